@@ -1,0 +1,19 @@
+//! What a format without explicit structure hands to the outline builder.
+
+/// One visual unit of a document. Text is plain, with any number it shows left at its start.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Block {
+    /// A line that the format marks as a heading. Level 1 is outermost.
+    Heading { level: u8, text: String },
+    /// Running text. It may still open with a number, such as `(a)` or `Article 5`.
+    Text(String),
+    /// A list item. `marker` is its number as shown, such as `3.` or `(b)`; a bullet has none.
+    /// Depth 0 is outermost.
+    Item { depth: u8, marker: Option<String>, text: String },
+    /// A table row.
+    Row { cells: Vec<String>, header: bool },
+    /// A term that the format marks as defined, with its definition.
+    Term { term: String, text: String },
+    /// Code, a figure or a quotation: kept as it is, and never searched for numbers.
+    Verbatim(String),
+}

@@ -1,0 +1,5 @@
+//! What did this decision read?
+
+mod evidence;
+
+pub(crate) use evidence::Evidence;

@@ -1,0 +1,3 @@
+//! The `knowable` command.
+
+fn main() {}

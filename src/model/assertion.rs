@@ -1,0 +1,193 @@
+//! What a loader asserts: rows, and editions made of paragraphs.
+
+use super::{Address, Content, Instant, Labels};
+
+/// Where a row's span ends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub enum End {
+    /// At the next version or repeal in the view.
+    Open,
+    /// Never: the row overrides all that follows.
+    Forever,
+    /// At this instant, which is excluded.
+    At(Instant),
+}
+
+/// One address over one span: a version, or a repeal.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Row {
+    pub(crate) address: Address,
+    /// None for a repeal.
+    pub(crate) content: Option<Content>,
+    pub(crate) valid_from: Instant,
+    pub(crate) valid_to: End,
+    pub(crate) published: Option<Instant>,
+    pub(crate) edition: Option<String>,
+    /// A paragraph of the same source. None inherits from the version replaced.
+    pub(crate) parent: Option<String>,
+    /// None inherits from the version replaced.
+    pub(crate) labels: Option<Labels>,
+    /// Addresses or citations, pinned when the row is committed.
+    pub(crate) derived_from: Vec<String>,
+    /// The file and line, for errors.
+    pub(crate) place: Option<String>,
+}
+
+impl Row {
+    /// A version that holds from `valid_from` until the next version or repeal.
+    pub fn new(address: Address, valid_from: Instant, content: Content) -> Self {
+        Self { content: Some(content), ..Self::repeal(address, valid_from) }
+    }
+
+    /// Ends `address`, and all beneath it, at `valid_from`.
+    pub fn repeal(address: Address, valid_from: Instant) -> Self {
+        Self {
+            address,
+            content: None,
+            valid_from,
+            valid_to: End::Open,
+            published: None,
+            edition: None,
+            parent: None,
+            labels: None,
+            derived_from: Vec::new(),
+            place: None,
+        }
+    }
+
+    /// Ends the span at `end`, which is excluded.
+    pub fn until(mut self, end: Instant) -> Self {
+        self.valid_to = End::At(end);
+        self
+    }
+
+    /// Overrides every later version loaded so far.
+    pub fn forever(mut self) -> Self {
+        self.valid_to = End::Forever;
+        self
+    }
+
+    /// When this became knowable. The default is the time of recording.
+    pub fn published(mut self, at: Instant) -> Self {
+        self.published = Some(at);
+        self
+    }
+
+    /// The publisher's name for this version.
+    pub fn edition(mut self, name: impl Into<String>) -> Self {
+        self.edition = Some(name.into());
+        self
+    }
+
+    /// The paragraph of the same source that this one lies beneath.
+    pub fn parent(mut self, paragraph: impl Into<String>) -> Self {
+        self.parent = Some(paragraph.into());
+        self
+    }
+
+    /// The labels a reader needs. The default is those of the version replaced.
+    pub fn labels(mut self, labels: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.labels = Some(labels.into_iter().map(Into::into).collect());
+        self
+    }
+
+    /// Pins the wording that this parameter was read from.
+    pub fn derived_from(mut self, citation: impl Into<String>) -> Self {
+        self.derived_from.push(citation.into());
+        self
+    }
+}
+
+/// One paragraph of an edition, without those beneath it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Paragraph {
+    pub(crate) id: String,
+    pub(crate) parent: Option<String>,
+    pub(crate) content: Content,
+    /// Other numbers that the publisher gives it.
+    pub(crate) aliases: Vec<String>,
+}
+
+impl Paragraph {
+    /// A top-level paragraph with the publisher's own number.
+    pub fn new(id: impl Into<String>, content: Content) -> Self {
+        Self { id: id.into(), parent: None, content, aliases: Vec::new() }
+    }
+
+    /// The paragraph that this one lies beneath.
+    pub fn parent(mut self, id: impl Into<String>) -> Self {
+        self.parent = Some(id.into());
+        self
+    }
+}
+
+/// A whole source as it stood from one date, absences included.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Edition {
+    pub(crate) source: String,
+    pub(crate) name: Option<String>,
+    pub(crate) effective: Instant,
+    pub(crate) valid_to: Option<Instant>,
+    pub(crate) published: Option<Instant>,
+    /// None inherits from the versions replaced.
+    pub(crate) labels: Option<Labels>,
+    pub(crate) partial: bool,
+    /// The reader and its version, such as `markdown/1`.
+    pub(crate) reader: String,
+    /// In document order.
+    pub(crate) paragraphs: Vec<Paragraph>,
+    /// The file, for errors.
+    pub(crate) place: Option<String>,
+}
+
+impl Edition {
+    /// An edition of `source` with these paragraphs, in document order.
+    pub fn new(
+        source: impl Into<String>,
+        effective: Instant,
+        paragraphs: impl IntoIterator<Item = Paragraph>,
+    ) -> Self {
+        Self {
+            source: source.into(),
+            name: None,
+            effective,
+            valid_to: None,
+            published: None,
+            labels: None,
+            partial: false,
+            reader: "library/1".into(),
+            paragraphs: paragraphs.into_iter().collect(),
+            place: None,
+        }
+    }
+
+    /// The publisher's name for this edition.
+    pub fn named(mut self, name: impl Into<String>) -> Self {
+        self.name = Some(name.into());
+        self
+    }
+
+    /// When this became knowable. The default is the time of recording.
+    pub fn published(mut self, at: Instant) -> Self {
+        self.published = Some(at);
+        self
+    }
+
+    /// Lets the edition lapse at `end`, which is excluded.
+    pub fn until(mut self, end: Instant) -> Self {
+        self.valid_to = Some(end);
+        self
+    }
+
+    /// The labels a reader needs. The default is those of the versions replaced.
+    pub fn labels(mut self, labels: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.labels = Some(labels.into_iter().map(Into::into).collect());
+        self
+    }
+
+    /// States only the paragraphs it names, and leaves the rest as they are.
+    pub fn partial(mut self) -> Self {
+        self.partial = true;
+        self
+    }
+}

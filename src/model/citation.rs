@@ -1,0 +1,145 @@
+//! Citations as people type them, reduced to keys that can be looked up.
+
+use unicode_normalization::UnicodeNormalization;
+
+use super::typography::is_dash;
+
+/// Words and signs that introduce a number and are no part of it. Longer ones come first.
+const LEAD_INS: [&str; 20] = [
+    "§",
+    "¶",
+    "success criterion",
+    "paragraph",
+    "regulation",
+    "requirement",
+    "articles",
+    "article",
+    "sections",
+    "section",
+    "control",
+    "clause",
+    "rule",
+    "para",
+    "sect",
+    "art",
+    "reg",
+    "sec",
+    "sc",
+    "s",
+];
+
+/// A source's name without case, and with any run of spaces, dashes or underscores as one space.
+pub fn source_key(name: &str) -> String {
+    let lower = name.nfc().collect::<String>().to_lowercase().replace('.', "");
+    let words = lower.split(|ch: char| ch.is_whitespace() || is_dash(ch) || ch == '_');
+    words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+}
+
+/// The number alone: `Art. 37 (1)` gives `37(1)`, and `V2.1.1` gives `2.1.1`.
+pub fn bare_number(typed: &str) -> String {
+    let typed: String = typed.nfc().map(|ch| if is_dash(ch) { '-' } else { ch }).collect();
+    let mut rest = typed.trim().trim_start_matches([',', '§', ' ']);
+    for lead_in in LEAD_INS {
+        if let Some(after) = strip_word(rest, lead_in) {
+            rest = after;
+            break;
+        }
+    }
+    if let Some(after) = rest.strip_prefix(['V', 'v']).filter(|after| starts_with_digit(after)) {
+        rest = after;
+    }
+    rest.trim_end_matches(['.', ' ']).replace(" (", "(")
+}
+
+fn strip_word<'a>(text: &'a str, word: &str) -> Option<&'a str> {
+    let after = text.get(word.len()..).filter(|_| text[..word.len()].eq_ignore_ascii_case(word))?;
+    let number = after.trim_start_matches(|ch: char| ch == '.' || ch.is_whitespace());
+    // `sc-7` is a control of its own, and `scope` a heading.
+    let set_apart = number.len() < after.len() || starts_with_digit(after);
+    (set_apart && !number.is_empty()).then_some(number)
+}
+
+fn starts_with_digit(text: &str) -> bool {
+    text.starts_with(|ch: char| ch.is_ascii_digit())
+}
+
+/// The runs of letters and of digits in a number, unpadded: `AC-02(01)` gives `AC.2.1`.
+pub fn parts(typed: &str) -> String {
+    let number = bare_number(typed);
+    let mut runs: Vec<String> = Vec::new();
+    let mut last_class = None;
+    for ch in number.chars() {
+        let class = ch.is_alphanumeric().then_some(ch.is_ascii_digit());
+        match runs.last_mut() {
+            _ if class.is_none() => {}
+            Some(run) if class == last_class && run == "0" => *run = ch.into(),
+            Some(run) if class == last_class => run.push(ch),
+            _ => runs.push(ch.into()),
+        }
+        last_class = class;
+    }
+    runs.join(".")
+}
+
+/// The loosest key: equal for every way of typing one paragraph's number.
+pub fn paragraph_key(typed: &str) -> String {
+    let key = parts(typed).to_lowercase();
+    // French numbers its first article `1er`.
+    match key.strip_prefix("1.er") {
+        Some(rest) if rest.is_empty() || rest.starts_with('.') => format!("1{rest}"),
+        _ => key,
+    }
+}
+
+/// Every way to read `typed` as a source and a paragraph, longest source first.
+/// The paragraph is empty for the bare source.
+pub fn splits(typed: &str) -> Vec<(&str, &str)> {
+    let typed = typed.trim();
+    if let Some((source, paragraph)) = typed.split_once('#') {
+        return vec![(source.trim(), paragraph.trim())];
+    }
+    let mut splits = vec![(typed, "")];
+    for (at, _) in typed.rmatch_indices(|ch: char| ch.is_whitespace() || ch == '§' || ch == ',') {
+        let (source, paragraph) = typed.split_at(at);
+        if !source.ends_with([' ', ',', '§']) && !source.is_empty() {
+            splits.push((source, paragraph.trim()));
+        }
+    }
+    // `Article 5 GDPR`, and `section 3 of the Act`.
+    if bare_number(typed).len() < typed.len() {
+        for (at, _) in typed.match_indices(' ') {
+            let (paragraph, source) = typed.split_at(at);
+            let source = source.trim().trim_start_matches("of ").trim_start_matches("the ");
+            splits.push((source, paragraph.trim_end_matches(',')));
+        }
+    }
+    splits
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ways_of_typing_a_number_share_a_key() {
+        for same in [
+            &["37(1)(c)", "Art. 37(1)(c)", "article 37 (1) (C)", "Art.37(1)(c)"][..],
+            &["12.1(a)", "§ 12.1(a)", "§12.1(a)", "sec. 12.1(a)", "Section 12.1(a)."],
+            &["AC-2(1)", "ac-2.1", "AC-02(01)", "ac–02.01"],
+            &["V2.1.1", "2.1.1", "v2.01.1"],
+            &["17A", "s. 17A", "s17a"],
+            &["1er", "Art. 1"],
+        ] {
+            for typed in same {
+                assert_eq!(paragraph_key(typed), paragraph_key(same[0]), "{typed}");
+            }
+        }
+    }
+
+    #[test]
+    fn other_numbers_keep_their_own_key() {
+        for (one, other) in [("SC-7", "7"), ("scope", "ope"), ("4.10", "4.1"), ("100", "10")] {
+            assert_ne!(paragraph_key(one), paragraph_key(other));
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! One error type, which keeps bad input apart from a damaged store.
+
+/// The result of any fallible call.
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Whose problem an [`Error`] is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The request or a file is wrong. Nothing was written.
+    Input,
+    /// Stored bytes fail verification.
+    Damaged,
+    /// The store cannot be opened, read or written just now.
+    Unavailable,
+    /// The data names a format or semantics version that this release does not know.
+    Unsupported,
+}
+
+/// A failure with its place, its cause and, where there is one, what to try.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{}{cause}", place.as_ref().map(|place| format!("{place}: ")).unwrap_or_default())]
+pub struct Error {
+    kind: ErrorKind,
+    place: Option<String>,
+    cause: String,
+    hint: Option<String>,
+}
+
+impl Error {
+    fn new(kind: ErrorKind, cause: impl Into<String>) -> Self {
+        Self { kind, place: None, cause: cause.into(), hint: None }
+    }
+
+    pub(crate) fn input(cause: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Input, cause)
+    }
+
+    pub(crate) fn damaged(cause: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Damaged, cause)
+    }
+
+    pub(crate) fn unavailable(cause: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Unavailable, cause)
+    }
+
+    pub(crate) fn unsupported(cause: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Unsupported, cause)
+    }
+
+    /// Names the place, outermost last: `.at("line 3").at("rows.csv")` reads `rows.csv, line 3`.
+    pub(crate) fn at(mut self, place: impl std::fmt::Display) -> Self {
+        self.place = Some(match self.place.take() {
+            Some(inner) => format!("{place}, {inner}"),
+            None => place.to_string(),
+        });
+        self
+    }
+
+    pub(crate) fn with_hint(mut self, hint: impl Into<String>) -> Self {
+        self.hint = Some(hint.into());
+        self
+    }
+
+    /// Whose problem this is.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// What to try next.
+    pub fn hint(&self) -> Option<&str> {
+        self.hint.as_deref()
+    }
+}

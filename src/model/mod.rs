@@ -1,0 +1,27 @@
+//! What are an address, a span, a passage, a hash, a record? No I/O.
+
+mod access;
+mod address;
+mod assertion;
+pub(crate) mod canonical;
+pub(crate) mod citation;
+mod content;
+mod error;
+mod hash;
+pub(crate) mod merkle;
+mod passage;
+mod read;
+mod record;
+mod time;
+pub(crate) mod typography;
+
+pub use access::{Access, Labels, Reader, check_name};
+pub use address::Address;
+pub use assertion::{Edition, End, Paragraph, Row};
+pub use content::Content;
+pub use error::{Error, ErrorKind, Result};
+pub use hash::Hash;
+pub use passage::{Basis, Passage, joined_text, wording};
+pub use read::{Found, Query, Read, Scope};
+pub use record::{Pin, Record};
+pub use time::{Instant, Moment, Span};

@@ -1,0 +1,110 @@
+//! What a decision asked of the store and what it got, misses included.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Access, Address, Instant, Passage, Pin};
+
+/// Everything that fixes what an inquiry sees.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Scope {
+    pub pin: Pin,
+    pub known: Instant,
+    pub access: Access,
+}
+
+/// A search: words and quoted phrases, and where to look.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Query {
+    pub(crate) text: String,
+    pub(crate) top: usize,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) source: Option<String>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) fields: BTreeMap<String, Value>,
+}
+
+impl Query {
+    /// The ten best matches for `text`. No text is a syntax error.
+    pub fn new(text: impl Into<String>) -> Self {
+        Self { text: text.into(), top: 10, source: None, fields: BTreeMap::new() }
+    }
+
+    /// How many hits to return.
+    pub fn top(mut self, top: usize) -> Self {
+        self.top = top;
+        self
+    }
+
+    /// Only hits from this source. Scores do not change.
+    pub fn source(mut self, source: impl Into<String>) -> Self {
+        self.source = Some(source.into());
+        self
+    }
+
+    /// Only hits whose `data` has this value in `field`, or in a list there.
+    pub fn field(mut self, field: impl Into<String>, value: impl Into<Value>) -> Self {
+        self.fields.insert(field.into(), value.into());
+        self
+    }
+}
+
+/// An address and all beneath it, in document order. Never empty.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Found {
+    pub address: Address,
+    pub passages: Vec<Passage>,
+    /// Its BM25 score, if a search found it: the shortest decimal that gives the same double.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub score: Option<String>,
+}
+
+impl Found {
+    /// The passage at the address itself. A source made of paragraphs has none.
+    pub fn head(&self) -> Option<&Passage> {
+        self.passages.first().filter(|passage| passage.address == self.address)
+    }
+}
+
+/// One read of an inquiry. Exactly one of `get` and `search` is set.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Read {
+    /// The address or citation, as asked.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub get: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub search: Option<Query>,
+    pub valid: Instant,
+    /// What was in force: at most one for a `get`, the ordered hits for a search.
+    pub found: Vec<Found>,
+    /// Beside a miss, the nearest visible version. It was not in force.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub nearest: Option<Found>,
+    /// Beside a miss, the addresses that an ambiguous citation could mean.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub candidates: Vec<Address>,
+    /// Set when the read checked a pin: the parameters or rule that lead here, outermost first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub via: Vec<String>,
+    /// Pinned wording, at any depth, that differs from what is in force. Any makes this `STALE`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub stale: Vec<Address>,
+}
+
+impl Read {
+    /// Every passage that was in force.
+    pub fn passages(&self) -> impl Iterator<Item = &Passage> {
+        self.found.iter().flat_map(|found| &found.passages)
+    }
+
+    /// Every passage shown, the nearest version beside a miss included.
+    pub fn shown(&self) -> impl Iterator<Item = &Passage> {
+        self.found.iter().chain(&self.nearest).flat_map(|found| &found.passages)
+    }
+
+    pub fn shown_mut(&mut self) -> impl Iterator<Item = &mut Passage> {
+        self.found.iter_mut().chain(&mut self.nearest).flat_map(|found| &mut found.passages)
+    }
+}
