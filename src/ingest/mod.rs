@@ -2,5 +2,6 @@
 
 mod block;
 mod document;
+mod ids;
 
 pub use document::Document;
