@@ -1,7 +1,43 @@
 //! What paragraphs does this file hold?
 
 mod block;
+mod dated;
+mod dates;
+mod decode;
 mod document;
+mod edition;
+mod fields;
+mod files;
+mod format;
 mod ids;
+mod json;
+mod mapping;
+mod plan;
+mod rows;
+mod table;
 
+pub use dated::{Dated, read_dated};
+pub use dates::{DateOrder, parse_moment};
 pub use document::Document;
+pub use edition::read_edition;
+pub use files::read_text;
+pub use format::Format;
+pub use json::parse_json;
+pub use mapping::read_mapping;
+
+/// What a loader can say about a file when its content does not.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// Overrides the format that the content suggests.
+    pub format: Option<Format>,
+    /// The column or field of a table that holds paragraph ids.
+    pub id_column: Option<String>,
+    /// The column or field that holds the text, or several with commas between them.
+    pub text_column: Option<String>,
+    /// The sheet of a workbook.
+    pub sheet: Option<String>,
+    /// Settles dates such as `03/04/2026`.
+    pub date_order: Option<DateOrder>,
+    /// A date in `valid_to` is the first day not covered, as in SQL.
+    pub exclusive_end: bool,
+}

@@ -1,0 +1,114 @@
+//! Files that state their own dates: rows and plans.
+
+use std::path::Path;
+
+use super::{
+    Format, Options, files,
+    format::Input,
+    json, plan, rows,
+    table::{self, Table},
+};
+use crate::model::{Edition, Error, Result, Row};
+
+/// What a file of rows or a plan asserts.
+#[derive(Clone, Debug, Default)]
+pub struct Dated {
+    /// In the file's order.
+    pub rows: Vec<Row>,
+    /// In the plan's order.
+    pub editions: Vec<Edition>,
+    /// What the loader should know.
+    pub warnings: Vec<String>,
+}
+
+/// Reads rows or a plan. `progress` hears the name of each file of a plan before it is read.
+pub fn read_dated(path: &Path, options: &Options, progress: &mut dyn FnMut(&str)) -> Result<Dated> {
+    read(path, options, progress).map_err(|error| error.at(path.display()))
+}
+
+fn read(path: &Path, options: &Options, progress: &mut dyn FnMut(&str)) -> Result<Dated> {
+    if path.is_dir() {
+        return Err(undated("a folder is an edition, which needs a source and a date"));
+    }
+    let bytes = files::read_bytes(path, files::MAX_ROWS_BYTES)?;
+    let own_format = options.format.filter(|format| format.holds_rows());
+    let input = Input::new(bytes, &files::extension(path), own_format)?;
+    let file = path.display().to_string();
+    let mut dated = Dated::default();
+    match input.format {
+        _ if input.bytes.is_empty() && input.text.trim().is_empty() => {
+            return Err(Error::input("the file is empty"));
+        }
+        Format::Json if json_has(&input.text, false) => {
+            dated.rows = rows::from_json(&input.text, &file, options)?;
+        }
+        Format::Csv | Format::Tsv | Format::Xlsx => {
+            let table = Table::read(&input, &Options { id_column: None, ..options.clone() })?;
+            if is_plan(&table) {
+                // Flags that described the plan itself say nothing of the files it lists.
+                let format = options.format.filter(|_| own_format.is_none());
+                let sheet = options.sheet.clone().filter(|_| input.format != Format::Xlsx);
+                let options = Options { format, sheet, ..options.clone() };
+                dated = plan::read(&table, path, &options, progress)?;
+            } else if table.column("address").or(table.column("valid_from")).is_some() {
+                dated.rows = rows::from_table(&table, &file, options)?;
+            } else {
+                let columns = table.listing();
+                return Err(undated(&format!(
+                    "the columns {columns} are not those of rows or a plan"
+                )));
+            }
+            dated.warnings.extend(table.warnings.iter().map(|it| format!("{file}: {it}")));
+        }
+        _ => {
+            return Err(undated("this is neither rows nor a plan, so it needs a source and a date"));
+        }
+    }
+    if dated.rows.is_empty() && dated.editions.is_empty() {
+        return Err(Error::input("the file has no rows"));
+    }
+    Ok(dated)
+}
+
+fn undated(cause: &str) -> Error {
+    Error::input(cause).with_hint(
+        "to load an edition, add --source NAME and --effective DATE; rows have address and \
+         valid_from; a plan has file, standard and effective_from",
+    )
+}
+
+fn is_plan(table: &Table) -> bool {
+    let has = |name| table.column(name).is_some();
+    has("file")
+        && !has("address")
+        && ["standard", "effective_from", "effective"].into_iter().any(has)
+}
+
+/// Whether the first record has the two keys that every row has: both, or else either.
+/// Broken JSON counts as having either, so that the fault in it gets reported.
+fn json_has(text: &str, both: bool) -> bool {
+    let Some(Ok(first)) = json::stream(text).next() else { return !both };
+    let record = first.value.get(0).unwrap_or(&first.value);
+    let keys = record.as_object().into_iter().flat_map(|fields| fields.keys());
+    let ours =
+        keys.filter(|key| matches!(&*table::squash(&table::key(key)), "address" | "validfrom"));
+    ours.count() > usize::from(both)
+}
+
+/// Read as an edition, rows or a plan would lose their own dates in silence.
+pub fn refuse_as_edition(input: &Input, options: &Options) -> Result<()> {
+    let is_dated = match input.format {
+        _ if options.id_column.is_some() => false,
+        Format::Json => json_has(&input.text, true),
+        Format::Xml => false,
+        _ => {
+            let table = Table::read(input, options)?;
+            is_plan(&table) || table.column("address").and(table.column("valid_from")).is_some()
+        }
+    };
+    if !is_dated {
+        return Ok(());
+    }
+    Err(Error::input("this is a plan or a file of rows, which states its own sources and dates")
+        .with_hint("load it alone, without --source and --effective"))
+}

@@ -1,0 +1,196 @@
+//! Rows: versions and repeals that carry their own addresses and dates.
+
+use serde_json::{Map, Value};
+
+use super::{
+    Options,
+    fields::{Fields, near_miss, wrong_type},
+    json, parse_json,
+    table::{self, Line, Table, Typing},
+};
+use crate::model::{Address, Content, Error, Result, Row};
+
+pub const FIELDS: &[&str] = &[
+    "address",
+    "valid_from",
+    "valid_to",
+    "published",
+    "edition",
+    "text",
+    "data",
+    "repeal",
+    "parent",
+    "labels",
+    "derived_from",
+];
+/// What the store adds to its output, so that output can be loaded again.
+const IGNORED: &[&str] = &["recorded", "commit", "hash"];
+
+/// JSON Lines, or a JSON array of rows.
+pub fn from_json(text: &str, file: &str, options: &Options) -> Result<Vec<Row>> {
+    let mut rows = Vec::new();
+    for located in json::stream(text) {
+        let located = located?;
+        let items = match located.value {
+            Value::Array(items) => items,
+            single => vec![single],
+        };
+        let mut objects = 0;
+        for item in items {
+            let line = *located.object_lines.get(objects).unwrap_or(&located.line);
+            objects += json::count_objects(&item);
+            let row = from_object(item, options).map_err(|it| it.at(format!("line {line}")))?;
+            rows.push(Row { place: Some(format!("{file}, line {line}")), ..row });
+        }
+    }
+    Ok(rows)
+}
+
+fn from_object(value: Value, options: &Options) -> Result<Row> {
+    let Value::Object(object) = value else { return Err(wrong_type("a row", "an object", &value)) };
+    let mut values = vec![Value::Null; FIELDS.len()];
+    for (key, value) in object {
+        match FIELDS.iter().position(|field| *field == key) {
+            Some(place) => values[place] = value,
+            None if IGNORED.contains(&key.as_str()) => {}
+            None => {
+                let hint = match near_miss(&key, FIELDS.iter().copied()) {
+                    Some(meant) => format!("did you mean {meant:?}?"),
+                    None => format!("put it inside \"data\"; a row has {}", FIELDS.join(", ")),
+                };
+                return Err(Error::input(format!("the key {key:?} is unknown")).with_hint(hint));
+            }
+        }
+    }
+    let mut fields = Fields { known: FIELDS, values, options };
+    let text = match fields.take("text") {
+        Value::Null => None,
+        Value::String(text) => Some(text),
+        other => return Err(wrong_type("text", "a string", &other)),
+    };
+    let content = Content { text, data: None }.with_data(fields.take("data"));
+    row(fields, content)
+}
+
+pub fn from_table(table: &Table, file: &str, options: &Options) -> Result<Vec<Row>> {
+    let known: Vec<_> = FIELDS.iter().map(|field| table.column(field)).collect();
+    let extras = extras(table, &known, options)?;
+    let read = |line: &Line| {
+        let cell = |column: &Option<usize>| column.map_or(Value::Null, |it| line.cells[it].clone());
+        let mut fields =
+            Fields { known: FIELDS, values: known.iter().map(cell).collect(), options };
+        let text = table::text(&fields.take("text"));
+        let data = data(fields.take("data"), line, &extras)?;
+        let row = row(fields, Content { text, data: None }.with_data(data))?;
+        Ok(Row { place: Some(format!("{file}, {}", line.place())), ..row })
+    };
+    table.lines.iter().map(|line| read(line).map_err(|it: Error| it.at(line.place()))).collect()
+}
+
+/// A column that becomes a field of `data`.
+struct Extra<'a> {
+    column: usize,
+    name: &'a str,
+    path: Vec<String>,
+    typing: Typing,
+}
+
+fn extras<'a>(
+    table: &'a Table,
+    known: &[Option<usize>],
+    options: &Options,
+) -> Result<Vec<Extra<'a>>> {
+    let is_extra = |&column: &usize| {
+        !known.contains(&Some(column)) && !IGNORED.contains(&table.keys[column].as_str())
+    };
+    let columns: Vec<_> = (0..table.keys.len()).filter(is_extra).collect();
+    let absent = || FIELDS.iter().zip(known).filter(|(_, at)| at.is_none()).map(|(it, _)| *it);
+    let extra = |(&column, typing): (&usize, Typing)| {
+        let (name, key) = (&table.names[column], &table.keys[column]);
+        let path = match name.split_once('.') {
+            Some((data, path)) if table::key(data) == "data" => {
+                path.splitn(16, '.').map(table::key).collect()
+            }
+            _ if let Some(meant) = near_miss(name, absent()) => {
+                return Err(Error::input(format!("the column {name:?} is unknown")).with_hint(
+                    format!("did you mean {meant:?}? To keep it as data, name it data.{key}"),
+                ));
+            }
+            _ => vec![key.clone()],
+        };
+        Ok(Extra { column, name, path, typing })
+    };
+    columns.iter().zip(Typing::of(table, &columns, options.date_order)).map(extra).collect()
+}
+
+/// The `data` cell, with the extra columns added to it.
+fn data(cell: Value, line: &Line, extras: &[Extra]) -> Result<Value> {
+    let mut data = match cell {
+        Value::String(text) => parse_json(&text).map_err(|error| error.at("data"))?,
+        typed => typed,
+    };
+    for extra in extras.iter().filter(|extra| !line.cells[extra.column].is_null()) {
+        let clash = || Error::input("another column also sets this part of data").at(extra.name);
+        let mut slot = &mut data;
+        for step in &extra.path {
+            if slot.is_null() {
+                *slot = Map::new().into();
+            }
+            slot = slot.as_object_mut().ok_or_else(clash)?.entry(step).or_insert(Value::Null);
+        }
+        if !slot.is_null() {
+            return Err(clash());
+        }
+        *slot = extra.typing.value(&line.cells[extra.column]).map_err(|it| it.at(extra.name))?;
+    }
+    Ok(data)
+}
+
+fn row(mut fields: Fields, content: Content) -> Result<Row> {
+    let address: Address = fields.required("address")?.parse()?;
+    let valid_from = fields.required_start("valid_from")?;
+    let has_text = content.text.as_ref().is_some_and(|text| !text.trim().is_empty());
+    let content = match (fields.flag("repeal")?, has_text || content.data.is_some()) {
+        (false, true) => Some(content),
+        (true, false) => None,
+        (true, true) => {
+            return Err(Error::input("a repeal cannot have text or data")
+                .with_hint("remove them to end the paragraph, or remove repeal to change it"));
+        }
+        (false, false) => {
+            return Err(Error::input("the row has no text, data or repeal")
+                .with_hint("give it text or data, or set repeal to true to end the paragraph"));
+        }
+    };
+    let pins = fields.list("derived_from", &[';', '|', '\n'])?.unwrap_or_default();
+    Ok(Row {
+        content,
+        valid_to: fields.end()?,
+        published: fields.start("published")?,
+        edition: fields.word("edition")?,
+        parent: fields.word("parent")?.map(|it| parent(&it, &address)).transpose()?,
+        labels: fields.labels()?,
+        derived_from: pins.iter().map(citation).collect::<Result<_>>()?,
+        ..Row::repeal(address, valid_from)
+    })
+}
+
+/// A paragraph of the row's own source, written alone or as a whole address.
+fn parent(written: &str, child: &Address) -> Result<String> {
+    let parent: Address = match written.contains('#') {
+        true => written.parse()?,
+        false => Address::join(child.source(), &Address::clean_paragraph(written)?),
+    };
+    if parent.source() != child.source() || parent == *child || child.paragraph().is_none() {
+        return Err(Error::input(format!("{parent} cannot be the parent of {child}"))
+            .with_hint("a paragraph's parent is another paragraph of the same source"));
+    }
+    Ok(parent.key().into())
+}
+
+/// A citation, or the `{address, wording}` object that the store prints for one.
+fn citation(entry: &Value) -> Result<String> {
+    let written = entry.get("address").unwrap_or(entry).as_str().map(str::trim);
+    let written = written.filter(|text| !text.is_empty()).map(String::from);
+    written.ok_or_else(|| wrong_type("an entry of derived_from", "an address", entry))
+}

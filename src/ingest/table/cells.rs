@@ -1,0 +1,136 @@
+//! What a cell means as data: an exact number, a truth value, a date, or just its text.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde_json::{Number, Value};
+
+use super::Table;
+use crate::{
+    ingest::{DateOrder, dates},
+    model::{Error, Moment, Result},
+};
+
+const SPREADSHEET_ERRORS: &[&str] =
+    &["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"];
+
+/// How one column's cells become data.
+#[derive(Clone, Copy)]
+pub struct Typing {
+    /// The decimal mark that other cells show.
+    mark: Option<char>,
+    /// The column holds codes such as `00123`, so none of it is a number.
+    codes: bool,
+    /// The column holds lists such as `1,2,3`, so `1,2` is one too.
+    lists: bool,
+    separator: Option<u8>,
+    order: Option<DateOrder>,
+}
+
+impl Typing {
+    /// One for each of these columns.
+    pub fn of(table: &Table, columns: &[usize], order: Option<DateOrder>) -> Vec<Self> {
+        let survey = |&column: &usize| {
+            let separator = table.separator;
+            let mut typing = Self { mark: None, codes: false, lists: false, separator, order };
+            let mut marks = Vec::new();
+            for text in table.lines.iter().filter_map(|line| line.cells[column].as_str()) {
+                let made_of =
+                    |more| text.chars().all(|c| c.is_ascii_digit() || str::contains(more, c));
+                typing.codes |= text.len() > 1 && text.starts_with('0') && made_of("");
+                match (number(text, '.'), number(text, ',')) {
+                    (Some(_), None) => marks.push('.'),
+                    (None, Some(_)) => marks.push(','),
+                    (None, None) => typing.lists |= text.contains(',') && made_of(", "),
+                    _ => {}
+                }
+            }
+            typing.mark = unanimous(marks).filter(|_| !typing.lists);
+            typing
+        };
+        let mut typings: Vec<_> = columns.iter().map(survey).collect();
+        let shared = unanimous(typings.iter().filter_map(|typing| typing.mark).collect());
+        for typing in &mut typings {
+            typing.mark = typing.mark.or(shared);
+        }
+        typings
+    }
+
+    /// An error means that the cell could be two things, or is a failed formula.
+    pub fn value(self, cell: &Value) -> Result<Value> {
+        let Some(text) = cell.as_str() else { return Ok(cell.clone()) };
+        if SPREADSHEET_ERRORS.contains(&text) {
+            return Err(Error::input(format!("the cell holds the spreadsheet error {text}"))
+                .with_hint("mend the formula, or empty the cell"));
+        }
+        if let Some(truth) =
+            [true, false].iter().find(|it| text.eq_ignore_ascii_case(&it.to_string()))
+        {
+            return Ok(Value::Bool(*truth));
+        }
+        if self.codes || self.lists && text.contains(',') {
+            return Ok(cell.clone());
+        }
+        Ok(match (number(text, '.'), number(text, ',')) {
+            (Some(point), Some(comma)) if point != comma => self.settle(text, point, comma)?.into(),
+            (Some(number), _) | (_, Some(number)) => number.into(),
+            (None, None) => self.date(text)?.map_or_else(|| cell.clone(), Value::String),
+        })
+    }
+
+    /// Chooses between the two readings of `1.234` or `1,234`.
+    fn settle(self, text: &str, point: Number, comma: Number) -> Result<Number> {
+        // Spreadsheets separate with semicolons exactly where the comma is the decimal mark.
+        match (self.mark, self.separator == Some(b';'), text.contains(',')) {
+            (Some(','), ..) | (None, true, true) => Ok(comma),
+            (Some(_), ..) | (None, false, false) => Ok(point),
+            _ => {
+                Err(Error::input(format!("{text:?} is ambiguous: it could be {point} or {comma}"))
+                    .with_hint(
+                        "write thousands without a separator, or a fraction with one more 0",
+                    ))
+            }
+        }
+    }
+
+    /// A cell that is wholly a date is stored as an ISO date, which playbooks can read.
+    fn date(self, text: &str) -> Result<Option<String>> {
+        // A near year tells a date from a reference such as `5.2.1001`.
+        let mut digits = text.split(|ch: char| !ch.is_ascii_digit());
+        let dated = digits.any(|run| run.len() == 4 && ("1900".."2200").contains(&run));
+        if !dated || text.contains(':') {
+            return Ok(None);
+        }
+        Ok(match dates::recognise(text, self.order).transpose()? {
+            Some(Moment::Day(day)) => Some(day.date()),
+            _ => None,
+        })
+    }
+}
+
+fn unanimous(marks: Vec<char>) -> Option<char> {
+    marks.first().copied().filter(|first| marks.iter().all(|mark| mark == first))
+}
+
+/// The number, if text is one when `mark` is the decimal mark.
+fn number(text: &str, mark: char) -> Option<Number> {
+    fn shape(mark: char, group: char) -> Regex {
+        let grouped = format!(r"[1-9][0-9]{{0,2}}(?:[{group}'’\u00a0\u202f\u2009][0-9]{{3}})+");
+        // Plain spaces also separate lists, so they group digits only before a fraction.
+        let spaced = format!("[1-9][0-9]{{0,2}}(?: [0-9]{{3}})+[{mark}][0-9]+");
+        let plain = format!("(?:0|[1-9][0-9]*|{grouped})(?:[{mark}][0-9]+)?");
+        let scientific = format!("[0-9](?:[{mark}][0-9]+)?[eE][-+]?[0-9]{{1,2}}");
+        Regex::new(&format!("^[-−]?(?:{plain}|{spaced}|{scientific})$")).expect("a valid pattern")
+    }
+    static POINT: LazyLock<Regex> = LazyLock::new(|| shape('.', ','));
+    static COMMA: LazyLock<Regex> = LazyLock::new(|| shape(',', '.'));
+    if !if mark == '.' { &POINT } else { &COMMA }.is_match(text) {
+        return None;
+    }
+    let plain = text.chars().filter_map(|ch| match ch {
+        '0'..='9' | 'e' | 'E' | '+' | '-' => Some(ch),
+        '−' => Some('-'),
+        _ => (ch == mark).then_some('.'),
+    });
+    plain.collect::<String>().parse().ok()
+}

@@ -1,0 +1,141 @@
+//! Which columns of a table hold the id, the text and the headings above them.
+
+use std::{cmp::Reverse, collections::HashSet};
+
+use super::{Table, squash};
+use crate::{
+    ingest::{plan, rows},
+    model::{Error, Result},
+};
+
+const IDS: &str = "id identifier reqid requirementid controlid controlidentifier docid shortcode";
+const ID_ENDINGS: &str = "id identifier number no nr num ref reference code";
+const WEAK_IDS: &str = "# § key label paragraph para clause article section control rule item \
+    requirement address citation";
+const TEXTS: &str = "text description requirement statement wording content body abstract \
+    definition prose provision specification question claim control rule clause paragraph";
+const TITLES: &str = "title name heading";
+/// What headings are called, outermost first.
+const GROUPS: &str = "part function domain chapter family category group topic section subsection";
+
+fn among(words: &str, word: &str) -> bool {
+    words.split(' ').any(|known| known == word)
+}
+
+fn last_word(key: &str) -> &str {
+    key.rsplit('_').next().unwrap_or(key)
+}
+
+/// How strongly a name suggests an id, from 3 down to 0.
+pub fn id_rank(key: &str) -> u8 {
+    match squash(key) {
+        name if among(IDS, &name) => 3,
+        _ if among(ID_ENDINGS, last_word(key)) => 2,
+        name => u8::from(among(WEAK_IDS, &name)),
+    }
+}
+
+pub fn is_text(key: &str) -> bool {
+    among(TEXTS, last_word(key)) || key.ends_with("description")
+}
+
+pub fn is_title(key: &str) -> bool {
+    among(TITLES, key)
+}
+
+pub fn is_familiar(key: &str) -> bool {
+    let mut ours = rows::FIELDS.iter().chain(plan::FIELDS);
+    id_rank(key) > 0 || is_text(key) || is_title(key) || ours.any(|it| squash(it) == squash(key))
+}
+
+fn undecided(table: &Table, cause: String) -> Error {
+    Error::input(format!("{cause}; the columns are {}", table.listing()))
+        .with_hint("name the columns with --id-column and --text-column")
+}
+
+fn named(table: &Table, name: &str) -> Result<usize> {
+    table.column(name).ok_or_else(|| undecided(table, format!("there is no column {name:?}")))
+}
+
+fn distinct(table: &Table, column: usize) -> usize {
+    table.texts(column).collect::<HashSet<_>>().len()
+}
+
+pub fn id(table: &Table, name: Option<&str>) -> Result<usize> {
+    if let Some(name) = name {
+        return named(table, name);
+    }
+    let fit = |column: usize| {
+        let values: Vec<_> = table.texts(column).collect();
+        let coded = |id: &&String| id.len() <= 40 && id.contains(|ch: char| ch.is_ascii_digit());
+        let coded = values.iter().filter(coded).count() * 10 >= values.len() * 9;
+        let (rank, distinct) = (id_rank(&table.keys[column]), distinct(table, column));
+        let unique = distinct == values.len() && distinct * 2 > table.lines.len();
+        // A column plainly named as the id is taken even with repeats, so that they are reported.
+        let believable = distinct > 0 && (rank >= 2 || coded && (rank == 1 || unique));
+        let terse = values.iter().all(|id| id.split(' ').count() <= 3);
+        (believable && (rank > 0 || terse)).then_some(((rank == 3, unique, rank, distinct), column))
+    };
+    let mut fits: Vec<_> = (0..table.keys.len()).filter_map(fit).collect();
+    fits.sort_by_key(|&(fit, _)| Reverse(fit));
+    match fits[..] {
+        [] => Err(undecided(table, "no column looks like an id".into())),
+        [(best, one), (next, other), ..] if best == next => Err(either(table, "id", one, other)),
+        [(_, column), ..] => Ok(column),
+    }
+}
+
+/// One column, or those that the flag lists with commas.
+pub fn texts(table: &Table, name: Option<&str>, id: usize) -> Result<Vec<usize>> {
+    if let Some(name) = name {
+        let listed = |_| name.split(',').map(|name| named(table, name)).collect();
+        return named(table, name).map(|column| vec![column]).or_else(listed);
+    }
+    let size = |column: usize| {
+        let cells = table.lines.iter().filter_map(move |line| line.cells[column].as_str());
+        cells.filter(|text| text.contains(char::is_alphabetic)).map(str::len)
+    };
+    let others = (0..table.keys.len()).filter(|&column| column != id);
+    let mut sized: Vec<(usize, usize)> = others.map(|it| (size(it).sum(), it)).collect();
+    sized.retain(|&(size, _)| size > 0);
+    sized.sort_by_key(|&(size, _)| Reverse(size));
+    for suggests in [|key: &str| key == "text", is_text] {
+        if sized.iter().any(|&(_, column)| suggests(&table.keys[column])) {
+            sized.retain(|&(_, column)| suggests(&table.keys[column]));
+        }
+    }
+    match sized[..] {
+        [] => Err(undecided(table, "no column looks like text".into())),
+        [(most, one), (next, other), ..] if most < next * 2 => {
+            Err(either(table, "text", one, other))
+        }
+        [(_, column), ..] => Ok(vec![column]),
+    }
+}
+
+fn either(table: &Table, role: &str, one: usize, other: usize) -> Error {
+    let (one, other) = (&table.names[one], &table.names[other]);
+    undecided(table, format!("the {role} could be in {one:?} or {other:?}"))
+}
+
+/// Columns such as `chapter_id` and `chapter_name`.
+pub struct Group {
+    pub id: usize,
+    pub name: Option<usize>,
+}
+
+/// Outermost first.
+pub fn groups(table: &Table, taken: &[usize]) -> Vec<Group> {
+    let find = |stem: &str, endings: &str| {
+        let mut found = endings.split(' ').filter_map(|end| table.column(&format!("{stem}_{end}")));
+        found.find(|column| !taken.contains(column))
+    };
+    let group = |stem| {
+        // A bare `chapter` is the id beside `chapter_name`, and the name beside `chapter_id`.
+        let (id, name, bare) = (find(stem, ID_ENDINGS), find(stem, TITLES), find(stem, ""));
+        Some(Group { id: id.or(name.and(bare))?, name: name.or(bare) })
+    };
+    let mut groups: Vec<_> = GROUPS.split(' ').filter_map(group).collect();
+    groups.sort_by_cached_key(|group| distinct(table, group.id));
+    groups
+}
