@@ -1,5 +1,9 @@
 //! What did this decision read?
 
 mod evidence;
+mod frozen;
+mod live;
 
 pub(crate) use evidence::Evidence;
+pub(crate) use frozen::Frozen;
+pub use live::Inquiry;

@@ -30,7 +30,13 @@ const LEAD_INS: [&str; 20] = [
 
 /// A source's name without case, and with any run of spaces, dashes or underscores as one space.
 pub fn source_key(name: &str) -> String {
-    let lower = name.nfc().collect::<String>().to_lowercase().replace('.', "");
+    let mut lower = String::with_capacity(name.len());
+    for ch in name.nfc().flat_map(char::to_lowercase) {
+        // The dots of `C.F.R.` mean nothing; the dot of `1.1` does.
+        if ch != '.' || !lower.ends_with(char::is_alphabetic) {
+            lower.push(ch);
+        }
+    }
     let words = lower.split(|ch: char| ch.is_whitespace() || is_dash(ch) || ch == '_');
     words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
 }
@@ -73,7 +79,8 @@ pub fn parts(typed: &str) -> String {
         match runs.last_mut() {
             _ if class.is_none() => {}
             Some(run) if class == last_class && run == "0" => *run = ch.into(),
-            Some(run) if class == last_class => run.push(ch),
+            // Article 12a is not 12(a).
+            Some(run) if class == last_class || last_class == Some(true) => run.push(ch),
             _ => runs.push(ch.into()),
         }
         last_class = class;
@@ -85,7 +92,7 @@ pub fn parts(typed: &str) -> String {
 pub fn paragraph_key(typed: &str) -> String {
     let key = parts(typed).to_lowercase();
     // French numbers its first article `1er`.
-    match key.strip_prefix("1.er") {
+    match key.strip_prefix("1er") {
         Some(rest) if rest.is_empty() || rest.starts_with('.') => format!("1{rest}"),
         _ => key,
     }
@@ -138,7 +145,9 @@ mod tests {
 
     #[test]
     fn other_numbers_keep_their_own_key() {
-        for (one, other) in [("SC-7", "7"), ("scope", "ope"), ("4.10", "4.1"), ("100", "10")] {
+        for (one, other) in
+            [("SC-7", "7"), ("scope", "ope"), ("4.10", "4.1"), ("100", "10"), ("12a", "12(a)")]
+        {
             assert_ne!(paragraph_key(one), paragraph_key(other));
         }
     }

@@ -1,0 +1,21 @@
+//! Which passages match in this view?
+//!
+//! tantivy holds the postings of every distinct content, and nothing about time or access. The
+//! scorer here takes all statistics from the passages that the view shows, so hits and scores are
+//! those of a fresh store that holds nothing else. `formats/search.md` specifies both halves.
+
+mod analyser;
+mod index;
+mod scorer;
+mod snippet;
+
+pub use scorer::Hit;
+pub(crate) use snippet::snippet;
+
+/// The version of the way that text becomes terms.
+pub(crate) const ANALYSER: &str = "english/1";
+/// The version of the way that terms become scores.
+pub(crate) const SCORER: &str = "bm25/1";
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,38 @@
+//! The part of a hit that shows why it matched.
+
+use std::collections::BTreeSet;
+
+use super::analyser::{self, Asked};
+
+const WINDOW_WORDS: usize = 32;
+/// How many words come before the first match.
+const LEAD_WORDS: usize = 6;
+
+/// The stretch of `text` with most of the query's terms, on one line, each match through `mark`.
+pub fn snippet(text: &str, query: &str, mark: impl Fn(&str) -> String) -> String {
+    let (asked, words) = (Asked::parse(query), analyser::words(text));
+    let terms = words.iter().map(|word| analyser::term(&text[word.clone()]));
+    let matches: Vec<_> =
+        terms.map(|term| asked.terms.contains_key(&term).then_some(term)).collect();
+    let window = |start: usize| start..(start + WINDOW_WORDS).min(words.len());
+    let distinct =
+        |start: &usize| BTreeSet::from_iter(matches[window(*start)].iter().flatten()).len();
+    let starts = (0..words.len()).filter(|at| matches[*at].is_some());
+    let last_start = words.len().saturating_sub(WINDOW_WORDS);
+    let starts = starts.map(|at| at.saturating_sub(LEAD_WORDS).min(last_start));
+    // Reversed, since `max_by_key` takes the last of equals and the first reads better.
+    let shown = window(starts.rev().max_by_key(distinct).unwrap_or(0));
+
+    let (mut line, mut done) = match shown.start {
+        0 => (String::new(), 0),
+        start => ("…".to_string(), words[start].start),
+    };
+    for at in shown.clone() {
+        let word = &text[words[at].clone()];
+        line += &text[done..words[at].start];
+        line += &if matches[at].is_some() { mark(word) } else { word.into() };
+        done = words[at].end;
+    }
+    line += if shown.end < words.len() { "…" } else { &text[done..] };
+    line.split_whitespace().collect::<Vec<_>>().join(" ")
+}

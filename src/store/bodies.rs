@@ -1,0 +1,125 @@
+//! The bodies of the store's own records, as `formats/log.md` specifies them.
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::{Address, Basis, End, Hash, Instant, Labels};
+
+/// The version of the log that this release writes.
+pub const FORMAT: u32 = 1;
+
+fn is_false(flag: &bool) -> bool {
+    !flag
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct StoreBody {
+    pub format: u32,
+    pub id: String,
+}
+
+/// Closes a commit.
+#[derive(Serialize, Deserialize)]
+pub struct CommitBody {
+    pub number: u64,
+    pub recorded: Instant,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+    /// The idempotency key, with a digest of the request that used it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub key: Option<(String, Hash)>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct RowBody {
+    pub address: Address,
+    /// Absent for a repeal.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub content: Option<Hash>,
+    pub valid_from: Instant,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub valid_to: Option<Instant>,
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub forever: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub published: Option<Instant>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub edition: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub parent: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub labels: Option<Labels>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub derived_from: Vec<Basis>,
+    #[serde(default, skip_serializing_if = "Inherited::is_empty")]
+    pub inherited: Inherited,
+}
+
+impl RowBody {
+    pub fn end(&self) -> End {
+        match self.valid_to {
+            Some(at) => End::At(at),
+            None if self.forever => End::Forever,
+            None => End::Open,
+        }
+    }
+
+    /// Equal for rows that their loaders stated alike.
+    pub fn digest(&self) -> Hash {
+        let stated = Self { inherited: Inherited::default(), ..self.clone() };
+        Hash::of_json("row", &serde_json::json!(stated))
+    }
+}
+
+/// What the loader left out and the store took from the version replaced.
+///
+/// It is settled on loading, against all that the store knows. Settled per view, a correction
+/// would lose its labels wherever the version it corrects is not yet known.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Inherited {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub parent: Option<String>,
+    #[serde(default, skip_serializing_if = "Labels::is_empty")]
+    pub labels: Labels,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub aliases: Vec<String>,
+}
+
+impl Inherited {
+    fn is_empty(&self) -> bool {
+        self.parent.is_none() && self.labels.is_empty() && self.aliases.is_empty()
+    }
+}
+
+/// Opens an edition. Its `paragraph` records follow, in document order.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct EditionBody {
+    pub source: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    pub effective: Instant,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub valid_to: Option<Instant>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub published: Option<Instant>,
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub partial: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub labels: Option<Labels>,
+    pub reader: String,
+    /// Equal for editions that their loaders stated alike, paragraphs included.
+    pub digest: Hash,
+    #[serde(default, skip_serializing_if = "Inherited::is_empty")]
+    pub inherited: Inherited,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct ParagraphBody {
+    pub id: String,
+    pub content: Hash,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub parent: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub aliases: Vec<String>,
+    #[serde(default, skip_serializing_if = "Inherited::is_empty")]
+    pub inherited: Inherited,
+}

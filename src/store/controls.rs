@@ -1,0 +1,87 @@
+//! Records that govern evidence without being any: grants, restrictions, retractions, aliases.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+
+use super::tables::{Table, Tables, decode};
+use crate::model::{Address, Labels, Result, citation};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Control {
+    Grant {
+        reader: String,
+        labels: Labels,
+    },
+    Revoke {
+        reader: String,
+        labels: Labels,
+    },
+    /// Labels the whole history of an address and of all beneath it.
+    Restrict {
+        address: Address,
+        labels: Labels,
+    },
+    /// Undoes a commit.
+    Retract {
+        commit: u64,
+    },
+    /// Another name that citations may use for a source.
+    Alias {
+        name: String,
+        source: String,
+    },
+}
+
+/// The sum of the controls up to one commit.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Controls {
+    pub grants: BTreeMap<String, Labels>,
+    pub restrictions: BTreeMap<Address, Labels>,
+    pub retracted: BTreeSet<u64>,
+    /// By source key.
+    pub aliases: BTreeMap<String, String>,
+}
+
+impl Controls {
+    pub fn at(tables: &Tables, commit: u64) -> Result<Self> {
+        let stored = tables.scan(Table::Controls, &[])?;
+        let stored = stored.iter().map(|(_, bytes)| decode::<(u64, Control)>(bytes));
+        let mut all = stored.collect::<Result<Vec<_>>>()?;
+        all.retain(|(made, _)| *made <= commit);
+        let mut sum = Self::default();
+        // Latest first, since a retraction can itself be retracted.
+        for (made, control) in all.iter().rev() {
+            if let Control::Retract { commit } = control
+                && !sum.retracted.contains(made)
+            {
+                sum.retracted.insert(*commit);
+            }
+        }
+        for (made, control) in all {
+            if !sum.retracted.contains(&made) {
+                sum.apply(control);
+            }
+        }
+        Ok(sum)
+    }
+
+    pub fn apply(&mut self, control: Control) {
+        match control {
+            Control::Grant { reader, labels } => {
+                self.grants.entry(reader).or_default().extend(labels);
+            }
+            Control::Revoke { reader, labels } => {
+                self.grants.entry(reader).and_modify(|held| *held = &*held - &labels);
+            }
+            Control::Restrict { address, labels } => {
+                self.restrictions.entry(address).or_default().extend(labels);
+            }
+            Control::Retract { commit } => drop(self.retracted.insert(commit)),
+            Control::Alias { name, source } => {
+                self.aliases.insert(citation::source_key(&name), source);
+            }
+        }
+    }
+}

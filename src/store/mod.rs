@@ -1,0 +1,43 @@
+//! What is true in this view?
+//!
+//! The log and the content it names are the truth. Every other table is derived from them by
+//! `index`, and a view answers from those tables alone.
+
+mod batch;
+mod bodies;
+mod check;
+mod commit;
+mod controls;
+mod diff;
+mod entry;
+mod handle;
+mod history;
+mod index;
+mod journal;
+mod log;
+mod moves;
+mod order;
+mod readers;
+mod records;
+mod resolve;
+mod resolver;
+mod stage;
+mod tables;
+mod timeline;
+mod validate;
+mod view;
+
+pub use batch::Batch;
+pub(crate) use batch::{Change, Receipt};
+pub(crate) use controls::Control;
+pub use diff::{Changed, Diff, Moved};
+pub use handle::Store;
+pub(crate) use history::{Revision, SourceSummary};
+pub(crate) use journal::CommitSummary;
+pub(crate) use records::{DECISION_PREFIX, Sealed};
+pub(crate) use resolve::Resolution;
+pub(crate) use view::Version;
+pub use view::{AsOf, View};
+
+#[cfg(test)]
+pub(crate) mod tests;

@@ -1,0 +1,128 @@
+//! Finds the paragraphs that kept their words and changed their number.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use crate::model::{Hash, Passage};
+
+/// The share of words that a reworded paragraph must keep to count as moved.
+const MOVED: f64 = 0.8;
+/// A paragraph that keeps this share at its own address was edited there, whatever else it is like.
+const STAYED: f64 = 0.9;
+/// Shorter texts are too alike for a near match to mean anything.
+const MIN_WORDS: usize = 5;
+/// Near matches are sought through each text's rarest words, which keeps the search linear.
+const PROBES: usize = 6;
+const MAX_CANDIDATES_PER_PROBE: usize = 50;
+
+type Words = BTreeSet<String>;
+
+fn words(text: &str) -> Words {
+    let words = text.split(|ch: char| !ch.is_alphanumeric()).filter(|word| !word.is_empty());
+    words.map(str::to_lowercase).collect()
+}
+
+fn dice(one: &Words, other: &Words) -> f64 {
+    2.0 * one.intersection(other).count() as f64 / (one.len() + other.len()).max(1) as f64
+}
+
+/// The share of their distinct words that two texts have in common, from 0 to 1.
+pub fn similarity(one: &str, other: &str) -> f64 {
+    dice(&words(one), &words(other))
+}
+
+/// Pairs of indexes into `before` and `after`, from those `left` unexplained on each side.
+/// `in_place` are the pairs among them that share an address.
+pub fn find(
+    before: &[Passage],
+    after: &[Passage],
+    left: &(BTreeSet<usize>, BTreeSet<usize>),
+    in_place: &[(usize, usize)],
+) -> Vec<(usize, usize)> {
+    let side = |passages: &[Passage], left: &BTreeSet<usize>| -> BTreeMap<usize, Words> {
+        let text = |at: usize| passages[at].text.as_deref().unwrap_or_default();
+        left.iter().map(|at| (*at, words(text(*at)))).collect()
+    };
+    let (mut old_words, mut new_words) = (side(before, &left.0), side(after, &left.1));
+    // Values that trade places are changes, not moves: only text can move.
+    old_words.retain(|_, words| !words.is_empty());
+    new_words.retain(|_, words| !words.is_empty());
+
+    let mut moves = same_wording(before, after, &old_words, &new_words);
+    for (old, new) in &moves {
+        old_words.remove(old);
+        new_words.remove(new);
+    }
+    let (mut old_stay, mut new_stay) = (HashMap::new(), HashMap::new());
+    for (old, new) in in_place {
+        if let (Some(one), Some(other)) = (old_words.get(old), new_words.get(new)) {
+            old_stay.insert(*old, dice(one, other));
+            new_stay.insert(*new, dice(one, other));
+        }
+    }
+    let mut near = near_matches(&old_words, &new_words);
+    near.retain(|(score, old, new)| {
+        let stays = [old_stay.get(old), new_stay.get(new)].into_iter().flatten();
+        stays.into_iter().all(|stay| stay < score && *stay < STAYED)
+    });
+    near.sort_by(|one, other| other.0.total_cmp(&one.0));
+    for (_, old, new) in near {
+        if old_words.contains_key(&old) && new_words.remove(&new).is_some() {
+            old_words.remove(&old);
+            moves.push((old, new));
+        }
+    }
+    moves
+}
+
+/// Texts that occur once on each side, and repeated ones whose parents match.
+fn same_wording(
+    before: &[Passage],
+    after: &[Passage],
+    old: &BTreeMap<usize, Words>,
+    new: &BTreeMap<usize, Words>,
+) -> Vec<(usize, usize)> {
+    let wording = |passage: &Passage| passage.content().folded().hash();
+    let mut news = HashMap::<Hash, Vec<usize>>::new();
+    new.keys().for_each(|at| news.entry(wording(&after[*at])).or_default().push(*at));
+    let olds: Vec<_> = old.keys().map(|at| (*at, wording(&before[*at]))).collect();
+    let mut repeats = HashMap::<Hash, usize>::new();
+    olds.iter().for_each(|(_, hash)| *repeats.entry(*hash).or_default() += 1);
+
+    let (mut moves, mut renamed) = (Vec::new(), HashMap::new());
+    // In document order, so that a parent's move is known before its children's.
+    for (at, hash) in olds {
+        let Some(candidates) = news.get_mut(&hash) else { continue };
+        let parent = before[at].parent.as_deref();
+        let parent = parent.map(|parent| renamed.get(parent).copied().unwrap_or(parent));
+        let sibling = |new: &usize| after[*new].parent.as_deref() == parent;
+        let unique = repeats[&hash] == 1 && candidates.len() == 1;
+        let nearby = candidates.iter().take(MAX_CANDIDATES_PER_PROBE).position(sibling);
+        if let Some(index) = nearby.or(unique.then_some(0)) {
+            let new = candidates.remove(index);
+            renamed.insert(before[at].address.key(), after[new].address.key());
+            moves.push((at, new));
+        }
+    }
+    moves
+}
+
+fn near_matches(
+    old: &BTreeMap<usize, Words>,
+    new: &BTreeMap<usize, Words>,
+) -> Vec<(f64, usize, usize)> {
+    let mut holders = HashMap::<&str, Vec<usize>>::new();
+    for (at, words) in new.iter().filter(|(_, words)| words.len() >= MIN_WORDS) {
+        words.iter().for_each(|word| holders.entry(word).or_default().push(*at));
+    }
+    let mut matches = Vec::new();
+    for (at, words) in old.iter().filter(|(_, words)| words.len() >= MIN_WORDS) {
+        let mut lists: Vec<_> = words.iter().filter_map(|w| holders.get(w.as_str())).collect();
+        lists.sort_by_key(|list| list.len());
+        let probes = lists.into_iter().take(PROBES);
+        let candidates: BTreeSet<_> =
+            probes.flat_map(|list| list.iter().take(MAX_CANDIDATES_PER_PROBE)).collect();
+        let scored = candidates.into_iter().map(|other| (dice(words, &new[other]), *at, *other));
+        matches.extend(scored.filter(|(score, ..)| *score >= MOVED));
+    }
+    matches
+}

@@ -1,0 +1,141 @@
+//! Reading back sealed records, such as manifests, for a reader who may see all that they read.
+
+use serde_json::json;
+
+use super::{
+    View,
+    tables::{Table, decode, key, last_number},
+};
+use crate::model::{Address, Content, Error, Hash, Instant, Passage, Read, Record, Result};
+
+/// A source named this, then a manifest's id, reads that decision as evidence.
+pub(crate) const DECISION_PREFIX: &str = "decision:";
+
+const MIN_ID_DIGITS: usize = 4;
+
+/// A record with its place in the log, and the content of its reads filled in.
+#[derive(Clone, Debug)]
+pub(crate) struct Sealed {
+    pub id: Hash,
+    pub position: u64,
+    pub commit: u64,
+    pub recorded: Instant,
+    pub record: Record,
+}
+
+impl Sealed {
+    /// The address at which other decisions read this one.
+    pub fn address(&self) -> Address {
+        Address::join(&format!("{DECISION_PREFIX}{}", self.id), "")
+    }
+
+    /// This decision as evidence for another. It holds at every valid time.
+    pub fn as_passage(&self) -> Passage {
+        let outcome = &self.record.body["outcome"];
+        let content = Content::data(json!({
+            "disposition": outcome["disposition"],
+            "decision": outcome["decision"],
+            "values": outcome["values"],
+        }));
+        Passage {
+            address: self.address(),
+            hash: content.hash(),
+            text: None,
+            data: content.data,
+            edition: None,
+            valid_from: Instant::MIN,
+            valid_to: None,
+            published: self.recorded,
+            recorded: self.recorded,
+            commit: self.commit,
+            parent: None,
+            labels: self.record.labels(),
+            derived_from: Vec::new(),
+        }
+    }
+}
+
+impl View {
+    /// The visible record whose id starts with `prefix`.
+    pub(crate) fn record(&self, prefix: &str) -> Result<Option<Sealed>> {
+        let prefix = prefix.trim().to_lowercase();
+        if prefix.len() < MIN_ID_DIGITS {
+            return Ok(None);
+        }
+        let stored = self.tables().scan(Table::Ids, prefix.as_bytes())?;
+        let positions = stored.iter().map(|(_, position)| decode(position));
+        let mut found = self.records_at(positions.collect::<Result<Vec<u64>>>()?)?;
+        if found.len() > 1 {
+            let ids: Vec<_> = found.iter().map(|sealed| sealed.id.short()).collect();
+            return Err(Error::input(format!("{prefix} could mean {}", ids.join(" or ")))
+                .with_hint("give more digits of the id"));
+        }
+        Ok(found.pop())
+    }
+
+    /// The visible records that link to `id`, oldest first.
+    pub(crate) fn linking(&self, id: &Hash) -> Result<Vec<Sealed>> {
+        self.records_of_kind(&id.to_string())
+    }
+
+    /// The visible records of one kind, oldest first.
+    pub(crate) fn records_of_kind(&self, kind: &str) -> Result<Vec<Sealed>> {
+        let stored = self.tables().scan(Table::Links, &key(&[kind]))?;
+        let positions = stored.iter().map(|(key, _)| last_number(key));
+        self.records_at(positions.collect::<Result<Vec<u64>>>()?)
+    }
+
+    fn records_at(&self, positions: Vec<u64>) -> Result<Vec<Sealed>> {
+        positions.into_iter().filter_map(|position| self.record_at(position).transpose()).collect()
+    }
+
+    /// The record at `position`, if the view holds it and the reader may see it.
+    pub(crate) fn record_at(&self, position: u64) -> Result<Option<Sealed>> {
+        if position >= self.commit().records.end {
+            return Ok(None);
+        }
+        let (id, mut record) = self.tables().record(position)?;
+        if !self.may_see_record(&record)? {
+            return Ok(None);
+        }
+        for passage in record.reads.iter_mut().flat_map(Read::shown_mut) {
+            let (_, content) = self.content(self.tables().content_id(&passage.hash)?)?;
+            (passage.text, passage.data) = (content.text, content.data);
+        }
+        let commit = self.tables().find_commit(|commit| commit.records.start <= position)?;
+        Ok(Some(Sealed { id, position, commit: commit.number, recorded: commit.recorded, record }))
+    }
+
+    /// A record carries the labels of all that it read, and of the records that it is about.
+    pub(super) fn may_see_record(&self, record: &Record) -> Result<bool> {
+        if self.scope().access.reader.is_none() {
+            return Ok(true);
+        }
+        let mut seen = std::collections::BTreeSet::new();
+        let mut todo = vec![record.clone()];
+        while let Some(Record { reads, links, .. }) = todo.pop() {
+            if !self.may_see_reads(&reads)? {
+                return Ok(false);
+            }
+            let cited = reads.iter().flat_map(Read::shown);
+            let cited = cited.filter_map(|p| p.address.as_str().strip_prefix(DECISION_PREFIX));
+            for id in links.iter().map(Hash::to_string).chain(cited.map(String::from)) {
+                if let Some(position) = self.tables().get_as(Table::Ids, id.as_bytes())?
+                    && seen.insert(position)
+                {
+                    todo.push(self.tables().record(position)?.1);
+                }
+            }
+        }
+        Ok(true)
+    }
+
+    pub(crate) fn may_see_reads(&self, reads: &[Read]) -> Result<bool> {
+        for passage in reads.iter().flat_map(Read::shown) {
+            if !self.may_see(&passage.address, &passage.labels)? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+}

@@ -1,0 +1,340 @@
+//! One reader's sight of the store at one commit and known time.
+
+use std::{
+    any::Any,
+    collections::BTreeSet,
+    sync::{Arc, OnceLock},
+};
+
+use super::{
+    Store,
+    controls::Controls,
+    entry::{Commit, Entry},
+    resolver::Resolver,
+    tables::Tables,
+    timeline::Timeline,
+};
+use crate::model::{
+    Access, Address, Content, Error, Found, Hash, Instant, Labels, Passage, Pin, Reader, Result,
+    Scope, Span,
+};
+
+/// Which state of knowledge a view shows.
+#[derive(Clone, Debug, Default)]
+pub struct AsOf {
+    commit: Option<u64>,
+    pin: Option<Pin>,
+    recorded: Option<Instant>,
+    known: Option<Instant>,
+    valid: Option<Instant>,
+}
+
+impl AsOf {
+    /// Everything that the store holds.
+    pub fn now() -> Self {
+        Self::default()
+    }
+
+    /// Exactly this state. A store with another history refuses it.
+    pub fn pin(pin: Pin) -> Self {
+        Self { commit: Some(pin.commit), pin: Some(pin), ..Self::default() }
+    }
+
+    /// The store as it was after this commit.
+    pub fn commit(commit: u64) -> Self {
+        Self { commit: Some(commit), ..Self::default() }
+    }
+
+    /// The store as it was at this time.
+    pub fn recorded(at: Instant) -> Self {
+        Self { recorded: Some(at), ..Self::default() }
+    }
+
+    /// Only what had been published by this time.
+    pub fn known(mut self, at: Instant) -> Self {
+        self.known = Some(at);
+        self
+    }
+
+    /// The valid time of a decision that names none. The default is now.
+    pub fn valid(mut self, at: Instant) -> Self {
+        self.valid = Some(at);
+        self
+    }
+}
+
+/// A visible version, before its content is fetched.
+#[derive(Clone)]
+pub(crate) struct Version {
+    pub address: Address,
+    pub span: Span,
+    pub(super) entry: Arc<Entry>,
+}
+
+impl Version {
+    /// Equal for equal content, within one store.
+    pub fn content_id(&self) -> u64 {
+        self.entry.content.unwrap_or(u64::MAX)
+    }
+}
+
+/// What one reader may see at one commit and known time. Its answers never change.
+#[derive(Clone)]
+pub struct View(Arc<Inner>);
+
+struct Inner {
+    store: Store,
+    tables: Arc<Tables>,
+    /// Whether the tables hold a commit that was never made.
+    imagined: bool,
+    resolver: Arc<Resolver>,
+    scope: Scope,
+    commit: Commit,
+    valid: Instant,
+    controls: Controls,
+    /// The controls of the commit that decides access.
+    present: Controls,
+    attachment: OnceLock<Box<dyn Any + Send + Sync>>,
+}
+
+impl View {
+    /// `recorded` stands in for the reader's present grants and restrictions.
+    pub(super) fn open(
+        store: Store,
+        (tables, imagined): (Arc<Tables>, bool),
+        reader: &Reader,
+        as_of: &AsOf,
+        recorded: Option<&Access>,
+    ) -> Result<Self> {
+        let last = tables.last_commit()?;
+        let now = store.clock().max(last.recorded);
+        let commit = match (as_of.commit, as_of.recorded) {
+            (Some(number), _) if number > last.number => {
+                return Err(Error::input(format!("there is no commit {number}"))
+                    .with_hint(format!("the last is {}", last.number)));
+            }
+            (Some(number), _) => tables.commit(number)?,
+            (None, Some(at)) => tables.find_commit(|commit| commit.recorded <= at)?,
+            (None, None) => last.clone(),
+        };
+        let pin = Pin { store: tables.head()?.store, commit: commit.number, root: commit.root };
+        if as_of.pin.as_ref().is_some_and(|asked| *asked != pin) {
+            return Err(Error::input("the pin is from another store, or another history of it"));
+        }
+        let access_commit = recorded.map_or(last.number, |access| access.commit);
+        let present = Controls::at(&tables, access_commit)?;
+        let access = recorded.cloned().unwrap_or_else(|| Access {
+            reader: reader.name().map(String::from),
+            grants: reader
+                .name()
+                .and_then(|name| present.grants.get(name).cloned())
+                .unwrap_or_default(),
+            commit: access_commit,
+        });
+        let controls = match commit.number == access_commit {
+            true => present.clone(),
+            false => Controls::at(&tables, commit.number)?,
+        };
+        let known = as_of.known.map_or(now, |known| known.min(now));
+        let retracted = controls.retracted.clone();
+        let resolver = Resolver::new(commit.evidence, known.min(commit.published), retracted);
+        let resolver = if imagined { Arc::new(resolver) } else { store.share(resolver) };
+        Ok(Self(Arc::new(Inner {
+            store,
+            tables,
+            imagined,
+            resolver,
+            scope: Scope { pin, known, access },
+            commit,
+            valid: as_of.valid.unwrap_or(now),
+            controls,
+            present,
+            attachment: OnceLock::new(),
+        })))
+    }
+
+    /// Another view of the same tables, with an access recorded earlier.
+    pub(crate) fn reopen(&self, as_of: &AsOf, access: &Access) -> Result<Self> {
+        let tables = (self.0.tables.clone(), self.0.imagined);
+        Self::open(self.0.store.clone(), tables, &Reader::owner(), as_of, Some(access))
+    }
+
+    /// The state of the store that this view shows.
+    pub fn pin(&self) -> &Pin {
+        &self.0.scope.pin
+    }
+
+    /// The valid time that [`AsOf::valid`] set, else the time at which the view was opened.
+    pub fn valid(&self) -> Instant {
+        self.0.valid
+    }
+
+    /// An address or citation and all beneath it, as in force at `valid`, in document order.
+    /// Empty if nothing is; an error if the citation is ambiguous.
+    pub fn get(&self, citation: impl AsRef<str>, valid: Instant) -> Result<Vec<Passage>> {
+        match self.resolve(citation.as_ref(), valid)?.single(citation.as_ref())? {
+            Some(address) => self.read(&address, valid),
+            None => Ok(Vec::new()),
+        }
+    }
+
+    /// Like [`Self::get`], for an exact address.
+    pub(crate) fn read(&self, address: &Address, valid: Instant) -> Result<Vec<Passage>> {
+        self.outline(address, valid)?.iter().map(|(_, version)| self.passage(version)).collect()
+    }
+
+    /// Like [`Self::read`], with None for nothing.
+    pub(crate) fn find(&self, address: &Address, valid: Instant) -> Result<Option<Found>> {
+        let (address, passages) = (address.clone(), self.read(address, valid)?);
+        Ok((!passages.is_empty()).then_some(Found { address, passages, score: None }))
+    }
+
+    /// The visible versions closest before and after `valid`, for an address with none in force.
+    pub(crate) fn nearest(&self, address: &Address, valid: Instant) -> Result<Vec<Found>> {
+        let mut spans: Vec<Span> = self.versions(address)?.iter().map(|v| v.span).collect();
+        if spans.is_empty() {
+            for beneath in self.tables().ever_beneath(address)? {
+                spans.extend(self.versions(&beneath)?.iter().map(|version| version.span));
+            }
+        }
+        let before = spans.iter().map(|span| span.to).filter(|to| *to <= valid).max();
+        let after = spans.iter().map(|span| span.from).filter(|from| *from > valid).min();
+        let times = before.map(Instant::previous).into_iter().chain(after);
+        times.filter_map(|time| self.find(address, time).transpose()).collect()
+    }
+
+    /// The visible version of `address` itself at `valid`.
+    pub(crate) fn version(&self, address: &Address, valid: Instant) -> Result<Option<Version>> {
+        let timeline = self.timeline(address)?;
+        let found = timeline.at(valid).and_then(|at| Some((at.span, at.version()?)));
+        found.map_or(Ok(None), |(span, entry)| self.if_visible(address, span, entry))
+    }
+
+    /// Every visible version of `address` itself, in valid-time order.
+    pub(crate) fn versions(&self, address: &Address) -> Result<Vec<Version>> {
+        let timeline = self.timeline(address)?;
+        let all = timeline.versions().map(|(span, entry)| self.if_visible(address, span, entry));
+        all.filter_map(Result::transpose).collect()
+    }
+
+    /// Every visible version in force at `valid`, by address.
+    pub(crate) fn all_in_force(&self, valid: Instant) -> Result<Vec<Version>> {
+        let mut versions = Vec::new();
+        for source in self.tables().sources()? {
+            versions.extend(self.in_force(&source, valid)?);
+        }
+        versions.sort_by(|one, other| one.address.cmp(&other.address));
+        Ok(versions)
+    }
+
+    pub(super) fn in_force(&self, source: &str, valid: Instant) -> Result<Vec<Version>> {
+        let addresses = self.family(&Address::join(source, ""))?;
+        addresses.iter().filter_map(|address| self.version(address, valid).transpose()).collect()
+    }
+
+    /// `address`, and all that has lain beneath it in any view.
+    pub(super) fn family(&self, address: &Address) -> Result<Vec<Address>> {
+        let mut family = vec![address.clone()];
+        family.extend(self.tables().ever_beneath(address)?);
+        Ok(family)
+    }
+
+    pub(super) fn if_visible(
+        &self,
+        address: &Address,
+        span: Span,
+        entry: &Arc<Entry>,
+    ) -> Result<Option<Version>> {
+        let visible = self.may_see(address, &entry.labels)?;
+        Ok(visible.then(|| Version { address: address.clone(), span, entry: entry.clone() }))
+    }
+
+    /// Whether the reader may see something at `address` that carries `labels`.
+    pub(crate) fn may_see(&self, address: &Address, labels: &Labels) -> Result<bool> {
+        let access = &self.0.scope.access;
+        Ok(access.reader.is_none()
+            || (access.allows(labels) && access.allows(&self.restrictions(address)?)))
+    }
+
+    fn restrictions(&self, address: &Address) -> Result<Labels> {
+        let restrictions = &self.0.present.restrictions;
+        if restrictions.is_empty() {
+            return Ok(BTreeSet::new());
+        }
+        let lineage = self.resolver().lineage(self.tables(), address)?;
+        Ok(lineage.iter().filter_map(|above| restrictions.get(above)).flatten().cloned().collect())
+    }
+
+    pub(crate) fn passage(&self, version: &Version) -> Result<Passage> {
+        let Version { address, span, entry } = version;
+        let (hash, Content { text, data }) = self.content(version.content_id())?;
+        Ok(Passage {
+            address: address.clone(),
+            text,
+            data,
+            edition: entry.edition.clone(),
+            valid_from: span.from,
+            valid_to: span.end(),
+            published: entry.stamp.published,
+            recorded: entry.stamp.recorded,
+            commit: entry.stamp.commit,
+            hash,
+            parent: entry.parent.clone(),
+            labels: &entry.labels | &self.restrictions(address)?,
+            derived_from: entry.derived_from.clone(),
+        })
+    }
+
+    /// Verified content by its id. This checks no entitlement.
+    pub(crate) fn content(&self, id: u64) -> Result<(Hash, Content)> {
+        self.tables().content(id)
+    }
+
+    /// How many distinct contents the store holds, in any view. Their ids count up from 0.
+    pub(crate) fn content_count(&self) -> Result<u64> {
+        Ok(self.tables().head()?.contents)
+    }
+
+    /// Like [`Self::content_count`], without the content of an imagined commit.
+    pub(crate) fn stored_content_count(&self) -> Result<u64> {
+        Ok(self.tables().committed().head()?.contents)
+    }
+
+    pub(crate) fn scope(&self) -> &Scope {
+        &self.0.scope
+    }
+
+    pub(crate) fn store(&self) -> &Store {
+        &self.0.store
+    }
+
+    /// Whether this view shows a commit that was never made.
+    pub(crate) fn is_imagined(&self) -> bool {
+        self.0.imagined
+    }
+
+    /// A place for search to keep what it has worked out for this view.
+    pub(crate) fn attachment(&self) -> &OnceLock<Box<dyn Any + Send + Sync>> {
+        &self.0.attachment
+    }
+
+    pub(super) fn timeline(&self, address: &Address) -> Result<Arc<Timeline>> {
+        self.resolver().timeline(self.tables(), address)
+    }
+
+    pub(super) fn tables(&self) -> &Tables {
+        &self.0.tables
+    }
+
+    pub(super) fn resolver(&self) -> &Resolver {
+        &self.0.resolver
+    }
+
+    pub(super) fn controls(&self) -> &Controls {
+        &self.0.controls
+    }
+
+    pub(super) fn commit(&self) -> &Commit {
+        &self.0.commit
+    }
+}
