@@ -61,7 +61,9 @@ fn read(path: &Path, options: &Options, progress: &mut dyn FnMut(&str)) -> Resul
             dated.warnings.extend(table.warnings.iter().map(|it| format!("{file}: {it}")));
         }
         _ => {
-            return Err(undated("this is neither rows nor a plan, so it needs a source and a date"));
+            return Err(undated(
+                "this is neither rows nor a plan, so it needs a source and a date",
+            ));
         }
     }
     if dated.rows.is_empty() && dated.editions.is_empty() {

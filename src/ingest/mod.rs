@@ -15,6 +15,8 @@ mod mapping;
 mod plan;
 mod rows;
 mod table;
+#[cfg(test)]
+mod tests;
 
 pub use dated::{Dated, read_dated};
 pub use dates::{DateOrder, parse_moment};

@@ -16,12 +16,12 @@ pub fn read(text: &str, separator: Option<u8>) -> Result<Grid> {
     Ok(Grid { lines: lines.collect::<Result<_>>()?, separator: Some(separator), ..Grid::default() })
 }
 
-/// True if text opens with a familiar header, and the lines below it are as wide.
+/// True if text opens with a very familiar header, or a familiar one above lines as wide.
 pub fn is_delimited(text: &str) -> bool {
     let lines = sample(text, guess(text));
     let fits = |at: usize| {
         let alike = lines[at..].iter().filter(|line| line.cells.len() == lines[at].cells.len());
-        at < 5 && alike.count() * 10 >= (lines.len() - at) * 9
+        at < 5 && (lines[at].familiar() > 2 || alike.count() * 10 >= (lines.len() - at) * 9)
     };
     // A Markdown table has a header too.
     let ruled = text.lines().take(7).any(|line| line.contains("---") && line.contains('|'));
