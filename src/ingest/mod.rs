@@ -1,5 +1,7 @@
 //! What paragraphs does this file hold?
 
+#[cfg(feature = "documents")]
+mod archive;
 mod block;
 mod dated;
 mod dates;
