@@ -14,11 +14,14 @@ mod format;
 mod ids;
 mod json;
 mod mapping;
+mod oscal;
 mod plan;
 mod rows;
 mod table;
 #[cfg(test)]
 mod tests;
+mod tree;
+mod xml;
 
 pub use dated::{Dated, read_dated};
 pub use dates::{DateOrder, parse_moment};
