@@ -13,6 +13,7 @@ mod files;
 mod format;
 mod ids;
 mod json;
+mod law;
 mod mapping;
 mod oscal;
 mod plan;

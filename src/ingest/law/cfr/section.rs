@@ -1,0 +1,142 @@
+//! Builds the outline of a section or appendix from its flat run of paragraphs.
+
+use roxmltree::Node;
+
+use super::{
+    markers::{Habits, Opening, openings},
+    nesting, text,
+};
+use crate::ingest::{
+    law::{
+        unit::{Item, Kind, Unit},
+        walk::attribute,
+    },
+    xml,
+};
+
+enum Line {
+    Opens(Opening),
+    /// Words, a table or an extract that belong to the paragraph before.
+    Follows(String),
+    /// The end of a sentence that a list interrupted.
+    Resumes(String),
+}
+
+/// The name under which an editorial note is kept apart from the rule's own words.
+pub fn note_name(node: Node) -> Option<&'static str> {
+    Some(match xml::name(node) {
+        "AUTH" | "SECAUTH" | "PARAUTH" => "authority",
+        "CITA" | "SOURCE" => "source",
+        "FTNT" => "footnotes",
+        "EDNOTE" | "EFFDNOT" | "EFFDNOTP" | "APPRO" | "CROSSREF" => "notes",
+        _ => return None,
+    })
+}
+
+/// The body of a section whose heading `head` has the words `title`.
+pub fn body(node: Node, head: Option<Node>, title: &str, is_appendix: bool) -> Vec<Item> {
+    let subject = xml::child(node, "SUBJECT").map(text::line).unwrap_or_default();
+    let mut habits = Habits { definitions: announces_terms(title, &subject), dotted: is_appendix };
+    // The opening run, and in an appendix one more for each heading.
+    let mut runs = vec![(String::new(), vec![Line::Follows(title.into())])];
+    let mut notes: Vec<(&str, Vec<Item>)> = Vec::new();
+    for child in node.children().filter(|child| head.is_none_or(|head| head.id() != child.id())) {
+        let name = xml::name(child);
+        // Within a section, an authority citation is a specimen that the text refers to.
+        if let Some(note) = note_name(child).filter(|_| name != "AUTH" || is_appendix) {
+            match notes.iter_mut().find(|(name, _)| *name == note) {
+                Some((_, items)) => items.extend(text::item(child)),
+                None => notes.push((note, Vec::from_iter(text::item(child)))),
+            }
+            continue;
+        }
+        if is_appendix && name.starts_with("HD") {
+            habits.definitions = announces_terms(&text::line(child), "");
+            runs.push((text::line(child), Vec::new()));
+        }
+        if let Some((_, lines)) = runs.last_mut() {
+            lines.extend(lines_of(child, habits));
+        }
+    }
+    let mut body = Vec::new();
+    for (heading, lines) in runs {
+        match heading.is_empty() {
+            true => body.extend(nest(lines)),
+            false => body.push(Item::unit(Kind::Named, heading, nest(lines))),
+        }
+    }
+    body.extend(notes.into_iter().map(|(name, items)| Item::unit(Kind::Named, name, items)));
+    body
+}
+
+fn announces_terms(title: &str, subject: &str) -> bool {
+    let title = format!("{title} {subject}").to_lowercase();
+    ["defin", "meaning of", "glossary"].iter().any(|word| title.contains(word))
+}
+
+fn lines_of(node: Node, habits: Habits) -> Vec<Line> {
+    let name = xml::name(node);
+    let is_flush = name == "FP" && attribute(node, "SOURCE").is_none();
+    if name == "P" || name.starts_with("P-") || name.starts_with("FP") {
+        let opened = openings(&text::marked(node), habits);
+        if !opened.is_empty() {
+            return opened.into_iter().map(Line::Opens).collect();
+        }
+    }
+    match text::plain(node) {
+        words if words.is_empty() => Vec::new(),
+        words if is_flush && words.starts_with(char::is_lowercase) => vec![Line::Resumes(words)],
+        words => vec![Line::Follows(words)],
+    }
+}
+
+fn nest(lines: Vec<Line>) -> Vec<Item> {
+    let markers = lines.iter().filter_map(|line| match line {
+        Line::Opens(opening) => Some(&opening.marker),
+        _ => None,
+    });
+    let mut depths = nesting::depths(&markers.collect::<Vec<_>>()).into_iter().peekable();
+    let mut open = Open::default();
+    for line in lines {
+        match line {
+            Line::Opens(opening) => {
+                open.close_to(depths.next().unwrap_or_default());
+                let kind =
+                    if opening.is_term() { Kind::Term } else { Kind::Provision("paragraph") };
+                let body = vec![Item::Text(opening.text)];
+                open.units.push(Unit { kind, number: opening.label, body });
+            }
+            Line::Follows(words) => open.innermost().push(Item::Text(words)),
+            Line::Resumes(words) => {
+                let list = open.units.len().saturating_sub(1);
+                if depths.peek().is_none_or(|&next| next < list) {
+                    open.close_to(list);
+                }
+                open.innermost().push(Item::Text(words));
+            }
+        }
+    }
+    open.close_to(0);
+    open.done
+}
+
+/// The paragraphs still taking text, outermost first.
+#[derive(Default)]
+struct Open {
+    done: Vec<Item>,
+    units: Vec<Unit>,
+}
+
+impl Open {
+    fn innermost(&mut self) -> &mut Vec<Item> {
+        self.units.last_mut().map_or(&mut self.done, |unit| &mut unit.body)
+    }
+
+    fn close_to(&mut self, depth: usize) {
+        while self.units.len() > depth
+            && let Some(unit) = self.units.pop()
+        {
+            self.innermost().push(Item::Unit(unit));
+        }
+    }
+}
