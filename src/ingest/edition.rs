@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{Document, Format, Options, files, format::Input, table};
+use super::{Document, Format, Options, files, format::Input, oscal, table};
 use crate::model::{Error, Result};
 
 /// The paragraphs of these files and folders, in order, as one edition.
@@ -67,7 +67,16 @@ fn open(path: &Path, options: &Options, size: &mut u64) -> Result<Input> {
 }
 
 fn read(input: &Input, options: &Options) -> Result<Document> {
+    let text = &input.text;
     match input.format {
+        Format::Oscal => match text.trim_start().bytes().next() {
+            Some(b'{') => oscal::read_json(text),
+            Some(b'<') => oscal::read_xml(text),
+            #[cfg(feature = "documents")]
+            _ => oscal::read_yaml(text),
+            #[cfg(not(feature = "documents"))]
+            _ => Err(super::format::not_built("YAML")),
+        },
         Format::Csv | Format::Tsv | Format::Xlsx | Format::Json | Format::Xml => {
             table::read(input, options)
         }

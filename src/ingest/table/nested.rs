@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 use super::{Line, Table, brief_list, cell, check_size, columns, key, squash, text};
 use crate::{
-    ingest::{Options, json},
+    ingest::{Options, json, xml},
     model::{Error, Result},
 };
 
@@ -21,7 +21,7 @@ pub fn from_json(text: &str, options: &Options) -> Result<Table> {
 }
 
 pub fn from_xml(text: &str, options: &Options) -> Result<Table> {
-    let document = roxmltree::Document::parse(text).map_err(|e| Error::input(e.to_string()))?;
+    let document = xml::parse(text)?;
     let root = document.root_element();
     let what = format!("XML with the root <{}>", root.tag_name().name());
     let breaks: Vec<_> = text.match_indices('\n').map(|(at, _)| at).collect();

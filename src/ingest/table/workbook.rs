@@ -6,12 +6,16 @@ use calamine::{DataRef, ExcelDateTime, Reader, SheetType, SheetVisible, Xlsx};
 use serde_json::Value;
 
 use super::{Grid, Line, brief_list, cell, check_size, evident_header, key};
-use crate::model::{Error, Result};
+use crate::{
+    ingest::archive,
+    model::{Error, Result},
+};
 
 type Workbook<'a> = Xlsx<Cursor<&'a [u8]>>;
 
 /// The sheet named, or else the only one that holds a table.
 pub fn read(bytes: &[u8], wanted: Option<&str>) -> Result<Grid> {
+    archive::open(bytes)?;
     let mut book = Xlsx::new(Cursor::new(bytes)).map_err(damaged)?;
     let mut sheets = book.sheets_metadata().to_vec();
     sheets.retain(|sheet| sheet.typ == SheetType::WorkSheet);

@@ -3,6 +3,8 @@
 mod editions;
 mod plans;
 mod rows;
+#[cfg(feature = "documents")]
+mod workbooks;
 
 use std::{fs, path::PathBuf};
 
