@@ -1,1 +1,3 @@
 //! What follows from these facts?
+
+pub mod feel;

@@ -1,0 +1,91 @@
+//! Making dates, times and durations, and asking the calendar about them.
+
+use rust_decimal::Decimal;
+
+use super::{Builtin, Call, builtin};
+use crate::rules::feel::{
+    Outcome, Value,
+    calendar::{Date, DateTime, Time},
+    duration::{self, SECOND},
+    number,
+};
+
+pub const ALL: &[Builtin] = &[
+    builtin("date", "from|year, month, day", date),
+    builtin("time", "from|hour, minute, second|hour, minute, second, offset", time),
+    builtin("date and time", "from|date, time", date_and_time),
+    builtin("duration", "from", |call| match call.values[0].single() {
+        same @ (Value::Span(_) | Value::Months(_)) => Ok(same.clone()),
+        _ => duration::parse(call.string(0)?),
+    }),
+    builtin("years and months duration", "from, to", whole_months),
+    builtin("day of year", "date", |call| Ok(Value::integer(day(call, 0)?.twin().ordinal()))),
+    builtin("week of year", "date", |call| Ok(Value::integer(day(call, 0)?.twin().iso_week()))),
+    builtin("day of week", "date", |call| {
+        Ok(Value::string(day(call, 0)?.twin().weekday().to_string()))
+    }),
+    builtin("month of year", "date", |call| {
+        Ok(Value::string(day(call, 0)?.twin().month().to_string()))
+    }),
+    // Unlike `=`, it tells 10:00:00Z from 11:00:00+01:00.
+    builtin("is", "value1, value2|value1|value2", |call| {
+        call.scan_all()?;
+        if !call.has(1) && !call.named {
+            return Err("it takes two values".to_owned());
+        }
+        Ok(Value::Bool(call.values[0] == *call.values.get(1).unwrap_or(&Value::Null)))
+    }),
+];
+
+fn day(call: &Call, at: usize) -> Outcome<Date> {
+    match call.values[at].single() {
+        Value::Date(date) | Value::DateTime(DateTime { date, .. }) => Ok(*date),
+        _ => Err(call.wrong(at, "a date")),
+    }
+}
+
+fn date(call: &mut Call) -> Outcome {
+    let date = if call.has(1) {
+        let (year, month, day) = (call.integer(0)?, call.integer(1)?, call.integer(2)?);
+        Date::new(year, month, day).ok_or_else(|| format!("there is no date {year}-{month}-{day}"))
+    } else {
+        call.string(0).map_or_else(|_| day(call, 0), Date::parse)
+    };
+    date.map(Value::Date)
+}
+
+fn time(call: &mut Call) -> Outcome {
+    if call.has(1) {
+        let offset = match call.values.get(3) {
+            None | Some(Value::Null) => None,
+            Some(Value::Span(nanos)) => Some(*nanos),
+            Some(_) => return Err(call.wrong(3, "a days and time duration")),
+        };
+        let nanos = number::multiply(call.number(2)?, Decimal::from(SECOND))?.floor().mantissa();
+        let time = Time::new(call.integer(0)?, call.integer(1)?, nanos, offset);
+        return time.map(Value::Time).ok_or_else(|| "there is no such time".to_owned());
+    }
+    Ok(Value::Time(match call.values[0].single() {
+        Value::Time(time) | Value::DateTime(DateTime { time, .. }) => *time,
+        Value::Date(date) => date.start().time,
+        _ => Time::parse(call.string(0)?)?,
+    }))
+}
+
+fn date_and_time(call: &mut Call) -> Outcome {
+    Ok(Value::DateTime(match (call.values[0].single(), call.values.get(1).map(Value::single)) {
+        (_, Some(Value::Time(time))) => DateTime { date: day(call, 0)?, time: *time },
+        (_, Some(_)) => return Err(call.wrong(1, "a time")),
+        (Value::DateTime(at), None) => *at,
+        (Value::Date(date), None) => date.start(),
+        (_, None) => DateTime::parse(call.string(0)?)?,
+    }))
+}
+
+/// Completed months between two days; times of day play no part.
+fn whole_months(call: &mut Call) -> Outcome {
+    let (from, to) = (day(call, 0)?, day(call, 1)?);
+    let months = to.months() - from.months();
+    let unfinished = (to.day() - from.day()).signum() == -months.signum();
+    Ok(Value::Months(if unfinished { months - months.signum() } else { months }))
+}

@@ -1,0 +1,131 @@
+//! Values to and from JSON, instants and text.
+
+use std::fmt;
+
+use serde_json::Value as Json;
+
+use super::{
+    Outcome, Value,
+    calendar::{Date, DateTime, Time},
+    duration, number,
+};
+use crate::model::Instant;
+
+impl Value {
+    /// Strings stay strings. A number that cannot be held exactly is unknown.
+    pub fn from_json(json: &Json) -> Self {
+        match json {
+            Json::Null => Self::Null,
+            Json::Bool(truth) => Self::Bool(*truth),
+            Json::Number(digits) => number::parse(digits.as_str())
+                .map_or_else(|cause| Self::Unknown(cause.into()), Self::Number),
+            Json::String(text) => Self::string(text),
+            Json::Array(items) => Self::list(items.iter().map(Self::from_json).collect()),
+            Json::Object(entries) => {
+                Self::context(entries.iter().map(|(key, value)| (key, Self::from_json(value))))
+            }
+        }
+    }
+
+    /// Numbers, dates and durations become strings, and what is unknown null.
+    pub fn to_json(&self) -> Json {
+        self.json_with(&Json::String)
+    }
+
+    /// As [`Self::to_json`], but numbers are exact JSON numbers.
+    pub fn to_data(&self) -> Json {
+        self.json_with(&|digits| digits.parse().map_or(Json::String(digits), Json::Number))
+    }
+
+    fn json_with(&self, number: &dyn Fn(String) -> Json) -> Json {
+        match self {
+            Self::Null | Self::Unknown(_) => Json::Null,
+            Self::Bool(truth) => Json::Bool(*truth),
+            Self::Number(_) => number(self.to_string()),
+            Self::List(items) => items.iter().map(|item| item.json_with(number)).collect(),
+            Self::Context(context) => {
+                context.iter().map(|(key, value)| (&**key, value.json_with(number))).collect()
+            }
+            _ => Json::String(self.to_string()),
+        }
+    }
+
+    /// A date at midnight UTC, else a date and time.
+    pub fn from_instant(instant: Instant) -> Self {
+        let at = DateTime::from_micros(instant.micros());
+        if at.time.nanos == 0 { Self::Date(at.date) } else { Self::DateTime(at) }
+    }
+
+    /// From a date, a date and time, or either in ISO form. A time with no offset is no instant.
+    pub fn to_instant(&self) -> Option<Instant> {
+        let at = match self {
+            Self::String(text) => return text.parse().ok(),
+            Self::Date(date) => date.start(),
+            Self::DateTime(at) if at.time.offset.is_some() => *at,
+            _ => return None,
+        };
+        Instant::from_micros(i64::try_from(at.position().div_euclid(1000)).ok()?).ok()
+    }
+}
+
+/// The value of `@"text"`.
+pub fn temporal(text: &str) -> Outcome {
+    if text.trim_start_matches('-').starts_with('P') {
+        duration::parse(text)
+    } else if text.as_bytes().get(2) == Some(&b':') {
+        Time::parse(text).map(Value::Time)
+    } else if text.contains('T') {
+        DateTime::parse(text).map(Value::DateTime)
+    } else {
+        Date::parse(text).map(Value::Date)
+    }
+}
+
+/// The start of a user's text, quoted for a message.
+pub fn excerpt(text: &str) -> String {
+    match text.char_indices().nth(60) {
+        Some((cut, _)) => format!("{:?}…", &text[..cut]),
+        None => format!("{text:?}"),
+    }
+}
+
+/// As `string()` gives it: a string is quoted only inside a list, context or range.
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Null => f.write_str("null"),
+            Self::Unknown(_) => f.write_str("unknown"),
+            Self::Bool(truth) => write!(f, "{truth}"),
+            Self::Number(number) if number.is_zero() => write!(f, "{}", number.abs()),
+            Self::Number(number) => write!(f, "{number}"),
+            Self::String(text) => f.write_str(text),
+            Self::Date(date) => write!(f, "{date}"),
+            Self::Time(time) => write!(f, "{time}"),
+            Self::DateTime(at) => write!(f, "{at}"),
+            Self::Span(nanos) => duration::write_span(f, *nanos),
+            Self::Months(months) => duration::write_months(f, *months),
+            Self::Range(range) => write!(f, "{}", **range),
+            Self::Function(function) => write!(f, "{}", **function),
+            Self::List(items) => {
+                let items: Vec<_> = items.iter().map(quoted).collect();
+                write!(f, "[{}]", items.join(", "))
+            }
+            Self::Context(context) => {
+                let entry = |(key, value): (&_, _)| format!("{}: {}", key_text(key), quoted(value));
+                write!(f, "{{{}}}", context.iter().map(entry).collect::<Vec<_>>().join(", "))
+            }
+        }
+    }
+}
+
+pub fn quoted(value: &Value) -> String {
+    match value {
+        Value::String(text) => format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"")),
+        _ => value.to_string(),
+    }
+}
+
+fn key_text(key: &std::sync::Arc<str>) -> String {
+    let plain = !key.is_empty() && !key.contains(['{', '}', ':', ',', '"']);
+    if plain { key.to_string() } else { quoted(&Value::String(key.clone())) }
+}
