@@ -16,4 +16,8 @@ pub enum Block {
     Term { term: String, text: String },
     /// Code, a figure or a quotation: kept as it is, and never searched for numbers.
     Verbatim(String),
+    /// A further paragraph of the list item at `depth`. A term counts as an item at depth 0.
+    More { depth: u8, text: String },
+    /// Ends every open section. What follows, up to the next heading, has this id.
+    Part(String),
 }

@@ -11,6 +11,8 @@ mod edition;
 mod fields;
 mod files;
 mod format;
+#[cfg(feature = "documents")]
+mod html;
 mod ids;
 mod json;
 mod law;
@@ -23,6 +25,9 @@ mod table;
 mod tests;
 mod tree;
 mod xml;
+mod markdown;
+mod outline;
+mod text;
 
 pub use dated::{Dated, read_dated};
 pub use dates::{DateOrder, parse_moment};

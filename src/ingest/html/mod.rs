@@ -1,0 +1,292 @@
+//! Web pages and XHTML.
+
+mod eurlex;
+mod furniture;
+mod source;
+
+use scraper::{ElementRef, Html};
+
+use super::{
+    block::Block,
+    ids::slug,
+    outline::{
+        Writer,
+        lines::{is_marker, split_number, to_roman},
+    },
+};
+use crate::model::Result;
+use eurlex::Role;
+
+const BLOCKS: [&str; 23] = [
+    "address", "article", "aside", "blockquote", "br", "caption", "center", "dd", "details", "div",
+    "dt", "figcaption", "figure", "footer", "header", "hr", "legend", "main", "p", "section",
+    "summary", "td", "th",
+];
+
+/// The blocks of a page.
+pub fn blocks(html: &str) -> Result<Vec<Block>> {
+    let html = source::with_end_tags(html.trim_start_matches('\u{feff}'));
+    source::check_depth(&html)?;
+    let page = Html::parse_document(&html);
+    let root = page.root_element();
+    if let Some(text) = typescript(root) {
+        return super::text::blocks(&text);
+    }
+    let mut reader = Reader { out: Writer::default(), is_act: eurlex::is_act(root), depth: 0 };
+    if reader.is_act {
+        reader.out.part(eurlex::HEADER);
+    }
+    reader.element(root)?;
+    Ok(reader.out.finish())
+}
+
+/// The text of a page that is all but wholly `<pre>`, as older RFCs and statutes are served.
+fn typescript(root: ElementRef) -> Option<String> {
+    let (mut pages, mut other) = (Vec::new(), String::new());
+    let mut pending = vec![*root];
+    while let Some(node) = pending.pop() {
+        match ElementRef::wrap(node) {
+            Some(element) if furniture::is_left_out(element) => {}
+            Some(element) if heading_level(element).is_some_and(|level| level > 1) => return None,
+            Some(element) if name(&element) == "pre" => pages.push(element.text().collect::<String>()),
+            Some(_) => pending.extend(node.children().rev()),
+            None => other.extend(node.value().as_text().map(|text| &**text)),
+        }
+    }
+    let typed: usize = pages.iter().map(String::len).sum();
+    let other = other.split_whitespace().collect::<Vec<_>>().join(" ");
+    (typed > other.len() * 20).then(|| format!("{other}\n\n{}", pages.join("\u{c}")))
+}
+
+struct Reader {
+    out: Writer,
+    /// True for a page of EUR-Lex.
+    is_act: bool,
+    depth: usize,
+}
+
+fn name<'a>(element: &ElementRef<'a>) -> &'a str {
+    element.value().name()
+}
+
+fn text(element: ElementRef) -> String {
+    element.text().collect::<String>().trim().into()
+}
+
+fn heading_level(element: ElementRef) -> Option<u8> {
+    name(&element).strip_prefix('h')?.parse().ok()
+}
+
+impl Reader {
+    fn children(&mut self, element: ElementRef) -> Result<()> {
+        self.depth += 1;
+        if self.depth > source::MAX_DEPTH {
+            return Err(source::too_deep());
+        }
+        for child in element.children() {
+            if let Some(child) = ElementRef::wrap(child) {
+                self.element(child)?;
+            } else if let Some(text) = child.value().as_text() {
+                self.out.write(text);
+            }
+        }
+        self.depth -= 1;
+        Ok(())
+    }
+
+    fn element(&mut self, element: ElementRef) -> Result<()> {
+        if furniture::is_note_mark(element) {
+            self.out.note_mark();
+            return Ok(());
+        }
+        if furniture::is_left_out(element) {
+            return Ok(());
+        }
+        if let Some(role) = self.is_act.then(|| eurlex::role(element)).flatten() {
+            return self.act_element(element, role);
+        }
+        if let Some(level) = heading_level(element) {
+            return self.heading(element, level);
+        }
+        match name(&element) {
+            "ol" | "ul" => self.list(element),
+            "li" => self.item(element, None),
+            "dl" => self.definitions(element),
+            "table" => self.table(element),
+            "pre" => {
+                self.out.verbatim(&element.text().collect::<String>());
+                Ok(())
+            }
+            "sup" => {
+                self.out.superscript();
+                self.children(element)
+            }
+            name if BLOCKS.contains(&name) => {
+                if furniture::is_page_footer(element) {
+                    self.out.part("footer");
+                }
+                self.block(element)
+            }
+            _ => self.children(element),
+        }
+    }
+
+    fn block(&mut self, element: ElementRef) -> Result<()> {
+        self.out.end_paragraph();
+        self.children(element)?;
+        self.out.end_paragraph();
+        Ok(())
+    }
+
+    fn heading(&mut self, element: ElementRef, level: u8) -> Result<()> {
+        if self.out.in_line() {
+            return self.block(element);
+        }
+        self.out.start_heading(level);
+        self.children(element)?;
+        self.out.end_heading();
+        Ok(())
+    }
+
+    fn act_element(&mut self, element: ElementRef, role: Role) -> Result<()> {
+        // An amending act quotes the headings and footnotes of another within its own points.
+        let quoted = self.out.in_item() || self.out.in_line();
+        match role {
+            Role::Mark => Ok(()),
+            Role::Point => match element.child_elements().collect::<Vec<_>>()[..] {
+                [marker, words] if is_point(marker) => self.item(words, Some(text(marker))),
+                _ => self.block(element),
+            },
+            _ if quoted || text(element).starts_with(['‘', '“', '«', '„', '"']) => self.block(element),
+            // The classes have no levels: the builder knows that a chapter holds articles.
+            Role::Heading => self.heading(element, 1),
+            Role::Part(id) => {
+                self.out.part(id);
+                self.block(element)
+            }
+            // Consolidations number their footnotes afresh, so the words make the id.
+            Role::Footnote => {
+                self.out.end_quoted();
+                self.children(element)?;
+                let note = self.out.take();
+                self.out.part(&format!("note-{}", slug(&note)));
+                self.out.verbatim(&note);
+                Ok(())
+            }
+        }
+    }
+
+    fn item(&mut self, element: ElementRef, marker: Option<String>) -> Result<()> {
+        self.out.start_item(marker);
+        self.children(element)?;
+        self.out.end_item();
+        Ok(())
+    }
+
+    fn list(&mut self, list: ElementRef) -> Result<()> {
+        let number = |element: ElementRef, attribute| element.attr(attribute)?.trim().parse::<u32>().ok();
+        let mut next = number(list, "start").unwrap_or(1);
+        for child in list.children() {
+            match ElementRef::wrap(child) {
+                Some(item) if name(&item) == "li" && !furniture::is_left_out(item) => {
+                    let place = number(item, "value").unwrap_or(next);
+                    next = place.saturating_add(1);
+                    self.item(item, marker(list, item, place))?;
+                }
+                Some(other) => self.element(other)?,
+                None => self.out.write(child.value().as_text().map_or("", |text| text)),
+            }
+        }
+        Ok(())
+    }
+
+    fn definitions(&mut self, list: ElementRef) -> Result<()> {
+        if self.out.in_line() {
+            return self.block(list);
+        }
+        let entries = list.child_elements().flat_map(|child| match name(&child) {
+            "div" if child.child_elements().any(|inner| name(&inner) == "dt") => child.child_elements().collect(),
+            _ => vec![child],
+        });
+        let mut open = false;
+        for entry in entries.filter(|entry| !furniture::is_left_out(*entry)) {
+            if name(&entry) != "dt" {
+                self.element(entry)?;
+                continue;
+            }
+            if std::mem::replace(&mut open, true) {
+                self.out.end_item();
+            }
+            self.out.start_label();
+            self.children(entry)?;
+            self.out.end_label();
+        }
+        if open {
+            self.out.end_item();
+        }
+        Ok(())
+    }
+
+    fn table(&mut self, table: ElementRef) -> Result<()> {
+        let mut rows = Vec::new();
+        for child in table.child_elements() {
+            match name(&child) {
+                "thead" | "tbody" | "tfoot" => rows.extend(child.child_elements()),
+                _ => self.element(child)?,
+            }
+        }
+        let has_header = rows.iter().flat_map(|row| row.child_elements()).any(|cell| name(&cell) == "th");
+        for row in rows.into_iter().filter(|row| !furniture::is_left_out(*row)) {
+            let cells: Vec<ElementRef> = row.child_elements().collect();
+            let filled: Vec<ElementRef> = cells.iter().copied().filter(|cell| cell.text().any(|text| !text.trim().is_empty())).collect();
+            let lays_out = |cell: &ElementRef| {
+                cell.descendent_elements().any(|inner| name(&inner) == "table" || heading_level(inner).is_some())
+            };
+            match filled[..] {
+                [marker, words] if !has_header && is_point(marker) => self.item(words, Some(text(marker)))?,
+                _ if self.out.in_line() || !has_header && (cells.len() == 1 || cells.iter().any(lays_out)) => {
+                    self.block(row)?;
+                }
+                _ => self.row(&cells)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn row(&mut self, cells: &[ElementRef]) -> Result<()> {
+        for cell in cells {
+            self.out.start_cell();
+            self.children(*cell)?;
+            // Empty cells keep the later ones beneath their headers.
+            let span = cell.attr("colspan").and_then(|span| span.parse::<u8>().ok());
+            (1..span.unwrap_or(1)).for_each(|_| self.out.start_cell());
+        }
+        self.out.end_row(cells.iter().all(|cell| name(cell) == "th"));
+        Ok(())
+    }
+}
+
+/// True for a cell that holds only a point's marker or its dash.
+fn is_point(cell: ElementRef) -> bool {
+    let marker = text(cell);
+    is_marker(&marker) || matches!(marker.as_str(), "—" | "–" | "-" | "•")
+}
+
+/// The marker that a browser shows for the item at `place`. None if the item brings its own.
+fn marker(list: ElementRef, item: ElementRef, place: u32) -> Option<String> {
+    let style = list.attr("style").filter(|style| style.contains("list-style")).unwrap_or_default();
+    let start = item.text().map(str::trim).find(|text| !text.is_empty()).unwrap_or_default();
+    if name(&list) != "ol" || style.contains("none") || split_number(start).0.contains(['.', ')']) {
+        return None;
+    }
+    let kind = list.attr("type").unwrap_or_default();
+    let value = match place {
+        1..=26 if kind.eq_ignore_ascii_case("a") || style.contains("-alpha") || style.contains("-latin") => {
+            char::from_u32(u32::from('a') + place - 1)?.to_string()
+        }
+        1..400 if kind.eq_ignore_ascii_case("i") || style.contains("-roman") => to_roman(place),
+        _ => place.to_string(),
+    };
+    let upper = matches!(kind, "A" | "I") || style.contains("upper-");
+    Some(format!("{}.", if upper { value.to_uppercase() } else { value }))
+}

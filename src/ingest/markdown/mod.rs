@@ -1,0 +1,224 @@
+//! Markdown, with the tables, footnotes, front matter and HTML that publishers mix in.
+
+mod tags;
+
+use std::collections::HashMap;
+
+use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
+
+use super::{
+    block::Block,
+    outline::{PREAMBLE, Writer, lines::opens_item},
+};
+use crate::model::Result;
+
+/// How deep Markdown within HTML, or within an indented list, is read as Markdown.
+const MAX_NESTING: u8 = 8;
+
+const OPTIONS: Options = Options::ENABLE_TABLES
+    .union(Options::ENABLE_FOOTNOTES)
+    .union(Options::ENABLE_TASKLISTS)
+    .union(Options::ENABLE_GFM);
+
+/// The blocks of a Markdown file.
+pub fn blocks(source: &str) -> Result<Vec<Block>> {
+    let source = source.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    let mut reader = Reader::default();
+    let (front_matter, body) = split_front_matter(&source);
+    if let Some(front_matter) = front_matter {
+        reader.out.part("front-matter");
+        reader.out.verbatim(front_matter);
+        reader.out.part(PREAMBLE);
+    }
+    reader.read(body);
+    Ok(reader.out.finish())
+}
+
+/// YAML between `---` lines, or TOML between `+++` lines, and the rest of the file.
+fn split_front_matter(source: &str) -> (Option<&str>, &str) {
+    let mut lines = source.split_inclusive('\n');
+    let first = lines.next().unwrap_or_default();
+    let (fence, mut at) = (first.trim_end(), first.len());
+    let keyed = source[at..].lines().next().is_some_and(|line| line.contains([':', '=', '#']) && !line.starts_with("##"));
+    if matches!(fence, "---" | "+++") && keyed {
+        for line in lines {
+            if line.trim_end() == fence || line.trim_end() == "..." {
+                return (Some(&source[first.len()..at]), &source[at + line.len()..]);
+            }
+            at += line.len();
+        }
+    }
+    (None, source)
+}
+
+#[derive(Default)]
+struct Reader {
+    out: Writer,
+    /// The number of the last item of each open list; None in a bulleted one.
+    lists: Vec<Option<u64>>,
+    nesting: u8,
+    quotes: usize,
+    html: tags::State,
+}
+
+type Spanned<'a> = (Event<'a>, std::ops::Range<usize>);
+
+impl Reader {
+    fn read(&mut self, source: &str) {
+        let events = with_footnotes_placed(Parser::new_ext(source, OPTIONS).into_offset_iter());
+        let mut at = 0;
+        while let Some((event, span)) = events.get(at) {
+            at += 1;
+            let rest = &events[at..];
+            match event {
+                Event::Start(tag @ (Tag::CodeBlock(_) | Tag::HtmlBlock)) => {
+                    let (text, used) = literal(rest);
+                    at += used;
+                    self.literal(tag, &text);
+                }
+                Event::Start(Tag::Image { .. }) => at += until(rest, TagEnd::Image),
+                Event::Start(Tag::Item) => self.start_item(&source[span.clone()]),
+                Event::Start(tag) => self.start(tag),
+                Event::End(tag) => self.end(*tag, &source[span.clone()]),
+                Event::Text(text) if matches!(rest.first(), Some((Event::End(TagEnd::Heading(_)), _))) => {
+                    self.out.write(without_attributes(text));
+                }
+                Event::Text(text) | Event::Code(text) => self.out.write(text),
+                Event::InlineHtml(tag) => self.inline_tag(tag),
+                Event::SoftBreak => self.out.wrap(line_start(rest)),
+                Event::HardBreak | Event::Rule => self.out.end_paragraph(),
+                Event::FootnoteReference(_) => self.out.note_mark(),
+                _ => {}
+            }
+        }
+    }
+
+    /// Reads a piece of the file again, without the indentation that hid it.
+    fn read_nested(&mut self, source: &str) {
+        if self.nesting == MAX_NESTING {
+            return self.out.verbatim(source);
+        }
+        self.nesting += 1;
+        self.read(source);
+        self.nesting -= 1;
+    }
+
+    fn literal(&mut self, tag: &Tag, text: &str) {
+        match tag {
+            Tag::HtmlBlock => self.html_block(text),
+            Tag::CodeBlock(CodeBlockKind::Indented) if self.html.in_table => self.html_block(text),
+            // Lists such as `a.` and `(i)` are unknown to CommonMark, which takes them for code.
+            Tag::CodeBlock(CodeBlockKind::Indented) if opens_item(text.trim_start()) => self.read_nested(text),
+            _ => self.out.verbatim(text),
+        }
+    }
+
+    fn start(&mut self, tag: &Tag) {
+        match tag {
+            Tag::Heading { level, .. } if self.quotes == 0 => self.out.start_heading(*level as u8),
+            Tag::List(first) => self.lists.push(first.map(|_| 0)),
+            Tag::TableCell => self.out.start_cell(),
+            Tag::BlockQuote(_) => {
+                self.out.end_paragraph();
+                self.quotes += 1;
+            }
+            Tag::Paragraph | Tag::Heading { .. } => self.out.end_paragraph(),
+            _ => {}
+        }
+    }
+
+    fn start_item(&mut self, source: &str) {
+        let source = source.trim_start();
+        let digits = source.find(|ch: char| !ch.is_ascii_digit()).unwrap_or(source.len());
+        let marker = self.lists.last_mut().and_then(Option::as_mut).map(|last| {
+            // Authors number every item `1.`, or skip the number of a deleted one.
+            let written: u64 = source[..digits].parse().unwrap_or(0);
+            *last = if *last == 0 { written } else { written.max(*last + 1) };
+            format!("{last}{}", if source[digits..].starts_with(')') { ')' } else { '.' })
+        });
+        self.out.start_item(marker);
+    }
+
+    fn end(&mut self, tag: TagEnd, source: &str) {
+        match tag {
+            TagEnd::Heading(_) if self.quotes == 0 => self.out.end_heading(),
+            TagEnd::Paragraph | TagEnd::Heading(_) => {
+                let is_link = source.starts_with('[') && source.trim_end().ends_with(')') && source.matches("](").count() == 1;
+                // Quotation marks also serve to indent a list.
+                if is_link || self.quotes > 0 && !opens_item(source) {
+                    self.out.end_quoted();
+                }
+                self.out.end_paragraph();
+            }
+            TagEnd::BlockQuote(_) => self.quotes -= 1,
+            TagEnd::List(_) => drop(self.lists.pop()),
+            TagEnd::Item => self.out.end_item(),
+            TagEnd::TableCell => self.out.end_cell(),
+            TagEnd::TableHead => self.out.end_row(true),
+            TagEnd::TableRow => self.out.end_row(false),
+            _ => {}
+        }
+    }
+}
+
+/// How many events there are up to and including `end`.
+fn until(events: &[Spanned], end: TagEnd) -> usize {
+    events.iter().position(|(event, _)| *event == Event::End(end)).map_or(events.len(), |at| at + 1)
+}
+
+/// The text of a code or HTML block, and how many events it takes up.
+fn literal(events: &[Spanned]) -> (String, usize) {
+    let pieces = events.iter().map_while(|(event, _)| match event {
+        Event::Text(text) | Event::Html(text) => Some(text.as_ref()),
+        _ => None,
+    });
+    (pieces.clone().collect(), pieces.count() + 1)
+}
+
+/// The first words of the line that `events` start.
+fn line_start<'a>(events: &'a [Spanned]) -> &'a str {
+    match events.iter().find(|(event, _)| !matches!(event, Event::Start(_))) {
+        Some((Event::Text(text), _)) => text,
+        _ => "",
+    }
+}
+
+/// A heading without its `{#anchor}` or `{.class}`.
+fn without_attributes(text: &str) -> &str {
+    match text.strip_suffix('}').and_then(|text| text.rsplit_once('{')) {
+        Some((words, attributes)) if attributes.starts_with(['#', '.', ':', '-']) => words,
+        _ => text,
+    }
+}
+
+/// Moves each footnote to the end of the section that first cites it, to be read with it.
+fn with_footnotes_placed<'a>(events: impl Iterator<Item = Spanned<'a>>) -> Vec<Spanned<'a>> {
+    let mut sections: Vec<Vec<Spanned>> = vec![Vec::new()];
+    let mut cited = HashMap::new();
+    let mut notes: Vec<(String, usize, Vec<Spanned>)> = Vec::new();
+    let (mut depth, mut note_depth) = (0usize, None);
+    for (event, span) in events {
+        match &event {
+            Event::Start(Tag::FootnoteDefinition(label)) if note_depth.is_none() => {
+                notes.push((label.to_lowercase(), sections.len() - 1, Vec::new()));
+                note_depth = Some(depth);
+            }
+            Event::Start(Tag::Heading { .. }) if depth == 0 => sections.push(Vec::new()),
+            Event::FootnoteReference(label) => {
+                cited.entry(label.to_lowercase()).or_insert(sections.len() - 1);
+            }
+            _ => {}
+        }
+        depth += usize::from(matches!(event, Event::Start(_)));
+        depth -= usize::from(matches!(event, Event::End(_)));
+        let note = notes.last_mut().filter(|_| note_depth.is_some()).map(|(_, _, note)| note);
+        if let Some(target) = note.or(sections.last_mut()) {
+            target.push((event, span));
+        }
+        note_depth.take_if(|outer| *outer == depth);
+    }
+    for (label, section, note) in notes {
+        sections[cited.get(&label).copied().unwrap_or(section)].extend(note);
+    }
+    sections.into_iter().flatten().collect()
+}

@@ -1,0 +1,111 @@
+//! HTML within Markdown. It comes in unbalanced pieces with Markdown between them, so tags are
+//! taken one by one rather than parsed as a tree.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::Reader;
+use crate::ingest::outline::pattern;
+
+/// Tags that start or end a block, and all that is never shown.
+static BLOCK: LazyLock<Regex> = pattern!(
+    r"(?isx) <!--.*?--> | <script\b.*?</script> | <style\b.*?</style> | <[?!][a-z][^<>]*>
+    | <pre\b[^<>]*>(?<pre>.*?)</pre>
+    | <(?<end>/?)(?<name>address|article|aside|blockquote|body|caption|center|col|colgroup|dd|details
+        |div|dl|dt|figcaption|figure|footer|h[1-6]|head|header|hr|html|iframe|li|link|main|meta|nav|ol|p
+        |section|summary|table|tbody|td|tfoot|th|thead|title|tr|ul)(?:\s[^<>]*|/)?>"
+);
+
+/// Tags within a line. Anything else in angle brackets, such as `<domain>`, is the author's text.
+static INLINE: LazyLock<Regex> = pattern!(
+    r"(?ix) </?(a|abbr|b|big|br|cite|code|del|dfn|em|font|i|img|ins|kbd|mark|picture|q|s|samp|small
+        |source|span|strike|strong|sub|sup|tt|u|var|wbr)(?:\s[^<>]*|/)?>"
+);
+
+/// What earlier pieces of HTML have left open.
+#[derive(Default)]
+pub struct State {
+    pub in_table: bool,
+    /// True once the open row has a cell that is no header.
+    has_data: bool,
+    /// For each open list: the last number, if it counts, and whether an item is open.
+    lists: Vec<(Option<u32>, bool)>,
+}
+
+impl Reader {
+    pub(super) fn html_block(&mut self, html: &str) {
+        let mut at = 0;
+        for tag in BLOCK.captures_iter(html) {
+            let span = tag.get_match();
+            self.between_tags(&html[at..span.start()]);
+            at = span.end();
+            if let Some(code) = tag.name("pre") {
+                let code = INLINE.replace_all(code.as_str(), "");
+                self.out.verbatim(&code.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&"));
+            } else if let Some(name) = tag.name("name") {
+                self.block_tag(&name.as_str().to_lowercase(), tag["end"].is_empty());
+            }
+        }
+        self.between_tags(&html[at..]);
+    }
+
+    fn between_tags(&mut self, text: &str) {
+        if text.trim().is_empty() {
+            return;
+        }
+        let lines = text.lines().map(|line| match line.trim_start() {
+            // A line that starts with a tag would be taken for a block of HTML again.
+            line if line.starts_with('<') => format!("<wbr>{line}<wbr> "),
+            // In a cell or a heading, `1. Scope` and `#` are no list and no heading.
+            line if self.out.in_line() => format!("<wbr>{line} <wbr>"),
+            line => line.into(),
+        });
+        self.read_nested(&lines.collect::<Vec<_>>().join("\n"));
+    }
+
+    pub(super) fn inline_tag(&mut self, tag: &str) {
+        match INLINE.captures(tag).map(|found| found[1].to_lowercase()).as_deref() {
+            Some("br") => self.out.end_paragraph(),
+            Some("sup") if !tag.starts_with("</") => self.out.superscript(),
+            Some(_) => {}
+            None if BLOCK.is_match(tag) && self.html.in_table => self.html_block(tag),
+            None if BLOCK.is_match(tag) => self.out.write(" "),
+            None => self.out.write(tag),
+        }
+    }
+
+    fn block_tag(&mut self, name: &str, opens: bool) {
+        match name {
+            "table" | "tr" => {
+                self.out.end_row(!std::mem::take(&mut self.html.has_data));
+                self.html.in_table = opens || name == "tr";
+            }
+            "td" | "th" if opens => {
+                self.html.has_data |= name == "td";
+                self.out.start_cell();
+            }
+            "td" | "th" => self.out.end_cell(),
+            "ol" | "ul" if opens => self.html.lists.push(((name == "ol").then_some(0), false)),
+            "ol" | "ul" | "li" => {
+                let Some((count, open)) = self.html.lists.last_mut() else {
+                    return self.out.end_paragraph();
+                };
+                if std::mem::replace(open, opens) {
+                    self.out.end_item();
+                }
+                if opens {
+                    *count = count.map(|count| count + 1);
+                    self.out.start_item(count.map(|count| format!("{count}.")));
+                } else if name != "li" {
+                    self.html.lists.pop();
+                }
+            }
+            _ => match name.strip_prefix('h').and_then(|level| level.parse().ok()) {
+                Some(level) if opens => self.out.start_heading(level),
+                Some(_) => self.out.end_heading(),
+                None => self.out.end_paragraph(),
+            },
+        }
+    }
+}

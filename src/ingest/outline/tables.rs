@@ -1,0 +1,148 @@
+//! Which table rows are provisions with numbers of their own?
+
+use std::{collections::HashSet, ops::Range, sync::LazyLock};
+
+use regex::Regex;
+use serde_json::{Map, Value};
+
+use super::{
+    number::{Counter, Kind, Number, Style, gap},
+    unit::{Form, Unit},
+};
+use crate::ingest::ids::Unique;
+
+/// Headers of a column that numbers the rows.
+static NUMBERS: LazyLock<Regex> = pattern!(
+    r"(?i)^(#|№|n[or°]\.?|num(ber)?|item|id(entifier)?|ref(erence)?\.?|(req(uirement)?|control|rule)\.?)$|\s(#|id|no\.?|number)$"
+);
+/// Headers of a column whose numbers belong to something else.
+static MENTIONS: LazyLock<Regex> =
+    pattern!(r"(?i)\b(ver|version|rev|revision|release|edition|issue|date|page|location)s?\b");
+/// Headers of the column that holds the wording.
+static WORDING: LazyLock<Regex> =
+    pattern!(r"(?i)\b(description|requirement|text|wording|statement|provision)s?$");
+
+struct Table {
+    /// Its units, the header among them.
+    span: Range<usize>,
+    header: Vec<String>,
+    rows: Vec<(usize, Number)>,
+    /// True if most rows go on from the number of the section that they are in.
+    at_home: bool,
+}
+
+/// Turns the numbered rows into records. Rows that only mention a number stay as text.
+pub fn find(units: &mut Vec<Unit>) {
+    let sections = units.iter().filter(|unit| unit.section).filter_map(|unit| unit.number.as_ref());
+    let mut taken: HashSet<String> = sections.map(|number| number.value.clone()).collect();
+    let mut tables = tables(units);
+    tables.sort_by_key(|table| !table.at_home);
+    let mut spent = HashSet::new();
+    for mut table in tables {
+        let is_taken = |number: &Number| !number.is_simple() && taken.contains(&number.value);
+        if !table.at_home && table.rows.iter().any(|(_, number)| is_taken(number)) {
+            continue;
+        }
+        table.rows.retain(|(_, number)| !is_taken(number));
+        let Some(wording) = table.wording(units) else { continue };
+        // The header lives on in the keys of each row's data.
+        if table.rows.len() + 1 == table.span.len() && is_header(&units[table.span.start]) {
+            spent.insert(table.span.start);
+        }
+        for (at, number) in table.rows {
+            taken.insert(number.value.clone());
+            units[at] = record(cells(&units[at]), &table.header, wording, number);
+        }
+    }
+    let mut places = 0..;
+    units.retain(|_| places.next().is_some_and(|at| !spent.contains(&at)));
+}
+
+fn cells(unit: &Unit) -> &[String] {
+    match &unit.form {
+        Form::Row { cells, .. } => cells,
+        _ => &[],
+    }
+}
+
+fn is_header(unit: &Unit) -> bool {
+    matches!(unit.form, Form::Row { header: true, .. })
+}
+
+fn tables(units: &[Unit]) -> Vec<Table> {
+    let mut tables: Vec<Table> = Vec::new();
+    let mut section = None;
+    let mut start = 0;
+    for run in units.chunk_by(|one, next| !cells(one).is_empty() && !cells(next).is_empty() && !is_header(next)) {
+        let span = start..start + run.len();
+        start = span.end;
+        if run[0].section {
+            section = run[0].number.as_ref().or(section);
+        }
+        let first = cells(&run[0]);
+        if first.is_empty() {
+            continue;
+        }
+        let numbered = span.clone().filter_map(|at| Some((at, Number::whole(cells(&units[at]).first()?)?)));
+        let rows: Vec<(usize, Number)> = numbered.collect();
+        let header = match tables.last() {
+            _ if rows.first().is_none_or(|(at, _)| *at != span.start) => first.to_vec(),
+            // A table that a page break or a note interrupts goes on under the same header.
+            Some(last) if last.header.len() == first.len() && !last.rows.is_empty() => last.header.clone(),
+            _ => Vec::new(),
+        };
+        let home = rows.iter().filter(|(_, number)| section.is_some_and(|section| number.extends(section)));
+        tables.push(Table { at_home: home.count() * 2 > rows.len(), span, header, rows });
+    }
+    tables
+}
+
+impl Table {
+    /// The column that holds each row's wording, if the rows are provisions.
+    fn wording(&self, units: &[Unit]) -> Option<usize> {
+        let (_, first) = self.rows.first()?;
+        let title = self.header.first().map_or("", String::as_str);
+        let steps = self.rows.windows(2).filter(|pair| gap(&pair[0].1.path, &pair[1].1.path) == Some(0));
+        let in_sequence = self.rows.len() > 1 && steps.count() * 2 >= self.rows.len();
+        let numbered = match first.kind {
+            _ if MENTIONS.is_match(title) => false,
+            Kind::Division { .. } => false,
+            _ if first.is_simple() => {
+                (first.set_off || NUMBERS.is_match(title)) && (in_sequence || first.is_first())
+            }
+            _ => self.at_home || in_sequence || NUMBERS.is_match(title),
+        };
+        let mut words: Vec<usize> = Vec::new();
+        for (at, _) in &self.rows {
+            let cells = cells(&units[*at]);
+            words.resize(words.len().max(cells.len()), 0);
+            for (sum, cell) in words.iter_mut().zip(cells) {
+                *sum += cell.chars().filter(|ch| ch.is_alphabetic()).count();
+            }
+        }
+        let named = |column: usize| self.header.get(column).is_some_and(|title| WORDING.is_match(title));
+        let worded = (1..words.len()).filter(|&column| words[column] >= 3 * self.rows.len());
+        worded.max_by_key(|&column| (named(column), words[column])).filter(|_| numbered)
+    }
+}
+
+fn record(cells: &[String], header: &[String], wording: usize, mut number: Number) -> Unit {
+    let mut keys = Unique::default();
+    let mut data = Map::new();
+    for (column, cell) in cells.iter().enumerate().skip(1).filter(|(column, _)| *column != wording) {
+        let title = header.get(column).filter(|title| !title.is_empty());
+        let key = keys.claim(&title.cloned().unwrap_or_else(|| format!("column {}", column + 1)));
+        if !cell.is_empty() {
+            data.insert(key, cell.as_str().into());
+        }
+    }
+    if number.is_simple() && number.style().is_none() {
+        number.kind = Kind::Marker(Style { counter: Counter::Digits, upper: false, bracketed: false });
+    }
+    Unit {
+        form: Form::Record(if data.is_empty() { Value::Null } else { data.into() }),
+        text: format!("{}{}", cells[0], cells.get(wording).map_or("", String::as_str)),
+        number: Some(number),
+        section: false,
+    }
+}
