@@ -1,45 +1,77 @@
 //! One edition from a file, several files or a folder, each handed to its reader.
 
 use std::{
-    collections::HashMap,
+    collections::{BTreeSet, HashMap},
     path::{Path, PathBuf},
 };
 
-use super::{Document, Format, Options, files, format::Input, oscal, table};
+use super::{
+    Document, Format, Options,
+    block::Block,
+    files,
+    format::{Input, legislation},
+    law, markdown, oscal, outline, table, text,
+};
 use crate::model::{Error, Result};
+
+/// What a reader makes of one file.
+enum Part {
+    Paragraphs(Document),
+    /// Blocks still to be outlined, and the reader's name.
+    Blocks(Vec<Block>, &'static str),
+}
 
 /// The paragraphs of these files and folders, in order, as one edition.
 pub fn read_edition(paths: &[PathBuf], options: &Options) -> Result<Document> {
     let mut warnings = Vec::new();
     let mut parts = Vec::new();
+    // Files of blocks are outlined together, since a section may run on into the next file.
+    let (mut unbuilt, mut readers, mut first) = (Vec::new(), Vec::new(), None);
     let mut size = 0;
-    for path in expand(paths, &mut warnings)? {
-        let part = open(&path, options, &mut size).and_then(|input| read(&input, options));
-        let mut part = part.map_err(|error| error.at(path.display()))?;
+    for (path, given) in expand(paths, &mut warnings)? {
+        let mut own = Vec::new();
+        let part = open(&path, options, &mut size).and_then(|it| read(&it, options, &mut own));
+        match part.map_err(|error| error.at(path.display()))? {
+            Part::Paragraphs(document) => parts.push((path.clone(), document)),
+            Part::Blocks(blocks, reader) => {
+                let name = path.file_name().unwrap_or_default().to_string_lossy();
+                unbuilt.push((name.into_owned(), blocks));
+                readers.push(reader);
+                first.get_or_insert((parts.len(), given));
+            }
+        }
+        warnings.extend(own.iter().map(|warning| format!("{}: {warning}", path.display())));
+    }
+    if let Some((place, path)) = first {
+        let built = outline::build_files(unbuilt, &reader_name(readers));
+        parts.insert(place, (path.clone(), built.map_err(|error| error.at(path.display()))?));
+    }
+    for (path, part) in &mut parts {
         warnings.extend(part.warnings.drain(..).map(|it| format!("{}: {it}", path.display())));
-        parts.push((path, part));
     }
     let document = join(parts)?;
     if document.paragraphs.is_empty() {
         let names = table::brief_list(paths.iter().map(|path| path.display()));
         return Err(Error::input("there are no paragraphs to load").at(names));
     }
-    warnings.extend(document.warnings);
     Ok(Document { warnings, ..document })
 }
 
-/// The files named, and the documents in the folders named.
-fn expand(paths: &[PathBuf], warnings: &mut Vec<String>) -> Result<Vec<PathBuf>> {
+/// The files named and the documents in the folders named, each with the path that led to it.
+fn expand<'a>(
+    paths: &'a [PathBuf],
+    warnings: &mut Vec<String>,
+) -> Result<Vec<(PathBuf, &'a PathBuf)>> {
     let is_document = |path: &PathBuf| Format::named(&files::extension(path)).is_some();
     let mut found = Vec::new();
     for path in paths {
         if !path.is_dir() {
-            found.push(path.clone());
+            found.push((path.clone(), path));
             continue;
         }
         let (documents, others): (Vec<_>, Vec<_>) =
             files::list(path)?.into_iter().partition(|file| file.is_file() && is_document(file));
-        found.extend(documents);
+        found.extend(documents.into_iter().map(|file| (file, path)));
         if !others.is_empty() {
             let names = others.iter().map(|it| it.strip_prefix(path).unwrap_or(it).display());
             let names = table::brief_list(names);
@@ -66,9 +98,24 @@ fn open(path: &Path, options: &Options, size: &mut u64) -> Result<Input> {
     Ok(input)
 }
 
-fn read(input: &Input, options: &Options) -> Result<Document> {
+fn read(input: &Input, options: &Options, warnings: &mut Vec<String>) -> Result<Part> {
     let text = &input.text;
-    match input.format {
+    let blocks = |blocks: Result<_>, reader| blocks.map(|blocks| Part::Blocks(blocks, reader));
+    let document = match input.format {
+        Format::Markdown => return blocks(markdown::blocks(text), "markdown/1"),
+        Format::Text => return blocks(text::blocks(text), "text/1"),
+        #[cfg(feature = "documents")]
+        Format::Html => return blocks(super::html::blocks(text), "html/1"),
+        #[cfg(not(feature = "documents"))]
+        Format::Html | Format::Docx | Format::Pdf => {
+            Err(super::format::not_built("HTML, DOCX or PDF"))
+        }
+        Format::Cfr => law::cfr::read(text),
+        Format::Akn => law::akn::read(text),
+        Format::Uslm => law::uslm::read(text),
+        Format::Clml => law::clml::read(text),
+        Format::Formex => law::formex::read(text),
+        Format::Xml if let Some(read) = legislation(text) => read(text),
         Format::Oscal => match text.trim_start().bytes().next() {
             Some(b'{') => oscal::read_json(text),
             Some(b'<') => oscal::read_xml(text),
@@ -81,7 +128,8 @@ fn read(input: &Input, options: &Options) -> Result<Document> {
             table::read(input, options)
         }
         other => Err(Error::input(format!("there is no reader for {other:?}"))),
-    }
+    };
+    document.map(Part::Paragraphs)
 }
 
 /// Parts may share a heading, such as the chapter that a table continues, but no other id.
@@ -90,13 +138,8 @@ fn join(mut parts: Vec<(PathBuf, Document)>) -> Result<Document> {
         return Ok(parts.remove(0).1);
     }
     let mut whole = Document::default();
-    let mut readers = Vec::new();
     let mut seen = HashMap::new();
     for (path, part) in &parts {
-        if !readers.contains(&part.reader) {
-            readers.push(part.reader.clone());
-        }
-        whole.warnings.extend_from_slice(&part.warnings);
         for paragraph in &part.paragraphs {
             match seen.insert(&paragraph.id, (path, paragraph)) {
                 None => whole.paragraphs.push(paragraph.clone()),
@@ -110,5 +153,10 @@ fn join(mut parts: Vec<(PathBuf, Document)>) -> Result<Document> {
             }
         }
     }
-    Ok(Document { reader: readers.join("+"), ..whole })
+    Ok(Document { reader: reader_name(parts.iter().map(|(_, part)| &*part.reader)), ..whole })
+}
+
+/// Each reader once, such as `html/1+markdown/1`.
+fn reader_name<'a>(readers: impl IntoIterator<Item = &'a str>) -> String {
+    Vec::from_iter(BTreeSet::from_iter(readers)).join("+")
 }

@@ -4,7 +4,7 @@ use std::{str::FromStr, sync::LazyLock};
 
 use regex::Regex;
 
-use super::{decode::decode, table};
+use super::{Document, decode::decode, law, table};
 use crate::model::{Error, Result};
 
 /// A kind of file that can be loaded.
@@ -21,6 +21,8 @@ pub enum Format {
     Uslm,
     /// The XML of legislation.gov.uk.
     Clml,
+    /// The XML of the EU's Official Journal.
+    Formex,
     /// HTML or XHTML.
     Html,
     /// Markdown.
@@ -39,7 +41,7 @@ pub enum Format {
     Xlsx,
     /// Records in JSON or JSON Lines.
     Json,
-    /// Records in XML.
+    /// Legislation, told by its root element, or else records.
     Xml,
 }
 
@@ -50,6 +52,7 @@ const NAMES: &[(Format, &[&str])] = &[
     (Format::Akn, &["akn"]),
     (Format::Uslm, &["uslm"]),
     (Format::Clml, &["clml"]),
+    (Format::Formex, &["formex"]),
     (Format::Html, &["html", "htm", "xhtml"]),
     (Format::Markdown, &["markdown", "md"]),
     (Format::Text, &["text", "txt"]),
@@ -181,7 +184,7 @@ fn markup(text: &str, named: Option<Format>) -> Option<Format> {
         _ if lower == "html" || doctype => Format::Html,
         Some(Format::Markdown | Format::Text) if !declared => return None,
         _ if namespace.contains("/ns/oscal") => Format::Oscal,
-        _ if let Some(format) = legislation(name, namespace) => format,
+        _ if legislation(text).is_some() => Format::Xml,
         Some(Format::Html) => Format::Html,
         _ if declared || named == Some(Format::Xml) => Format::Xml,
         _ if HTML.split(' ').any(|tag| tag == lower) => Format::Html,
@@ -189,8 +192,10 @@ fn markup(text: &str, named: Option<Format>) -> Option<Format> {
     })
 }
 
-fn legislation(_name: &str, _namespace: &str) -> Option<Format> {
-    None
+/// The reader for this XML, if its root is that of legislation.
+pub fn legislation(text: &str) -> Option<fn(&str) -> Result<Document>> {
+    let (name, namespace) = root_element(text)?;
+    law::recognise(name, Some(namespace).filter(|namespace| !namespace.is_empty()))
 }
 
 /// The first element's local name and namespace, found without parsing what may not be XML.

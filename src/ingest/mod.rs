@@ -17,17 +17,17 @@ mod ids;
 mod json;
 mod law;
 mod mapping;
+mod markdown;
 mod oscal;
+mod outline;
 mod plan;
 mod rows;
 mod table;
 #[cfg(test)]
 mod tests;
+mod text;
 mod tree;
 mod xml;
-mod markdown;
-mod outline;
-mod text;
 
 pub use dated::{Dated, read_dated};
 pub use dates::{DateOrder, parse_moment};

@@ -26,7 +26,8 @@ const OWN_CLASSES: [&str; 6] =
 pub const HEADER: &str = "header";
 
 pub fn is_act(root: ElementRef) -> bool {
-    root.descendent_elements().any(|element| element.value().classes().any(|class| OWN_CLASSES.contains(&class)))
+    root.descendent_elements()
+        .any(|element| element.value().classes().any(|class| OWN_CLASSES.contains(&class)))
 }
 
 pub fn role(element: ElementRef) -> Option<Role> {
@@ -35,7 +36,8 @@ pub fn role(element: ElementRef) -> Option<Role> {
     }
     element.value().classes().find_map(|class| {
         Some(match class.strip_prefix("oj-").unwrap_or(class) {
-            "ti-art" | "ti-section-1" | "title-article-norm" | "title-division-1" | "title-annex-1" => Role::Heading,
+            "ti-art" | "ti-section-1" | "title-article-norm" | "title-division-1"
+            | "title-annex-1" => Role::Heading,
             "eli-main-title" => Role::Part("title"),
             "final" => Role::Part("closing"),
             "note" | "footnote" if element.value().name() == "p" => Role::Footnote,

@@ -37,27 +37,41 @@ pub fn is_left_out(element: ElementRef) -> bool {
         || tag.attr("style").is_some_and(undisplayed)
         || tag.classes().any(|class| CLASSES.contains(&class))
         || tag.name() == "div" && tag.id() == Some("toc");
-    let is_anchor = in_page_link(element).is_some_and(|text| matches!(text.as_str(), "#" | "¶" | "§" | "🔗" | "↩" | "↩\u{fe0e}"));
-    ELEMENTS.contains(&tag.name()) || is_anchor || marked && !matches!(tag.name(), "html" | "body" | "main")
+    let is_anchor = in_page_link(element)
+        .is_some_and(|text| matches!(text.as_str(), "#" | "¶" | "§" | "🔗" | "↩" | "↩\u{fe0e}"));
+    ELEMENTS.contains(&tag.name())
+        || is_anchor
+        || marked && !matches!(tag.name(), "html" | "body" | "main")
 }
 
 /// True for the footer of the site, which must not run on into the document's last section.
 pub fn is_page_footer(element: ElementRef) -> bool {
-    let mut outer = element.ancestors().filter_map(ElementRef::wrap).map(|outer| outer.value().name());
+    let mut outer =
+        element.ancestors().filter_map(ElementRef::wrap).map(|outer| outer.value().name());
     element.attr("role") == Some("contentinfo")
         || element.value().name() == "footer"
-            && !outer.any(|name| matches!(name, "article" | "section" | "blockquote" | "figure" | "li" | "td"))
+            && !outer.any(|name| {
+                matches!(name, "article" | "section" | "blockquote" | "figure" | "li" | "td")
+            })
 }
 
 /// True for the raised number that leads to a footnote, or back from it.
 pub fn is_note_mark(element: ElementRef) -> bool {
     let is_raised = |element: ElementRef| {
-        element.value().name() == "sup" || element.value().classes().any(|class| class.contains("super"))
+        element.value().name() == "sup"
+            || element.value().classes().any(|class| class.contains("super"))
     };
-    let is_number = |text: String| text.chars().count() <= 6 && text.chars().filter(|ch| ch.is_alphabetic()).count() <= 1;
+    let is_number = |text: String| {
+        text.chars().count() <= 6 && text.chars().filter(|ch| ch.is_alphabetic()).count() <= 1
+    };
     element.attr("role") == Some("doc-noteref")
         || in_page_link(element).is_some_and(is_number)
-            && element.parent().and_then(ElementRef::wrap).into_iter().chain(element.descendent_elements()).any(is_raised)
+            && element
+                .parent()
+                .and_then(ElementRef::wrap)
+                .into_iter()
+                .chain(element.descendent_elements())
+                .any(is_raised)
 }
 
 /// The text, without spaces, of a link to a place on the same page.

@@ -18,9 +18,29 @@ use crate::model::Result;
 use eurlex::Role;
 
 const BLOCKS: [&str; 23] = [
-    "address", "article", "aside", "blockquote", "br", "caption", "center", "dd", "details", "div",
-    "dt", "figcaption", "figure", "footer", "header", "hr", "legend", "main", "p", "section",
-    "summary", "td", "th",
+    "address",
+    "article",
+    "aside",
+    "blockquote",
+    "br",
+    "caption",
+    "center",
+    "dd",
+    "details",
+    "div",
+    "dt",
+    "figcaption",
+    "figure",
+    "footer",
+    "header",
+    "hr",
+    "legend",
+    "main",
+    "p",
+    "section",
+    "summary",
+    "td",
+    "th",
 ];
 
 /// The blocks of a page.
@@ -48,7 +68,9 @@ fn typescript(root: ElementRef) -> Option<String> {
         match ElementRef::wrap(node) {
             Some(element) if furniture::is_left_out(element) => {}
             Some(element) if heading_level(element).is_some_and(|level| level > 1) => return None,
-            Some(element) if name(&element) == "pre" => pages.push(element.text().collect::<String>()),
+            Some(element) if name(&element) == "pre" => {
+                pages.push(element.text().collect::<String>())
+            }
             Some(_) => pending.extend(node.children().rev()),
             None => other.extend(node.value().as_text().map(|text| &**text)),
         }
@@ -157,7 +179,9 @@ impl Reader {
                 [marker, words] if is_point(marker) => self.item(words, Some(text(marker))),
                 _ => self.block(element),
             },
-            _ if quoted || text(element).starts_with(['‘', '“', '«', '„', '"']) => self.block(element),
+            _ if quoted || text(element).starts_with(['‘', '“', '«', '„', '"']) => {
+                self.block(element)
+            }
             // The classes have no levels: the builder knows that a chapter holds articles.
             Role::Heading => self.heading(element, 1),
             Role::Part(id) => {
@@ -184,7 +208,8 @@ impl Reader {
     }
 
     fn list(&mut self, list: ElementRef) -> Result<()> {
-        let number = |element: ElementRef, attribute| element.attr(attribute)?.trim().parse::<u32>().ok();
+        let number =
+            |element: ElementRef, attribute| element.attr(attribute)?.trim().parse::<u32>().ok();
         let mut next = number(list, "start").unwrap_or(1);
         for child in list.children() {
             match ElementRef::wrap(child) {
@@ -205,7 +230,9 @@ impl Reader {
             return self.block(list);
         }
         let entries = list.child_elements().flat_map(|child| match name(&child) {
-            "div" if child.child_elements().any(|inner| name(&inner) == "dt") => child.child_elements().collect(),
+            "div" if child.child_elements().any(|inner| name(&inner) == "dt") => {
+                child.child_elements().collect()
+            }
             _ => vec![child],
         });
         let mut open = false;
@@ -235,16 +262,26 @@ impl Reader {
                 _ => self.element(child)?,
             }
         }
-        let has_header = rows.iter().flat_map(|row| row.child_elements()).any(|cell| name(&cell) == "th");
+        let has_header =
+            rows.iter().flat_map(|row| row.child_elements()).any(|cell| name(&cell) == "th");
         for row in rows.into_iter().filter(|row| !furniture::is_left_out(*row)) {
             let cells: Vec<ElementRef> = row.child_elements().collect();
-            let filled: Vec<ElementRef> = cells.iter().copied().filter(|cell| cell.text().any(|text| !text.trim().is_empty())).collect();
+            let filled: Vec<ElementRef> = cells
+                .iter()
+                .copied()
+                .filter(|cell| cell.text().any(|text| !text.trim().is_empty()))
+                .collect();
             let lays_out = |cell: &ElementRef| {
-                cell.descendent_elements().any(|inner| name(&inner) == "table" || heading_level(inner).is_some())
+                cell.descendent_elements()
+                    .any(|inner| name(&inner) == "table" || heading_level(inner).is_some())
             };
             match filled[..] {
-                [marker, words] if !has_header && is_point(marker) => self.item(words, Some(text(marker)))?,
-                _ if self.out.in_line() || !has_header && (cells.len() == 1 || cells.iter().any(lays_out)) => {
+                [marker, words] if !has_header && is_point(marker) => {
+                    self.item(words, Some(text(marker)))?
+                }
+                _ if self.out.in_line()
+                    || !has_header && (cells.len() == 1 || cells.iter().any(lays_out)) =>
+                {
                     self.block(row)?;
                 }
                 _ => self.row(&cells)?,
@@ -281,7 +318,11 @@ fn marker(list: ElementRef, item: ElementRef, place: u32) -> Option<String> {
     }
     let kind = list.attr("type").unwrap_or_default();
     let value = match place {
-        1..=26 if kind.eq_ignore_ascii_case("a") || style.contains("-alpha") || style.contains("-latin") => {
+        1..=26
+            if kind.eq_ignore_ascii_case("a")
+                || style.contains("-alpha")
+                || style.contains("-latin") =>
+        {
             char::from_u32(u32::from('a') + place - 1)?.to_string()
         }
         1..400 if kind.eq_ignore_ascii_case("i") || style.contains("-roman") => to_roman(place),

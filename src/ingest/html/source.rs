@@ -30,10 +30,13 @@ pub fn check_depth(html: &str) -> Result<()> {
         pattern!(r"(?is)<!--.*?-->|<script\b.*?</script|<(/?)([a-z][a-z0-9:-]*)");
     let mut open: Vec<String> = Vec::new();
     for tag in TAG.captures_iter(html) {
-        let Some(name) = tag.get(2).map(|name| name.as_str().to_ascii_lowercase()) else { continue };
+        let Some(name) = tag.get(2).map(|name| name.as_str().to_ascii_lowercase()) else {
+            continue;
+        };
         if !tag[1].is_empty() {
             open.truncate(open.iter().rposition(|outer| *outer == name).unwrap_or(open.len()));
-        } else if !UNCLOSED.contains(&name.as_str()) && (name != "a" || open.last() != Some(&name)) {
+        } else if !UNCLOSED.contains(&name.as_str()) && (name != "a" || open.last() != Some(&name))
+        {
             open.push(name);
         }
         // Parsers close some elements unasked, so the exact limit is applied to the tree.

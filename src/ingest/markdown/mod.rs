@@ -39,7 +39,10 @@ fn split_front_matter(source: &str) -> (Option<&str>, &str) {
     let mut lines = source.split_inclusive('\n');
     let first = lines.next().unwrap_or_default();
     let (fence, mut at) = (first.trim_end(), first.len());
-    let keyed = source[at..].lines().next().is_some_and(|line| line.contains([':', '=', '#']) && !line.starts_with("##"));
+    let keyed = source[at..]
+        .lines()
+        .next()
+        .is_some_and(|line| line.contains([':', '=', '#']) && !line.starts_with("##"));
     if matches!(fence, "---" | "+++") && keyed {
         for line in lines {
             if line.trim_end() == fence || line.trim_end() == "..." {
@@ -80,7 +83,9 @@ impl Reader {
                 Event::Start(Tag::Item) => self.start_item(&source[span.clone()]),
                 Event::Start(tag) => self.start(tag),
                 Event::End(tag) => self.end(*tag, &source[span.clone()]),
-                Event::Text(text) if matches!(rest.first(), Some((Event::End(TagEnd::Heading(_)), _))) => {
+                Event::Text(text)
+                    if matches!(rest.first(), Some((Event::End(TagEnd::Heading(_)), _))) =>
+                {
                     self.out.write(without_attributes(text));
                 }
                 Event::Text(text) | Event::Code(text) => self.out.write(text),
@@ -108,7 +113,9 @@ impl Reader {
             Tag::HtmlBlock => self.html_block(text),
             Tag::CodeBlock(CodeBlockKind::Indented) if self.html.in_table => self.html_block(text),
             // Lists such as `a.` and `(i)` are unknown to CommonMark, which takes them for code.
-            Tag::CodeBlock(CodeBlockKind::Indented) if opens_item(text.trim_start()) => self.read_nested(text),
+            Tag::CodeBlock(CodeBlockKind::Indented) if opens_item(text.trim_start()) => {
+                self.read_nested(text)
+            }
             _ => self.out.verbatim(text),
         }
     }
@@ -143,7 +150,9 @@ impl Reader {
         match tag {
             TagEnd::Heading(_) if self.quotes == 0 => self.out.end_heading(),
             TagEnd::Paragraph | TagEnd::Heading(_) => {
-                let is_link = source.starts_with('[') && source.trim_end().ends_with(')') && source.matches("](").count() == 1;
+                let is_link = source.starts_with('[')
+                    && source.trim_end().ends_with(')')
+                    && source.matches("](").count() == 1;
                 // Quotation marks also serve to indent a list.
                 if is_link || self.quotes > 0 && !opens_item(source) {
                     self.out.end_quoted();

@@ -42,7 +42,9 @@ impl Reader {
             at = span.end();
             if let Some(code) = tag.name("pre") {
                 let code = INLINE.replace_all(code.as_str(), "");
-                self.out.verbatim(&code.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&"));
+                self.out.verbatim(
+                    &code.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&"),
+                );
             } else if let Some(name) = tag.name("name") {
                 self.block_tag(&name.as_str().to_lowercase(), tag["end"].is_empty());
             }

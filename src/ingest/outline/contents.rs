@@ -109,7 +109,8 @@ fn listing_end(
             line.titles().any(|title| targets.get(title).is_some_and(|&place| place > at));
         let is_heading = !line.paged && (unit.section || again);
         // Without a title above it, only a list of numbered headings can do harm.
-        let harmless = !titled && !line.paged && (label.is_none() || unit.text.ends_with(['.', ';']));
+        let harmless =
+            !titled && !line.paged && (label.is_none() || unit.text.ends_with(['.', ';']));
         let is_body = !line.paged && !names_heading && unit.text.ends_with('.');
         if is_heading || harmless || is_body || at - end > MAX_STRAYS {
             break;

@@ -28,10 +28,14 @@ pub fn breaks_before(so_far: &str, next: &str) -> bool {
     let Some(number) = Number::opening(next) else { return false };
     let in_list = Number::opening(so_far).is_some_and(|first| {
         let listed = first.style().is_some() && number.style().is_some() && !number.is_first();
-        listed && first.value != number.value && first.style().map(|style| style.bracketed) == number.style().map(|style| style.bracketed)
+        listed
+            && first.value != number.value
+            && first.style().map(|style| style.bracketed)
+                == number.style().map(|style| style.bracketed)
             || is_title(&so_far[first.end..])
     });
     // Prose has `one (1) year` and `in section 1.`, but hardly `a.` or `i.`.
     let evident = number.may_open_list() && next.starts_with(char::is_lowercase);
-    (number.set_off || !number.is_simple()) && (in_list || evident || leads_on(so_far) || so_far.ends_with('.'))
+    (number.set_off || !number.is_simple())
+        && (in_list || evident || leads_on(so_far) || so_far.ends_with('.'))
 }

@@ -10,7 +10,9 @@ use super::{
 /// Leaves a number only on sections, numbered rows and list items.
 pub fn find(units: Vec<Unit>) -> Vec<Unit> {
     let mut units = split_stacked(units);
-    for unit in units.iter_mut().filter(|unit| !unit.section && !matches!(unit.form, Form::Record(_))) {
+    for unit in
+        units.iter_mut().filter(|unit| !unit.section && !matches!(unit.form, Form::Record(_)))
+    {
         unit.number.take_if(|number| number.style().is_none());
     }
     let items = units.iter_mut().filter(|unit| !unit.section);
@@ -19,7 +21,9 @@ pub fn find(units: Vec<Unit>) -> Vec<Unit> {
 
     let mut lists: HashMap<Style, Vec<(usize, Vec<u32>)>> = HashMap::new();
     for (at, unit) in units.iter().enumerate().filter(|(_, unit)| !unit.section) {
-        if let Some((number, style)) = unit.number.as_ref().and_then(|number| Some((number, number.style()?))) {
+        if let Some((number, style)) =
+            unit.number.as_ref().and_then(|number| Some((number, number.style()?)))
+        {
             lists.entry(style).or_default().push((at, number.path.clone()));
         }
     }
@@ -49,7 +53,11 @@ fn split_stacked(units: Vec<Unit>) -> Vec<Unit> {
     let mut split = Vec::with_capacity(units.len());
     for mut unit in units {
         for _ in 0..3 {
-            let Some(outer) = unit.number.as_ref().filter(|outer| unit.section || outer.style().is_some()) else { break };
+            let Some(outer) =
+                unit.number.as_ref().filter(|outer| unit.section || outer.style().is_some())
+            else {
+                break;
+            };
             let inner = Number::opening(unit.words()).filter(|inner| {
                 inner.style().is_some_and(|style| style.bracketed)
                     && inner.may_open_list()

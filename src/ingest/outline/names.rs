@@ -70,7 +70,10 @@ fn ids(nodes: &[Node]) -> Result<(Vec<String>, Vec<String>)> {
             Name::Own(id, claim) => {
                 ids[at] = unique.claim(id);
                 if *claim <= Claim::Row {
-                    repeats.push(format!("the number {id} is used again; the repeat is at {}", ids[at]));
+                    repeats.push(format!(
+                        "the number {id} is used again; the repeat is at {}",
+                        ids[at]
+                    ));
                 }
             }
             Name::Under(outer, rest) => ids[at] = unique.claim(&format!("{}{rest}", ids[*outer])),

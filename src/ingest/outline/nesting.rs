@@ -54,7 +54,10 @@ impl<'a> OpenSections<'a> {
 }
 
 fn extends(unit: &Unit, open: &Unit) -> bool {
-    unit.number.as_ref().zip(open.number.as_ref()).is_some_and(|(number, outer)| number.extends(outer))
+    unit.number
+        .as_ref()
+        .zip(open.number.as_ref())
+        .is_some_and(|(number, outer)| number.extends(outer))
 }
 
 /// How far out a kind of number stands, where nothing else tells.
@@ -80,13 +83,15 @@ fn ends(unit: &Unit, open: &Unit) -> bool {
     let goes_on = gap(&outer.path, &number.path) == Some(0);
     // Steps headed `1.`, `2.` may be set beneath section `1` or `4.2`.
     let is_step = number.is_simple() && (!goes_on || outer.is_simple());
-    !(set_deeper && is_step) && !(set_deeper && outer.is_simple() && !goes_on && number.kind != Kind::Decimal)
+    !(set_deeper && is_step)
+        && !(set_deeper && outer.is_simple() && !goes_on && number.kind != Kind::Decimal)
 }
 
 /// True for an article after its chapter, even if both headings have the same level.
 fn ranks_beneath(unit: &Unit, open: &Unit) -> bool {
     unit.number.as_ref().zip(open.number.as_ref()).is_some_and(|(number, outer)| {
-        rank(outer) < rank(number) && (!outer.is_annex() || number.is_first() || unit.level().is_none())
+        rank(outer) < rank(number)
+            && (!outer.is_annex() || number.is_first() || unit.level().is_none())
     })
 }
 

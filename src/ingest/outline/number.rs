@@ -9,8 +9,17 @@ use crate::model::typography::is_dash;
 /// Words for a group of provisions, outermost first. They stay in the id: `chapter-IV`.
 const DIVISIONS: [&[&str]; 7] = [
     &[
-        "annex", "appendix", "schedule", "exhibit", "attachment", "annexe", "anhang", "anlage",
-        "anexo", "allegato", "bijlage",
+        "annex",
+        "appendix",
+        "schedule",
+        "exhibit",
+        "attachment",
+        "annexe",
+        "anhang",
+        "anlage",
+        "anexo",
+        "allegato",
+        "bijlage",
     ],
     &["book", "livre", "buch", "libro"],
     &["part", "partie", "teil", "parte", "deel"],
@@ -209,7 +218,9 @@ fn letter(ch: char) -> u32 {
 fn path(value: &str) -> Vec<u32> {
     static STEP: LazyLock<Regex> = pattern!("[0-9]+|[A-Za-z]");
     let steps = STEP.find_iter(value).map(|step| step.as_str());
-    steps.map(|step| step.parse().unwrap_or_else(|_| step.chars().next().map_or(0, letter))).collect()
+    steps
+        .map(|step| step.parse().unwrap_or_else(|_| step.chars().next().map_or(0, letter)))
+        .collect()
 }
 
 fn decimal_path(value: &str) -> Vec<u32> {
@@ -300,7 +311,8 @@ fn marker(text: &str) -> Option<Number> {
     let (value, bracketed) = (&found[2], &found[3] == ")");
     let after = &text[found[0].len()..];
     let words = after.trim_start();
-    let apart = words.len() < after.len() || words.is_empty() || bracketed && words.starts_with('(');
+    let apart =
+        words.len() < after.len() || words.is_empty() || bracketed && words.starts_with('(');
     if !apart || !found[1].is_empty() && !bracketed {
         return None;
     }
@@ -337,7 +349,8 @@ pub fn settle_numerals(numbers: &mut [&mut Number]) {
         else {
             continue;
         };
-        let (letter, numeral) = &mut last[usize::from(style.upper) * 2 + usize::from(style.bracketed)];
+        let (letter, numeral) =
+            &mut last[usize::from(style.upper) * 2 + usize::from(style.bracketed)];
         let second = numbers.get(at + 1).is_some_and(|next| next.value.eq_ignore_ascii_case("ii"));
         let number = &mut *numbers[at];
         let place = roman(&number.value).filter(|&place| match place {

@@ -59,9 +59,13 @@ fn find_announced(units: &mut [Unit]) {
         let Some(number) = &unit.number else { continue };
         let words = unit.words();
         let opens = is_title(words) && (number.set_off || !words.ends_with('.') || is_short(words))
-            || (number.set_off || words.starts_with("(1)")) && !words.starts_with(char::is_lowercase);
+            || (number.set_off || words.starts_with("(1)"))
+                && !words.starts_with(char::is_lowercase);
         let wrapped = unit.text.starts_with(char::is_lowercase)
-            || words.is_empty() && unit.text.ends_with('.') && at > 0 && is_unfinished(&units[at - 1]);
+            || words.is_empty()
+                && unit.text.ends_with('.')
+                && at > 0
+                && is_unfinished(&units[at - 1]);
         let plain = unit.form == Form::Text && opens && !wrapped;
         let named = number.announced || matches!(number.kind, Kind::Code(_));
         if named && (unit.section || unit.is_counted() || plain) {
@@ -79,7 +83,10 @@ fn find_announced(units: &mut [Unit]) {
                 Some(0) if !last.is_empty() => true,
                 _ if !number.announced => leads == Some(0),
                 // A stray mention lets the sequence go on from where it was.
-                Some(_) => leads.is_some() || next.is_none_or(|next| next == [1] || gap(last, next).is_none()),
+                Some(_) => {
+                    leads.is_some()
+                        || next.is_none_or(|next| next == [1] || gap(last, next).is_none())
+                }
                 None => number.is_first() || number.is_annex() || leads == Some(0),
             };
             let unit = &mut units[*at];
@@ -109,15 +116,21 @@ fn find_decimal(units: &mut [Unit]) {
         let number = |at: usize| units.get(at).and_then(|unit| unit.number.as_ref());
         let (outer, next) = (number(pair[0]), number(pair[1]));
         let from = match outer {
-            Some(outer) if matches!(outer.kind, Kind::Decimal | Kind::Provision(_)) => &outer.path[..],
+            Some(outer) if matches!(outer.kind, Kind::Decimal | Kind::Provision(_)) => {
+                &outer.path[..]
+            }
             _ => &[],
         };
-        let until = next.filter(|next| next.kind == Kind::Decimal && gap(from, &next.path).is_some());
+        let until =
+            next.filter(|next| next.kind == Kind::Decimal && gap(from, &next.path).is_some());
         // Beneath an article, or a lettered heading, `1.` starts a list.
-        let lists = outer.is_some_and(|outer| !matches!(outer.kind, Kind::Decimal | Kind::Division { .. }));
+        let lists =
+            outer.is_some_and(|outer| !matches!(outer.kind, Kind::Decimal | Kind::Division { .. }));
         let candidates: Vec<Candidate> = (pair[0] + 1..pair[1])
             .filter_map(|at| candidate(&units[..pair[1]], at, lists))
-            .filter(|candidate| until.is_none_or(|until| gap(candidate.path, &until.path).is_some()))
+            .filter(|candidate| {
+                until.is_none_or(|until| gap(candidate.path, &until.path).is_some())
+            })
             .collect();
         // `Chapter 3` may go on with `3.1`, and `Appendix B` with `B.1`.
         let own = outer.filter(|_| from.is_empty()).map(|outer| outer.path[0]);
@@ -160,8 +173,14 @@ fn candidate(units: &[Unit], at: usize, lists: bool) -> Option<Candidate<'_>> {
         }
     } else if number.kind == Kind::Decimal || number.is_stopped_digit() {
         let outermost = matches!(unit.form, Form::Text | Form::Item { depth: 0, .. });
-        let is_peer = |other: &Unit| other.number.as_ref().is_some_and(|other| other.kind == number.kind && other.is_simple());
-        let mut later = units[at + 1..].iter().take(LOOK_BACK).filter_map(|unit| unit.number.as_ref());
+        let is_peer = |other: &Unit| {
+            other
+                .number
+                .as_ref()
+                .is_some_and(|other| other.kind == number.kind && other.is_simple())
+        };
+        let mut later =
+            units[at + 1..].iter().take(LOOK_BACK).filter_map(|unit| unit.number.as_ref());
         let divided = later
             .find(|next| next.kind == Kind::Decimal || next.value == number.value)
             .is_some_and(|next| next.extends(number));
@@ -198,7 +217,8 @@ fn best_sequence(starts: &[Vec<u32>], candidates: &[Candidate]) -> Vec<usize> {
         let continued = earlier.filter_map(|before| {
             Some((best[before]?.0 - cost(candidates[before].path, candidate.path)?, Some(before)))
         });
-        let found = fresh.chain(continued).max().map(|(sum, before)| (sum + candidate.weight, before));
+        let found =
+            fresh.chain(continued).max().map(|(sum, before)| (sum + candidate.weight, before));
         if let Some((sum, _)) = found.filter(|(sum, _)| *sum > top.map_or(2, |(top, _)| top)) {
             top = Some((sum, at));
         }
@@ -227,11 +247,14 @@ fn find_grouping_sections(units: &mut [Unit]) {
     const SECTION: Kind = Kind::Provision("section");
     let sections = units.iter_mut().filter(|unit| unit.section);
     let mut numbers: Vec<&mut Number> = sections.filter_map(|unit| unit.number.as_mut()).collect();
-    let is_article = |number: &Number| number.kind != SECTION && matches!(number.kind, Kind::Provision(_));
+    let is_article =
+        |number: &Number| number.kind != SECTION && matches!(number.kind, Kind::Provision(_));
     let first = numbers.iter().position(|number| number.kind == SECTION);
     let all = numbers.iter().filter(|number| number.kind == SECTION).count();
-    let grouping = numbers.windows(2).filter(|pair| pair[0].kind == SECTION && is_article(pair[1])).count();
-    let opens_group = first.and_then(|at| numbers.get(at + 1)).is_some_and(|next| next.kind != SECTION);
+    let grouping =
+        numbers.windows(2).filter(|pair| pair[0].kind == SECTION && is_article(pair[1])).count();
+    let opens_group =
+        first.and_then(|at| numbers.get(at + 1)).is_some_and(|next| next.kind != SECTION);
     if opens_group && grouping * 3 > all * 2 {
         for number in numbers.iter_mut().filter(|number| number.kind == SECTION) {
             number.kind = Kind::Division { word: "section", rank: SECTION_RANK };

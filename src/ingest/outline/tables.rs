@@ -73,7 +73,9 @@ fn tables(units: &[Unit]) -> Vec<Table> {
     let mut tables: Vec<Table> = Vec::new();
     let mut section = None;
     let mut start = 0;
-    for run in units.chunk_by(|one, next| !cells(one).is_empty() && !cells(next).is_empty() && !is_header(next)) {
+    for run in units
+        .chunk_by(|one, next| !cells(one).is_empty() && !cells(next).is_empty() && !is_header(next))
+    {
         let span = start..start + run.len();
         start = span.end;
         if run[0].section {
@@ -83,15 +85,20 @@ fn tables(units: &[Unit]) -> Vec<Table> {
         if first.is_empty() {
             continue;
         }
-        let numbered = span.clone().filter_map(|at| Some((at, Number::whole(cells(&units[at]).first()?)?)));
+        let numbered =
+            span.clone().filter_map(|at| Some((at, Number::whole(cells(&units[at]).first()?)?)));
         let rows: Vec<(usize, Number)> = numbered.collect();
         let header = match tables.last() {
             _ if rows.first().is_none_or(|(at, _)| *at != span.start) => first.to_vec(),
             // A table that a page break or a note interrupts goes on under the same header.
-            Some(last) if last.header.len() == first.len() && !last.rows.is_empty() => last.header.clone(),
+            Some(last) if last.header.len() == first.len() && !last.rows.is_empty() => {
+                last.header.clone()
+            }
             _ => Vec::new(),
         };
-        let home = rows.iter().filter(|(_, number)| section.is_some_and(|section| number.extends(section)));
+        let home = rows
+            .iter()
+            .filter(|(_, number)| section.is_some_and(|section| number.extends(section)));
         tables.push(Table { at_home: home.count() * 2 > rows.len(), span, header, rows });
     }
     tables
@@ -102,7 +109,8 @@ impl Table {
     fn wording(&self, units: &[Unit]) -> Option<usize> {
         let (_, first) = self.rows.first()?;
         let title = self.header.first().map_or("", String::as_str);
-        let steps = self.rows.windows(2).filter(|pair| gap(&pair[0].1.path, &pair[1].1.path) == Some(0));
+        let steps =
+            self.rows.windows(2).filter(|pair| gap(&pair[0].1.path, &pair[1].1.path) == Some(0));
         let in_sequence = self.rows.len() > 1 && steps.count() * 2 >= self.rows.len();
         let numbered = match first.kind {
             _ if MENTIONS.is_match(title) => false,
@@ -120,7 +128,8 @@ impl Table {
                 *sum += cell.chars().filter(|ch| ch.is_alphabetic()).count();
             }
         }
-        let named = |column: usize| self.header.get(column).is_some_and(|title| WORDING.is_match(title));
+        let named =
+            |column: usize| self.header.get(column).is_some_and(|title| WORDING.is_match(title));
         let worded = (1..words.len()).filter(|&column| words[column] >= 3 * self.rows.len());
         worded.max_by_key(|&column| (named(column), words[column])).filter(|_| numbered)
     }
@@ -129,7 +138,8 @@ impl Table {
 fn record(cells: &[String], header: &[String], wording: usize, mut number: Number) -> Unit {
     let mut keys = Unique::default();
     let mut data = Map::new();
-    for (column, cell) in cells.iter().enumerate().skip(1).filter(|(column, _)| *column != wording) {
+    for (column, cell) in cells.iter().enumerate().skip(1).filter(|(column, _)| *column != wording)
+    {
         let title = header.get(column).filter(|title| !title.is_empty());
         let key = keys.claim(&title.cloned().unwrap_or_else(|| format!("column {}", column + 1)));
         if !cell.is_empty() {
@@ -137,7 +147,8 @@ fn record(cells: &[String], header: &[String], wording: usize, mut number: Numbe
         }
     }
     if number.is_simple() && number.style().is_none() {
-        number.kind = Kind::Marker(Style { counter: Counter::Digits, upper: false, bracketed: false });
+        number.kind =
+            Kind::Marker(Style { counter: Counter::Digits, upper: false, bracketed: false });
     }
     Unit {
         form: Form::Record(if data.is_empty() { Value::Null } else { data.into() }),

@@ -21,7 +21,8 @@ pub fn defined(text: &str, in_glossary: bool) -> Option<&str> {
     );
     static LISTED: LazyLock<Regex> =
         pattern!(r"^(\w[^:;|]*?)(?::\s|\s[-–—|]\s|—|\s(?:means|shall mean)\b)");
-    static ASIDE: LazyLock<Regex> = pattern!(r"(?i)^(notes?|examples?|see|source|table|figure)\b|\. ");
+    static ASIDE: LazyLock<Regex> =
+        pattern!(r"(?i)^(notes?|examples?|see|source|table|figure)\b|\. ");
     let head = &text[..text.floor_char_boundary(160)];
     let term = match QUOTED.captures(head) {
         Some(found) if in_glossary || found.get(2).is_some() => found.get(1)?.as_str(),

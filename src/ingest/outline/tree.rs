@@ -64,16 +64,23 @@ struct Tree<'a> {
 /// The nodes of a document in order, each after its parent.
 pub fn grow(units: &[Unit]) -> Vec<Node> {
     let numbers = |section: bool| {
-        units.iter().filter(move |unit| unit.section == section).filter_map(|unit| unit.number.as_ref())
+        units
+            .iter()
+            .filter(move |unit| unit.section == section)
+            .filter_map(|unit| unit.number.as_ref())
     };
     let mut listed = HashSet::new();
     let mut tree = Tree {
         restarting: restarting(units),
         before_articles: numbers(true).any(|number| number.kind == Kind::Provision("article")),
         one_list: numbers(true).all(|number| matches!(number.kind, Kind::Division { .. }))
-            && units.iter().filter(|unit| !unit.section && depth(unit).unwrap_or(0) == 0).all(|unit| {
-                unit.number.as_ref().is_none_or(|number| !number.is_stopped_digit() || listed.insert(&number.value))
-            }),
+            && units.iter().filter(|unit| !unit.section && depth(unit).unwrap_or(0) == 0).all(
+                |unit| {
+                    unit.number.as_ref().is_none_or(|number| {
+                        !number.is_stopped_digit() || listed.insert(&number.value)
+                    })
+                },
+            ),
         ..Tree::default()
     };
     for (at, unit) in units.iter().enumerate() {
@@ -81,7 +88,9 @@ pub fn grow(units: &[Unit]) -> Vec<Node> {
             Form::File | Form::Part => tree.start_part(unit),
             _ if unit.section => tree.open_section(unit),
             _ => {
-                let in_table = [&units[at.saturating_sub(1)], unit].iter().all(|unit| matches!(unit.form, Form::Row { .. }));
+                let in_table = [&units[at.saturating_sub(1)], unit]
+                    .iter()
+                    .all(|unit| matches!(unit.form, Form::Row { .. }));
                 tree.add(unit, &units[at + 1..], if in_table { "\n" } else { "\n\n" });
             }
         }
@@ -120,7 +129,15 @@ fn depth(unit: &Unit) -> Option<u8> {
 impl<'a> Tree<'a> {
     fn push(&mut self, parent: Option<usize>, name: Name, text: &str) -> usize {
         let (text, aliases) = (text.into(), Vec::new());
-        self.nodes.push(Node { parent, name, text, data: Value::Null, aliases, scope: None, glossary: false });
+        self.nodes.push(Node {
+            parent,
+            name,
+            text,
+            data: Value::Null,
+            aliases,
+            scope: None,
+            glossary: false,
+        });
         self.nodes.len() - 1
     }
 
@@ -150,7 +167,8 @@ impl<'a> Tree<'a> {
     /// Names a section or a row by its number.
     fn number(&mut self, node: usize, unit: &Unit, number: &Number, claim: Claim) {
         let scope = self.sections.numbered().and_then(|(outer_node, outer)| {
-            let lettered = number.kind == Kind::Decimal && number.value.starts_with(char::is_alphabetic);
+            let lettered =
+                number.kind == Kind::Decimal && number.value.starts_with(char::is_alphabetic);
             let in_division = matches!(outer.kind, Kind::Division { .. });
             match number.kind {
                 Kind::Code(_) => None,
@@ -160,13 +178,17 @@ impl<'a> Tree<'a> {
                 _ if number.is_simple() && !in_division => Some(outer_node),
                 _ if self.restarting.contains(&number.kind) => Some(outer_node),
                 // Each part of an annex counts from one, as a rule.
-                _ => self.sections.annex().map(|annex| if matches!(number.kind, Kind::Provision(_)) { annex } else { outer_node }),
+                _ => self.sections.annex().map(|annex| {
+                    if matches!(number.kind, Kind::Provision(_)) { annex } else { outer_node }
+                }),
             }
         });
         let (own, joint) = match &number.kind {
             Kind::Division { word, .. } if number.value.is_empty() => (word.to_string(), "/"),
             Kind::Division { word, .. } => (format!("{word}-{}", number.value), "/"),
-            Kind::Marker(style) if style.bracketed && scope.is_some() => (format!("({})", number.value), ""),
+            Kind::Marker(style) if style.bracketed && scope.is_some() => {
+                (format!("({})", number.value), "")
+            }
             _ => (number.value.clone(), "."),
         };
         let node = &mut self.nodes[node];
@@ -176,7 +198,8 @@ impl<'a> Tree<'a> {
             None => Name::Own(own, claim),
         };
         if scope.is_none() || number.announced && joint == "." {
-            let printed = unit.text[..number.end].trim_end_matches(|ch: char| !ch.is_alphanumeric() && ch != ')');
+            let printed = unit.text[..number.end]
+                .trim_end_matches(|ch: char| !ch.is_alphanumeric() && ch != ')');
             node.aliases = vec![printed.into(), number.value.trim_end_matches(".0").into()];
         }
     }
@@ -206,7 +229,9 @@ impl<'a> Tree<'a> {
         // One `Summary:` above numbered definitions is no list of terms.
         let listing = self.in_glossary()
             && (self.has_terms
-                || nearby(ahead).any(|next| next.number.is_none() && terms::defined(&next.text, true).is_some()));
+                || nearby(ahead).any(|next| {
+                    next.number.is_none() && terms::defined(&next.text, true).is_some()
+                }));
         let term = match &unit.form {
             Form::Term(term) => Some(term.as_str()),
             Form::Text => terms::defined(&unit.text, listing),
@@ -249,7 +274,9 @@ impl<'a> Tree<'a> {
             // `Registration Authority (RA)` is cited by either name.
             let (name, short) = term.split_once(" (").unwrap_or((term, ""));
             let node = self.push(Some(holder), Name::Own(slug(name), Claim::Term), &unit.text);
-            self.nodes[node].aliases.extend(short.strip_suffix(')').filter(|short| !short.contains(' ')).map(String::from));
+            self.nodes[node].aliases.extend(
+                short.strip_suffix(')').filter(|short| !short.contains(' ')).map(String::from),
+            );
             return node;
         }
         self.push(Some(holder), Name::Under(holder, format!("/{}", slug(term))), &unit.text)
@@ -263,7 +290,8 @@ impl<'a> Tree<'a> {
                 self.close_deeper(Some(depth), false);
                 // Lists are often flat in the file though `(a)` after `1.` plainly goes deeper.
                 let last = self.items.iter().rev().find(|frame| frame.depth == Some(depth));
-                let deeper = |frame: &Frame| frame.number.is_some_and(|last| last.kind != number.kind);
+                let deeper =
+                    |frame: &Frame| frame.number.is_some_and(|last| last.kind != number.kind);
                 if last.is_some_and(|last| !deeper(last)) {
                     let at = self.items.iter().rposition(|frame| frame.depth == Some(depth));
                     self.items.truncate(at.unwrap_or(0));
@@ -277,12 +305,15 @@ impl<'a> Tree<'a> {
         let holder = self.holder();
         let top_level = self.items.is_empty();
         let unnumbered = top_level && self.sections.numbered().is_none();
-        let recital = number.style().is_some_and(|style| style.bracketed && style.counter == Counter::Digits);
+        let recital =
+            number.style().is_some_and(|style| style.bracketed && style.counter == Counter::Digits);
         let name = match () {
             _ if unnumbered && recital && self.before_articles => {
                 Name::Own(format!("recital-{}", number.value), Claim::Section)
             }
-            _ if top_level && self.one_list && number.is_stopped_digit() => Name::Own(number.value.clone(), Claim::Row),
+            _ if top_level && self.one_list && number.is_stopped_digit() => {
+                Name::Own(number.value.clone(), Claim::Row)
+            }
             _ => Name::Under(holder, format!("({})", number.value)),
         };
         let keeps_text = top_level
@@ -323,23 +354,31 @@ impl<'a> Tree<'a> {
         let floor = self.items.iter().rposition(encloses).map_or(0, |at| at + 1);
         let peers = || {
             let frames = self.items.iter().enumerate().skip(floor).rev();
-            frames.filter_map(|(at, frame)| Some((at, frame.number.filter(|peer| peer.kind == number.kind)?)))
+            frames.filter_map(|(at, frame)| {
+                Some((at, frame.number.filter(|peer| peer.kind == number.kind)?))
+            })
         };
         let followed = peers().find(|(_, peer)| gap(&peer.path, &number.path) == Some(0));
         let peer = followed.or_else(|| peers().next()).map(|(at, _)| at);
         // A list set within an unmarked item may be written as that item is.
-        let nested = |at: &usize| number.is_first() && unit.is_counted() && self.items[*at].depth.is_none();
+        let nested =
+            |at: &usize| number.is_first() && unit.is_counted() && self.items[*at].depth.is_none();
         match peer.filter(|at| !nested(at)) {
             Some(at) => self.items.truncate(at),
-            None if unit.form == Form::Text && number.is_stopped_digit() => self.close_deeper(None, false),
+            None if unit.form == Form::Text && number.is_stopped_digit() => {
+                self.close_deeper(None, false)
+            }
             None => {}
         }
     }
 
     /// Before unmarked text, closes the unmarked items whose list does not go on after it.
     fn close_finished(&mut self, ahead: &[Unit]) {
-        let upcoming: Vec<&Number> = nearby(ahead).filter_map(|unit| unit.number.as_ref()).collect();
-        while let Some(frame) = self.items.last().filter(|frame| frame.depth.is_none() && !frame.keeps_text) {
+        let upcoming: Vec<&Number> =
+            nearby(ahead).filter_map(|unit| unit.number.as_ref()).collect();
+        while let Some(frame) =
+            self.items.last().filter(|frame| frame.depth.is_none() && !frame.keeps_text)
+        {
             let goes_on = frame.number.is_some_and(|number| {
                 let next = upcoming.iter().find(|next| next.kind == number.kind);
                 next.is_some_and(|next| gap(&number.path, &next.path).is_some())

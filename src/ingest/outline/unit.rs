@@ -18,9 +18,15 @@ pub enum Form {
     Heading(u8),
     Text,
     /// `counted` if the format itself gives the number.
-    Item { depth: u8, counted: bool },
+    Item {
+        depth: u8,
+        counted: bool,
+    },
     More(u8),
-    Row { cells: Vec<String>, header: bool },
+    Row {
+        cells: Vec<String>,
+        header: bool,
+    },
     /// A numbered row, with its other cells.
     Record(Value),
     Term(String),
@@ -40,7 +46,8 @@ pub struct Unit {
 
 impl Unit {
     pub fn new(form: Form, text: String) -> Self {
-        let numbered = matches!(form, Form::Heading(_) | Form::Text | Form::Item { .. } | Form::More(_));
+        let numbered =
+            matches!(form, Form::Heading(_) | Form::Text | Form::Item { .. } | Form::More(_));
         let number = numbered.then(|| Number::opening(&text)).flatten();
         Self { section: matches!(form, Form::Heading(_)), form, text, number }
     }
@@ -107,7 +114,8 @@ pub fn is_title(words: &str) -> bool {
 
 /// True for text after which a list may start or go on.
 pub fn leads_on(text: &str) -> bool {
-    text.ends_with([':', ';', ',', '—', '–']) || [" and", " or", "/or"].iter().any(|end| text.ends_with(end))
+    text.ends_with([':', ';', ',', '—', '–'])
+        || [" and", " or", "/or"].iter().any(|end| text.ends_with(end))
 }
 
 /// `text` without the marks by which a consolidation shows what amended it: `▼B`, `►C1`, `◄`.

@@ -59,7 +59,9 @@ impl Writer {
 
     /// True within a heading, a term or a table cell, where everything makes one line.
     pub fn in_line(&self) -> bool {
-        self.heading.is_some() || self.labels > 0 || self.row.as_ref().is_some_and(|(_, open)| *open)
+        self.heading.is_some()
+            || self.labels > 0
+            || self.row.as_ref().is_some_and(|(_, open)| *open)
     }
 
     pub fn in_item(&self) -> bool {
@@ -109,12 +111,14 @@ impl Writer {
 
     fn emit(&mut self, text: String) {
         let depth = self.depth();
-        self.blocks.push(match self.items.last_mut().map(|lead| std::mem::replace(lead, Lead::More)) {
-            None => Block::Text(text),
-            Some(Lead::Item(marker)) => Block::Item { depth, marker, text },
-            Some(Lead::Term(term)) => Block::Term { term, text },
-            Some(Lead::More) => Block::More { depth, text },
-        });
+        self.blocks.push(
+            match self.items.last_mut().map(|lead| std::mem::replace(lead, Lead::More)) {
+                None => Block::Text(text),
+                Some(Lead::Item(marker)) => Block::Item { depth, marker, text },
+                Some(Lead::Term(term)) => Block::Term { term, text },
+                Some(Lead::More) => Block::More { depth, text },
+            },
+        );
     }
 
     /// Ends the paragraph, and gives an item that has no words yet its block.

@@ -141,3 +141,37 @@ fn scifact_needs_no_flags() {
     assert_eq!((paragraphs.len(), &*paragraphs[0].id), (5183, "4983"));
     assert!(paragraphs[0].content.text.as_ref().unwrap().contains("Alterations of the"));
 }
+
+#[test]
+fn content_chooses_the_reader() {
+    let oscal = "<catalog xmlns='http://csrc.nist.gov/ns/oscal/1.0'>\
+        <control id='a-1'><title>Policy</title></control></catalog>";
+    let akn = "<?xml version='1.0'?><!-- <html> --><an:akomaNtoso xmlns:an='urn:a'><an:act><an:body>\
+        <an:article><an:num>1</an:num><an:content><an:p>Law.</an:p></an:content></an:article>\
+        </an:body></an:act></an:akomaNtoso>";
+    let mut files = vec![
+        ("a", "# 1 Scope\n\nText, more text.", "markdown/1"),
+        ("a.md", "<a name='s'></a>\n\n## 1 Scope\n\nText.", "markdown/1"),
+        ("a", "# List\n\n| id | text |\n|---|---|\n| 1.1 | One |", "markdown/1"),
+        ("a.txt", "1. Scope\n\nRun this:\n\n# make all", "text/1"),
+        ("a.txt", "id;text\n1;One", "table/1"),
+        ("a.csv", "[{\"id\": 1, \"text\": \"One\"}]", "table/1"),
+        ("a.txt", akn, "akn/1"),
+        ("a", oscal, "oscal/1"),
+    ];
+    if cfg!(feature = "documents") {
+        files.push((
+            "a.xml",
+            "<?xml version='1.0'?><html><body><p>Text.</p></body></html>",
+            "html/1",
+        ));
+        files.push(("a", "<h1>Scope</h1><p>Text.", "html/1"));
+    }
+    for (name, file, reader) in files {
+        assert_eq!(edition(name, file).unwrap().reader, reader, "{file}");
+    }
+    let options = Options { format: "TXT".parse().ok(), ..Options::default() };
+    let forced = with_file("a.md", "# One", |path| read_edition(&[path], &options));
+    assert_eq!(forced.unwrap().reader, "text/1");
+    assert_refused("word".parse::<Format>(), &["oscal, cfr", "docx"]);
+}

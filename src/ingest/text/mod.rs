@@ -55,7 +55,8 @@ fn width(line: &str) -> usize {
 /// True for a line of a diagram, a table or code.
 fn is_drawn(line: &str) -> bool {
     let (number, words) = split_number(line.trim_start());
-    let drawn = ["   ", "+-", "-+", "| ", " |", "----", "{", "}"].iter().any(|sign| words.contains(sign));
+    let drawn =
+        ["   ", "+-", "-+", "| ", " |", "----", "{", "}"].iter().any(|sign| words.contains(sign));
     drawn && number.is_empty() && !LEADER.is_match(line) && !BULLET.is_match(words)
 }
 
@@ -68,7 +69,8 @@ struct Layout {
 
 impl Layout {
     fn of(pages: &[Vec<&str>]) -> Self {
-        let prose = || pages.iter().flatten().filter(|line| width(line.trim()) > 40 && !is_drawn(line));
+        let prose =
+            || pages.iter().flatten().filter(|line| width(line.trim()) > 40 && !is_drawn(line));
         let mut margins: BTreeMap<usize, usize> = BTreeMap::new();
         for line in prose() {
             *margins.entry(indent(line)).or_default() += 1;
@@ -114,7 +116,9 @@ impl Layout {
             if run.get(at + 1).is_none_or(|next| self.ends_paragraph(&text, line, next)) {
                 let text = std::mem::take(&mut text);
                 blocks.push(match BULLET.find(&text) {
-                    Some(bullet) => Block::Item { depth: 0, marker: None, text: text[bullet.end()..].into() },
+                    Some(bullet) => {
+                        Block::Item { depth: 0, marker: None, text: text[bullet.end()..].into() }
+                    }
                     None => Block::Text(text),
                 });
             }
@@ -124,16 +128,24 @@ impl Layout {
     fn ends_paragraph(&self, so_far: &str, line: &str, next: &str) -> bool {
         let words = next.trim_start();
         let full = self.is_full(line, next);
-        let bullet = BULLET.is_match(words) && (!full || line.ends_with([':', ';', '.']) || BULLET.is_match(so_far));
+        let bullet = BULLET.is_match(words)
+            && (!full || line.ends_with([':', ';', '.']) || BULLET.is_match(so_far));
         let short = !full && !words.starts_with(char::is_lowercase) && indent(next) <= indent(line);
         // A sentence may end just before `Section 4.2.` wraps onto a line of its own.
-        let numbered = breaks_before(so_far, words) && !(full && words.ends_with('.') && split_number(words).1.is_empty());
-        bullet || short || numbered || LEADER.is_match(line) || !full && !split_number(words).0.is_empty()
+        let numbered = breaks_before(so_far, words)
+            && !(full && words.ends_with('.') && split_number(words).1.is_empty());
+        bullet
+            || short
+            || numbered
+            || LEADER.is_match(line)
+            || !full && !split_number(words).0.is_empty()
     }
 
     /// A heading that stands left of indented prose, and how many lines it takes.
     fn outdented(&self, run: &[&str]) -> Option<(Block, usize)> {
-        let first = run.first().filter(|first| self.margin > 0 && indent(first) == 0 && !is_drawn(first))?;
+        let first = run
+            .first()
+            .filter(|first| self.margin > 0 && indent(first) == 0 && !is_drawn(first))?;
         let (number, _) = split_number(first);
         // A long heading wraps beneath its own first word, or back to the edge.
         let wraps = |pair: &[&str]| {
@@ -147,8 +159,11 @@ impl Layout {
         let decimal = number.trim_end_matches(['.', ' ']).matches('.').count();
         // The name of a field may be a heading, lower case and all.
         let named = decimal > 0 && used == run.len() && !words.ends_with(['.', ';', ':', ',']);
-        let alone = !number.is_empty() || run.get(used).is_none_or(|next| indent(next) > 0 && !is_drawn(next));
-        let heading = (is_title(words) || named) && alone && text.starts_with(|ch: char| ch.is_alphanumeric() || ch == '§');
+        let alone = !number.is_empty()
+            || run.get(used).is_none_or(|next| indent(next) > 0 && !is_drawn(next));
+        let heading = (is_title(words) || named)
+            && alone
+            && text.starts_with(|ch: char| ch.is_alphanumeric() || ch == '§');
         let level = u8::try_from(decimal + 1).ok()?;
         (heading && !LEADER.is_match(&text)).then_some((Block::Heading { level, text }, used))
     }
@@ -156,7 +171,8 @@ impl Layout {
 
 /// Adds a wrapped line. A word broken at its hyphen is whole again.
 fn append(text: &mut String, line: &str) {
-    let hyphenated = text.strip_suffix('-').is_some_and(|text| text.ends_with(char::is_alphanumeric));
+    let hyphenated =
+        text.strip_suffix('-').is_some_and(|text| text.ends_with(char::is_alphanumeric));
     for (at, word) in line.split_whitespace().enumerate() {
         // The letter `o` is a bullet only with the two spaces after it.
         if text == "o" && line.trim_start().starts_with("o  ") {
@@ -173,7 +189,8 @@ fn append(text: &mut String, line: &str) {
 fn underlined(run: &[&str]) -> Option<(Block, usize)> {
     let level = |line: &str| {
         let line = line.trim();
-        let rule = ['=', '-', '~'].iter().zip(1..).find(|(rule, _)| line.chars().all(|ch| ch == **rule));
+        let rule =
+            ['=', '-', '~'].iter().zip(1..).find(|(rule, _)| line.chars().all(|ch| ch == **rule));
         rule.map(|(_, level)| level).filter(|_| line.len() >= 3)
     };
     let start = usize::from(level(run.first()?).is_some());
@@ -185,16 +202,23 @@ fn underlined(run: &[&str]) -> Option<(Block, usize)> {
 /// In a file with no numbered or underlined headings, a few words above a paragraph are one.
 fn mark_lone_titles(blocks: &mut [Block]) {
     let is_numbered = |text: &str| matches!(split_number(text), (number, words) if !number.is_empty() && is_title(words));
-    let numbered = blocks.iter().filter(|block| matches!(block, Block::Text(text) if is_numbered(text)));
+    let numbered =
+        blocks.iter().filter(|block| matches!(block, Block::Text(text) if is_numbered(text)));
     if numbered.count() >= 2 || blocks.iter().any(|block| matches!(block, Block::Heading { .. })) {
         return;
     }
     for at in 1..blocks.len() {
-        let (Block::Text(text), Block::Text(next) | Block::Item { text: next, .. }) = (&blocks[at - 1], &blocks[at]) else {
+        let (Block::Text(text), Block::Text(next) | Block::Item { text: next, .. }) =
+            (&blocks[at - 1], &blocks[at])
+        else {
             continue;
         };
         let brief = text.split_whitespace().count() <= 8 && !text.contains([':', '.', ',']);
-        if brief && text.starts_with(char::is_uppercase) && is_title(text) && next.ends_with(['.', ':', ';']) {
+        if brief
+            && text.starts_with(char::is_uppercase)
+            && is_title(text)
+            && next.ends_with(['.', ':', ';'])
+        {
             blocks[at - 1] = Block::Heading { level: 1, text: text.clone() };
         }
     }

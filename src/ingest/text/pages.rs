@@ -58,7 +58,9 @@ fn remove_furniture(pages: &mut Vec<Vec<&str>>, edge: fn(usize) -> usize) {
     for page in pages.iter_mut() {
         let at = edge(page.len());
         let line = page[at].trim_start();
-        let is_body = !split_number(line).0.is_empty() || line.ends_with('.') || !line.contains(char::is_alphabetic);
+        let is_body = !split_number(line).0.is_empty()
+            || line.ends_with('.')
+            || !line.contains(char::is_alphabetic);
         if PAGE_NUMBER.is_match(line) || !is_body && counts[&shape(page)] >= often {
             page.remove(at);
             trim(page);

@@ -96,7 +96,9 @@ fn pieces(mut template: &str) -> Outcome<Vec<Piece<'_>>> {
             _ if escaped && after.starts_with(['$', '\\']) => (Piece::Text(&after[..1]), 1),
             digits @ 1.. if !escaped => (Piece::Group(&after[..digits]), digits),
             _ => {
-                return Err(r"in a replacement, write $1 for a group and \$ for a dollar".to_owned());
+                return Err(
+                    r"in a replacement, write $1 for a group and \$ for a dollar".to_owned()
+                );
             }
         };
         pieces.extend([Piece::Text(&template[..at]), piece]);
