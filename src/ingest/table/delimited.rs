@@ -16,12 +16,14 @@ pub fn read(text: &str, separator: Option<u8>) -> Result<Grid> {
     Ok(Grid { lines: lines.collect::<Result<_>>()?, separator: Some(separator), ..Grid::default() })
 }
 
-/// True if text opens with a very familiar header, or a familiar one above lines as wide.
+/// True if text opens with a familiar header, and most lines below it are as wide.
 pub fn is_delimited(text: &str) -> bool {
     let lines = sample(text, guess(text));
     let fits = |at: usize| {
-        let alike = lines[at..].iter().filter(|line| line.cells.len() == lines[at].cells.len());
-        at < 5 && (lines[at].familiar() > 2 || alike.count() * 10 >= (lines.len() - at) * 9)
+        let (header, below) = (&lines[at], &lines[at + 1..]);
+        let alike = below.iter().filter(|line| line.cells.len() == header.cells.len()).count();
+        let tenths = if header.familiar() > 2 { 5 } else { 9 };
+        at < 5 && alike > 0 && alike * 10 >= below.len() * tenths
     };
     // A Markdown table has a header too.
     let ruled = text.lines().take(7).any(|line| line.contains("---") && line.contains('|'));

@@ -42,7 +42,9 @@ impl Line {
     /// How many cells are names that a header would have.
     fn familiar(&self) -> usize {
         let names = self.cells.iter().filter_map(Value::as_str);
-        names.filter(|name| name.len() < 64 && columns::is_familiar(&key(name))).count()
+        // Prose has commas too, but its pieces are longer than names.
+        let names = names.filter(|name| name.len() < 64 && name.split(' ').count() <= 3);
+        names.filter(|name| columns::is_familiar(&key(name))).count()
     }
 }
 
