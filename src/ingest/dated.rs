@@ -39,11 +39,11 @@ fn read(path: &Path, options: &Options, progress: &mut dyn FnMut(&str)) -> Resul
         _ if input.bytes.is_empty() && input.text.trim().is_empty() => {
             return Err(Error::input("the file is empty"));
         }
-        Format::Json if json_has(&input.text, false) => {
+        Format::Json if row_keys(&input.text) != Some(0) => {
             dated.rows = rows::from_json(&input.text, &file, options)?;
         }
         Format::Csv | Format::Tsv | Format::Xlsx => {
-            let table = Table::read(&input, &Options { id_column: None, ..options.clone() })?;
+            let mut table = Table::read(&input, &Options { id_column: None, ..options.clone() })?;
             if is_plan(&table) {
                 // Flags that described the plan itself say nothing of the files it lists.
                 let format = options.format.filter(|_| own_format.is_none());
@@ -51,7 +51,7 @@ fn read(path: &Path, options: &Options, progress: &mut dyn FnMut(&str)) -> Resul
                 let options = Options { format, sheet, ..options.clone() };
                 dated = plan::read(&table, path, &options, progress)?;
             } else if table.column("address").or(table.column("valid_from")).is_some() {
-                dated.rows = rows::from_table(&table, &file, options)?;
+                dated.rows = rows::from_table(&mut table, &file, options)?;
             } else {
                 let columns = table.listing();
                 return Err(undated(&format!(
@@ -86,31 +86,21 @@ fn is_plan(table: &Table) -> bool {
         && ["standard", "effective_from", "effective"].into_iter().any(has)
 }
 
-/// Whether the first record has the two keys that every row has: both, or else either.
-/// Broken JSON counts as having either, so that the fault in it gets reported.
-fn json_has(text: &str, both: bool) -> bool {
-    let Some(Ok(first)) = json::stream(text).next() else { return !both };
-    let record = first.value.get(0).unwrap_or(&first.value);
+/// How many of the two keys that every row has are in the first record. None for broken JSON.
+pub fn row_keys(text: &str) -> Option<usize> {
+    let first = json::stream(text).next()?.ok()?.value;
+    let record = first.get(0).unwrap_or(&first);
     let keys = record.as_object().into_iter().flat_map(|fields| fields.keys());
-    let ours =
-        keys.filter(|key| matches!(&*table::squash(&table::key(key)), "address" | "validfrom"));
-    ours.count() > usize::from(both)
+    let keys = keys.map(|key| table::squash(&table::key(key)));
+    Some(keys.filter(|key| key == "address" || key == "validfrom").count())
 }
 
-/// Read as an edition, rows or a plan would lose their own dates in silence.
-pub fn refuse_as_edition(input: &Input, options: &Options) -> Result<()> {
-    let is_dated = match input.format {
-        _ if options.id_column.is_some() => false,
-        Format::Json => json_has(&input.text, true),
-        Format::Xml => false,
-        _ => {
-            let table = Table::read(input, options)?;
-            is_plan(&table) || table.column("address").and(table.column("valid_from")).is_some()
-        }
-    };
-    if !is_dated {
-        return Ok(());
-    }
-    Err(Error::input("this is a plan or a file of rows, which states its own sources and dates")
-        .with_hint("load it alone, without --source and --effective"))
+/// True for a plan or rows.
+pub fn is_dated(table: &Table) -> bool {
+    is_plan(table) || table.column("address").and(table.column("valid_from")).is_some()
+}
+
+pub fn not_an_edition() -> Error {
+    Error::input("this is a plan or a file of rows, which states its own sources and dates")
+        .with_hint("load it alone, without --source and --effective")
 }

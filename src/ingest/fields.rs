@@ -1,6 +1,7 @@
 //! The fields that rows and plans share, from JSON or from cells.
 
 use serde_json::Value;
+use unicode_normalization::UnicodeNormalization;
 
 use super::{Options, parse_json, parse_moment, table};
 use crate::model::{End, Error, Instant, Labels, Moment, Result, check_name};
@@ -31,7 +32,18 @@ pub struct Fields<'a> {
     pub options: &'a Options,
 }
 
-impl Fields<'_> {
+impl<'a> Fields<'a> {
+    /// `columns` says where each known field is, if the table has it.
+    pub fn of_line(
+        known: &'static [&'static str],
+        columns: &[Option<usize>],
+        line: &table::Line,
+        options: &'a Options,
+    ) -> Self {
+        let cell = |column: &Option<usize>| column.map_or(Value::Null, |it| line.cells[it].clone());
+        Self { known, values: columns.iter().map(cell).collect(), options }
+    }
+
     pub fn take(&mut self, name: &str) -> Value {
         let place = self.known.iter().position(|known| *known == name);
         self.values[place.expect("only known fields are asked for")].take()
@@ -109,7 +121,7 @@ impl Fields<'_> {
     pub fn labels(&mut self) -> Result<Option<Labels>> {
         let label = |item: &Value| {
             let label = item.as_str().ok_or_else(|| wrong_type("a label", "a string", item))?;
-            check_name("label", label).map(|()| label.to_string())
+            check_name("label", label).map(|()| label.nfc().collect())
         };
         let items = self.list("labels", &[',', ';', '|', '\n'])?;
         items.map(|items| items.iter().map(label).collect()).transpose()

@@ -156,8 +156,7 @@ fn textual(text: &str, named: Option<Format>) -> Format {
     {
         return format;
     }
-    let is_json =
-        JSON.is_match(text) || named == Some(Format::Json) && text.starts_with(['{', '[']);
+    let is_json = JSON.is_match(text) || named == Some(Format::Json);
     if (is_json || named.is_none()) && text.contains("oscal-version") && OSCAL.is_match(text) {
         return Format::Oscal;
     }

@@ -5,8 +5,6 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use serde_json::Value;
-
 use super::{
     Dated, Options,
     fields::{Fields, near_miss},
@@ -42,8 +40,7 @@ pub fn read(
     // Every line is checked before any file is read, which may take long.
     let mut entries = Vec::new();
     for line in &table.lines {
-        let cell = |column: &Option<usize>| column.map_or(Value::Null, |it| line.cells[it].clone());
-        let fields = Fields { known: FIELDS, values: known.iter().map(cell).collect(), options };
+        let fields = Fields::of_line(FIELDS, &known, line, options);
         let (file, edition) = entry(fields, folder).map_err(|error| error.at(line.place()))?;
         entries.push((line, file, edition));
     }

@@ -69,22 +69,40 @@ fn from_object(value: Value, options: &Options) -> Result<Row> {
         other => return Err(wrong_type("text", "a string", &other)),
     };
     let content = Content { text, data: None }.with_data(fields.take("data"));
-    row(fields, content)
+    let repeal = fields.flag("repeal")?;
+    row(fields, content, repeal)
 }
 
-pub fn from_table(table: &Table, file: &str, options: &Options) -> Result<Vec<Row>> {
+/// Adds its own warnings to the table's.
+pub fn from_table(table: &mut Table, file: &str, options: &Options) -> Result<Vec<Row>> {
     let known: Vec<_> = FIELDS.iter().map(|field| table.column(field)).collect();
     let extras = extras(table, &known, options)?;
-    let read = |line: &Line| {
-        let cell = |column: &Option<usize>| column.map_or(Value::Null, |it| line.cells[it].clone());
-        let mut fields =
-            Fields { known: FIELDS, values: known.iter().map(cell).collect(), options };
+    let mut annotated = Vec::new();
+    let mut read = |line: &Line| {
+        let mut fields = Fields::of_line(FIELDS, &known, line, options);
         let text = table::text(&fields.take("text"));
-        let data = data(fields.take("data"), line, &extras)?;
-        let row = row(fields, Content { text, data: None }.with_data(data))?;
+        let repeal = fields.flag("repeal")?;
+        // Remarks beside a repeal are common, and it has no data to keep them in.
+        let filled = extras.iter().filter(|extra| !line.cells[extra.column].is_null());
+        let (kept, remarks): (Vec<_>, Vec<_>) = filled.partition(|it| it.prefixed || !repeal);
+        if !remarks.is_empty() {
+            annotated.push(line.number);
+        }
+        let data = data(fields.take("data"), line, &kept)?;
+        let row = row(fields, Content { text, data: None }.with_data(data), repeal)?;
         Ok(Row { place: Some(format!("{file}, {}", line.place())), ..row })
     };
-    table.lines.iter().map(|line| read(line).map_err(|it: Error| it.at(line.place()))).collect()
+    let rows = table.lines.iter().map(|line| read(line).map_err(|it: Error| it.at(line.place())));
+    let rows = rows.collect::<Result<_>>()?;
+    let mut warnings: Vec<_> =
+        extras.iter().filter_map(|extra| extra.typing.warning(table, extra.column)).collect();
+    if !annotated.is_empty() {
+        let lines = table::brief_list(annotated);
+        warnings
+            .push(format!("these lines are repeals, so their extra cells were left out: {lines}"));
+    }
+    table.warnings.extend(warnings);
+    Ok(rows)
 }
 
 /// A column that becomes a field of `data`.
@@ -92,6 +110,8 @@ struct Extra<'a> {
     column: usize,
     name: &'a str,
     path: Vec<String>,
+    /// Named `data.…`.
+    prefixed: bool,
     typing: Typing,
 }
 
@@ -107,10 +127,9 @@ fn extras<'a>(
     let absent = || FIELDS.iter().zip(known).filter(|(_, at)| at.is_none()).map(|(it, _)| *it);
     let extra = |(&column, typing): (&usize, Typing)| {
         let (name, key) = (&table.names[column], &table.keys[column]);
-        let path = match name.split_once('.') {
-            Some((data, path)) if table::key(data) == "data" => {
-                path.splitn(16, '.').map(table::key).collect()
-            }
+        let inner = name.split_once('.').filter(|(data, _)| table::key(data) == "data");
+        let path = match inner {
+            Some((_, path)) => path.splitn(16, '.').map(table::key).collect(),
             _ if let Some(meant) = near_miss(name, absent()) => {
                 return Err(Error::input(format!("the column {name:?} is unknown")).with_hint(
                     format!("did you mean {meant:?}? To keep it as data, name it data.{key}"),
@@ -118,18 +137,18 @@ fn extras<'a>(
             }
             _ => vec![key.clone()],
         };
-        Ok(Extra { column, name, path, typing })
+        Ok(Extra { column, name, path, prefixed: inner.is_some(), typing })
     };
     columns.iter().zip(Typing::of(table, &columns, options.date_order)).map(extra).collect()
 }
 
 /// The `data` cell, with the extra columns added to it.
-fn data(cell: Value, line: &Line, extras: &[Extra]) -> Result<Value> {
+fn data(cell: Value, line: &Line, extras: &[&Extra]) -> Result<Value> {
     let mut data = match cell {
         Value::String(text) => parse_json(&text).map_err(|error| error.at("data"))?,
         typed => typed,
     };
-    for extra in extras.iter().filter(|extra| !line.cells[extra.column].is_null()) {
+    for extra in extras {
         let clash = || Error::input("another column also sets this part of data").at(extra.name);
         let mut slot = &mut data;
         for step in &extra.path {
@@ -146,11 +165,11 @@ fn data(cell: Value, line: &Line, extras: &[Extra]) -> Result<Value> {
     Ok(data)
 }
 
-fn row(mut fields: Fields, content: Content) -> Result<Row> {
+fn row(mut fields: Fields, content: Content, repeal: bool) -> Result<Row> {
     let address: Address = fields.required("address")?.parse()?;
     let valid_from = fields.required_start("valid_from")?;
     let has_text = content.text.as_ref().is_some_and(|text| !text.trim().is_empty());
-    let content = match (fields.flag("repeal")?, has_text || content.data.is_some()) {
+    let content = match (repeal, has_text || content.data.is_some()) {
         (false, true) => Some(content),
         (true, false) => None,
         (true, true) => {

@@ -4,8 +4,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use serde_json::{Number, Value};
+use unicode_normalization::UnicodeNormalization;
 
-use super::Table;
+use super::{Table, brief_list};
 use crate::{
     ingest::{DateOrder, dates},
     model::{Error, Moment, Result},
@@ -78,6 +79,26 @@ impl Typing {
         })
     }
 
+    /// Names the cells that stay text although they could be numbers, or stand among numbers.
+    pub fn warning(self, table: &Table, column: usize) -> Option<String> {
+        let (mut numbers, mut words, mut doubtful) = (0, Vec::new(), Vec::new());
+        for line in &table.lines {
+            match self.value(&line.cells[column]) {
+                Ok(Value::Number(_)) => numbers += 1,
+                Ok(Value::String(_)) => words.push(line.number),
+                Err(_) => doubtful.push(line.number),
+                Ok(_) => {}
+            }
+        }
+        if numbers > words.len() {
+            doubtful.extend(words);
+            doubtful.sort_unstable();
+        }
+        let name = &table.names[column];
+        let lines = (!doubtful.is_empty()).then(|| brief_list(doubtful))?;
+        Some(format!("the column {name:?} is kept as text on these lines: {lines}"))
+    }
+
     /// Chooses between the two readings of `1.234` or `1,234`.
     fn settle(self, text: &str, point: Number, comma: Number) -> Result<Number> {
         // Spreadsheets separate with semicolons exactly where the comma is the decimal mark.
@@ -124,7 +145,11 @@ fn number(text: &str, mark: char) -> Option<Number> {
     }
     static POINT: LazyLock<Regex> = LazyLock::new(|| shape('.', ','));
     static COMMA: LazyLock<Regex> = LazyLock::new(|| shape(',', '.'));
-    if !if mark == '.' { &POINT } else { &COMMA }.is_match(text) {
+    if text.starts_with(|ch| ('０'..='９').contains(&ch)) {
+        return number(&text.nfkc().collect::<String>(), mark);
+    }
+    let shape = if mark == '.' { &POINT } else { &COMMA };
+    if !shape.is_match(text) {
         return None;
     }
     let plain = text.chars().filter_map(|ch| match ch {

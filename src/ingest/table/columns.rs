@@ -95,7 +95,8 @@ pub fn texts(table: &Table, name: Option<&str>, id: usize) -> Result<Vec<usize>>
         let cells = table.lines.iter().filter_map(move |line| line.cells[column].as_str());
         cells.filter(|text| text.contains(char::is_alphabetic)).map(str::len)
     };
-    let others = (0..table.keys.len()).filter(|&column| column != id);
+    let headings: Vec<_> = groups(table, &[id]).iter().filter_map(|group| group.name).collect();
+    let others = (0..table.keys.len()).filter(|column| *column != id && !headings.contains(column));
     let mut sized: Vec<(usize, usize)> = others.map(|it| (size(it).sum(), it)).collect();
     sized.retain(|&(size, _)| size > 0);
     sized.sort_by_key(|&(size, _)| Reverse(size));

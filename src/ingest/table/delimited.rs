@@ -3,7 +3,7 @@
 //! The `csv` crate reads an unclosed quote as one cell running to the end of the file, and a quote
 //! after a space as text. Both would lose or split rows in silence, so cells are split here.
 
-use super::{Grid, Line, MAX_TITLE_LINES, cell, evident_header};
+use super::{Grid, Line, MAX_TITLE_LINES, cell, check_size, evident_header};
 use crate::model::{Error, Result};
 
 /// In rising order of preference, for when two fit equally well.
@@ -12,7 +12,7 @@ const SEPARATORS: [u8; 4] = *b"|,;\t";
 pub fn read(text: &str, separator: Option<u8>) -> Result<Grid> {
     let (stated, rest) = stated_separator(text);
     let separator = separator.or(stated).unwrap_or_else(|| guess(rest));
-    let lines = Lines { rest, separator, number: 1 + usize::from(stated.is_some()) };
+    let lines = Lines { rest, separator, number: 1 + usize::from(stated.is_some()), cells: 0 };
     Ok(Grid { lines: lines.collect::<Result<_>>()?, separator: Some(separator), ..Grid::default() })
 }
 
@@ -42,7 +42,7 @@ fn stated_separator(text: &str) -> (Option<u8>, &str) {
 }
 
 fn sample(text: &str, separator: u8) -> Vec<Line> {
-    let lines = Lines { rest: text, separator, number: 1 };
+    let lines = Lines { rest: text, separator, number: 1, cells: 0 };
     lines.map_while(Result::ok).take(MAX_TITLE_LINES).collect()
 }
 
@@ -62,6 +62,7 @@ struct Lines<'a> {
     rest: &'a str,
     separator: u8,
     number: usize,
+    cells: usize,
 }
 
 impl Iterator for Lines<'_> {
@@ -82,6 +83,8 @@ impl<'a> Lines<'a> {
     fn line(&mut self) -> Result<Line> {
         let mut line = Line { number: self.number, cells: Vec::new() };
         loop {
+            self.cells += 1;
+            check_size(self.cells, 1)?;
             line.cells.push(match self.quoted()? {
                 Some(inner) => cell(&inner.replace("\"\"", "\"")),
                 None => cell(self.bare()),

@@ -21,7 +21,7 @@ use crate::model::{Error, Result};
 
 /// How many lines may stand above the header.
 const MAX_TITLE_LINES: usize = 50;
-const MAX_CELLS: usize = 50_000_000;
+const MAX_CELLS: usize = 20_000_000;
 
 /// A cell is null if empty, a trimmed string, or whatever type its file gave it.
 #[derive(Clone, Debug)]

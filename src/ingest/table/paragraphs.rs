@@ -15,12 +15,18 @@ use crate::{
 };
 
 pub fn read(input: &Input, options: &Options) -> Result<Document> {
-    dated::refuse_as_edition(input, options)?;
     let (table, id) = match input.format {
+        Format::Json if options.id_column.is_none() && dated::row_keys(&input.text) == Some(2) => {
+            return Err(dated::not_an_edition());
+        }
         Format::Json => (nested::from_json(&input.text, options)?, Some(0)),
         Format::Xml => (nested::from_xml(&input.text, options)?, Some(0)),
         _ => (Table::read(input, options)?, None),
     };
+    // Read as an edition, rows or a plan would lose their own dates in silence.
+    if options.id_column.is_none() && dated::is_dated(&table) {
+        return Err(dated::not_an_edition());
+    }
     if table.lines.is_empty() {
         return Err(Error::input("the table has a header and no rows"));
     }
@@ -31,6 +37,8 @@ pub fn read(input: &Input, options: &Options) -> Result<Document> {
         found.add(line, &layout).map_err(|error| error.at(line.place()))?;
     }
     let mut warnings = table.warnings.clone();
+    let typed = layout.data.iter().filter_map(|(column, _, typing)| typing.zip(Some(*column)));
+    warnings.extend(typed.filter_map(|(typing, column)| typing.warning(&table, column)));
     for (lines, fate) in [
         (&found.joined, "have no id, so their text joins the paragraph above"),
         (&found.skipped, "have no id and were not loaded"),

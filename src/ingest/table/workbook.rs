@@ -61,23 +61,28 @@ fn lines(book: &mut Workbook, sheet: &str) -> Result<Vec<Line>> {
     let mut reader = book.worksheet_cells_reader(sheet).map_err(damaged)?;
     let mut rows: BTreeMap<u32, Vec<Value>> = BTreeMap::new();
     let (mut left, mut width) = (usize::MAX, 0);
+    // Shared strings and merges repeat text, so a long text counts as several cells.
+    let mut spent = 0;
+    let mut spend = |value: &Value| {
+        spent += 1 + value.as_str().map_or(0, str::len) / size_of::<Value>();
+        check_size(spent, 1)
+    };
     while let Some(found) = reader.next_cell().map_err(damaged)? {
         let ((row, column), value) = (found.get_position(), value(found.get_value()));
         if !value.is_null() {
             let column = column as usize;
             (left, width) = (left.min(column), width.max(column + 1));
             check_size(rows.len() + 1, width)?;
+            spend(&value)?;
             put(rows.entry(row).or_default(), column, value);
         }
     }
     // A cell merged downwards speaks for every row it covers.
-    let mut copied = 0;
     for merge in merges.iter().filter(|merge| merge.start.0 < merge.end.0) {
         let (top, column) = (merge.start.0, merge.start.1 as usize);
         let Some(value) = rows.get(&top).and_then(|row| row.get(column)).cloned() else { continue };
         for (_, row) in rows.range_mut(top + 1..=merge.end.0) {
-            copied += 1 + value.as_str().map_or(0, str::len) / size_of::<Value>();
-            check_size(copied, 1)?;
+            spend(&value)?;
             put(row, column, value.clone());
         }
     }

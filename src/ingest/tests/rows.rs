@@ -120,6 +120,7 @@ fn bad_tables_are_refused() {
         ("cap\nA,2026-01-01,#DIV/0!", ["line 2, cap", "spreadsheet error"]),
         ("cap\nA,2026-01-01,\"1,125\"", ["line 2, cap", "1125 or 1.125"]),
         ("cap,data.cap\nA,2026-01-01,1,2", ["line 2", "another column"]),
+        ("data.cap,repeal\nA,2026-01-01,1,yes", ["line 2", "a repeal cannot"]),
         ("text\n", ["rows", "no rows"]),
     ] {
         let text = format!("address,valid_from,{rest}");
@@ -148,6 +149,19 @@ fn a_column_shows_how_its_numbers_are_written() {
         assert_eq!(values.join(" ").replace("e+03", "e+3"), expected);
     }
     assert_refused(rows("address;valid_from;x\nA;2026-01-01;1.234"), &["\"1.234\" is ambiguous"]);
+}
+
+#[test]
+fn cells_that_are_not_taken_as_they_look_get_a_warning() {
+    let text = "address,valid_from,cap,labels,repeal\nA,2026-01-01,３５.５,cafe\u{301}\n\
+        B,2026-01-01,about 9\nC,2026-01-01,7\nD,2026-01-01,7,,yes";
+    let read = |path: PathBuf| read_dated(&path, &Options::default(), &mut |_| {});
+    let Dated { rows, warnings, .. } = with_file("r.csv", text, read).unwrap();
+    assert_eq!(rows[0].content, Some(Content::data(parse_json("{\"cap\": 35.5}").unwrap())));
+    assert_eq!(rows[0].labels, Some(["café".into()].into()));
+    assert_eq!(rows[3].content, None);
+    assert!(warnings[0].ends_with("\"cap\" is kept as text on these lines: 3"), "{warnings:?}");
+    assert!(warnings[1].ends_with("extra cells were left out: 5"), "{warnings:?}");
 }
 
 proptest! {
