@@ -5,6 +5,9 @@ use unicode_normalization::UnicodeNormalization;
 use super::{Document, ids::Unique};
 use crate::model::{Content, Paragraph, typography::is_dash};
 
+/// Short enough to be an address in any script.
+const MAX_ID_CHARS: usize = 240;
+
 /// Paragraphs in document order. Each is known by its index.
 #[derive(Default)]
 pub struct Tree {
@@ -67,7 +70,8 @@ impl Tree {
 
 /// An id with plain hyphens for dashes and spaces, so that typography never moves a paragraph.
 fn clean(id: &str) -> String {
-    let id: String = id.nfc().map(|ch| if is_dash(ch) { '-' } else { ch }).collect();
+    let id: String =
+        id.nfc().take(MAX_ID_CHARS).map(|ch| if is_dash(ch) { '-' } else { ch }).collect();
     let words = id.split(|ch: char| ch.is_whitespace() || ch.is_control());
     let id = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-");
     if id.is_empty() { "untitled".into() } else { id }

@@ -8,7 +8,7 @@ use roxmltree::{Node, NodeId};
 use super::{
     number,
     unit::{self, Kind},
-    walk::{self, Dialect, Shape, attribute, opening, parent_name, table_role},
+    walk::{self, Dialect, Shape, attribute, html_role, opening, parent_name},
 };
 use crate::{
     ingest::{
@@ -68,7 +68,7 @@ impl Dialect for Akn<'_> {
             let is_metadata = among(PROVISIONS, parent_name(node))
                 || among(DIVISIONS, parent_name(node))
                 || parent_name(node) == "body";
-            return table_role(name).unwrap_or(if is_metadata { Role::Skip } else { Role::Inline });
+            return html_role(node).unwrap_or(if is_metadata { Role::Skip } else { Role::Inline });
         }
         match name {
             "meta" | "toc" | "noteRef" | "del" | "eop" => Role::Skip,
@@ -79,7 +79,7 @@ impl Dialect for Akn<'_> {
             "img" => Role::Replace(attribute(node, "alt").unwrap_or("[image]").into()),
             "longTitle" => Role::Replace(undated(&self.line(node))),
             _ if [BLOCKS, PROVISIONS, DIVISIONS].iter().any(|all| among(all, name)) => Role::Block,
-            _ => table_role(name).unwrap_or(Role::Inline),
+            _ => html_role(node).unwrap_or(Role::Inline),
         }
     }
 

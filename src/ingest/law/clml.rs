@@ -5,7 +5,7 @@ use roxmltree::Node;
 use super::{
     number,
     unit::{self, Kind},
-    walk::{self, Dialect, Shape, attribute, opening, parent_name, table_role},
+    walk::{self, Dialect, Shape, attribute, html_role, opening, parent_name},
 };
 use crate::{
     ingest::{
@@ -44,13 +44,14 @@ impl Dialect for Clml {
                 None => Role::Block,
             },
             "Character" => Role::Replace(character(node).into()),
+            "Superior" => walk::raised(node),
             "Image" => Role::Replace("[image]".into()),
             "Addition" | "Substitution" | "Repeal" | "Emphasis" | "Strong" | "SmallCaps"
-            | "Uppercase" | "Underline" | "Superior" | "Inferior" | "Span" | "Term"
-            | "Definition" | "Proviso" | "Abbreviation" | "Acronym" | "Citation"
-            | "CitationSubRef" | "CitationList" | "InternalLink" | "ExternalLink"
-            | "InlineAmendment" | "InlineExtract" | "AppendText" => Role::Inline,
-            name => table_role(name).unwrap_or(Role::Block),
+            | "Uppercase" | "Underline" | "Inferior" | "Span" | "Term" | "Definition"
+            | "Proviso" | "Abbreviation" | "Acronym" | "Citation" | "CitationSubRef"
+            | "CitationList" | "InternalLink" | "ExternalLink" | "InlineAmendment"
+            | "InlineExtract" | "AppendText" => Role::Inline,
+            _ => html_role(node).unwrap_or(Role::Block),
         }
     }
 
@@ -76,8 +77,13 @@ impl Dialect for Clml {
             "Text" => return Shape::Passage,
             "ListItem" => return list_item(node, earlier),
             // The group holds the heading of its one section, so the two are one unit.
-            "P1" if node.parent().and_then(only_section).is_some() => return Shape::Open,
-            "P1group" => (provision, only_section(node).and_then(|one| opening(one, "Pnumber"))),
+            "P1" if is_only_section(node) => return Shape::Open,
+            "P1group" => (
+                provision,
+                xml::child(node, "P1")
+                    .filter(|one| is_only_section(*one))
+                    .and_then(|one| opening(one, "Pnumber")),
+            ),
             "P1" | "P2" | "P3" | "P4" | "P5" | "P6" | "P7" => (provision, opening(node, "Pnumber")),
             "Schedules" | "Pblock" | "PsubBlock" | "P2group" | "P3group" => (Kind::Heading, None),
             "Division" if node.ancestors().any(|outer| xml::name(outer) == "EUPreamble") => {
@@ -101,12 +107,9 @@ impl Dialect for Clml {
     }
 }
 
-fn only_section<'a, 'i>(group: Node<'a, 'i>) -> Option<Node<'a, 'i>> {
-    if xml::name(group) != "P1group" {
-        return None;
-    }
-    let mut sections = group.children().filter(|child| xml::name(*child) == "P1");
-    sections.next().filter(|_| sections.next().is_none())
+fn is_only_section(node: Node) -> bool {
+    let mut others = node.prev_siblings().skip(1).chain(node.next_siblings().skip(1));
+    parent_name(node) == "P1group" && others.all(|other| xml::name(other) != "P1")
 }
 
 fn list_item<'a, 'i>(node: Node<'a, 'i>, earlier: usize) -> Shape<'a, 'i> {

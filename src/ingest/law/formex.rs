@@ -67,11 +67,13 @@ impl Dialect for Formex {
             }
             "NO.P" | "NO.PARAG" => Role::Number(self.line(node)),
             "INCL.ELEMENT" => Role::Replace("[image]".into()),
+            "HT" if attribute(node, "TYPE") == Some("SUP") => walk::raised(node),
+            "EXPONENT" => Role::Between("^", ""),
             "ROW" => Role::Row,
             "CELL" => Role::Cell,
             "TERM" | "DEFINITION" | "PREFIX" => Role::Between(" ", " "),
             "HT" | "FT" | "DATE" | "REF.DOC.OJ" | "REF.DOC" | "LINK" | "NOTE" | "ADDR"
-            | "PL.DATE" | "EXPONENT" | "IND" => Role::Inline,
+            | "PL.DATE" | "IND" => Role::Inline,
             _ => Role::Block,
         }
     }

@@ -45,6 +45,10 @@ pub struct Unit {
 }
 
 impl Item {
+    pub fn is_term(&self) -> bool {
+        matches!(self, Self::Unit(unit) if unit.kind == Kind::Term)
+    }
+
     pub fn unit(kind: Kind, number: impl Into<String>, body: Vec<Self>) -> Self {
         Self::Unit(Unit { kind, number: number.into(), body })
     }
@@ -83,39 +87,42 @@ pub fn document(body: &[Item], reader: &str, format: &str) -> Result<Document> {
 
 /// The ids that addresses within a unit are built on. Each may be empty.
 #[derive(Clone, Default)]
-struct Place {
+struct Place<'a> {
     schedule: String,
     /// The nearest unit that is no cross-heading.
     holder: String,
     /// The provision that numbered units are steps of.
     provision: String,
     /// That provision's own number.
-    number: String,
+    number: &'a str,
     /// The outermost provision.
     section: String,
 }
 
 fn add_body(tree: &mut Tree, body: &[Item], at: Option<usize>, place: &Place) {
     // Text after a child needs a paragraph of its own to stay in order.
-    let mut open = at;
-    for (index, item) in body.iter().enumerate() {
+    let (mut open, mut last) = (at, None);
+    for item in body {
         match item {
             Item::Text(text) => {
                 let own = *open.get_or_insert_with(|| match at {
                     Some(at) => tree.named(&format!("{}-continued", tree.id(at)), Some(at)),
-                    None => tree.named(if index == 0 { "preface" } else { "continued" }, None),
+                    None => match last {
+                        Some(last) => tree.named(&format!("after-{}", tree.id(last)), None),
+                        None => tree.named("preface", None),
+                    },
                 });
                 tree.say(own, text);
             }
             Item::Unit(unit) => {
-                add_unit(tree, unit, at, place);
+                last = Some(add_unit(tree, unit, at, place));
                 open = None;
             }
         }
     }
 }
 
-fn add_unit(tree: &mut Tree, unit: &Unit, parent: Option<usize>, place: &Place) {
+fn add_unit(tree: &mut Tree, unit: &Unit, parent: Option<usize>, place: &Place) -> usize {
     let Place { schedule, holder, provision, .. } = place;
     let number = &*unit.number;
     let at = match &unit.kind {
@@ -133,7 +140,7 @@ fn add_unit(tree: &mut Tree, unit: &Unit, parent: Option<usize>, place: &Place) 
         Kind::Term | Kind::Named => tree.named(&joined(&[holder, &slug(number)]), parent),
         Kind::Provision(_) if !provision.is_empty() => {
             // A decimal number repeats that of its parent: 4.2 within 4.
-            let step = match number.strip_prefix(&place.number) {
+            let step = match number.strip_prefix(place.number) {
                 Some(rest) if rest.starts_with('.') => rest.to_string(),
                 _ => format!("({number})"),
             };
@@ -164,10 +171,11 @@ fn add_unit(tree: &mut Tree, unit: &Unit, parent: Option<usize>, place: &Place) 
             } else if unit.kind == Kind::Term {
                 tree.alias(at, &joined(&[&place.section, &slug(number)]));
             }
-            within = Place { holder: id.clone(), provision: id, number: number.into(), ..within };
+            within = Place { holder: id.clone(), provision: id, number, ..within };
         }
     }
     add_body(tree, &unit.body, Some(at), &within);
+    at
 }
 
 pub fn joined(words: &[&str]) -> String {

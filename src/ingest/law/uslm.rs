@@ -4,11 +4,12 @@ use roxmltree::Node;
 
 use super::{
     unit::{self, Kind},
-    walk::{self, Dialect, Shape, attribute, parent_name, table_role},
+    walk::{self, Dialect, Shape, attribute, html_role, parent_name},
 };
 use crate::{
     ingest::{
         Document,
+        ids::slug,
         xml::{self, Role},
     },
     model::Result,
@@ -62,7 +63,7 @@ impl Dialect for Uslm {
             }
             _ if kind(node).is_some() || parent_name(node) == "preface" => Role::Block,
             name if name.ends_with("Note") => Role::Block,
-            name => table_role(name).unwrap_or(Role::Inline),
+            _ => html_role(node).unwrap_or(Role::Inline),
         }
     }
 
@@ -87,7 +88,7 @@ impl Dialect for Uslm {
         if kind == Kind::Heading {
             // Acts and rules gathered in an appendix each number their provisions afresh.
             let heading = xml::child(node, "heading").map(|heading| self.line(heading));
-            let name = crate::ingest::ids::slug(&heading.unwrap_or(printed));
+            let name = slug(&heading.unwrap_or(printed));
             return Shape::unlabelled(Kind::Schedule(name), "");
         }
         if printed.is_empty() && earlier == 0 && self.precedes_section_two(node) {
@@ -115,9 +116,9 @@ impl Uslm {
 
 /// `Current through 118-158` dates the file, not the law.
 fn is_currency_note(node: Node) -> bool {
-    let mut words = node.descendants().filter(Node::is_text).filter_map(|text| text.text());
-    parent_name(node) != "notes"
-        && words.find(|w| !w.trim().is_empty()).is_some_and(|w| w.starts_with("Current through"))
+    let texts = node.descendants().filter(Node::is_text).filter_map(|text| text.text());
+    let opening = texts.flat_map(str::split_whitespace).take(2);
+    parent_name(node) != "notes" && opening.eq(["Current", "through"])
 }
 
 fn is_footnote_number(node: Node) -> bool {

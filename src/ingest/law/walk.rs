@@ -96,7 +96,7 @@ impl Walk<'_> {
         match (shape, role) {
             (Shape::Unit { kind, number, label }, _) => {
                 self.flush();
-                let body = body(dialect, node, label);
+                let body = without_lone_term(body(dialect, node, label));
                 if !body.is_empty() || !matches!(kind, Kind::Named | Kind::Heading) {
                     self.items.push(Item::unit(kind, number, body));
                 }
@@ -121,8 +121,8 @@ impl Walk<'_> {
         let opening = first_line(&body).trim_start_matches(['-', '–', '—', '•', ' ']);
         if let Some(term) = quoted_term(opening).filter(|_| !self.items.is_empty()) {
             let term = term.to_string();
-            let is_term = |item: &Item| matches!(item, Item::Unit(unit) if unit.kind == Kind::Term);
-            let rest = body.split_off(body.iter().position(is_term).unwrap_or(body.len()));
+
+            let rest = body.split_off(body.iter().position(Item::is_term).unwrap_or(body.len()));
             self.items.push(Item::unit(Kind::Term, term, body));
             body = rest;
         }
@@ -142,6 +142,21 @@ impl Walk<'_> {
     }
 }
 
+/// A provision that is one definition and no list of them keeps it as its own text.
+fn without_lone_term(mut body: Vec<Item>) -> Vec<Item> {
+    let is_heading =
+        |item: &Item| matches!(item, Item::Text(text) if !text.ends_with([':', '—', '-']));
+    let is_lone = body.iter().filter(|item| item.is_term()).count() == 1;
+    if is_lone
+        && is_heading(&body[0])
+        && body.get(1).is_some_and(Item::is_term)
+        && let Item::Unit(term) = body.remove(1)
+    {
+        body.splice(1..1, term.body);
+    }
+    body
+}
+
 fn append(item: &mut Item, marks: String) {
     match item {
         Item::Text(text) => *text += &marks,
@@ -152,14 +167,23 @@ fn append(item: &mut Item, marks: String) {
     }
 }
 
-/// The role of an element of an HTML table, which all these vocabularies borrow.
-pub fn table_role(name: &str) -> Option<Role> {
-    match name {
+/// The role of the HTML elements that these vocabularies borrow.
+pub fn html_role(node: Node) -> Option<Role> {
+    match xml::name(node) {
+        "sup" => Some(raised(node)),
         "table" | "caption" | "br" => Some(Role::Block),
         "tr" => Some(Role::Row),
         "td" | "th" => Some(Role::Cell),
         _ => None,
     }
+}
+
+/// Raised text runs on, as in `1er`, unless that would make ten cubed read as 103.
+pub fn raised(node: Node) -> Role {
+    let before = node.prev_sibling().and_then(|before| before.text()).unwrap_or_default();
+    let is_exponent = before.ends_with(|ch: char| ch.is_ascii_digit())
+        && node.text().is_some_and(|text| !text.starts_with(char::is_alphabetic));
+    if is_exponent { Role::Between("^", "") } else { Role::Inline }
 }
 
 /// The attribute called `name`, in any namespace.

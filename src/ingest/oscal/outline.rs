@@ -196,6 +196,12 @@ fn number(node: &Node) -> Option<String> {
         }
         Some(label) if !label.contains(' ') => Some(label.trim_end_matches('.').into()),
         _ if id.is_empty() => None,
+        // `Account Management (03.01.01)`, whose id ends in the same number.
+        Some(label)
+            if let Some(number) = bracketed(label).filter(|number| id.ends_with(number)) =>
+        {
+            Some(number.into())
+        }
         // A family is cited in the case of its controls: `AC`, not `ac`.
         _ => {
             let first = node.controls.first().and_then(Node::label);
@@ -203,6 +209,10 @@ fn number(node: &Node) -> Option<String> {
             Some(family.filter(|family| family.eq_ignore_ascii_case(id)).unwrap_or(id).into())
         }
     }
+}
+
+fn bracketed(label: &str) -> Option<&str> {
+    Some(label.strip_suffix(')')?.rsplit_once(" (")?.1).filter(|number| number.len() > 1)
 }
 
 fn unpadded(number: &str) -> String {

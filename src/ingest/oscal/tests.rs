@@ -73,6 +73,13 @@ fn labels_that_repeat_give_way_to_ids() {
 }
 
 #[test]
+fn a_label_may_end_in_its_number() {
+    let xml = "<catalog><control id='SP_03.01'><prop name='label' value='Accounts (03.01)'/>\
+           </control></catalog>";
+    assert_eq!(outline(&read_xml(xml).unwrap()), ["03.01:"]);
+}
+
+#[test]
 fn faults_are_named() {
     let refusal = |json: &str| read_json(json).unwrap_err().to_string();
     assert!(refusal(r#"{"$schema": "x", "profile": {}}"#).contains("profile"));

@@ -63,7 +63,7 @@ fn heading<'a, 'i>(node: Node<'a, 'i>) -> Option<Node<'a, 'i>> {
 
 fn container(node: Node, word: &str, outer: &str, body: &mut Vec<Item>) {
     static HEADING: LazyLock<Regex> = LazyLock::new(|| {
-        let number = r"\w[\w.]*(?:[-–](?:\d[\w.]*|[A-Z]{1,5}\b))*";
+        let number = r"[0-9A-Za-z.]{1,20}(?:[-–](?:[0-9][0-9A-Za-z.]{0,20}|[A-Z]{1,5}\b)){0,3}";
         let word = "(?i:(?:sub)?(?:title|chapter|part)s?)";
         Regex::new(&format!(r"^{word} ({number})[ —–-]*(.*?)(?:--Volume \d+)?$"))
             .expect("a valid regex")

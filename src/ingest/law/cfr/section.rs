@@ -1,5 +1,8 @@
 //! Builds the outline of a section or appendix from its flat run of paragraphs.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
 use roxmltree::Node;
 
 use super::{
@@ -43,7 +46,10 @@ pub fn body(node: Node, head: Option<Node>, title: &str, is_appendix: bool) -> V
     for child in node.children().filter(|child| head.is_none_or(|head| head.id() != child.id())) {
         let name = xml::name(child);
         // Within a section, an authority citation is a specimen that the text refers to.
-        if let Some(note) = note_name(child).filter(|_| name != "AUTH" || is_appendix) {
+        let note = note_name(child).filter(|_| name != "AUTH" || is_appendix);
+        // The source note ends the rule, so a heading after it is the editor's.
+        let is_closed = || !is_appendix && notes.iter().any(|(name, _)| *name == "source");
+        if let Some(note) = note.or((name == "HD" && is_closed()).then_some("notes")) {
             match notes.iter_mut().find(|(name, _)| *name == note) {
                 Some((_, items)) => items.extend(text::item(child)),
                 None => notes.push((note, Vec::from_iter(text::item(child)))),
@@ -52,7 +58,7 @@ pub fn body(node: Node, head: Option<Node>, title: &str, is_appendix: bool) -> V
         }
         if is_appendix && name.starts_with("HD") {
             habits.definitions = announces_terms(&text::line(child), "");
-            runs.push((text::line(child), Vec::new()));
+            runs.push((topic(&text::line(child)).into(), Vec::new()));
         }
         if let Some((_, lines)) = runs.last_mut() {
             lines.extend(lines_of(child, habits));
@@ -69,6 +75,15 @@ pub fn body(node: Node, head: Option<Node>, title: &str, is_appendix: bool) -> V
     body
 }
 
+/// What names a heading in an appendix: its number, such as `2(e)` or `Section 1013.2`, else its words.
+fn topic(heading: &str) -> &str {
+    static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"^(?:(?:Section|Paragraph) [0-9][0-9.]*(?:\(\w+\))*|[0-9]+(?:\(\w+\))+)")
+            .expect("a valid regex")
+    });
+    NUMBER.find(heading).map_or(heading, |number| number.as_str())
+}
+
 fn announces_terms(title: &str, subject: &str) -> bool {
     let title = format!("{title} {subject}").to_lowercase();
     ["defin", "meaning of", "glossary"].iter().any(|word| title.contains(word))
@@ -76,8 +91,15 @@ fn announces_terms(title: &str, subject: &str) -> bool {
 
 fn lines_of(node: Node, habits: Habits) -> Vec<Line> {
     let name = xml::name(node);
+    // A table without column headings is running text set in columns, such as a list of fees.
+    let is_heading =
+        |cell: Node| matches!(xml::name(cell), "CHED" | "TH") && text::item(cell).is_some();
+    if matches!(name, "GPOTABLE" | "TABLE" | "DIV" | "TBODY") && !node.descendants().any(is_heading)
+    {
+        return node.children().flat_map(|child| lines_of(child, habits)).collect();
+    }
     let is_flush = name == "FP" && attribute(node, "SOURCE").is_none();
-    if name == "P" || name.starts_with("P-") || name.starts_with("FP") {
+    if matches!(name, "P" | "ROW" | "TR") || name.starts_with("P-") || name.starts_with("FP") {
         let opened = openings(&text::marked(node), habits);
         if !opened.is_empty() {
             return opened.into_iter().map(Line::Opens).collect();

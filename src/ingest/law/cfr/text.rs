@@ -33,6 +33,7 @@ fn role(node: Node) -> Role {
         "E" | "I" | "B" | "AC" | "sub" | "em" | "strong" | "span" | "a" | "A" => Role::Inline,
         "GID" => Role::Between("[Graphic ", "]"),
         "img" => Role::Replace("[Graphic]".into()),
+        "BOXHD" if node.children().all(|cell| !cell.has_children()) => Role::Skip,
         "ROW" | "BOXHD" | "TR" => Role::Row,
         "ENT" | "CHED" | "TD" | "TH" => Role::Cell,
         "STARS" => Role::Replace(" * * * ".into()),
@@ -76,12 +77,13 @@ pub fn line(node: Node) -> String {
 
 /// The words of a paragraph with its italics marked.
 pub fn marked(node: Node) -> String {
-    let text = xml::text(node, &|inner| match (xml::name(inner), attribute(inner, "T")) {
+    let mut lines = Lines::default();
+    lines.add(node, &|inner| match (xml::name(inner), attribute(inner, "T")) {
         ("I" | "em", _) | ("E", Some("03")) => Role::Between(ITALIC, UPRIGHT),
         _ => role(inner),
     });
     // A page mark may split one run of italics in two.
-    text.replace("\u{2}\u{1}", "").replace('\n', " ")
+    lines.finish().replace("\u{2}\u{1}", "").replace('\n', " ")
 }
 
 pub fn unmarked(marked: &str) -> String {
