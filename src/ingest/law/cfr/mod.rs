@@ -36,7 +36,7 @@ fn add(node: Node, outer: &str, body: &mut Vec<Item>) {
     let name = xml::name(node);
     let level = if name.starts_with("DIV") { attribute(node, "TYPE") } else { None };
     match level.unwrap_or(name) {
-        "SECTION" => body.push(section(node)),
+        "SECTION" => body.extend(section(node)),
         "APPENDIX" => body.push(appendix(node, outer)),
         "SUBCHAP" => container(node, "subchapter", outer, body),
         level @ ("TITLE" | "SUBTITLE" | "CHAPTER" | "PART" | "SUBPART" | "SUBJGRP") => {
@@ -108,7 +108,7 @@ fn push(body: &mut Vec<Item>, item: Item) {
     }
 }
 
-fn section(node: Node) -> Item {
+fn section(node: Node) -> Option<Item> {
     static HEADING: LazyLock<Regex> = LazyLock::new(|| {
         let number = r"\S*\d\S*(?: ?(?:[-–]|,|through|to|and) ?(?:§ ?)?\d+\.\S*)*";
         Regex::new(&format!(r"^(?:§+|Sec\.|Section)? ?({number}) ?(.*)$")).expect("a valid regex")
@@ -119,7 +119,11 @@ fn section(node: Node) -> Item {
     let printed = if printed.is_empty() { attribute(node, "N").unwrap_or(title) } else { printed };
     let number = bare_number(printed).replace(['§', ','], "").replace(" -", "-").replace("- ", "-");
     let body = section::body(node, head, title, false);
-    Item::unit(Kind::Provision("section"), number, body)
+    if !number.is_empty() {
+        return Some(Item::unit(Kind::Provision("section"), number, body));
+    }
+    // Typesetting leaves the odd section with no number, and mostly with nothing else.
+    text::item(node).map(|_| Item::unit(Kind::Named, text::line(node), body))
 }
 
 fn appendix(node: Node, outer: &str) -> Item {

@@ -183,7 +183,9 @@ fn patent_rules(year: u32) -> Option<Document> {
 fn annual_editions_have_their_sections() {
     let Some(first) = patent_rules(2012) else { return };
     let [second, third] = [2013, 2014].map(|year| patent_rules(year).unwrap());
-    assert_eq!([&first, &second, &third].map(|each| sections(&ids(each)).len()), [326, 328, 327]);
+    // The later two files also have one empty `SECTION` each.
+    assert_eq!([&first, &second, &third].map(|each| sections(&ids(each)).len()), [326, 327, 326]);
+    assert!(!ids(&second).contains(&"untitled"));
     let [added, ..] = diff(&first, &second);
     assert!(added.contains(&"1.29") && added.contains(&"1.290"));
     assert_eq!(own(find(&first, "1.317-1.318")), "[Reserved]");
