@@ -145,27 +145,34 @@ impl Machine<'_> {
         };
         let place = self.list_place(base, env);
         if items.is_empty() {
-            // With no item to try it on, only a position means anything.
-            let (noted, trial) = (self.warnings.len(), env.with_item(None, Value::Null, None));
-            let position = self.eval(predicate, &trial).as_number();
-            self.warnings.truncate(noted);
+            let position = self.position(predicate, env);
             return position
                 .map_or(Ok(Value::list(Vec::new())), |at| self.item(&items, at, &place));
         }
         let mut kept = Vec::new();
         for (index, item) in items.iter().enumerate() {
-            let env = env.with_item(None, item.clone(), Some((place.clone(), index + 1)));
-            let result = self.eval(predicate, &env);
-            if let (0, Value::Number(position)) = (index, &result) {
-                return self.item(&items, *position, &place);
+            let inner = env.with_item(None, item.clone(), Some((place.clone(), index + 1)));
+            let result = self.eval(predicate, &inner);
+            if let (0, Value::Number(_)) = (index, &result)
+                && let Some(position) = self.position(predicate, env)
+            {
+                return self.item(&items, position, &place);
             }
-            match self.truth(predicate, &result, &env) {
+            match self.truth(predicate, &result, &inner) {
                 Ok(true) => kept.push(item.clone()),
                 Err(unknown) if self.strict || self.is_halted() => return Ok(unknown),
                 _ => {}
             }
         }
         Ok(Value::list(kept))
+    }
+
+    /// The number that a filter gives with no item in view. One read from an item is no position.
+    fn position(&mut self, predicate: &Node, env: &Env) -> Option<Decimal> {
+        let noted = self.warnings.len();
+        let position = self.eval(predicate, &env.with_item(None, Value::Null, None)).as_number();
+        self.warnings.truncate(noted);
+        position
     }
 
     fn item(&mut self, items: &[Value], position: Decimal, place: &str) -> Lookup {

@@ -9,8 +9,9 @@ use super::{Outcome, convert::excerpt, eval::Machine};
 /// Compiled patterns, by their rewritten text.
 pub type Cache = BTreeMap<String, Rc<Regex>>;
 
-const COMPILE_STEPS: usize = 5_000;
-const MAX_COMPILED_BYTES: usize = 2 << 20;
+const COMPILE_STEPS: usize = 2_000;
+const MAX_CACHED: usize = 32;
+const MAX_COMPILED_BYTES: usize = 4 << 20;
 const MAX_BACKTRACKS: usize = 200_000;
 const BACKTRACKING_STEPS: usize = 1_000;
 const MAX_CLASS_DEPTH: usize = 16;
@@ -60,6 +61,9 @@ impl<'t> Search<'t> {
                     .delegate_size_limit(MAX_COMPILED_BYTES)
                     .build();
                 let regex = Rc::new(built.map_err(|_| invalid("it is malformed or too large"))?);
+                if machine.patterns.len() == MAX_CACHED {
+                    machine.patterns.clear();
+                }
                 machine.patterns.insert(text, regex.clone());
                 regex
             }
@@ -108,8 +112,13 @@ fn rewrite(pattern: &str, flags: &str, final_newline: bool) -> Rewritten<(String
     // For each capturing group whether it has closed, and the groups still open.
     let (mut closed, mut open) = (Vec::new(), Vec::new());
     let mut backtracks = false;
+    let mut repeatable = false;
     while let Some(c) = chars.next() {
+        let follows_atom = repeatable;
+        repeatable = !matches!(c, '*' | '+' | '?' | '{' | '(' | '|');
         match c {
+            '*' | '+' | '?' | '{' if follows_atom => quantifier(c, &mut chars, &mut out)?,
+            '*' | '+' | '?' | '{' => return Err("a quantifier has nothing to repeat"),
             '.' => out.push_str(if flags.contains('s') { "(?s:.)" } else { r"[^\n\r]" }),
             // In XPath no line starts after a final newline.
             '^' | '$' if flags.contains('m') && final_newline => {
@@ -141,11 +150,29 @@ fn rewrite(pattern: &str, flags: &str, final_newline: bool) -> Rewritten<(String
                     None => out.push_str(&format!(r"(?:\{})", reference(&mut chars, &closed)?)),
                 }
             }
-            '\\' => escape(&mut chars, &mut out)?,
+            // A category such as \p{Lu} keeps its meaning under the `i` flag.
+            '\\' => {
+                out.push_str("(?-i:");
+                escape(&mut chars, &mut out)?;
+                out.push(')');
+            }
             _ => out.push(c),
         }
     }
     Ok((out, backtracks))
+}
+
+/// The rest of the quantifier that starts with `first`.
+fn quantifier(first: char, chars: &mut Peekable<Chars>, out: &mut String) -> Rewritten {
+    out.push(first);
+    if first == '{' {
+        let malformed = "a count is written {2}, {2,} or {2,5}";
+        out.push(chars.next_if(char::is_ascii_digit).ok_or(malformed)?);
+        out.extend(std::iter::from_fn(|| chars.next_if(|c| c.is_ascii_digit() || *c == ',')));
+        out.push(chars.next_if_eq(&'}').ok_or(malformed)?);
+    }
+    out.extend(chars.next_if_eq(&'?'));
+    Ok(())
 }
 
 /// The `x` flag: white space goes, except inside a class.

@@ -55,7 +55,11 @@ impl Builtin {
 
     /// The first signature that fits, with the values in its order.
     fn bind(&self, values: &[Value], names: &[Name]) -> Option<(Vec<&'static str>, Vec<Value>)> {
-        self.signatures.split('|').find_map(|signature| {
+        // `before` has both (point, range) and (range, point), so the order written comes first.
+        let as_written =
+            |signature: &&str| signature.split(", ").eq(names.iter().map(|name| &**name));
+        let signatures = self.signatures.split('|');
+        signatures.clone().filter(as_written).chain(signatures).find_map(|signature| {
             let mut parameters: Vec<_> = signature.trim_end_matches('…').split(", ").collect();
             if signature.ends_with('…') && names.is_empty() && values.len() > parameters.len() {
                 parameters.resize(values.len(), parameters[parameters.len() - 1]);

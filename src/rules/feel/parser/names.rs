@@ -27,14 +27,24 @@ impl Parser<'_> {
         };
         self.at += 1;
         while matches!(self.peek(0).kind, Kind::Word | Kind::Number) && !self.sees_keyword(0) {
-            if name == "not" {
-                return Err(self.fault("not is a function: write not(...)"));
+            if let Some(advice) = self.misspelt_operator(&name) {
+                return Err(self.fault(advice));
             }
             name.push(' ');
             name.push_str(self.peek(0).text);
             self.at += 1;
         }
         Ok(name.into())
+    }
+
+    /// Operators of other languages, which would otherwise pass for more of the name so far.
+    fn misspelt_operator(&self, name: &str) -> Option<&'static str> {
+        Some(match (name, self.peek(0).text, self.peek(1).text) {
+            ("not", ..) | (_, "not", "in" | "between") => "not is a function: write not(...)",
+            (_, "AND" | "OR" | "IN", _) => "write and, or and in in lower case",
+            (_, "is", "null" | "not") => "write = null or != null",
+            _ => return None,
+        })
     }
 
     /// A variable or a function. Built-ins such as `date and time` hold keywords.
