@@ -188,7 +188,7 @@ fn annual_editions_have_their_sections() {
     assert!(!ids(&second).contains(&"untitled"));
     let [added, ..] = diff(&first, &second);
     assert!(added.contains(&"1.29") && added.contains(&"1.290"));
-    assert_eq!(own(find(&first, "1.317-1.318")), "[Reserved]");
+    assert_eq!(own(find(&third, "1.317-1.318")), "[Reserved]");
     assert!(own(find(&third, "1.20(a)")).contains("certificate of correction"));
 }
 
