@@ -106,6 +106,10 @@ fn read(input: &Input, options: &Options, warnings: &mut Vec<String>) -> Result<
         Format::Text => return blocks(text::blocks(text), "text/1"),
         #[cfg(feature = "documents")]
         Format::Html => return blocks(super::html::blocks(text), "html/1"),
+        #[cfg(feature = "documents")]
+        Format::Docx => return blocks(super::docx::blocks(&input.bytes, warnings), "docx/1"),
+        #[cfg(feature = "documents")]
+        Format::Pdf => return blocks(super::pdf::blocks(&input.bytes, warnings), "pdf/1"),
         #[cfg(not(feature = "documents"))]
         Format::Html | Format::Docx | Format::Pdf => {
             Err(super::format::not_built("HTML, DOCX or PDF"))
@@ -127,7 +131,6 @@ fn read(input: &Input, options: &Options, warnings: &mut Vec<String>) -> Result<
         Format::Csv | Format::Tsv | Format::Xlsx | Format::Json | Format::Xml => {
             table::read(input, options)
         }
-        other => Err(Error::input(format!("there is no reader for {other:?}"))),
     };
     document.map(Part::Paragraphs)
 }

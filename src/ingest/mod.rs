@@ -7,6 +7,8 @@ mod dated;
 mod dates;
 mod decode;
 mod document;
+#[cfg(feature = "documents")]
+mod docx;
 mod edition;
 mod fields;
 mod files;
@@ -16,10 +18,14 @@ mod html;
 mod ids;
 mod json;
 mod law;
+#[cfg(feature = "documents")]
+mod layout;
 mod mapping;
 mod markdown;
 mod oscal;
 mod outline;
+#[cfg(feature = "documents")]
+mod pdf;
 mod plan;
 mod rows;
 mod table;

@@ -1,6 +1,8 @@
 //! Whole files, read through the interface that `load` uses.
 
 mod editions;
+#[cfg(feature = "documents")]
+mod office;
 mod plans;
 mod rows;
 #[cfg(feature = "documents")]

@@ -1,0 +1,122 @@
+//! The words of one paragraph, as a reader sees them.
+
+use roxmltree::Node;
+
+use super::markup::{attribute, name, shown, within};
+use super::styles::Styles;
+use crate::ingest::layout::symbol;
+
+#[derive(Default)]
+pub struct Words<'a, 'x> {
+    pub text: String,
+    /// Whether any word is not bold.
+    pub has_plain: bool,
+    /// The references to footnotes and endnotes.
+    pub notes: Vec<Node<'a, 'x>>,
+    pub text_boxes: Vec<Node<'a, 'x>>,
+}
+
+/// What carries over between paragraphs.
+#[derive(Default)]
+pub struct Runs {
+    /// The open fields, outermost first.
+    fields: Vec<Field>,
+    pub met_hidden_text: bool,
+    pub met_embedded_text: bool,
+}
+
+#[derive(Default)]
+struct Field {
+    code: String,
+    shows_result: bool,
+}
+
+/// Word itself nests fields no deeper.
+const MAX_FIELDS: usize = 20;
+
+impl Runs {
+    /// Ends all fields, so that one left open cannot hide the rest of the document.
+    pub fn close_fields(&mut self) -> bool {
+        !std::mem::take(&mut self.fields).is_empty()
+    }
+
+    /// Adds the words beneath `node`, which is `paragraph` or lies within it.
+    pub fn read<'a, 'x>(
+        &mut self,
+        node: Node<'a, 'x>,
+        paragraph: Node<'a, 'x>,
+        styles: &Styles<'a, 'x>,
+        words: &mut Words<'a, 'x>,
+    ) {
+        for child in shown(node) {
+            match name(child) {
+                "fldChar" => self.field_mark(child),
+                "instrText" => {
+                    if let Some(field) = self.fields.last_mut() {
+                        field.code.push_str(child.text().unwrap_or_default());
+                    }
+                }
+                "fldSimple" if attribute(child, "instr").is_some_and(is_generated) => {}
+                "footnoteReference" | "endnoteReference" => words.notes.push(child),
+                "drawing" | "pict" | "object" => {
+                    words.text_boxes.extend(within(child, "txbxContent"));
+                    let holds_text = |node| matches!(name(node), "relIds" | "OLEObject");
+                    self.met_embedded_text |= child.descendants().any(holds_text);
+                }
+                _ => match characters(child) {
+                    None => self.read(child, paragraph, styles, words),
+                    Some(_) if !self.fields.iter().all(|field| field.shows_result) => {}
+                    Some(_) if is_note_mark(child) => {}
+                    Some(text) if styles.is_on(node, paragraph, "rPr/vanish") => {
+                        self.met_hidden_text |= !text.trim().is_empty();
+                    }
+                    Some(text) => {
+                        words.has_plain = words.has_plain
+                            || text.contains(char::is_alphabetic)
+                                && !styles.is_on(node, paragraph, "rPr/b");
+                        words.text.push_str(&text);
+                    }
+                },
+            }
+        }
+    }
+
+    fn field_mark(&mut self, mark: Node) {
+        match attribute(mark, "fldCharType") {
+            Some("begin") if self.fields.len() < MAX_FIELDS => self.fields.push(Field::default()),
+            Some("separate") => {
+                if let Some(field) = self.fields.last_mut() {
+                    field.shows_result = !is_generated(&field.code);
+                }
+            }
+            Some("end") => drop(self.fields.pop()),
+            _ => {}
+        }
+    }
+}
+
+/// Fields whose result is a table of contents, an index or a note's number.
+fn is_generated(code: &str) -> bool {
+    let kind = code.split_whitespace().next().unwrap_or_default();
+    ["TOC", "INDEX", "NOTEREF"].iter().any(|known| kind.eq_ignore_ascii_case(known))
+}
+
+/// A mark such as `*`, typed in place of a note's number.
+fn is_note_mark(node: Node) -> bool {
+    let mark = node.prev_sibling_element().and_then(|node| attribute(node, "customMarkFollows"));
+    matches!(mark, Some("1" | "true" | "on"))
+}
+
+fn characters(node: Node) -> Option<String> {
+    Some(match name(node) {
+        "t" => node.text().unwrap_or_default().replace('\u{ad}', ""),
+        "tab" | "ptab" => "\t".into(),
+        "br" | "cr" => "\n".into(),
+        "noBreakHyphen" => "-".into(),
+        "sym" => {
+            let code = u32::from_str_radix(attribute(node, "char")?, 16).ok()?;
+            symbol(char::from_u32(code)?, attribute(node, "font").unwrap_or_default()).into()
+        }
+        _ => return None,
+    })
+}
