@@ -5,7 +5,11 @@ mod ingest;
 
 mod inquiry;
 
+mod llm;
+
 mod model;
+
+mod pipeline;
 
 mod rules;
 
@@ -14,9 +18,14 @@ mod search;
 mod store;
 
 pub use inquiry::Inquiry;
+pub use llm::{Model, Prompt};
 pub use model::{
     Address, Basis, Content, Edition, Error, ErrorKind, Hash, Instant, Paragraph, Passage, Pin,
     Query, Reader, Result, Row,
+};
+pub use pipeline::{
+    Check, Declaration, Disposition, Envelope, Manifest, Playbook, Proposal, Ruling, RunOptions,
+    Stage, Status, Tool, ToolCall, ToolError, ToolErrorClass, ToolInfo,
 };
 pub use search::Hit;
 pub use store::{AsOf, Batch, Changed, Diff, Moved, Store, View};

@@ -43,6 +43,7 @@ pub use files::read_text;
 pub use format::Format;
 pub use json::parse_json;
 pub use mapping::read_mapping;
+pub use rows::from_json as rows_from_json;
 
 /// What a loader can say about a file when its content does not.
 #[derive(Clone, Debug, Default)]

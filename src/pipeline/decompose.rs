@@ -1,0 +1,53 @@
+//! Stage 2: works through the dependency graph.
+
+use std::collections::BTreeSet;
+
+use super::{
+    Stage, Status, evidence, manifest::PIPELINE, outside::Outside, receipt::Receipt, state::State,
+    tools,
+};
+use crate::{
+    inquiry::Evidence,
+    model::Result,
+    rules::{Formula, Step, Work, feel},
+};
+
+/// Gives every step a value, known or not.
+pub fn work(state: &mut State, store: &mut dyn Evidence, outside: &mut Outside) -> Result<()> {
+    let steps = &state.playbook.steps;
+    if steps.len() > 1 {
+        let order = steps.iter().map(|step| format!("{}({})", step.name, step.needs.join(", ")));
+        let order = order.collect::<Vec<_>>().join("; ");
+        state.receipts.push(Receipt::new(Stage::Decomposition, "plan", order, PIPELINE));
+    }
+    for step in steps {
+        for tainted in [&mut state.missing, &mut state.provisional] {
+            if step.needs.iter().any(|need| tainted.contains(need.as_str())) {
+                tainted.insert(&step.name);
+            }
+        }
+        match &step.work {
+            Work::Evidence(spec) => evidence::acquire(state, step, spec, store)?,
+            Work::Tool(spec) => tools::call(state, step, spec, outside),
+            Work::Value(formula) => compute(state, step, formula),
+        }
+    }
+    Ok(())
+}
+
+fn compute<'a>(state: &mut State<'a>, step: &'a Step, formula: &Formula) {
+    let name = step.name.as_str();
+    let mut used = BTreeSet::new();
+    let value = formula.trace(&state.scope, &mut used);
+    let mut receipt =
+        Receipt::new(Stage::Tools, name, format!("{name} = {}", formula.source), feel::VERSION)
+            .inputs(&used)
+            .flag("provisional", state.provisional.contains(name));
+    if let Some(reason) = value.unknown() {
+        let status = if state.missing.contains(name) { Status::NotRun } else { Status::Failed };
+        receipt = receipt.ended(status, reason).flag("unknown", true);
+    }
+    state.receipts.push(receipt);
+    state.used.insert(name, used);
+    state.set(name, value);
+}

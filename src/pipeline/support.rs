@@ -1,0 +1,160 @@
+//! Finds what a claim cites in the envelope, and holds quotes and versions to it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{
+    proposal::{Claim, Support},
+    receipt::Verdict,
+    state::{Exhibit, State},
+};
+use crate::{
+    model::{Address, Found, Instant, Passage, Span, joined_text, typography::fold, wording},
+    rules::Figures,
+};
+
+/// An address in the envelope, with all beneath it.
+pub struct Cited<'a> {
+    pub exhibit: &'a Exhibit<'a>,
+    pub address: &'a Address,
+    pub passages: &'a [Passage],
+}
+
+impl Cited<'_> {
+    /// When all of it was in force together.
+    pub fn span(&self) -> Span {
+        let always = Span::new(Instant::MIN, None);
+        self.passages.iter().map(Passage::span).fold(always, Span::intersect)
+    }
+
+    /// Whether `quote` stands in its text, typography aside, cutting no word or number short.
+    pub fn holds(&self, quote: &str) -> bool {
+        let text = joined_text(self.passages).unwrap_or_default();
+        let mut figures = Figures::default();
+        figures.add(&text);
+        figures.strangers(quote).is_empty()
+            && (stands_in(quote.trim(), &text) || stands_in(&fold(quote), &fold(&text)))
+    }
+}
+
+fn stands_in(quote: &str, text: &str) -> bool {
+    /// Whether the text beyond an edge of the quote carries on its word or number.
+    fn carries_on(edge: Option<char>, mut beyond: impl Iterator<Item = char>) -> bool {
+        match (edge, beyond.next()) {
+            (Some(edge), Some('.' | ',')) => {
+                edge.is_numeric() && beyond.next().is_some_and(char::is_numeric)
+            }
+            // Scripts without spaces have no word edges to respect.
+            (Some(edge), Some(next)) => [edge, next]
+                .iter()
+                .all(|ch| ch.is_numeric() || ch.is_lowercase() || ch.is_uppercase()),
+            _ => false,
+        }
+    }
+    quote.contains(char::is_alphanumeric)
+        && text.match_indices(quote).any(|(at, _)| {
+            !carries_on(quote.chars().next(), text[..at].chars().rev())
+                && !carries_on(quote.chars().next_back(), text[at + quote.len()..].chars())
+        })
+}
+
+/// Everything in the envelope that `support` could mean.
+pub fn resolve<'a>(state: &'a State, support: &Support) -> Vec<Cited<'a>> {
+    let name = support.address().trim();
+    let mut cited = Vec::new();
+    for exhibit in &state.envelope {
+        for found in exhibit.shown() {
+            let whole = exhibit.name == name
+                || found.address.as_str() == name
+                || exhibit.read.get.as_deref() == Some(name);
+            let passages = if whole { &found.passages } else { beneath(found, name) };
+            if let Some(first) = passages.first() {
+                let address = if whole { &found.address } else { &first.address };
+                cited.push(Cited { exhibit, address, passages });
+            }
+        }
+    }
+    if let Support::Version { edition, wording: start, .. } = support {
+        cited.retain(|Cited { passages, .. }| {
+            (edition.is_none() || passages.iter().any(|passage| passage.edition == *edition))
+                && start
+                    .as_ref()
+                    .is_none_or(|start| wording(passages).to_string().starts_with(start))
+        });
+    }
+    cited
+}
+
+/// The passage of `found` at `address`, and those beneath it.
+fn beneath<'a>(found: &'a Found, address: &str) -> &'a [Passage] {
+    let Some(start) = found.passages.iter().position(|passage| passage.address.as_str() == address)
+    else {
+        return &[];
+    };
+    let passages = &found.passages[start..];
+    let mut family = BTreeSet::from([passages[0].address.key()]);
+    let below = passages[1..].iter().take_while(|passage| {
+        let parent = passage.parent.as_deref().unwrap_or_default();
+        let parent = parent
+            .strip_prefix(passage.address.source())
+            .and_then(|rest| rest.strip_prefix('#'))
+            .unwrap_or(parent);
+        family.contains(parent) && family.insert(passage.address.key())
+    });
+    &passages[..1 + below.count()]
+}
+
+pub fn cited_by<'a>(state: &'a State, claim: &Claim) -> Vec<Cited<'a>> {
+    claim.support.iter().flat_map(|support| resolve(state, support)).collect()
+}
+
+/// Whether any two claims rest on versions of one source that were never in force together.
+/// None if no source was read at two times, so that they cannot.
+pub fn consistency(state: &State, claims: &[Claim]) -> Option<Verdict> {
+    let mut times: BTreeMap<&str, BTreeSet<Instant>> = BTreeMap::new();
+    for exhibit in state.envelope.iter().filter(|exhibit| !exhibit.historical) {
+        for found in exhibit.shown() {
+            times.entry(found.address.source()).or_default().insert(exhibit.read.valid);
+        }
+    }
+    if claims.len() < 2 || times.values().all(|times| times.len() < 2) {
+        return None;
+    }
+    let mut earlier: Vec<(&Claim, BTreeMap<&str, Vec<Span>>)> = Vec::new();
+    for claim in claims {
+        let mut spans: BTreeMap<&str, Vec<Span>> = BTreeMap::new();
+        for cited in cited_by(state, claim).iter().filter(|cited| !cited.exhibit.historical) {
+            let (span, known) = (cited.span(), spans.entry(cited.address.source()).or_default());
+            known.extend((!known.contains(&span)).then_some(span));
+        }
+        for (other, theirs) in &earlier {
+            let clash = spans.iter().find(|(source, ours)| {
+                let apart = |span: &Span| ours.iter().all(|own| own.intersect(*span).is_empty());
+                theirs.get(*source).is_some_and(|theirs| theirs.iter().all(apart))
+            });
+            if let Some((source, _)) = clash {
+                return Some(Verdict::revise(format!(
+                    "Claims {} and {} rest on versions of {source} that were never in force together.",
+                    other.id, claim.id
+                )));
+            }
+        }
+        earlier.push((claim, spans));
+    }
+    Some(Verdict::Pass("The claims rest on versions that were in force together.".into()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::stands_in;
+
+    #[test]
+    fn a_quote_may_not_cut_a_word_or_a_number() {
+        let text = "Up to £350.50 within 15 days is unlawful. 上限は三万円です";
+        for quote in ["£350.50", "15 days", "is unlawful.", "Up", "三万円"] {
+            assert!(stands_in(quote, text), "{quote}");
+        }
+        for quote in ["Up to £35", "to £350", "50 within", "5 days", "lawful", "", " ", "."] {
+            assert!(!stands_in(quote, text), "{quote}");
+        }
+    }
+}

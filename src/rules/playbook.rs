@@ -1,0 +1,343 @@
+//! What a playbook declares. See `docs/playbooks.md`.
+
+use std::{fmt, str::FromStr, time::Duration};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
+
+use super::{Formula, Input, Kind, Problem, Tag, Template, lint, syntax};
+use crate::model::{Error, Result};
+
+/// A decision, declared in TOML: its inputs, evidence, arithmetic, rules and checks.
+///
+/// ```
+/// let error = knowable::Playbook::parse("name = 'double'\n[values]\ntwice = '2 * n'\n");
+/// assert!(error.unwrap_err().to_string().starts_with("line 3: `n` is not declared"));
+/// ```
+#[derive(Debug)]
+pub struct Playbook {
+    pub(crate) name: String,
+    pub(crate) source: String,
+    pub(crate) question: Option<Template>,
+    pub(crate) answer: Option<Template>,
+    /// What a model that proposes is told, besides the contract.
+    pub(crate) instructions: Option<String>,
+    pub(crate) contract: Contract,
+    pub(crate) inputs: Vec<Input>,
+    /// Each step comes after all that it needs.
+    pub(crate) steps: Vec<Step>,
+    pub(crate) conditions: Vec<Condition>,
+    pub(crate) rules: Vec<Rule>,
+    pub(crate) claims: Vec<ClaimSpec>,
+    pub(crate) cases: Vec<Case>,
+}
+
+impl Playbook {
+    /// Reads a playbook. The error names the line of its first problem.
+    pub fn parse(source: &str) -> Result<Self> {
+        let (playbook, problems) = Self::lint(source);
+        let mut errors = problems.into_iter().filter(|problem| !problem.warning);
+        match (errors.next(), playbook) {
+            (None, Some(playbook)) => Ok(playbook),
+            (Some(first), _) => Err(first.into_error(errors.count())),
+            (None, None) => Err(Error::input("the playbook cannot be read")),
+        }
+    }
+
+    /// Every problem in line order, and the playbook if none is an error.
+    pub(crate) fn lint(source: &str) -> (Option<Self>, Vec<Problem>) {
+        let (mut playbook, mut problems) = syntax::read(source);
+        if let Some(playbook) = &mut playbook {
+            // A table that failed to read would make every use of it look undeclared.
+            if problems.is_empty() {
+                lint::check(playbook, &mut problems);
+            }
+        }
+        problems.sort_by_key(|problem| problem.line);
+        (playbook.filter(|_| problems.iter().all(|problem| problem.warning)), problems)
+    }
+
+    /// The name it gives itself.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Every decision that it may reach.
+    pub(crate) fn decisions(&self) -> Vec<&str> {
+        let ruled = self.rules.iter().filter_map(|rule| rule.decide.as_ref());
+        let mut all: Vec<&str> =
+            ruled.chain(&self.contract.decisions).map(String::as_str).collect();
+        all.sort_unstable();
+        all.dedup();
+        all
+    }
+}
+
+/// Whether a decision may be released, and if not, what kind of move comes next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum Disposition {
+    /// Every condition of release holds.
+    Accept,
+    /// The evidence suffices, but the proposal failed a check that a new one could pass.
+    Revise,
+    /// A named item is missing, and supplying it could settle the case.
+    GatherEvidence,
+    /// No answer can be given within the contract.
+    Abstain,
+    /// What is left is for a person to judge.
+    Escalate,
+    /// The proposal failed, and may not be revised.
+    Reject,
+}
+
+impl Disposition {
+    pub(crate) const ALL: [(&str, Self); 6] = [
+        ("ACCEPT", Self::Accept),
+        ("REVISE", Self::Revise),
+        ("GATHER_EVIDENCE", Self::GatherEvidence),
+        ("ABSTAIN", Self::Abstain),
+        ("ESCALATE", Self::Escalate),
+        ("REJECT", Self::Reject),
+    ];
+}
+
+impl fmt::Display for Disposition {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(Self::ALL[*self as usize].0)
+    }
+}
+
+impl FromStr for Disposition {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let found = Self::ALL.iter().find(|(name, _)| name.eq_ignore_ascii_case(text));
+        found.map(|(_, disposition)| *disposition).ok_or_else(|| {
+            Error::input(format!("{text:?} is not a disposition"))
+                .with_hint(format!("use one of {}", Self::ALL.map(|(name, _)| name).join(", ")))
+        })
+    }
+}
+
+/// The effect that every contract allows.
+pub const ANSWER: &str = "answer";
+
+/// The bounds of the task, set before anything is read.
+#[derive(Debug, Default)]
+pub struct Contract {
+    pub effects: Vec<String>,
+    /// The only decisions allowed, if any are listed.
+    pub decisions: Vec<String>,
+    pub non_goals: Vec<String>,
+    pub consequence: Consequence,
+    /// How many failed proposals may be replaced.
+    pub revisions: u32,
+    /// How long tools and models may take, all told.
+    pub time_limit: Option<Duration>,
+    /// The most open propositions that a person may be asked to settle.
+    pub review_limit: Option<u32>,
+    pub reviewers: Vec<String>,
+    pub reason_codes: Vec<String>,
+}
+
+impl Contract {
+    pub fn allows(&self, effect: &str) -> bool {
+        effect == ANSWER || self.effects.iter().any(|allowed| allowed == effect)
+    }
+
+    pub fn allows_decision(&self, decision: &str) -> bool {
+        self.decisions.is_empty() || self.decisions.iter().any(|allowed| allowed == decision)
+    }
+}
+
+/// How much a wrong answer would cost. It sets the thresholds of the gate.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Consequence {
+    Low,
+    #[default]
+    Medium,
+    High,
+}
+
+/// A named node of the dependency graph.
+#[derive(Debug)]
+pub struct Step {
+    pub name: String,
+    pub line: usize,
+    pub work: Work,
+    /// The inputs and steps it reads, directly.
+    pub needs: Vec<String>,
+}
+
+#[derive(Debug)]
+pub enum Work {
+    Evidence(Box<EvidenceSpec>),
+    Tool(Box<ToolSpec>),
+    Value(Formula),
+}
+
+impl Step {
+    /// The formulas that must be evaluated before it can run.
+    pub fn formulas(&self) -> Vec<&Formula> {
+        match &self.work {
+            Work::Value(formula) => vec![formula],
+            Work::Tool(tool) => {
+                tool.arguments.iter().map(|(_, formula)| formula).chain(&tool.requires).collect()
+            }
+            Work::Evidence(spec) => {
+                let fields = spec.fields.iter().chain(&spec.identity).map(|(_, formula)| formula);
+                let optional = [&spec.valid, &spec.source, &spec.edition].into_iter().flatten();
+                let gather = spec.gather.iter().flat_map(Template::formulas);
+                [&spec.target].into_iter().chain(optional).chain(fields).chain(gather).collect()
+            }
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct EvidenceSpec {
+    /// The address for a `get`, the words for a `search`.
+    pub target: Formula,
+    /// Set for a search.
+    pub top: Option<usize>,
+    pub source: Option<Formula>,
+    /// A search keeps only hits with these values in their data.
+    pub fields: Vec<(String, Formula)>,
+    pub valid: Option<Formula>,
+    pub optional: bool,
+    /// What to ask for when it is missing.
+    pub gather: Option<Template>,
+    /// Values that its data must hold for it to be about the right subject.
+    pub identity: Vec<(String, Formula)>,
+    pub edition: Option<Formula>,
+    /// It must carry a `derived_from` pin.
+    pub pinned: bool,
+    pub min_hits: Option<usize>,
+    /// Data fields on which all its passages must agree.
+    pub agree_on: Vec<String>,
+    /// It is another version of a source on purpose.
+    pub historical: bool,
+}
+
+#[derive(Debug)]
+pub struct ToolSpec {
+    pub tool: String,
+    pub arguments: Vec<(String, Formula)>,
+    pub requires: Option<Formula>,
+    pub returns: Option<Kind>,
+    pub advisory: bool,
+    pub timeout: Option<Duration>,
+}
+
+/// A `[check.NAME]`: something that must hold of the case, whoever proposes.
+#[derive(Debug)]
+pub struct Condition {
+    pub id: String,
+    pub line: usize,
+    pub require: Formula,
+    pub because: Option<Template>,
+    pub otherwise: Disposition,
+    pub next: Option<Template>,
+}
+
+#[derive(Debug)]
+pub struct Rule {
+    pub id: String,
+    pub line: usize,
+    pub when: Option<Formula>,
+    /// The rule fires only if one of these is null or unknown.
+    pub when_unknown: Vec<Formula>,
+    pub decide: Option<String>,
+    pub because: Option<Template>,
+    pub tags: Vec<Tag>,
+    pub suppress: Vec<String>,
+    pub effects: Vec<String>,
+    /// Holds the decision back, with this disposition.
+    pub hold: Option<Disposition>,
+    pub next: Option<Template>,
+    pub encodes: Vec<RulePin>,
+}
+
+/// The paragraph that a rule puts into code.
+#[derive(Debug)]
+pub struct RulePin {
+    pub address: String,
+    pub line: usize,
+    /// The start of the hash of its wording.
+    pub wording: Option<String>,
+    pub valid: Option<Formula>,
+}
+
+/// What kind of statement a claim is, which decides how it is checked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ClaimType {
+    Calculation,
+    Temporal,
+    Quote,
+    Process,
+    Entailment,
+    Interpretation,
+}
+
+impl ClaimType {
+    pub const ALL: [(&str, Self); 6] = [
+        ("calculation", Self::Calculation),
+        ("temporal", Self::Temporal),
+        ("quote", Self::Quote),
+        ("process", Self::Process),
+        ("entailment", Self::Entailment),
+        ("interpretation", Self::Interpretation),
+    ];
+
+    pub fn name(self) -> &'static str {
+        Self::ALL[self as usize].0
+    }
+}
+
+/// A `[claim.NAME]`: a claim that every proposal must make.
+#[derive(Debug)]
+pub struct ClaimSpec {
+    pub id: String,
+    pub line: usize,
+    pub kind: ClaimType,
+    pub when: Option<Formula>,
+    pub text: Option<Template>,
+    pub value: Option<Formula>,
+    /// A second formula for the value, which the check uses instead of the first.
+    pub recompute: Option<Formula>,
+    pub quote: Option<Template>,
+    pub steps: Vec<String>,
+    /// The evidence it rests on, by name.
+    pub support: Vec<String>,
+    pub material: bool,
+}
+
+impl ClaimSpec {
+    pub fn formulas(&self) -> Vec<&Formula> {
+        let templates = self.text.iter().chain(&self.quote).flat_map(Template::formulas);
+        [&self.when, &self.value, &self.recompute].into_iter().flatten().chain(templates).collect()
+    }
+}
+
+/// A `[[test]]`: an example and what it should give.
+#[derive(Debug)]
+pub struct Case {
+    pub name: String,
+    pub line: usize,
+    pub input: Json,
+    /// Files of rows, relative to the playbook.
+    pub load: Vec<String>,
+    pub rows: Vec<Json>,
+    pub proposal: Option<String>,
+    pub valid: Option<String>,
+    pub disposition: Option<Disposition>,
+    pub decision: Option<String>,
+    pub values: Option<Json>,
+    pub tags: Option<Vec<Tag>>,
+    pub fired: Option<Vec<String>>,
+    pub failed: Option<Vec<String>>,
+    pub answer_has: Vec<String>,
+}
