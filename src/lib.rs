@@ -1,6 +1,10 @@
 //! An embedded evidence store: what every paragraph said on every date, when that became public,
 //! and which decisions relied on it.
 
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
+
 mod ingest;
 
 mod inquiry;

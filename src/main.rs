@@ -1,3 +1,5 @@
 //! The `knowable` command.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    knowable::cli::main()
+}

@@ -94,6 +94,12 @@ impl Inquiry {
         self.view.search(query, valid)
     }
 
+    /// The pinned wording beneath `citation` that differs from what is in force.
+    pub(crate) fn stale(mut self, citation: &str) -> Result<Vec<Address>> {
+        let valid = self.valid();
+        Ok(Evidence::get(&mut self, citation, valid)?.stale)
+    }
+
     pub(crate) fn view(&self) -> &View {
         &self.view
     }

@@ -1,8 +1,6 @@
 //! What goes into one commit, and what came of it.
 
-use serde::Serialize;
-
-use super::Control;
+use super::{Change, Control};
 use crate::model::{Address, Edition, Instant, Labels, Pin, Record, Row};
 
 #[derive(Clone, Debug)]
@@ -99,35 +97,12 @@ impl Batch {
     }
 }
 
-/// What one edition, or the rows of one source, did to what was in force when they start.
-/// Typography alone is no change.
-#[derive(Clone, Debug, Serialize)]
-pub(crate) struct Change {
-    pub source: String,
-    pub edition: Option<String>,
-    /// None for rows.
-    pub effective: Option<Instant>,
-    /// How many paragraphs were in force before the edition.
-    pub before: usize,
-    pub added: Vec<Address>,
-    pub changed: Vec<Address>,
-    pub removed: Vec<Address>,
-    /// Changed addresses whose new text has little to do with the old.
-    pub reused: Vec<Address>,
-    /// The earliest valid time at which something in force was changed or removed.
-    pub reaches: Option<Instant>,
-    /// When that change was published.
-    #[serde(skip)]
-    pub published: Option<Instant>,
-    /// Whether an edition with the same effective date and a later publication outranks this one.
-    pub outranked: bool,
-}
-
 /// The result of a commit.
 #[derive(Clone, Debug)]
 pub(crate) struct Receipt {
     /// The new commit, or the last one if nothing was written.
     pub pin: Pin,
+    pub recorded: Instant,
     pub written: bool,
     /// Rows, editions and controls that were there already.
     pub skipped: usize,

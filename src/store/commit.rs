@@ -62,6 +62,7 @@ impl Store {
         let store = base.head()?.store;
         let receipt = |commit: Commit, written: usize, changes| Receipt {
             pin: Pin { store: store.clone(), commit: commit.number, root: commit.root },
+            recorded: commit.recorded,
             written: written > 0,
             skipped: batch.items.len() - written,
             changes,

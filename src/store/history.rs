@@ -1,11 +1,10 @@
 //! What a view holds, across valid time: its sources, their editions, an address's revisions.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 
-use super::{
-    Version, View,
-    entry::{EditionEntry, Stated},
-};
+use super::{Version, View, editions::EditionSummary, entry::Stated};
 use crate::model::{Address, End, Instant, Passage, Result, Span};
 
 /// One assertion about an address, and where it still holds.
@@ -17,18 +16,17 @@ pub(crate) struct Revision {
     pub published: Instant,
     pub recorded: Instant,
     pub commit: u64,
-    /// Where it is in force in the view. Empty once it has been wholly replaced.
-    #[serde(skip)]
-    pub holds: Vec<Span>,
+    /// Whether it is a version that later loads have left in force anywhere.
+    pub stands: bool,
 }
 
-#[derive(Clone, Debug, Serialize)]
-pub(crate) struct EditionSummary {
-    pub edition: Option<String>,
-    pub effective: Instant,
-    pub published: Instant,
-    pub commit: u64,
-    pub partial: bool,
+/// A stretch of valid time over which an address and all beneath it keep one wording.
+pub(crate) struct Period {
+    pub span: Span,
+    /// Empty where nothing is in force.
+    pub passages: Vec<Passage>,
+    /// The names of the editions that stated this wording.
+    pub editions: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -43,10 +41,8 @@ impl View {
     /// Every visible assertion about `address` itself, by valid time and then load order.
     pub(crate) fn revisions(&self, address: &Address) -> Result<Vec<Revision>> {
         let editions = self.resolver().editions(self.tables(), address.source())?;
-        let mut holding = std::collections::BTreeMap::<u64, Vec<Span>>::new();
-        for (span, entry) in self.timeline(address)?.versions() {
-            holding.entry(entry.stamp.position).or_default().push(span);
-        }
+        let timeline = self.timeline(address)?;
+        let standing: BTreeSet<_> = timeline.versions().map(|(_, e)| e.stamp.position).collect();
         let mut revisions = Vec::new();
         for entry in self.resolver().entries(self.tables(), address)?.iter() {
             let span = match entry.stated {
@@ -65,22 +61,44 @@ impl View {
                 published: entry.stamp.published,
                 recorded: entry.stamp.recorded,
                 commit: entry.stamp.commit,
-                holds: holding.remove(&entry.stamp.position).unwrap_or_default(),
+                stands: standing.contains(&entry.stamp.position),
             });
         }
         revisions.sort_by_key(|revision| revision.valid_from);
         Ok(revisions)
     }
 
-    /// The valid times at which anything visible at or beneath `address` starts or ends.
-    pub(crate) fn turning_points(&self, address: &Address) -> Result<Vec<Instant>> {
-        let mut times = std::collections::BTreeSet::new();
+    /// How `address` and all beneath it read along valid time.
+    pub(crate) fn periods(&self, address: &Address) -> Result<Vec<Period>> {
+        let mut times = BTreeSet::new();
         for member in self.family(address)? {
             for Version { span, .. } in self.versions(&member)? {
                 times.extend([span.from].into_iter().chain(span.end()));
             }
         }
-        Ok(times.into_iter().collect())
+        let mut periods: Vec<Period> = Vec::new();
+        for time in times {
+            let passages = self.read(address, time)?;
+            let named: Vec<_> = passages.iter().filter_map(|p| p.edition.clone()).collect();
+            let before = periods.last().map_or(&[][..], |period| &period.passages);
+            let same = |(old, new): (&Passage, &Passage)| {
+                old.address == new.address && old.says_the_same(new)
+            };
+            if before.len() != passages.len() || !before.iter().zip(&passages).all(same) {
+                periods.last_mut().into_iter().for_each(|period| period.span.to = time);
+                periods.push(Period {
+                    span: Span::new(time, None),
+                    passages,
+                    editions: Vec::new(),
+                });
+            }
+            if let Some(Period { editions, .. }) = periods.last_mut() {
+                for name in named {
+                    editions.extend((!editions.contains(&name)).then_some(name));
+                }
+            }
+        }
+        Ok(periods)
     }
 
     /// The sources with anything visible, at any valid time.
@@ -97,24 +115,5 @@ impl View {
             }
         }
         Ok(summaries)
-    }
-
-    /// The visible editions of `source`, by effective date and then publication.
-    pub(crate) fn editions(&self, source: &str) -> Result<Vec<EditionSummary>> {
-        let mut visible = Vec::new();
-        for edition in &self.resolver().editions(self.tables(), source)?.all {
-            let EditionEntry { stamp, name, effective, partial, labels, .. } = edition;
-            if self.may_see(&Address::join(source, ""), labels)? {
-                visible.push(EditionSummary {
-                    edition: name.clone(),
-                    effective: *effective,
-                    published: stamp.published,
-                    commit: stamp.commit,
-                    partial: *partial,
-                });
-            }
-        }
-        visible.sort_by_key(|edition| (edition.effective, edition.published));
-        Ok(visible)
     }
 }

@@ -5,10 +5,12 @@
 
 mod batch;
 mod bodies;
+mod change;
 mod check;
 mod commit;
 mod controls;
 mod diff;
+mod editions;
 mod entry;
 mod handle;
 mod history;
@@ -28,11 +30,12 @@ mod validate;
 mod view;
 
 pub use batch::Batch;
-pub(crate) use batch::{Change, Receipt};
+pub(crate) use batch::Receipt;
+pub(crate) use change::Change;
 pub(crate) use controls::Control;
 pub use diff::{Changed, Diff, Moved};
 pub use handle::Store;
-pub(crate) use history::{Revision, SourceSummary};
+pub(crate) use history::{Period, Revision, SourceSummary};
 pub(crate) use journal::CommitSummary;
 pub(crate) use records::{DECISION_PREFIX, Sealed};
 pub(crate) use resolve::Resolution;

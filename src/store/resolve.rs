@@ -1,7 +1,7 @@
 //! From a citation as typed to an address, using only what the view shows.
 
 use super::{Version, View, tables::Table};
-use crate::model::{Address, Error, Instant, Result, citation};
+use crate::model::{Address, Content, Error, Instant, Result, Row, citation};
 
 /// Longer than any address; the bound keeps splitting cheap.
 const MAX_CITATION_BYTES: usize = 2100;
@@ -65,6 +65,37 @@ impl View {
             }
         }
         Ok(Resolution::Unknown)
+    }
+
+    /// The address that `typed` means, for a command that needs one.
+    pub(crate) fn locate(&self, typed: &str) -> Result<Address> {
+        if let Some(address) = self.resolve(typed, self.valid())?.single(typed)? {
+            return Ok(address);
+        }
+        let near = self.suggestions(typed, self.valid())?;
+        let hint = match near.first() {
+            Some(address) => format!("did you mean {address}?"),
+            None => "`knowable ls` lists the sources".into(),
+        };
+        Err(Error::input(format!("there is nothing at {typed}")).with_hint(hint))
+    }
+
+    /// A row that corrects the version of `typed` in force at the view's valid time, over its
+    /// span. What `fix` leaves out stays as it is.
+    pub(crate) fn correction(&self, typed: &str, fix: Content) -> Result<Row> {
+        let address = self.locate(typed)?;
+        let version = self.version(&address, self.valid())?.ok_or_else(|| {
+            Error::input(format!("{address} has no version of its own on {}", self.valid().date()))
+                .with_hint("name one paragraph, and pick its version with --valid")
+        })?;
+        let old = self.passage(&version)?;
+        let content = Content { text: fix.text.or(old.text), data: None }
+            .with_data(fix.data.or(old.data).unwrap_or_default());
+        Ok(Row {
+            edition: old.edition,
+            derived_from: old.derived_from.into_iter().map(|basis| basis.address.into()).collect(),
+            ..Row::new(address, old.valid_from, content)
+        })
     }
 
     /// Whether `address`, or anything beneath it, has a visible version at any time.

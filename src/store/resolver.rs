@@ -131,12 +131,20 @@ pub struct Resolver {
     pub commit: u64,
     pub known: Instant,
     retracted: BTreeSet<u64>,
+    /// Keeps only the editions and rows of this name.
+    only: Option<String>,
     memory: Mutex<Memory>,
 }
 
 impl Resolver {
     pub fn new(commit: u64, known: Instant, retracted: BTreeSet<u64>) -> Self {
-        Self { commit, known, retracted, memory: Mutex::default() }
+        Self { commit, known, retracted, only: None, memory: Mutex::default() }
+    }
+
+    /// The same view, as if nothing had been loaded but the editions and rows called `name`.
+    pub fn only(&self, name: &str) -> Self {
+        let whole = Self::new(self.commit, self.known, self.retracted.clone());
+        Self { only: Some(name.into()), ..whole }
     }
 
     fn memory(&self) -> MutexGuard<'_, Memory> {
@@ -147,8 +155,9 @@ impl Resolver {
         memory
     }
 
-    fn keeps(&self, stamp: &Stamp) -> bool {
-        stamp.commit <= self.commit
+    fn keeps(&self, stamp: &Stamp, name: &Option<String>) -> bool {
+        (self.only.is_none() || self.only == *name)
+            && stamp.commit <= self.commit
             && stamp.published <= self.known
             && !self.retracted.contains(&stamp.commit)
     }
@@ -160,7 +169,7 @@ impl Resolver {
         let stored = tables.scan(Table::Editions, &key(&[source]))?;
         let all = stored.iter().map(|(_, bytes)| decode::<EditionEntry>(bytes));
         let mut all = all.collect::<Result<Vec<_>>>()?;
-        all.retain(|edition| self.keeps(&edition.stamp));
+        all.retain(|edition| self.keeps(&edition.stamp, &edition.name));
         let editions = Arc::new(Editions::new(all));
         self.memory().editions.insert(source.into(), editions.clone());
         Ok(editions)
@@ -174,7 +183,7 @@ impl Resolver {
         let mut entries = Vec::new();
         for (_, bytes) in tables.scan(Table::Entries, &key(&[address.source(), address.key()]))? {
             let entry: Entry = decode(&bytes)?;
-            if self.keeps(&entry.stamp) {
+            if self.keeps(&entry.stamp, &entry.edition) {
                 entries.push(Arc::new(entry));
             }
         }

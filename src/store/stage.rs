@@ -6,24 +6,18 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use serde_json::json;
 
 use super::{
-    Control,
-    batch::{Batch, Change, Item},
+    Change, Control,
+    batch::{Batch, Item},
     bodies::{EditionBody, Inherited, ParagraphBody, RowBody},
     controls::Controls,
     entry::Entry,
     log::Appender,
-    moves::similarity,
     resolver::Resolver,
     tables::{Table, Tables, key, last_number, numbered},
 };
 use crate::model::{
     Address, Basis, Content, Edition, End, Error, Hash, Instant, Read, Record, Result, Row, Span,
 };
-
-/// Below this share of words in common, a new text has little to do with the old.
-const UNRELATED: f64 = 0.2;
-/// Shorter texts, such as headings, say too little to judge that.
-const MIN_WORDS_TO_JUDGE: usize = 8;
 
 /// The pins of each row that has any, by its index in the batch.
 pub type Pins = HashMap<usize, Vec<Basis>>;
@@ -108,52 +102,6 @@ fn edition_digest(edition: &Edition) -> Hash {
     Hash::of_json("edition", &stated)
 }
 
-impl Change {
-    fn new(source: &str) -> Self {
-        Self {
-            source: source.into(),
-            edition: None,
-            effective: None,
-            before: 0,
-            added: Vec::new(),
-            changed: Vec::new(),
-            removed: Vec::new(),
-            reused: Vec::new(),
-            reaches: None,
-            published: None,
-            outranked: false,
-        }
-    }
-
-    /// Counts one address. `when` is the assertion's valid and publication time.
-    fn count(
-        &mut self,
-        address: &Address,
-        (old, new): (Option<&Content>, Option<&Content>),
-        when: (Instant, Option<Instant>),
-    ) {
-        match (old, new) {
-            (None, None) => return,
-            (None, Some(_)) => return self.added.push(address.clone()),
-            (Some(old), Some(new)) if old.says_the_same(new) => return,
-            (Some(_), None) => self.removed.push(address.clone()),
-            (Some(old), Some(new)) => {
-                self.changed.push(address.clone());
-                let long = |text: &&String| text.split_whitespace().count() >= MIN_WORDS_TO_JUDGE;
-                if let (Some(old), Some(new)) =
-                    (old.text.as_ref().filter(long), new.text.as_ref().filter(long))
-                    && similarity(old, new) < UNRELATED
-                {
-                    self.reused.push(address.clone());
-                }
-            }
-        }
-        if self.reaches.is_none_or(|earliest| when.0 < earliest) {
-            (self.reaches, self.published) = (Some(when.0), when.1);
-        }
-    }
-}
-
 struct Stager {
     log: Appender,
     /// Sees all that the store knows, and all that is staged so far.
@@ -206,7 +154,13 @@ impl Stager {
         if row.published.is_some() && self.seen(body.digest())? {
             return Ok(false);
         }
-        let span = self.resolver.timeline(self.log.tables(), address)?.row_span(from, row.valid_to);
+        let (span, corrects) = {
+            let timeline = self.resolver.timeline(self.log.tables(), address)?;
+            let replaced = timeline.at(from).and_then(|segment| segment.version());
+            // Rows of one load that follow each other are history, not corrections.
+            let loaded_before = replaced.is_some_and(|old| old.stamp.commit < self.resolver.commit);
+            (timeline.row_span(from, row.valid_to), loaded_before)
+        };
         body.inherited = self.inheritance(address, span)?;
         body.inherited.parent.take_if(|_| row.parent.is_some());
         body.inherited.labels.retain(|_| row.labels.is_none());
@@ -224,9 +178,12 @@ impl Stager {
         }
         let after = self.contents_at(&touched, from)?;
         let change = self.row_changes.entry(address.source().into());
-        let change = change.or_insert_with(|| Change::new(address.source()));
+        let change = change
+            .or_insert_with(|| Change { source: address.source().into(), ..Change::default() });
         for ((address, old), new) in touched.iter().zip(&before).zip(&after) {
-            change.count(address, (old.as_ref(), new.as_ref()), (from, row.published));
+            if change.count(address, old.as_ref(), new.as_ref()) && corrects {
+                change.note_correction(from, row.published);
+            }
         }
         Ok(true)
     }
@@ -249,6 +206,7 @@ impl Stager {
 
         let editions = self.resolver.editions(self.log.tables(), source)?;
         let replaced = editions.governing(*effective).or(editions.all.last());
+        let corrects = replaced.is_some_and(|old| old.effective == *effective || edition.partial);
         let mut inherited = Inherited::default();
         if edition.labels.is_none() {
             inherited.labels = replaced.map(|old| old.labels.clone()).unwrap_or_default();
@@ -296,10 +254,13 @@ impl Stager {
             effective: Some(*effective),
             before: before.iter().flatten().count(),
             outranked: !edition.partial && winner != Some(position),
-            ..Change::new(source)
+            source: source.clone(),
+            ..Change::default()
         };
         for ((address, old), new) in touched.iter().zip(&before).zip(&after) {
-            change.count(address, (old.as_ref(), new.as_ref()), (*effective, *published));
+            if change.count(address, old.as_ref(), new.as_ref()) && corrects {
+                change.note_correction(*effective, *published);
+            }
         }
         self.changes.push(change);
         Ok(true)

@@ -82,6 +82,7 @@ impl Version {
 #[derive(Clone)]
 pub struct View(Arc<Inner>);
 
+#[derive(Clone)]
 struct Inner {
     store: Store,
     tables: Arc<Tables>,
@@ -94,7 +95,9 @@ struct Inner {
     controls: Controls,
     /// The controls of the commit that decides access.
     present: Controls,
-    attachment: OnceLock<Box<dyn Any + Send + Sync>>,
+    /// Finds what an address lies beneath, for restrictions. It never leaves an edition out.
+    whole: Arc<Resolver>,
+    attachment: Arc<OnceLock<Box<dyn Any + Send + Sync>>>,
 }
 
 impl View {
@@ -143,13 +146,14 @@ impl View {
             store,
             tables,
             imagined,
+            whole: resolver.clone(),
             resolver,
             scope: Scope { pin, known, access },
             commit,
             valid: as_of.valid.unwrap_or(now),
             controls,
             present,
-            attachment: OnceLock::new(),
+            attachment: Arc::default(),
         })))
     }
 
@@ -157,6 +161,12 @@ impl View {
     pub(crate) fn reopen(&self, as_of: &AsOf, access: &Access) -> Result<Self> {
         let tables = (self.0.tables.clone(), self.0.imagined);
         Self::open(self.0.store.clone(), tables, &Reader::owner(), as_of, Some(access))
+    }
+
+    /// This view, as if nothing had been loaded but the editions and rows called `name`.
+    pub(super) fn only_edition(&self, name: &str) -> Self {
+        let resolver = Arc::new(self.0.resolver.only(name));
+        Self(Arc::new(Inner { resolver, attachment: Arc::default(), ..Inner::clone(&self.0) }))
     }
 
     /// The state of the store that this view shows.
@@ -261,7 +271,7 @@ impl View {
         if restrictions.is_empty() {
             return Ok(BTreeSet::new());
         }
-        let lineage = self.resolver().lineage(self.tables(), address)?;
+        let lineage = self.0.whole.lineage(self.tables(), address)?;
         Ok(lineage.iter().filter_map(|above| restrictions.get(above)).flatten().cloned().collect())
     }
 

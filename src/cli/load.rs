@@ -1,0 +1,247 @@
+//! `load`: from files to a batch, and from the store's receipt to a report.
+
+use std::{path::PathBuf, time::Duration};
+
+use indicatif::ProgressBar;
+use serde_json::json;
+
+use super::{Context, Reply, admin::Why, style};
+use crate::{
+    ingest,
+    model::{Address, Edition, Error, Labels, Moment, Reader, Result},
+    store::{Batch, Change, Receipt, Store},
+};
+
+/// What to load. `impact --what-if` takes the same flags.
+#[derive(Clone, clap::Args)]
+pub struct Source {
+    /// The source that the files are one edition of. Without it they hold rows or a plan
+    #[arg(long, requires = "effective")]
+    source: Option<String>,
+    /// When the edition comes into force
+    #[arg(long, value_name = "DATE", requires = "source")]
+    effective: Option<String>,
+    /// The edition's last day in force
+    #[arg(long, value_name = "DATE", requires = "source")]
+    valid_to: Option<String>,
+    /// The publisher's name for the edition
+    #[arg(long, value_name = "NAME")]
+    edition: Option<String>,
+    /// When it became knowable, where the file does not say [default: now]
+    #[arg(long, value_name = "TIME")]
+    published: Option<String>,
+    /// A label that readers need [default: those of the version replaced]
+    #[arg(long = "label", value_name = "LABEL")]
+    labels: Vec<String>,
+    /// State only the paragraphs in the file, and leave the rest as they are
+    #[arg(long)]
+    partial: bool,
+    /// The format, when the content does not show it
+    #[arg(long)]
+    format: Option<ingest::Format>,
+    /// The column of a table that holds paragraph ids
+    #[arg(long, value_name = "NAME")]
+    id_column: Option<String>,
+    /// The column of a table that holds the text
+    #[arg(long, value_name = "NAME")]
+    text_column: Option<String>,
+    /// The sheet of a workbook
+    #[arg(long, value_name = "NAME")]
+    sheet: Option<String>,
+    /// A date as valid_to is the first day not covered, as in SQL exports
+    #[arg(long)]
+    exclusive_end: bool,
+}
+
+/// Files, read and ready to commit.
+pub struct Loaded {
+    pub batch: Batch,
+    pub warnings: Vec<String>,
+    /// The paragraphs of an edition named by flags, each with its depth and its first words.
+    outline: Vec<(usize, String, String)>,
+}
+
+impl Source {
+    pub fn read(
+        &self,
+        context: &Context,
+        files: &[PathBuf],
+        mut batch: Batch,
+        progress: &mut dyn FnMut(&str),
+    ) -> Result<Loaded> {
+        let options = ingest::Options {
+            format: self.format,
+            id_column: self.id_column.clone(),
+            text_column: self.text_column.clone(),
+            sheet: self.sheet.clone(),
+            date_order: context.date_order,
+            exclusive_end: self.exclusive_end,
+        };
+        let published = context.moment("--published", &self.published)?.map(Moment::start);
+        let effective = context.moment("--effective", &self.effective)?.map(Moment::start);
+        let end = if self.exclusive_end { Moment::start } else { Moment::end };
+        let valid_to = context.moment("--valid-to", &self.valid_to)?.map(end);
+        let (mut rows, mut editions, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
+        let mut outline = Vec::new();
+        if let Some((source, effective)) = self.source.as_ref().zip(effective) {
+            let place = files.iter().map(|file| file.display().to_string()).collect::<Vec<_>>();
+            progress(&place.join(", "));
+            let ingest::Document { paragraphs, reader, warnings: told } =
+                ingest::read_edition(files, &options)?;
+            let edition = Edition::new(source, effective, paragraphs);
+            let edition = Edition { reader, valid_to, place: Some(place.join(", ")), ..edition };
+            outline = outline_of(&edition);
+            editions.push(edition);
+            warnings = told;
+        } else {
+            for file in files {
+                let dated = ingest::read_dated(file, &options, progress)?;
+                rows.extend(dated.rows);
+                editions.extend(dated.editions);
+                warnings.extend(dated.warnings);
+            }
+        }
+        let label = |labels: &mut Option<Labels>| {
+            self.labels
+                .iter()
+                .for_each(|new| drop(labels.get_or_insert_default().insert(new.clone())));
+        };
+        for mut edition in editions {
+            edition.name = edition.name.or(self.edition.clone());
+            edition.published = edition.published.or(published);
+            edition.partial |= self.partial;
+            label(&mut edition.labels);
+            batch = batch.edition(edition);
+        }
+        for mut row in rows {
+            row.edition = row.edition.or(self.edition.clone());
+            row.published = row.published.or(published);
+            label(&mut row.labels);
+            batch = batch.row(row);
+        }
+        Ok(Loaded { batch, warnings, outline })
+    }
+}
+
+fn outline_of(edition: &Edition) -> Vec<(usize, String, String)> {
+    let mut depths = std::collections::HashMap::new();
+    let mut outline = Vec::new();
+    for paragraph in &edition.paragraphs {
+        let above = paragraph.parent.as_ref().and_then(|parent| depths.get(parent));
+        let depth = above.map_or(0, |depth| depth + 1);
+        depths.insert(&paragraph.id, depth);
+        let text = style::excerpt(paragraph.content.text.as_deref().unwrap_or_default(), 70);
+        outline.push((depth, Address::join(&edition.source, &paragraph.id).into(), text));
+    }
+    outline
+}
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Files or a folder that make one edition; or files of rows; or a plan
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    #[command(flatten)]
+    source: Source,
+    /// Go ahead even though much of the source is removed
+    #[arg(long, conflicts_with = "partial")]
+    replace: bool,
+    /// Show the outline and what would change, and write nothing
+    #[arg(long)]
+    dry_run: bool,
+    #[command(flatten)]
+    why: Why,
+}
+
+impl Args {
+    pub fn run(self, context: &Context) -> Result<Reply> {
+        let store = context.open_to_write()?;
+        // indicatif draws only on a terminal, and here only once a load has taken a while.
+        let spinner = ProgressBar::new_spinner().with_finish(indicatif::ProgressFinish::AndClear);
+        let mut progress = |what: &str| spinner.set_message(style::render(what, false));
+        spinner.set_draw_target(indicatif::ProgressDrawTarget::hidden());
+        let shown = spinner.downgrade();
+        std::thread::spawn(move || {
+            std::thread::sleep(Duration::from_millis(400));
+            if let Some(spinner) = shown.upgrade() {
+                spinner.set_draw_target(indicatif::ProgressDrawTarget::stderr());
+                spinner.enable_steady_tick(Duration::from_millis(100));
+            }
+        });
+        let loaded = self.source.read(context, &self.files, self.why.batch(), &mut progress)?;
+        progress("comparing with the store");
+        // A plan states for itself which editions are partial, so it is only warned.
+        let guarded = self.source.source.is_some() && !self.replace;
+        let mut reply = commit(&store, loaded.batch, self.dry_run, guarded)?;
+        if self.dry_run && !loaded.outline.is_empty() {
+            let line = |(depth, address, text): &(usize, String, String)| {
+                format!("{}{}  {text}\n", "  ".repeat(*depth), style::bold(address))
+            };
+            reply.text = loaded.outline.iter().map(line).collect::<String>() + "\n" + &reply.text;
+            let entry =
+                |(depth, address, text)| json!({"address": address, "depth": depth, "text": text});
+            reply.json["outline"] = loaded.outline.into_iter().map(entry).collect();
+        }
+        Ok(reply.warn(loaded.warnings))
+    }
+}
+
+/// Commits evidence, or only says what that would do, and reports it.
+pub fn commit(store: &Store, batch: Batch, dry_run: bool, guarded: bool) -> Result<Reply> {
+    if dry_run {
+        return Ok(report(&store.imagine(batch, &Reader::owner())?.0, true));
+    }
+    let receipt = store.load(batch, |receipt| {
+        match receipt.changes.iter().find_map(Change::heavy_removal).filter(|_| guarded) {
+            Some(removal) => Err(Error::input(removal).with_hint(
+                "add --partial if the file holds only what changed, or --replace if it is the whole",
+            )),
+            None => Ok(()),
+        }
+    })?;
+    // The commit stands whatever happens to the index, which a search can do without.
+    let _ = store.refresh_index();
+    Ok(report(&receipt, false))
+}
+
+fn report(receipt: &Receipt, dry_run: bool) -> Reply {
+    let total = |list: fn(&Change) -> usize| receipt.changes.iter().map(list).sum::<usize>();
+    let totals = [total(|c| c.added.len()), total(|c| c.changed.len()), total(|c| c.removed.len())];
+    let counts = |[added, changed, removed]: [usize; 3]| {
+        format!("{added} added, {changed} changed, {removed} removed")
+    };
+    let editions = receipt.changes.iter().filter(|change| change.effective.is_some());
+    let mut text = String::new();
+    for change in editions.clone() {
+        let own = [change.added.len(), change.changed.len(), change.removed.len()];
+        text += &format!("{}: {}\n", change.title(), counts(own));
+    }
+    for change in receipt.changes.iter().filter(|_| dry_run) {
+        let added = change.added.iter().filter(|_| change.before > 0 || change.effective.is_none());
+        text.extend(added.map(|address| style::green(format!("  + {address}")) + "\n"));
+        text.extend(change.changed.iter().map(|at| style::yellow(format!("  ~ {at}")) + "\n"));
+        text.extend(change.removed.iter().map(|at| style::red(format!("  - {at}")) + "\n"));
+    }
+    let skipped = match receipt.skipped {
+        0 => String::new(),
+        skipped => format!("; {skipped} already loaded"),
+    };
+    text += &match (receipt.written, dry_run) {
+        (false, _) => "Nothing changed: this is already loaded.".into(),
+        (true, true) => format!("Dry run, nothing written: {}{skipped}.", counts(totals)),
+        (true, false) => format!("Commit {}: {}{skipped}.", receipt.pin.commit, counts(totals)),
+    };
+    let json = json!({
+        "commit": receipt.pin.commit - u64::from(receipt.written && dry_run),
+        "written": receipt.written && !dry_run,
+        "added": totals[0],
+        "changed": totals[1],
+        "removed": totals[2],
+        "skipped": receipt.skipped,
+    });
+    let mut reply = Reply::new(json, text);
+    if dry_run {
+        reply.json["changes"] = json!(receipt.changes);
+    }
+    reply.warn(receipt.changes.iter().flat_map(|change| change.warnings(receipt.recorded)))
+}

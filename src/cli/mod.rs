@@ -1,0 +1,115 @@
+//! How do people and programs ask? Flags come in and text or JSON goes out; no logic lives here.
+
+mod admin;
+mod amend;
+mod browse;
+mod context;
+mod diff;
+mod get;
+mod load;
+mod output;
+mod search;
+mod style;
+
+use std::{panic, process::ExitCode};
+
+use clap::{Parser, Subcommand};
+
+use crate::model::{Error, Result};
+use context::Context;
+use output::Reply;
+
+const EXIT_CODES: &str = "Exit codes: 0 yes; 1 a negative answer; 2 bad usage or input, nothing \
+    written; 3 the store is damaged or unavailable.";
+
+/// What every paragraph said on every date, and which decisions relied on it.
+#[derive(Parser)]
+#[command(name = "knowable", version, after_help = EXIT_CODES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    context: Context,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Make an empty store
+    Init,
+    /// Load an edition, a file of rows or a plan
+    Load(load::Args),
+    /// Fix one paragraph over the span of the version it replaces
+    Correct(amend::Correct),
+    /// End a paragraph or source, and all beneath it
+    Repeal(amend::Repeal),
+    /// Undo a mistaken commit with a new one
+    Retract(amend::Retract),
+    /// Read a paragraph or source, and all beneath it
+    Get(get::Args),
+    /// Find the passages that best match some words
+    Search(search::Args),
+    /// List the sources, or the outline of one
+    Ls(browse::Ls),
+    /// Show how an address has read over time
+    History(browse::History),
+    /// Show what changed between two dates or states of knowledge
+    Diff(diff::Args),
+    /// List the commits, latest first
+    Log(browse::Log),
+    /// Show a decision, a commit or an address
+    Show(browse::Show),
+    /// Let a reader see what carries these labels
+    Grant(admin::Grant),
+    /// Take labels back from a reader
+    Revoke(admin::Grant),
+    /// Label the whole history of an address and of all beneath it
+    Restrict(admin::Restrict),
+    /// Give a source another name for citations
+    Alias(admin::Alias),
+    /// Verify the whole store against its log
+    Check,
+    /// Rebuild every derived table and the text index from the log
+    Reindex,
+}
+
+impl Command {
+    fn run(self, context: &Context) -> Result<Reply> {
+        match self {
+            Self::Init => admin::init(context),
+            Self::Load(args) => args.run(context),
+            Self::Correct(args) => args.run(context),
+            Self::Repeal(args) => args.run(context),
+            Self::Retract(args) => args.run(context),
+            Self::Get(args) => args.run(context),
+            Self::Search(args) => args.run(context),
+            Self::Ls(args) => args.run(context),
+            Self::History(args) => args.run(context),
+            Self::Diff(args) => args.run(context),
+            Self::Log(args) => args.run(context),
+            Self::Show(args) => args.run(context),
+            Self::Grant(args) => args.grant(context),
+            Self::Revoke(args) => args.revoke(context),
+            Self::Restrict(args) => args.run(context),
+            Self::Alias(args) => args.run(context),
+            Self::Check => admin::check(context),
+            Self::Reindex => admin::reindex(context),
+        }
+    }
+}
+
+/// Runs the command line of this process.
+pub fn main() -> ExitCode {
+    let Cli { command, context } = Cli::parse();
+    // Libraries panic on some damaged files, and their callers turn that into an error.
+    if std::env::var_os("RUST_BACKTRACE").is_none() {
+        panic::set_hook(Box::new(|_| {}));
+    }
+    let reply = panic::catch_unwind(panic::AssertUnwindSafe(|| command.run(&context)));
+    let reply = reply.unwrap_or_else(|cause| {
+        let said = cause.downcast_ref::<String>().map(String::as_str);
+        let said = said.or(cause.downcast_ref::<&str>().copied()).unwrap_or("no message");
+        Err(Error::unavailable(format!("an internal fault stopped the command: {said}"))
+            .with_hint("run `knowable check`; set RUST_BACKTRACE=1 to see where"))
+    });
+    output::finish(reply, context.json)
+}

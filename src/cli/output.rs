@@ -1,0 +1,90 @@
+//! What a command answers, and how that reaches the terminal and the exit code.
+
+use std::{
+    io::{self, IsTerminal, Write},
+    process::ExitCode,
+};
+
+use serde_json::{Value, json};
+
+use super::style;
+use crate::model::{ErrorKind, Result};
+
+/// One answer in both its forms. Only one is printed.
+pub struct Reply {
+    pub json: Value,
+    pub text: String,
+    /// Told on standard error, and under `warnings` in the JSON.
+    pub warnings: Vec<String>,
+    code: u8,
+}
+
+impl Reply {
+    /// An answer that exits 0.
+    pub fn new(json: Value, text: impl Into<String>) -> Self {
+        Self { json, text: text.into(), warnings: Vec::new(), code: 0 }
+    }
+
+    /// Exits 1 unless `yes`.
+    pub fn yes_if(mut self, yes: bool) -> Self {
+        self.code = u8::from(!yes);
+        self
+    }
+
+    /// Exits 3 if `damaged`.
+    pub fn damaged_if(mut self, damaged: bool) -> Self {
+        self.code = if damaged { 3 } else { self.code };
+        self
+    }
+
+    pub fn warn(mut self, warnings: impl IntoIterator<Item = String>) -> Self {
+        self.warnings.extend(warnings);
+        self
+    }
+}
+
+pub fn finish(reply: Result<Reply>, as_json: bool) -> ExitCode {
+    let mut reply = reply.unwrap_or_else(|error| {
+        tell(&format!("{} {error}", style::red("error:")));
+        error.hint().into_iter().for_each(|hint| tell(&format!("{} {hint}", style::bold("hint:"))));
+        let cause = error.to_string();
+        let json = json!({"ok": false, "error": cause, "hint": error.hint(), "failures": [cause]});
+        let code = if error.kind() == ErrorKind::Input { 2 } else { 3 };
+        Reply { code, ..Reply::new(json, "") }
+    });
+    for warning in &reply.warnings {
+        tell(&format!("{} {warning}", style::yellow("warning:")));
+    }
+    if let (Some(fields), false) = (reply.json.as_object_mut(), reply.warnings.is_empty()) {
+        fields.insert("warnings".into(), json!(reply.warnings));
+    }
+    let printed = match as_json {
+        true if reply.code == 2 => Ok(()),
+        true => writeln!(io::stdout().lock(), "{:#}", reply.json),
+        false => say(&reply.text),
+    };
+    match printed {
+        // A reader that has seen enough, such as `head`, is no failure.
+        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
+            tell(&format!("{} cannot write the output: {cause}", style::red("error:")));
+            ExitCode::from(3)
+        }
+        _ => ExitCode::from(reply.code),
+    }
+}
+
+fn write(mut out: impl Write + IsTerminal, text: &str) -> io::Result<()> {
+    let plain = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
+    let text = style::render(text.trim_end_matches('\n'), out.is_terminal() && !plain);
+    if text.is_empty() { Ok(()) } else { out.write_all((text + "\n").as_bytes()) }
+}
+
+/// Prints lines for people on standard output.
+pub fn say(text: &str) -> io::Result<()> {
+    write(io::stdout().lock(), text)
+}
+
+/// Prints lines on standard error, where a failure has nowhere left to be told.
+fn tell(text: &str) {
+    let _ = write(io::stderr().lock(), text);
+}

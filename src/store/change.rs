@@ -1,0 +1,109 @@
+//! What a load did to what was in force, and what its loader should be told about that.
+
+use serde::Serialize;
+
+use super::moves::similarity;
+use crate::model::{Address, Content, Instant};
+
+/// Below this share of words in common, a new text has little to do with the old.
+const UNRELATED: f64 = 0.25;
+/// Shorter texts, such as headings, say too little to judge that.
+const MIN_WORDS_TO_JUDGE: usize = 6;
+/// Removing more than half of a source is suspect, once it is at least this many paragraphs.
+const MIN_HEAVY_REMOVAL: usize = 3;
+const YEAR_MICROS: i64 = 31_557_600_000_000;
+const MAX_ADDRESSES_NAMED: usize = 3;
+
+/// What one edition, or the rows of one source, did to what was in force when they start.
+/// Typography alone is no change.
+#[derive(Clone, Debug, Default, Serialize)]
+pub(crate) struct Change {
+    pub source: String,
+    pub edition: Option<String>,
+    /// None for rows.
+    pub effective: Option<Instant>,
+    /// How many paragraphs were in force before the edition.
+    pub before: usize,
+    pub added: Vec<Address>,
+    pub changed: Vec<Address>,
+    pub removed: Vec<Address>,
+    /// Changed addresses whose new text has little to do with the old.
+    pub reused: Vec<Address>,
+    /// The valid and stated publication time of the correction that reaches furthest back.
+    #[serde(skip)]
+    pub reaches: Option<(Instant, Option<Instant>)>,
+    /// Whether an edition with the same effective date and a later publication outranks this one.
+    pub outranked: bool,
+}
+
+impl Change {
+    /// Counts one address, and says whether something in force there was changed or removed.
+    pub(super) fn count(
+        &mut self,
+        address: &Address,
+        old: Option<&Content>,
+        new: Option<&Content>,
+    ) -> bool {
+        match (old, new) {
+            (None, None) => return false,
+            (None, Some(_)) => self.added.push(address.clone()),
+            (Some(old), Some(new)) if old.says_the_same(new) => return false,
+            (Some(_), None) => self.removed.push(address.clone()),
+            (Some(old), Some(new)) => {
+                self.changed.push(address.clone());
+                let long = |text: &&String| text.split_whitespace().count() >= MIN_WORDS_TO_JUDGE;
+                let texts = old.text.as_ref().filter(long).zip(new.text.as_ref().filter(long));
+                if texts.is_some_and(|(old, new)| similarity(old, new) < UNRELATED) {
+                    self.reused.push(address.clone());
+                }
+            }
+        }
+        old.is_some()
+    }
+
+    pub(super) fn note_correction(&mut self, from: Instant, published: Option<Instant>) {
+        if self.reaches.is_none_or(|(earliest, _)| from < earliest) {
+            self.reaches = Some((from, published));
+        }
+    }
+
+    /// The source, with the edition's name or date.
+    pub fn title(&self) -> String {
+        let edition = self.edition.clone().or(self.effective.map(Instant::brief));
+        edition.iter().fold(self.source.clone(), |source, edition| format!("{source} {edition}"))
+    }
+
+    /// Says so if this edition removes much of its source.
+    pub fn heavy_removal(&self) -> Option<String> {
+        let (removed, before) = (self.removed.len(), self.before);
+        (self.effective.is_some() && removed >= MIN_HEAVY_REMOVAL && removed * 2 > before).then(
+            || format!("{} removes {removed} of the {before} paragraphs in force", self.title()),
+        )
+    }
+
+    pub fn warnings(&self, recorded: Instant) -> Vec<String> {
+        let title = self.title();
+        let mut warnings = Vec::from_iter(self.heavy_removal());
+        if !self.reused.is_empty() {
+            let named = self.reused.iter().take(MAX_ADDRESSES_NAMED).map(Address::as_str);
+            let others = self.reused.len().saturating_sub(MAX_ADDRESSES_NAMED);
+            let others = if others > 0 { format!(" and {others} more") } else { String::new() };
+            warnings.push(format!(
+                "{title} reuses an address for unrelated text, as when paragraphs are renumbered: \
+                 {}{others}; `knowable diff` shows what moved",
+                Vec::from_iter(named).join(", "),
+            ));
+        }
+        if let Some((from, published)) = self.reaches {
+            let years = (published.unwrap_or(recorded).micros() - from.micros()) / YEAR_MICROS;
+            let span = if years == 1 { "over a year".into() } else { format!("{years} years") };
+            warnings.extend((years >= 1).then(|| {
+                format!("this correction of {title} reaches {span} back, to {}", from.date())
+            }));
+        }
+        warnings.extend(self.outranked.then(|| {
+            format!("{title} is kept for history: a later publication has the same effective date")
+        }));
+        warnings
+    }
+}
