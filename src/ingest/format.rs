@@ -97,7 +97,7 @@ pub struct Input {
 impl Input {
     pub fn new(bytes: Vec<u8>, extension: &str, format: Option<Format>) -> Result<Self> {
         let format = match format {
-            None => binary(&bytes)?,
+            None => binary(&bytes, Format::named(extension))?,
             stated => stated,
         };
         if let Some(format @ (Format::Docx | Format::Pdf | Format::Xlsx)) = format {
@@ -115,13 +115,16 @@ pub fn not_built(what: &str) -> Error {
         .with_hint("build with the Cargo feature \"documents\"")
 }
 
-fn binary(bytes: &[u8]) -> Result<Option<Format>> {
+fn binary(bytes: &[u8], named: Option<Format>) -> Result<Option<Format>> {
     // A zip lists its entries at the end, so the last name found is never an embedded file's.
     let last = |name: &[u8]| bytes.windows(name.len()).rposition(|window| window == name);
-    let kind = if bytes.trim_ascii_start().starts_with(b"%PDF-") {
+    // PDF readers allow some junk before the header.
+    let slack = if named == Some(Format::Pdf) { 1024 } else { 1 };
+    let kind = if bytes.trim_ascii_start().windows(5).take(slack).any(|start| start == b"%PDF-") {
         return Ok(Some(Format::Pdf));
     } else if bytes.starts_with(b"PK\x03\x04") {
         match (last(b"word/document"), last(b"xl/workbook.xml")) {
+            (None, None) if matches!(named, Some(Format::Docx | Format::Xlsx)) => return Ok(named),
             (None, None) => "a zip archive that is neither DOCX nor xlsx",
             (word, excel) => {
                 return Ok(Some(if word > excel { Format::Docx } else { Format::Xlsx }));

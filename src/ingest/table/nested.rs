@@ -17,6 +17,9 @@ pub fn from_json(text: &str, options: &Options) -> Result<Table> {
         values.push(located.value);
         lines.extend(located.object_lines);
     }
+    if values.is_empty() {
+        return Err(Error::input("the file is empty"));
+    }
     flatten(Value::Array(values), lines, options, "JSON".into())
 }
 

@@ -63,6 +63,12 @@ fn two_tables_need_the_flag() {
 }
 
 #[test]
+fn a_workbook_cut_short_is_called_damaged() {
+    let book = workbook(&[("Rules", "id|text\n=1|a")], "");
+    assert_refused(edition("book.xlsx", &book[..60]), &["book.xlsx", "cut short"]);
+}
+
+#[test]
 fn gzip_is_unpacked_within_the_limit() {
     let mut packed = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::default());
     packed.write_all(format!("id,text\n1,a{}", "\n".repeat(2000)).as_bytes()).unwrap();
