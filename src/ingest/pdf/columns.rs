@@ -20,7 +20,7 @@ pub fn regions(page: &mut Page) -> Vec<Region> {
 }
 
 fn divide(mut region: Region, page: &Page, depth: usize, out: &mut Vec<Region>) {
-    let found = gutters(&region.lines).into_iter().filter(|_| depth < MAX_DEPTH).find_map(|x| {
+    let band_at = |x: f64| {
         let crosses = |line: &Line| line.spans.iter().any(|span| span.left < x && span.right > x);
         let mut start = 0;
         region.lines.split(crosses).find_map(|band| {
@@ -29,7 +29,10 @@ fn divide(mut region: Region, page: &Page, depth: usize, out: &mut Vec<Region>) 
             let within = columns(band, x, page)?;
             Some((x, offset + within.start..offset + within.end))
         })
-    });
+    };
+    let bands =
+        gutters(&region.lines).into_iter().filter(|_| depth < MAX_DEPTH).filter_map(band_at);
+    let found = bands.min_by_key(|(_, band)| std::cmp::Reverse(band.len()));
     let Some((x, band)) = found else {
         out.extend(Some(region).filter(|region| !region.lines.is_empty()));
         return;
@@ -53,7 +56,7 @@ fn gutters(lines: &[Line]) -> Vec<f64> {
     starts.sort_by(f64::total_cmp);
     let mut groups: Vec<&[f64]> = starts.chunk_by(|a, b| a == b).collect();
     groups.sort_by_key(|group| std::cmp::Reverse(group.len()));
-    let mut gutters: Vec<f64> = groups.iter().take(6).map(|group| group[0]).collect();
+    let mut gutters: Vec<f64> = groups.iter().take(10).map(|group| group[0]).collect();
     // Hanging numbers start further left than their text, and belong to its column.
     gutters.sort_by(f64::total_cmp);
     gutters
@@ -68,8 +71,7 @@ fn extent<'a>(spans: impl Iterator<Item = &'a Span>) -> (f64, f64) {
 /// Which lines of a band that nothing crosses at `x` are columns of prose, and not a table.
 fn columns(band: &[Line], x: f64, page: &Page) -> Option<std::ops::Range<usize>> {
     let has_right = |line: &Line| line.right() > x;
-    // A short line above the columns, such as a heading, belongs to neither, but is read first
-    // anyway. A right-hand one is not.
+    // Lines on the right that lie above both columns, such as a date, are read before them.
     let start = band.iter().position(|line| line.left() < x)?.saturating_sub(1);
     let band = &band[start..];
     let spans = || band.iter().flat_map(|line| &line.spans);

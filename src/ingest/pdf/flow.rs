@@ -143,7 +143,17 @@ impl Flow {
         let fits = |(left, right): &(f64, f64)| {
             (line.line.left() - left).abs() < 0.5 * size && line.line.right() < right + 6.0 * size
         };
-        let column = table.columns.iter().position(fits).filter(|at| *at > 0 && follows);
+        // Where the margins have moved, only an unfinished sentence shows which cell goes on.
+        let unfinished = || {
+            let (at, cell) = cells.iter().enumerate().max_by_key(|(_, cell)| cell.len())?;
+            let (left, right) = table.columns.get(at)?;
+            let is_narrow = line.line.right() - line.line.left() < right - left + size;
+            let runs_on =
+                line.text.starts_with(char::is_lowercase) && after_number(&line.text).is_none();
+            (is_narrow && runs_on && !cell.ends_with('.')).then_some(at)
+        };
+        let aligned = table.columns.iter().position(fits).filter(|at| *at > 0);
+        let column = aligned.or_else(unfinished).filter(|at| *at > 0 && follows);
         let Some(cell) = column.and_then(|at| cells.get_mut(at)) else { return false };
         self.vocabulary.join(cell, &line.text);
         table.is_overflowing = true;
@@ -152,6 +162,8 @@ impl Flow {
 
     fn table(&mut self, table: Table, is_at_top: bool) {
         let Table { columns, mut rows, has_header } = table;
+        let known = self.table.as_ref().and_then(|above| above.header.as_ref());
+        let has_header = has_header || is_at_top && known == rows.first();
         let mut header = has_header.then(|| rows.remove(0));
         let above = self.table.take().filter(|above| is_at_top || above.is_overflowing);
         let above = above.filter(|above| header.is_none() || header == above.header);
@@ -159,11 +171,14 @@ impl Flow {
             if let Some(Block::Row { cells, header: false }) = self.blocks.last_mut()
                 && rows.first().is_some_and(|row| row[0].is_empty())
             {
-                for (text, (left, _)) in
-                    rows.remove(0).iter().zip(&columns).filter(|it| !it.0.is_empty())
-                {
-                    let at = above.columns.iter().position(|column| column.1 > *left);
-                    let at = at.unwrap_or(usize::MAX).min(cells.len() - 1);
+                // Facing pages and columns move a table sideways.
+                let shift = above.columns[0].0 - columns[0].0;
+                let is_alike = above.columns.len() == columns.len();
+                for (at, text) in rows.remove(0).iter().enumerate().filter(|it| !it.1.is_empty()) {
+                    let beneath =
+                        above.columns.iter().position(|column| column.1 > columns[at].0 + shift);
+                    let at = if is_alike { at } else { beneath.unwrap_or(usize::MAX).max(1) };
+                    let at = at.min(cells.len() - 1);
                     self.vocabulary.join(&mut cells[at], text);
                 }
             }

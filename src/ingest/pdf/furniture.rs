@@ -27,6 +27,7 @@ struct Candidate {
     offset: f64,
     size: f64,
     is_page_number: bool,
+    is_unbroken: bool,
     /// Whether there is clear space between it and the next line inward.
     is_set_off: bool,
     /// Its text, and its text with each number in turn counted from the page's.
@@ -42,10 +43,18 @@ pub fn remove(pages: &mut [Page], body_size: f64) {
         // For each page, by depth: whether the line is furniture, and whether it may be the last.
         let mut verdicts = vec![BTreeMap::new(); pages.len()];
         for slot in candidates.chunk_by(|a, b| b.offset - a.offset < 1.0) {
+            // One unbroken line that recurs on every page needs no space around it.
+            let is_constant = slot.len() > 1
+                && slot.len() + 1 >= pages.len()
+                && slot.iter().all(|line| {
+                    line.is_unbroken && line.forms.iter().any(|form| slot[0].forms.contains(form))
+                });
             for (line, is_furniture) in slot.iter().zip(judge(slot, pages.len())) {
                 let is_furniture = is_furniture || line.is_page_number && line.is_set_off;
-                verdicts[line.page]
-                    .insert(line.depth, (is_furniture, line.is_set_off || line.is_page_number));
+                verdicts[line.page].insert(
+                    line.depth,
+                    (is_furniture, line.is_set_off || line.is_page_number || is_constant),
+                );
             }
         }
         for (page, verdicts) in pages.iter_mut().zip(verdicts) {
@@ -100,6 +109,7 @@ fn candidates(number: usize, page: &Page, from_top: bool, body_size: f64) -> Vec
             depth,
             offset,
             size: line.size,
+            is_unbroken: line.spans.len() == 1,
             is_page_number: is_page_number && line.size < 1.25 * body_size,
             is_set_off: clearance > needed * line.size.min(body_size),
             forms,

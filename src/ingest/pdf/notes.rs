@@ -1,6 +1,6 @@
 //! Takes footnotes out of the flow, so that they do not interrupt a paragraph that goes on overleaf.
 
-use super::page::{Line, SUPERSCRIPTS};
+use super::page::{Line, SUPERSCRIPTS, raised};
 use super::words::Vocabulary;
 
 /// Removes the footnotes at the foot of `lines`, and the marks that refer to them. Returns each
@@ -12,7 +12,7 @@ pub fn take(lines: &mut Vec<Line>, body_size: f64, vocabulary: &Vocabulary) -> V
     let mut kept = small;
     for line in foot.iter().take_while(|_| small > 0) {
         let text = line.text();
-        let opened = opening(&text).and_then(|(mark, rest)| Some((unmark(body, &mark)?, rest)));
+        let opened = opening(&text).and_then(|(mark, rest)| Some((unmark(body, mark)?, rest)));
         match (opened, notes.last_mut()) {
             (Some((y, rest)), _) => notes.push((y, rest.into())),
             (None, Some((_, note))) => vocabulary.join(note, &text),
@@ -25,39 +25,60 @@ pub fn take(lines: &mut Vec<Line>, body_size: f64, vocabulary: &Vocabulary) -> V
     notes
 }
 
-/// The number that opens a note, as its mark is written, and the rest.
-fn opening(text: &str) -> Option<(String, &str)> {
+/// The number that opens a note, raised or not, and the rest.
+fn opening(text: &str) -> Option<(&str, &str)> {
     let text = text.strip_prefix('(').unwrap_or(text);
-    let raise = |ch: char| match ch.to_digit(10) {
-        Some(digit) => Some(SUPERSCRIPTS[digit as usize]),
-        None => SUPERSCRIPTS.contains(&ch).then_some(ch),
+    let rest = match text.trim_start_matches(SUPERSCRIPTS) {
+        rest if rest.len() < text.len() => rest,
+        _ => text.trim_start_matches(|ch: char| ch.is_ascii_digit()),
     };
-    let is_raised = text.starts_with(SUPERSCRIPTS);
-    let rest = text
-        .trim_start_matches(|ch| raise(ch).is_some() && SUPERSCRIPTS.contains(&ch) == is_raised);
-    let mark: String = text[..text.len() - rest.len()].chars().filter_map(raise).collect();
-    (!mark.is_empty()).then(|| (mark, rest.trim_start_matches(['.', ')', ' '])))
+    let number = &text[..text.len() - rest.len()];
+    (!number.is_empty()).then(|| (number, rest.trim_start_matches(['.', ')', ' '])))
 }
 
-/// Removes `mark` from the text and says at what height it stood.
-fn unmark(lines: &mut [Line], mark: &str) -> Option<f64> {
+/// How doubtful it is that a number between `before` and `after` is a note's mark, if it can be one.
+fn doubt(before: &str, after: &str, is_raised: bool) -> Option<u8> {
+    let word = before.rsplit(' ').next().unwrap_or_default();
+    if before.ends_with(char::is_numeric) && !is_raised
+        || before.ends_with(SUPERSCRIPTS)
+        || after.starts_with(char::is_numeric)
+    {
+        None
+    } else if is_raised {
+        // After a number or a short unit, as in `m²`, it is more likely a power.
+        Some(u8::from(word.len() <= 2 && word.ends_with(char::is_alphanumeric)))
+    } else {
+        // Some fonts have raised digits of their own, which pass for plain ones.
+        let stem = word.trim_end_matches(['.', ',', ';', ':', ')', '”', '"']);
+        let is_word = stem.len() > 2 && stem.ends_with(char::is_alphabetic);
+        let is_last = after
+            .trim_start_matches(['.', ',', ';', ':'])
+            .chars()
+            .next()
+            .is_none_or(|ch| ch == ' ');
+        (is_word && is_last && (stem.len() < word.len() || stem.ends_with(char::is_lowercase)))
+            .then_some(2)
+    }
+}
+
+/// Removes the mark of note `number` from the text and says at what height it stood.
+fn unmark(lines: &mut [Line], number: &str) -> Option<f64> {
+    let raised = raised(number);
     let mut places = Vec::new();
     for (row, line) in lines.iter().enumerate() {
         for (column, span) in line.spans.iter().enumerate() {
-            for (at, _) in span.text.match_indices(mark) {
-                let (before, after) = (&span.text[..at], &span.text[at + mark.len()..]);
-                if !before.ends_with(SUPERSCRIPTS) && !after.starts_with(SUPERSCRIPTS) {
-                    // After a number or a short unit, as in `m²`, it is more likely a power.
-                    let word = before.rsplit(' ').next().unwrap_or_default();
-                    let is_power = word.len() <= 2 && word.ends_with(char::is_alphanumeric);
-                    places.push((is_power, row, column, at));
-                }
+            for (at, mark) in
+                span.text.match_indices(&raised).chain(span.text.match_indices(number))
+            {
+                let end = at + mark.len();
+                let doubt = doubt(&span.text[..at], &span.text[end..], mark == raised);
+                places.extend(doubt.map(|doubt| (doubt, row, column, at, end)));
             }
         }
     }
-    let (_, row, column, at) = places.into_iter().min()?;
+    let (_, row, column, at, end) = places.into_iter().min()?;
     let text = &mut lines[row].spans[column].text;
-    let (before, after) = (&text[..at], &text[at + mark.len()..]);
+    let (before, after) = (&text[..at], &text[end..]);
     let (before, after) =
         before.strip_suffix('(').zip(after.strip_prefix(')')).unwrap_or((before, after));
     *text = format!("{}{after}", before.trim_end());

@@ -97,10 +97,17 @@ impl Page {
         let strokes = || drawing.strokes.iter().map(|(from, to)| (place(*from), place(*to)));
         let walls = rules(strokes().map(|(from, to)| ((from.1, from.0), (to.1, to.0))));
         let spans = spans(upright, &walls);
-        (spans.len() <= MAX_SPANS).then(|| Self {
+        if spans.len() > MAX_SPANS {
+            return None;
+        }
+        let mut lines = lines(spans);
+        for line in &mut lines {
+            line.spans.dedup_by(|next, span| absorb(span, next, &walls));
+        }
+        Some(Self {
             width,
             height,
-            lines: lines(spans),
+            lines,
             rules: rules(strokes()),
             turned: turned.trim().into(),
             is_pictured: drawing.pictured > 0.3 * width * height,
@@ -187,18 +194,20 @@ fn continues(span: &Span, glyph: &Glyph, space: Option<f64>, walls: &[Rule]) -> 
     let ((x, y), em) = (glyph.from, span.size.max(glyph.size));
     let gap = x - span.right;
     let is_one_space = space.is_some_and(|end| (x - end).abs() < 0.05 * em) && gap < 3.0 * em;
-    let is_walled = || {
-        let after = &walls[walls.partition_point(|wall| wall.at < span.right)..];
-        let mut between = after.iter().take_while(|wall| wall.at <= x);
-        between.any(|wall| wall.from < y - 0.6 * em && wall.to > y)
-    };
     (y - span.y).abs() < 0.55 * em
         && gap > -em
         && x >= span.left - 0.3 * em
-        && (gap < 0.25 * em || is_one_space || gap < SPAN_GAP * em && !is_walled())
+        && (gap < 0.15 * em || is_one_space || gap < SPAN_GAP * em && !is_walled(span, x, walls))
 }
 
-fn raised(text: &str) -> String {
+/// Whether an upright rule stands between `span` and `x`.
+fn is_walled(span: &Span, x: f64, walls: &[Rule]) -> bool {
+    let after = &walls[walls.partition_point(|wall| wall.at < span.right - 1.0)..];
+    let mut between = after.iter().take_while(|wall| wall.at <= x);
+    between.any(|wall| wall.from < span.y - 0.6 * span.size && wall.to > span.y)
+}
+
+pub fn raised(text: &str) -> String {
     text.chars().map(|ch| ch.to_digit(10).map_or(ch, |at| SUPERSCRIPTS[at as usize])).collect()
 }
 
@@ -221,7 +230,7 @@ pub fn lines(mut spans: Vec<Span>) -> Vec<Line> {
     }
     for line in &mut lines {
         line.spans.sort_by(|a, b| a.left.total_cmp(&b.left));
-        line.spans.dedup_by(|next, span| absorb(span, next));
+
         if let Some(longest) = line.spans.iter().max_by_key(|span| span.text.len()) {
             (line.y, line.size) = (longest.y, longest.size);
         }
@@ -230,12 +239,12 @@ pub fn lines(mut spans: Vec<Span>) -> Vec<Line> {
 }
 
 /// Joins neighbours that were drawn out of turn, and drops a span drawn twice.
-fn absorb(span: &mut Span, next: &Span) -> bool {
+fn absorb(span: &mut Span, next: &Span, walls: &[Rule]) -> bool {
     let (gap, em) = (next.left - span.right, span.size.max(next.size));
     if next.text == span.text && next.left - span.left < 0.15 * em {
         return true;
     }
-    let is_adjacent = gap < 0.35 * em && gap > -em && next.order != span.order + 1;
+    let is_adjacent = gap < 0.35 * em && gap > -em && !is_walled(span, next.left, walls);
     if is_adjacent {
         span.text.extend((gap > WORD_GAP * em).then_some(' '));
         span.text.push_str(&next.text);

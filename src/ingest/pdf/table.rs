@@ -8,6 +8,8 @@ use super::words::Vocabulary;
 use crate::ingest::layout::{ends_clause, is_identifier};
 
 const MAX_ROW_LINES: usize = 60;
+/// The length of the title of a column.
+const MAX_TITLE: usize = 40;
 
 pub struct Table {
     /// The left and right edge of each column.
@@ -188,7 +190,10 @@ impl<'a> Grid<'a> {
         let is_boxed =
             self.ruled.iter().filter(|ruled| **ruled).count() * 2 >= self.anchors.len().max(1);
         count >= 2
-            || count == 1 && (numbered().count() > 0 || is_boxed)
+            || count == 1
+                && (numbered().count() > 0
+                    || is_boxed
+                    || self.after_titles(self.lines.len()).is_some())
             || numbered().count() > 0 && (is_boxed && self.anchors.len() > 1 || self.is_centred())
     }
 
@@ -246,20 +251,29 @@ impl<'a> Grid<'a> {
             };
             let by_order = self.drawn_top(index).filter(|_| is_drawn_by_cell);
             let top = by_order.or(by_rule).or_else(|| mirrors.then(by_mirror)?).unwrap_or(at);
-            // What lies between repeated titles and the first row ends a row begun overleaf.
-            if index == 1 && !is_identifier(&self.first(self.anchors[0]).text) {
-                let is_apart = |line: &usize| {
-                    self.ruled[*line]
-                        || self.lines[*line].y - self.lines[*line - 1].y
-                            > 1.6 * self.lines[*line].size
-                };
-                tops.extend((from..top).find(is_apart));
-            }
             tops.push(top);
         }
         tops.push(self.lines.len());
         tops.dedup();
+        if let Some(at) = self.after_titles(tops[1]) {
+            tops.insert(1, at);
+        }
         tops
+    }
+
+    /// Where, before line `end`, repeated titles give way to the rest of a row begun overleaf.
+    fn after_titles(&self, end: usize) -> Option<usize> {
+        let is_titled = self.anchors.first() == Some(&0) && !is_identifier(&self.first(0).text);
+        let is_short = |line: &Line| line.spans.iter().all(|span| span.text.len() < MAX_TITLE);
+        let differs = |at: &usize| {
+            let (above, line) = (&self.lines[at - 1], &self.lines[*at]);
+            self.ruled[*at]
+                || line.y - above.y > 1.6 * line.size
+                || line.is_bold() != above.is_bold()
+                || !is_short(line)
+        };
+        let is_possible = is_titled && self.is_at_top && is_short(&self.lines[0]);
+        (1..end).find(differs).filter(|at| is_possible && !self.channel.is_before(self.first(*at)))
     }
 
     fn table(self, vocabulary: &Vocabulary) -> Table {
@@ -274,7 +288,7 @@ impl<'a> Grid<'a> {
         let is_titles = |cells: &[String]| {
             !cells[0].is_empty()
                 && !is_identifier(&cells[0])
-                && cells.iter().all(|cell| cell.len() < 40)
+                && cells.iter().all(|cell| cell.len() < MAX_TITLE)
         };
         let stands_out =
             self.lines[0].is_bold() || rows[1..].iter().any(|cells| is_identifier(&cells[0]));

@@ -188,12 +188,38 @@ fn a_row_goes_on_overleaf() {
     let titles = ["No.", "Rule", "Level"];
     let first = row(400, titles) + &row(420, ["1.1", "Lock the\ndoor at", "2"]);
     let rest = |y| at(110, y, "night.") + &row(y + 20, ["1.2", "Keep keys.", "1"]);
-    for second in [rest(100), row(100, titles) + &rest(120)] {
+    let seconds = [rest(100), row(100, titles) + &rest(120)];
+    let facing = seconds.clone().map(|page| format!("1 0 0 1 -50 0 cm {page}"));
+    for second in seconds.into_iter().chain(facing) {
         assert_eq!(
             read(&[first.clone(), second]),
             ["No.||Rule||Level", "1.1|Lock the door at night.|2", "1.2|Keep keys.|1"]
         );
     }
+}
+
+#[test]
+fn a_row_that_ends_its_table_goes_on_under_repeated_titles() {
+    let titles = |y| set("B 10", 60, y, "No.") + &set("B 10", 110, y, "Rule");
+    let first = titles(400) + &at(60, 414, "1.1") + &at(110, 414, "Lock the door at");
+    let second = titles(100) + &at(110, 114, "night.");
+    assert_eq!(read(&[first, second]), ["No.||Rule", "1.1|Lock the door at night."]);
+}
+
+#[test]
+fn a_running_head_may_touch_the_text() {
+    let page = |text| at(60, 60, &format!("Records Policy\n{text}"));
+    assert_eq!(read(&[page(LONG), page("the Act.")]), [format!("{LONG} the Act.")]);
+}
+
+#[test]
+fn a_mark_that_passes_for_a_digit_is_removed() {
+    let page =
+        at(60, 200, "Rule 2 covers form B2 and all staff.2") + &set("R 8", 60, 700, "2And agents.");
+    assert_eq!(
+        read(&[page]),
+        ["Rule 2 covers form B2 and all staff.", "Verbatim(\"And agents.\")"]
+    );
 }
 
 #[test]

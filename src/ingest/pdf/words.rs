@@ -10,6 +10,9 @@ const PREFIXES: [&str; 10] =
 const SUFFIXES: [&str; 9] =
     ["based", "party", "specific", "related", "level", "term", "time", "wide", "free"];
 
+/// Words that are also written as one with the next, as in `outside`.
+const CLOSED: [&str; 9] = ["out", "over", "under", "with", "any", "some", "there", "where", "here"];
+
 /// The words of a document, which are the best guide to its spelling in any language.
 pub struct Vocabulary {
     /// Lower-case words, and pairs joined by a hyphen.
@@ -96,7 +99,7 @@ impl Vocabulary {
             || self.seldom_breaks && (is_word(head) || is_word(tail))
             || is_upper(head) != is_upper(tail)
             || tail.starts_with(char::is_uppercase) && !is_upper(tail)
-            || is_word(head) && is_word(tail)
+            || is_word(head) && is_word(tail) && !CLOSED.contains(&head)
             || matches!(tail, "and" | "und" | "oder")
             || PREFIXES.contains(&head.to_lowercase().as_str()) && !is_ending(tail)
             || SUFFIXES.contains(&tail) && head.len() > 3;
