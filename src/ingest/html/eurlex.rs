@@ -31,8 +31,15 @@ pub fn is_act(root: ElementRef) -> bool {
 }
 
 pub fn role(element: ElementRef) -> Option<Role> {
-    if element.value().id() == Some("pbl_1") {
-        return Some(Role::Part(PREAMBLE));
+    let signs =
+        |element: ElementRef| element.value().classes().any(|class| class.ends_with("signatory"));
+    let next = element.next_siblings().find_map(ElementRef::wrap);
+    match element.value().id() {
+        Some("pbl_1") => return Some(Role::Part(PREAMBLE)),
+        Some("fnp_1") => return Some(Role::Part("closing")),
+        // The place and date of signing, which consolidations leave out.
+        _ if !signs(element) && next.is_some_and(signs) => return Some(Role::Part("signatures")),
+        _ => {}
     }
     element.value().classes().find_map(|class| {
         Some(match class.strip_prefix("oj-").unwrap_or(class) {

@@ -3,6 +3,8 @@
 mod eurlex;
 mod furniture;
 mod source;
+#[cfg(test)]
+mod tests;
 
 use scraper::{ElementRef, Html};
 

@@ -27,7 +27,7 @@ pub fn too_deep() -> Error {
 /// Refuses deep nesting before the parser, whose time grows with its square.
 pub fn check_depth(html: &str) -> Result<()> {
     static TAG: LazyLock<Regex> =
-        pattern!(r"(?is)<!--.*?-->|<script\b.*?</script|<(/?)([a-z][a-z0-9:-]*)");
+        pattern!(r"(?is)<!--.*?(?:-->|\z)|<script\b.*?(?:</script|\z)|<(/?)([a-z][a-z0-9:-]*)");
     let mut open: Vec<String> = Vec::new();
     for tag in TAG.captures_iter(html) {
         let Some(name) = tag.get(2).map(|name| name.as_str().to_ascii_lowercase()) else {

@@ -1,6 +1,8 @@
 //! Markdown, with the tables, footnotes, front matter and HTML that publishers mix in.
 
 mod tags;
+#[cfg(test)]
+mod tests;
 
 use std::collections::HashMap;
 

@@ -10,11 +10,11 @@ use crate::ingest::outline::pattern;
 
 /// Tags that start or end a block, and all that is never shown.
 static BLOCK: LazyLock<Regex> = pattern!(
-    r"(?isx) <!--.*?--> | <script\b.*?</script> | <style\b.*?</style> | <[?!][a-z][^<>]*>
-    | <pre\b[^<>]*>(?<pre>.*?)</pre>
+    r"(?isx) <!--.*?(?:-->|\z) | <script\b.*?(?:</script>|\z) | <style\b.*?(?:</style>|\z)
+    | <[?!][a-z][^<>]*> | <pre\b[^<>]*>(?<pre>.*?)(?:</pre>|\z)
     | <(?<end>/?)(?<name>address|article|aside|blockquote|body|caption|center|col|colgroup|dd|details
         |div|dl|dt|figcaption|figure|footer|h[1-6]|head|header|hr|html|iframe|li|link|main|meta|nav|ol|p
-        |section|summary|table|tbody|td|tfoot|th|thead|title|tr|ul)(?:\s[^<>]*|/)?>"
+        |pre|section|summary|table|tbody|td|tfoot|th|thead|title|tr|ul)(?:\s[^<>]*|/)?>"
 );
 
 /// Tags within a line. Anything else in angle brackets, such as `<domain>`, is the author's text.

@@ -26,6 +26,15 @@ pub fn is_marker(text: &str) -> bool {
 /// True if the line `next` opens an item or a clause, and is not just where `so_far` wrapped.
 pub fn breaks_before(so_far: &str, next: &str) -> bool {
     let Some(number) = Number::opening(next) else { return false };
+    let cites = so_far.rsplit(' ').next().is_some_and(|word| {
+        // `Art.` is short for a word, but `Section.` ends a sentence.
+        let open = word.len() <= 4 || !word.ends_with('.');
+        open && Number::whole(&format!("{} 1", word.trim_end_matches('s')))
+            .is_some_and(|number| number.announced)
+    });
+    if cites {
+        return false;
+    }
     let in_list = Number::opening(so_far).is_some_and(|first| {
         let listed = first.style().is_some() && number.style().is_some() && !number.is_first();
         listed

@@ -19,6 +19,8 @@ mod number;
 mod sections;
 mod tables;
 mod terms;
+#[cfg(test)]
+pub(super) mod tests;
 mod tree;
 mod unit;
 mod writer;

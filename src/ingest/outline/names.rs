@@ -16,6 +16,7 @@ pub enum Claim {
     Section,
     Row,
     Title,
+    Part,
     Term,
 }
 

@@ -280,7 +280,11 @@ fn named(name: &str) -> Option<(String, Vec<u32>)> {
     let numeral = name.trim_end_matches(|ch: char| ch.is_ascii_lowercase());
     let inserted = &name[numeral.len()..];
     let place = match roman(numeral) {
-        Some(value) if !matches!(numeral, "C" | "L") && inserted.len() <= 1 => value,
+        Some(value)
+            if !matches!(numeral, "C" | "L") && matches!(inserted, "" | "a" | "b" | "c") =>
+        {
+            value
+        }
         _ if name.len() == 1 => path(numeral).pop()?,
         _ => return None,
     };

@@ -36,10 +36,12 @@ fn check_headings(units: &mut [Unit]) {
         .filter(|number| number.path.len() > 1)
         .map(|number| (number.kind.clone(), number.path[0]))
         .collect();
+    // An extract may hold a single section.
+    let sole = units.iter().filter(|unit| unit.section).count() == 1;
     for unit in units.iter_mut().filter(|unit| unit.section) {
         unit.number.take_if(|number| {
             let evident = match &number.kind {
-                Kind::Decimal => number.set_off || number.path.len() > 1,
+                Kind::Decimal => number.set_off || number.path.len() > 1 || sole,
                 Kind::Marker(style) => style.bracketed,
                 _ => false,
             };
@@ -126,8 +128,9 @@ fn find_decimal(units: &mut [Unit]) {
         // Beneath an article, or a lettered heading, `1.` starts a list.
         let lists =
             outer.is_some_and(|outer| !matches!(outer.kind, Kind::Decimal | Kind::Division { .. }));
+        let mut list = List { within_section: !from.is_empty(), next: None };
         let candidates: Vec<Candidate> = (pair[0] + 1..pair[1])
-            .filter_map(|at| candidate(&units[..pair[1]], at, lists))
+            .filter_map(|at| candidate(&units[..pair[1]], at, lists, list.takes(&units[at])))
             .filter(|candidate| {
                 until.is_none_or(|until| gap(candidate.path, &until.path).is_some())
             })
@@ -149,6 +152,26 @@ fn find_decimal(units: &mut [Unit]) {
     }
 }
 
+/// Follows the lists that count `1.`, `2.` within a section.
+struct List {
+    within_section: bool,
+    next: Option<u32>,
+}
+
+impl List {
+    /// True if `unit` starts such a list, or goes on with one.
+    fn takes(&mut self, unit: &Unit) -> bool {
+        let Some(number) = &unit.number else { return false };
+        let place = number.path[0];
+        let taken = number.is_stopped_digit()
+            && (number.is_first() && self.within_section || self.next == Some(place));
+        if number.is_stopped_digit() || number.kind == Kind::Decimal {
+            (self.within_section, self.next) = (place > 0, taken.then_some(place + 1));
+        }
+        taken
+    }
+}
+
 struct Candidate<'a> {
     at: usize,
     path: &'a [u32],
@@ -156,7 +179,7 @@ struct Candidate<'a> {
     weight: i64,
 }
 
-fn candidate(units: &[Unit], at: usize, lists: bool) -> Option<Candidate<'_>> {
+fn candidate(units: &[Unit], at: usize, lists: bool, in_list: bool) -> Option<Candidate<'_>> {
     let unit = &units[at];
     let number = unit.number.as_ref().filter(|number| !number.announced)?;
     let words = unit.words();
@@ -185,12 +208,16 @@ fn candidate(units: &[Unit], at: usize, lists: bool) -> Option<Candidate<'_>> {
             .find(|next| next.kind == Kind::Decimal || next.value == number.value)
             .is_some_and(|next| next.extends(number));
         let titled = is_title(words) && words.starts_with(char::is_alphabetic);
-        let has_body = units.get(at + 1).is_some_and(|next| !is_peer(next) && !next.section);
+        let has_body = units.get(at + 1).is_some_and(|next| {
+            !is_peer(next) && !next.section && (!unit.is_counted() || next.form == Form::Text)
+        });
         let listed = is_peer(&units[at - 1]) || units[at - 1].text.ends_with(':');
         match () {
             _ if !outermost || lists || words.starts_with(char::is_lowercase) => return None,
             _ if divided => 4 + i64::from(titled) - i64::from(listed),
             _ if titled && has_body && !listed => 2 + i64::from(number.set_off),
+            // A numbered paragraph is a section only in the company of others.
+            _ if number.set_off && unit.form == Form::Text && !in_list => 1,
             _ => return None,
         }
     } else {
@@ -225,7 +252,9 @@ fn best_sequence(starts: &[Vec<u32>], candidates: &[Candidate]) -> Vec<usize> {
         best.push(found);
     }
     let chosen = std::iter::successors(top.map(|(_, at)| at), |&at| best[at]?.1);
-    chosen.map(|at| candidates[at].at).collect()
+    let chosen: Vec<&Candidate> = chosen.map(|at| &candidates[at]).collect();
+    let evident = chosen.iter().any(|candidate| candidate.weight > 1);
+    chosen.iter().filter(|_| evident).map(|candidate| candidate.at).collect()
 }
 
 /// A heading straight after a bare `Article 5` is that article's title.

@@ -118,7 +118,9 @@ impl Table {
             _ if first.is_simple() => {
                 (first.set_off || NUMBERS.is_match(title)) && (in_sequence || first.is_first())
             }
-            _ => self.at_home || in_sequence || NUMBERS.is_match(title),
+            _ => {
+                self.at_home || in_sequence && first.path.ends_with(&[1]) || NUMBERS.is_match(title)
+            }
         };
         let mut words: Vec<usize> = Vec::new();
         for (at, _) in &self.rows {

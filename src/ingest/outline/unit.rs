@@ -108,7 +108,10 @@ impl Unit {
 /// True for words that could be a heading: short, and not a sentence or part of one.
 pub fn is_title(words: &str) -> bool {
     let count = words.split_whitespace().take(21).count();
-    let stopped = words.ends_with('.') && count > 4 || words.ends_with([',', ';', ':']);
+    let capitals =
+        words.split_whitespace().take(21).filter(|word| word.starts_with(char::is_uppercase));
+    let is_sentence = count > 12 || count > 4 && capitals.count() * 2 <= count;
+    let stopped = words.ends_with('.') && is_sentence || words.ends_with([',', ';', ':']);
     count <= 20 && !stopped && !words.starts_with(char::is_lowercase) && !leads_on(words)
 }
 

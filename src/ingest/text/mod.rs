@@ -1,6 +1,8 @@
 //! Plain text, RFCs included. Layout is all the markup it has.
 
 mod pages;
+#[cfg(test)]
+mod tests;
 
 use std::{collections::BTreeMap, sync::LazyLock};
 

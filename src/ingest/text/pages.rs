@@ -19,7 +19,7 @@ pub fn split(text: &str) -> Vec<Vec<&str>> {
     let mut pages = Vec::new();
     for sheet in text.split('\u{c}') {
         let mut page = Vec::new();
-        for line in sheet.lines().map(str::trim_end) {
+        for line in sheet.lines().map(|line| unboxed(line.trim_end())) {
             if FOOT.is_match(line) {
                 pages.push(std::mem::take(&mut page));
             } else {
@@ -37,6 +37,16 @@ pub fn split(text: &str) -> Vec<Vec<&str>> {
         }
     }
     pages
+}
+
+/// A line without the frame of stars that makes a clause conspicuous.
+fn unboxed(line: &str) -> &str {
+    let inner = line.trim_start().strip_prefix('*').and_then(|line| line.strip_suffix('*'));
+    match inner.filter(|inner| inner.len() > 40) {
+        Some(inner) if inner.bytes().all(|byte| byte == b'*') => "",
+        Some(inner) if inner.starts_with(' ') && inner.ends_with(' ') => inner.trim(),
+        _ => line,
+    }
 }
 
 fn trim(page: &mut Vec<&str>) {
