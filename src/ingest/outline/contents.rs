@@ -117,7 +117,7 @@ fn listing_end(
         }
         if names_heading || titled && line.paged {
             end = at + 1;
-        } else if !titled && !(line.paged && end > start) {
+        } else if !(titled || line.paged && end > start) {
             break;
         }
     }

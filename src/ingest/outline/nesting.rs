@@ -84,7 +84,6 @@ fn ends(unit: &Unit, open: &Unit) -> bool {
     // Steps headed `1.`, `2.` may be set beneath section `1` or `4.2`.
     let is_step = number.is_simple() && (!goes_on || outer.is_simple());
     !(set_deeper && is_step)
-        && !(set_deeper && outer.is_simple() && !goes_on && number.kind != Kind::Decimal)
 }
 
 /// True for an article after its chapter, even if both headings have the same level.
