@@ -22,6 +22,8 @@ mod search;
 mod store;
 
 pub use inquiry::Inquiry;
+#[cfg(feature = "llm")]
+pub use llm::ChatModel;
 pub use llm::{Model, Prompt};
 pub use model::{
     Address, Basis, Content, Edition, Error, ErrorKind, Hash, Instant, Paragraph, Passage, Pin,

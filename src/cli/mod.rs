@@ -4,6 +4,7 @@ mod admin;
 mod amend;
 mod browse;
 mod context;
+mod decide;
 mod diff;
 mod get;
 mod load;
@@ -58,6 +59,18 @@ enum Command {
     Log(browse::Log),
     /// Show a decision, a commit or an address
     Show(browse::Show),
+    /// Decide by a playbook, and seal the manifest
+    Run(decide::Run),
+    /// Settle a run that escalated, with a reason code
+    Resolve(decide::Resolve),
+    /// Run the proposal stage again, on the evidence that a run pinned
+    Repropose(decide::Repropose),
+    /// Find a playbook's faults, by line
+    Lint(decide::Lint),
+    /// Run a playbook's example cases
+    Test(decide::Test),
+    /// Evaluate a FEEL expression
+    Expr(decide::Expr),
     /// Let a reader see what carries these labels
     Grant(admin::Grant),
     /// Take labels back from a reader
@@ -87,6 +100,12 @@ impl Command {
             Self::Diff(args) => args.run(context),
             Self::Log(args) => args.run(context),
             Self::Show(args) => args.run(context),
+            Self::Run(args) => args.run(context),
+            Self::Resolve(args) => args.run(context),
+            Self::Repropose(args) => args.run(context),
+            Self::Lint(args) => args.run(context),
+            Self::Test(args) => args.run(context),
+            Self::Expr(args) => args.run(),
             Self::Grant(args) => args.grant(context),
             Self::Revoke(args) => args.revoke(context),
             Self::Restrict(args) => args.run(context),

@@ -1,8 +1,14 @@
 //! How is a model asked?
 
+#[cfg(feature = "llm")]
+mod chat;
+
 use std::time::Duration;
 
 use serde_json::Value;
+
+#[cfg(feature = "llm")]
+pub use chat::ChatModel;
 
 /// A language model. Nothing it says is trusted, and all of it is recorded for replay.
 pub trait Model: Send + Sync {

@@ -7,7 +7,7 @@ use crate::rules::{Formula, Kind, feel::Scope};
 
 pub struct Builtin {
     pub name: &'static str,
-    parameters: [&'static str; 2],
+    pub parameters: [&'static str; 2],
     kind: Kind,
     formula: &'static str,
 }

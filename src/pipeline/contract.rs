@@ -10,7 +10,7 @@ use super::{
     receipt::{Receipt, Verdict},
     state::State,
 };
-use crate::rules::{ANSWER, Condition, Template, Work, feel};
+use crate::rules::{ANSWER, Condition, Formula, Template, Work, feel};
 
 pub fn open(state: &mut State) {
     let playbook = state.playbook;
@@ -38,9 +38,14 @@ pub fn open(state: &mut State) {
     state.receipts.push(receipt.inputs(playbook.inputs.iter().map(|input| &input.name)));
 }
 
-/// Tests each `[check]`, once all that it reads is known.
-pub fn conditions(state: &mut State) {
-    for condition in &state.playbook.conditions {
+/// Tests the `pending` checks that no longer wait for a step, and takes them off the list.
+pub fn conditions(state: &mut State, pending: &mut Vec<&Condition>) {
+    let to_come = state.playbook.steps.iter().map(|step| &step.name);
+    let to_come: BTreeSet<_> = to_come.filter(|name| !state.scope.contains_key(*name)).collect();
+    let is_ready = |check: &mut &Condition| {
+        check.formulas().flat_map(Formula::all_names).all(|name| !to_come.contains(&name))
+    };
+    for condition in pending.extract_if(.., is_ready) {
         let Condition { id, require, .. } = condition;
         let on_evidence = !state.evidence_under([require]).is_empty();
         let stage = if on_evidence { Stage::Evidence } else { Stage::Contract };

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::{
-    Stage, Status, evidence, manifest::PIPELINE, outside::Outside, receipt::Receipt, state::State,
-    tools,
+    Stage, Status, contract, evidence, manifest::PIPELINE, outside::Outside, receipt::Receipt,
+    state::State, tools,
 };
 use crate::{
     inquiry::Evidence,
@@ -12,7 +12,7 @@ use crate::{
     rules::{Formula, Step, Work, feel},
 };
 
-/// Gives every step a value, known or not.
+/// Gives every step a value, known or not, and tests the playbook's own checks as early as it can.
 pub fn work(state: &mut State, store: &mut dyn Evidence, outside: &mut Outside) -> Result<()> {
     let steps = &state.playbook.steps;
     if steps.len() > 1 {
@@ -20,6 +20,7 @@ pub fn work(state: &mut State, store: &mut dyn Evidence, outside: &mut Outside) 
         let order = order.collect::<Vec<_>>().join("; ");
         state.receipts.push(Receipt::new(Stage::Decomposition, "plan", order, PIPELINE));
     }
+    let mut conditions = Vec::from_iter(&state.playbook.conditions);
     for step in steps {
         for tainted in [&mut state.missing, &mut state.provisional] {
             if step.needs.iter().any(|need| tainted.contains(need.as_str())) {
@@ -28,10 +29,14 @@ pub fn work(state: &mut State, store: &mut dyn Evidence, outside: &mut Outside) 
         }
         match &step.work {
             Work::Evidence(spec) => evidence::acquire(state, step, spec, store)?,
-            Work::Tool(spec) => tools::call(state, step, spec, outside),
+            Work::Tool(spec) => {
+                contract::conditions(state, &mut conditions);
+                tools::call(state, step, spec, outside);
+            }
             Work::Value(formula) => compute(state, step, formula),
         }
     }
+    contract::conditions(state, &mut conditions);
     Ok(())
 }
 

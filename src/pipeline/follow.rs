@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     inquiry::{Evidence, Inquiry},
-    model::{Error, Hash, Instant, Record, Result, Scope, check_name},
+    model::{Error, Hash, Instant, Record, Result, Scope, canonical, check_name},
     rules::bind,
     store::{Batch, Sealed, View},
 };
@@ -274,10 +274,10 @@ impl View {
         let mut record = Record::new(KIND, &Body { follows: Some(link), ..body });
         record.actor.clone_from(&self.scope().access.reader);
         (record.links, record.reads) = (vec![id], inquiry.reads().to_vec());
-        let ours = record.body.clone();
+        let ours = canonical::to_bytes(&record.body);
         let sealed =
             self.store().seal(key.into_iter().fold(Batch::new().record(record), Batch::key))?;
-        if sealed.record.body != ours {
+        if canonical::to_bytes(&sealed.record.body) != ours {
             return Err(Error::input(format!(
                 "{} was sealed first, for the same run",
                 sealed.id.short()

@@ -15,7 +15,12 @@
 //! program or a model or reads a clock, and in a [`rerun`] it has nothing to call.
 
 mod answer;
+mod author;
 mod builtin;
+#[cfg(feature = "llm")]
+mod command;
+#[cfg(feature = "llm")]
+mod config;
 mod contract;
 mod declared;
 mod decompose;
@@ -37,6 +42,8 @@ mod tool;
 mod tools;
 mod verify;
 
+#[cfg(feature = "llm")]
+pub(crate) use config::Config;
 pub use declared::Declaration;
 pub use follow::{Envelope, Ruling};
 pub use manifest::Manifest;

@@ -194,7 +194,6 @@ impl<'a> Request<'a> {
         let mut state = State::new(self.playbook, self.input, self.valid);
         contract::open(&mut state);
         decompose::work(&mut state, evidence, outside)?;
-        contract::conditions(&mut state);
         propose::apply_rules(&mut state, evidence)?;
         Ok(state)
     }

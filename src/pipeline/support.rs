@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     model::{Address, Found, Instant, Passage, Span, joined_text, typography::fold, wording},
-    rules::Figures,
+    rules::{ClaimType, Figures},
 };
 
 /// An address in the envelope, with all beneath it.
@@ -94,10 +94,6 @@ fn beneath<'a>(found: &'a Found, address: &str) -> &'a [Passage] {
     let mut family = BTreeSet::from([passages[0].address.key()]);
     let below = passages[1..].iter().take_while(|passage| {
         let parent = passage.parent.as_deref().unwrap_or_default();
-        let parent = parent
-            .strip_prefix(passage.address.source())
-            .and_then(|rest| rest.strip_prefix('#'))
-            .unwrap_or(parent);
         family.contains(parent) && family.insert(passage.address.key())
     });
     &passages[..1 + below.count()]
@@ -122,7 +118,12 @@ pub fn consistency(state: &State, claims: &[Claim]) -> Option<Verdict> {
     let mut earlier: Vec<(&Claim, BTreeMap<&str, Vec<Span>>)> = Vec::new();
     for claim in claims {
         let mut spans: BTreeMap<&str, Vec<Span>> = BTreeMap::new();
-        for cited in cited_by(state, claim).iter().filter(|cited| !cited.exhibit.historical) {
+        // An address may name two versions. A quote shows which is meant.
+        let mut meant = cited_by(state, claim);
+        if let (ClaimType::Quote, Some(quote)) = (claim.kind, &claim.quote) {
+            meant.retain(|cited| cited.holds(quote));
+        }
+        for cited in meant.iter().filter(|cited| !cited.exhibit.historical) {
             let (span, known) = (cited.span(), spans.entry(cited.address.source()).or_default());
             known.extend((!known.contains(&span)).then_some(span));
         }

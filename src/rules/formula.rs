@@ -26,7 +26,8 @@ impl Formula {
                     None | Some("") => format!("at the end of `{}`", one_line(before)),
                     Some(rest) => format!("at `{rest}`"),
                 };
-                let line = line + before.trim_end_matches('\n').matches('\n').count();
+                let before = if after.trim().is_empty() { before.trim_end() } else { before };
+                let line = line + before.matches('\n').count();
                 Err(Problem::error(line, format!("{}, {place}", error.message)))
             }
         }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Formula, Playbook, Problem, Step};
+use super::{Formula, Playbook, Problem, Step, Work};
 
 /// Fills in what each step needs, and puts it after all of that.
 pub fn order(playbook: &mut Playbook) -> Result<(), Problem> {
@@ -33,7 +33,15 @@ pub fn order(playbook: &mut Playbook) -> Result<(), Problem> {
         });
         needs.push(names.into_iter().collect());
     }
-    let order = sorted(&edges).unwrap_or_default();
+    let mut order = sorted(&edges).unwrap_or_default();
+
+    // A tool may have an effect, so all that can be read and checked without one comes first.
+    let mut after_a_tool = vec![false; steps.len()];
+    for &at in &order {
+        let is_tool = matches!(steps[at].work, Work::Tool(_));
+        after_a_tool[at] = is_tool || edges[at].iter().any(|need| after_a_tool[*need]);
+    }
+    order.sort_by_key(|at| after_a_tool[*at]);
     let steps = playbook.steps.drain(..).zip(needs);
     let mut steps: Vec<_> = steps.map(|(step, needs)| Some(Step { needs, ..step })).collect();
     playbook.steps = order.into_iter().filter_map(|at| steps[at].take()).collect();

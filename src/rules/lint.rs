@@ -47,26 +47,12 @@ fn declared_once(playbook: &Playbook, problems: &mut Vec<Problem>) {
     }
 }
 
-impl Rule {
-    /// The formulas that decide whether it fires.
-    pub fn triggers(&self) -> impl Iterator<Item = &Formula> {
-        self.when.iter().chain(&self.when_unknown)
-    }
-
-    pub fn formulas(&self) -> impl Iterator<Item = &Formula> {
-        let texts = self.because.iter().chain(&self.next).flat_map(Template::formulas);
-        self.triggers().chain(texts).chain(self.encodes.iter().flat_map(|pin| &pin.valid))
-    }
-}
-
 fn formulas(playbook: &Playbook) -> Vec<&Formula> {
-    let checks = playbook.conditions.iter();
-    let texts = checks.clone().flat_map(|check| [&check.because, &check.next]);
-    let texts = texts.chain([&playbook.question, &playbook.answer]).flatten();
+    let texts = playbook.question.iter().chain(&playbook.answer);
     (playbook.steps.iter().flat_map(|step| step.formulas()))
         .chain(playbook.rules.iter().flat_map(Rule::formulas))
         .chain(playbook.claims.iter().flat_map(|claim| claim.formulas()))
-        .chain(checks.map(|check| &check.require))
+        .chain(playbook.conditions.iter().flat_map(|check| check.formulas()))
         .chain(texts.flat_map(Template::formulas))
         .collect()
 }

@@ -242,6 +242,13 @@ pub struct Condition {
     pub next: Option<Template>,
 }
 
+impl Condition {
+    pub fn formulas(&self) -> impl Iterator<Item = &Formula> {
+        let texts = self.because.iter().chain(&self.next).flat_map(Template::formulas);
+        [&self.require].into_iter().chain(texts)
+    }
+}
+
 #[derive(Debug)]
 pub struct Rule {
     pub id: String,
@@ -258,6 +265,18 @@ pub struct Rule {
     pub hold: Option<Disposition>,
     pub next: Option<Template>,
     pub encodes: Vec<RulePin>,
+}
+
+impl Rule {
+    /// The formulas that decide whether it fires.
+    pub fn triggers(&self) -> impl Iterator<Item = &Formula> {
+        self.when.iter().chain(&self.when_unknown)
+    }
+
+    pub fn formulas(&self) -> impl Iterator<Item = &Formula> {
+        let texts = self.because.iter().chain(&self.next).flat_map(Template::formulas);
+        self.triggers().chain(texts).chain(self.encodes.iter().flat_map(|pin| &pin.valid))
+    }
 }
 
 /// The paragraph that a rule puts into code.

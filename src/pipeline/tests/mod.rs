@@ -1,6 +1,9 @@
 //! The stages on a real store. Every run made here is also derived again from its manifest alone.
 
+mod claims;
 mod core;
+mod evidence;
+mod tools;
 
 use serde_json::Value as Json;
 
