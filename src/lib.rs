@@ -1,6 +1,8 @@
 //! An embedded evidence store: what every paragraph said on every date, when that became public,
 //! and which decisions relied on it.
 
+mod audit;
+
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;

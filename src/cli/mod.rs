@@ -9,6 +9,7 @@ mod diff;
 mod get;
 mod load;
 mod output;
+mod proof;
 mod search;
 mod style;
 
@@ -71,6 +72,8 @@ enum Command {
     Test(decide::Test),
     /// Evaluate a FEEL expression
     Expr(decide::Expr),
+    /// Derive a decision again, and show where it differs
+    Replay(proof::Replay),
     /// Let a reader see what carries these labels
     Grant(admin::Grant),
     /// Take labels back from a reader
@@ -106,6 +109,7 @@ impl Command {
             Self::Lint(args) => args.run(context),
             Self::Test(args) => args.run(context),
             Self::Expr(args) => args.run(),
+            Self::Replay(args) => args.run(context),
             Self::Grant(args) => args.grant(context),
             Self::Revoke(args) => args.revoke(context),
             Self::Restrict(args) => args.run(context),

@@ -180,6 +180,15 @@ impl Outcome {
 }
 
 impl Body {
+    /// Refuses a manifest of a later release, before the rest of it is read as one of ours.
+    pub fn ensure_supported(record: &crate::model::Record) -> Result<()> {
+        #[derive(Deserialize)]
+        struct Head {
+            versions: Versions,
+        }
+        record.body::<Head>()?.versions.ensure_supported()
+    }
+
     /// Whether a model, a person, a proposal file or an outside pipeline had a say.
     pub fn judged(&self) -> bool {
         self.declared

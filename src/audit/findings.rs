@@ -1,0 +1,178 @@
+//! What a replay or a verification found, earliest cause first.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+use serde_json::{Map, Value as Json};
+
+use crate::model::{ErrorKind, Hash, Result};
+
+/// What is checked, in causal order: a fault in one layer can explain those in later ones.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Layer {
+    Files,
+    Digests,
+    Schema,
+    Plan,
+    Tools,
+    Evidence,
+    Claims,
+    Outcome,
+    Replay,
+    Log,
+    Signature,
+}
+
+impl Layer {
+    pub fn name(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Conclusion {
+    Passed,
+    Failed,
+    /// Nothing failed, but a version is one that this release cannot check.
+    Unsupported,
+}
+
+/// How far the origin of what was checked is established.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Authenticity {
+    /// Its parts agree with each other. Anyone could have made it.
+    SelfConsistent,
+    /// A trusted key signed it.
+    Authentic,
+}
+
+/// A place at which a replay departs from the record.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Difference {
+    /// Such as `outcome.values.excess` or `reads[0].found[1].score`.
+    pub path: String,
+    pub recorded: Json,
+    pub replayed: Json,
+}
+
+/// The answer of `replay` and `verify`.
+#[derive(Clone, Debug, Serialize)]
+pub struct Verification {
+    pub ok: bool,
+    pub status: Conclusion,
+    /// Each starts with its layer. The earliest layer comes first.
+    pub failures: Vec<String>,
+    /// The layers that were checked, and whether each held.
+    pub layers: BTreeMap<Layer, bool>,
+    pub diff: Vec<Difference>,
+    #[serde(flatten)]
+    pub subject: Subject,
+    /// Null for a replay, for a failure, and for a record checked in its own store.
+    pub authenticity: Option<Authenticity>,
+    /// The id of the key that signed, trusted or not.
+    pub signer: Option<String>,
+}
+
+/// What was checked.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Subject {
+    /// A record's kind, or `checkpoint`, `inclusion` or `consistency`.
+    pub kind: Option<String>,
+    pub id: Option<Hash>,
+    pub disposition: Option<String>,
+    pub fingerprint: Option<String>,
+    pub replayed_fingerprint: Option<String>,
+    /// False if the outcome stands on its author's word, and only its evidence was checked.
+    pub rederived: bool,
+}
+
+/// Collects faults in any order.
+#[derive(Default)]
+pub struct Findings {
+    faults: BTreeMap<Layer, Vec<String>>,
+    unsupported: Option<String>,
+    pub diff: Vec<Difference>,
+    pub subject: Subject,
+    pub authenticity: Option<Authenticity>,
+    pub signer: Option<String>,
+}
+
+impl Findings {
+    pub fn checked(&mut self, layers: &[Layer]) {
+        layers.iter().for_each(|layer| _ = self.faults.entry(*layer).or_default());
+    }
+
+    pub fn fail(&mut self, layer: Layer, fault: impl Into<String>) {
+        self.faults.entry(layer).or_default().push(fault.into());
+    }
+
+    /// Notes a failure of `result` as a fault of `layer`, or as an unsupported version.
+    pub fn expect<T>(&mut self, layer: Layer, result: Result<T>) -> Option<T> {
+        match result {
+            Ok(value) => {
+                self.checked(&[layer]);
+                return Some(value);
+            }
+            Err(error) if error.kind() == ErrorKind::Unsupported => {
+                let hint = error.hint().map(|hint| format!(" ({hint})")).unwrap_or_default();
+                self.unsupported.get_or_insert(format!("unsupported: {error}{hint}"));
+            }
+            Err(error) => self.fail(layer, error.to_string()),
+        }
+        None
+    }
+
+    pub fn finish(self) -> Verification {
+        let Self { faults, unsupported, diff, subject, authenticity, signer } = self;
+        let layers = faults.iter().map(|(layer, faults)| (*layer, faults.is_empty())).collect();
+        let mut failures = Vec::new();
+        for (layer, faults) in faults {
+            failures.extend(faults.iter().map(|fault| format!("{}: {fault}", layer.name())));
+        }
+        let status = match (failures.is_empty(), &unsupported) {
+            (false, _) => Conclusion::Failed,
+            (true, Some(_)) => Conclusion::Unsupported,
+            (true, None) => Conclusion::Passed,
+        };
+        failures.extend(unsupported);
+        let ok = failures.is_empty();
+        let authenticity = authenticity.filter(|_| ok);
+        Verification { ok, status, failures, layers, diff, subject, authenticity, signer }
+    }
+}
+
+/// Every innermost place at which two documents differ. What one side lacks shows as null.
+pub fn differences(recorded: &Json, replayed: &Json) -> Vec<Difference> {
+    fn walk(path: String, old: Option<&Json>, new: Option<&Json>, out: &mut Vec<Difference>) {
+        match (old, new) {
+            _ if old == new => {}
+            (Some(Json::Object(old)), Some(Json::Object(new))) => {
+                for key in keys(old, new) {
+                    let dot = if path.is_empty() { "" } else { "." };
+                    walk(format!("{path}{dot}{key}"), old.get(key), new.get(key), out);
+                }
+            }
+            (Some(Json::Array(old)), Some(Json::Array(new))) => {
+                for at in 0..old.len().max(new.len()) {
+                    walk(format!("{path}[{at}]"), old.get(at), new.get(at), out);
+                }
+            }
+            _ => {
+                let [recorded, replayed] = [old, new].map(|side| side.cloned().unwrap_or_default());
+                out.push(Difference { path, recorded, replayed });
+            }
+        }
+    }
+    fn keys<'a>(
+        old: &'a Map<String, Json>,
+        new: &'a Map<String, Json>,
+    ) -> impl Iterator<Item = &'a String> {
+        old.keys().chain(new.keys().filter(|key| !old.contains_key(*key)))
+    }
+    let mut out = Vec::new();
+    walk(String::new(), Some(recorded), Some(replayed), &mut out);
+    out
+}
