@@ -11,7 +11,7 @@ use super::{
     prompts,
     proposal::Claim,
     propose,
-    receipt::{Receipt, Verdict},
+    receipt::Receipt,
     state::State,
     support,
     verify::Verified,
@@ -45,8 +45,7 @@ pub fn complete(state: &State) -> Option<Check> {
         }
         None => return None,
     };
-    let verdict: Verdict =
-        state.undecidable(formulas, format!("The answer cannot be given: {why}."));
+    let verdict = state.undecidable(formulas, format!("The answer cannot be given: {why}."));
     Some(Check::new("answer_complete", Stage::Answer, verdict))
 }
 
@@ -98,7 +97,7 @@ pub fn outcome(
             let body = released(&state, decision.as_deref(), &claims, &values);
             join([body].into_iter().chain(limitation).chain(explanation::tags(&state.packet)))
         }
-        _ => withheld(&gate),
+        _ => withheld(&gate, &checks),
     };
 
     // A run with nothing to weigh is a contract, a receipt and an answer.
@@ -186,17 +185,15 @@ fn sentence(state: &State, claim: &Claim) -> String {
 }
 
 /// What blocks release, and the next move. Of a failed proposal it names only the checks.
-fn withheld(gate: &Gate) -> String {
+fn withheld(gate: &Gate, checks: &[Check]) -> String {
     let governing = gate.blockers.iter().filter(|blocker| blocker.calls_for == gate.disposition);
     let first_stage = gate.blockers.first().map(|first| first.stage);
     let of_proposal = matches!(gate.disposition, Disposition::Revise | Disposition::Reject)
         && first_stage != Some(Stage::Disposition);
-    // Later failures mostly follow from the first, but a reviewer must see every open point.
-    let governing: Vec<_> = governing
-        .filter(|blocker| {
-            gate.disposition != Disposition::Abstain || Some(blocker.stage) == first_stage
-        })
-        .collect();
+    // A check that never ran adds nothing to the failure that stopped it.
+    let never_ran = |id: &str| checks.iter().any(|it| it.id == id && it.status == Status::NotRun);
+    let governing = governing.enumerate().filter(|(at, it)| *at == 0 || !never_ran(&it.id));
+    let governing: Vec<_> = governing.map(|(_, blocker)| blocker).collect();
     let mut moves: Vec<String> = Vec::new();
     for blocker in &governing {
         moves.extend((!moves.contains(&blocker.next)).then(|| blocker.next.clone()));

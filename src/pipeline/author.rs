@@ -8,7 +8,9 @@ use std::{
 
 use serde_json::Value as Json;
 
-use super::{Outcome, Playbook, Proposal, RunOptions, Status, builtin, run::Request, verify::same};
+use super::{
+    Outcome, Playbook, Proposal, RunOptions, Status, builtin, checkers::same, run::Request,
+};
 use crate::{
     ingest,
     inquiry::Evidence,

@@ -89,13 +89,13 @@ impl Playbook {
         let mut outside = Outside::live(options, &self.contract, Vec::new());
         let request = Request { playbook: self, scope: &scope, valid, input: &input };
         let state = request.gather(&mut inquiry, &mut outside)?;
-        let (brief, ready, mut checks) =
-            (prompts::brief(&state), !state.is_blocked(), state.checks);
+        let (brief, schema) = (prompts::brief(&state), prompts::proposal_schema(&state));
+        let (ready, mut checks) = (!state.is_blocked(), state.checks);
         checks.sort_by_key(|check| check.status);
         let (playbook, versions) = (self.embedded(), Versions::current());
         let pinned = Pinned { scope, valid, playbook, input, versions, replies: outside.replies };
         let id = inquiry.seal(Record::new(ENVELOPE, &pinned))?.id;
-        Ok(Envelope { id, schema: prompts::proposal_schema(&brief), brief, checks, ready })
+        Ok(Envelope { id, brief, schema, checks, ready })
     }
 
     pub(super) fn embedded(&self) -> Embedded {

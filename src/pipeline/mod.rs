@@ -17,6 +17,7 @@
 mod answer;
 mod author;
 mod builtin;
+mod checkers;
 #[cfg(feature = "llm")]
 mod command;
 #[cfg(feature = "llm")]

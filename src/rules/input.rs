@@ -3,7 +3,6 @@
 use serde_json::{Map, Value as Json};
 
 use super::{
-    Formula,
     feel::{Scope, Value},
     table::suggest,
 };
@@ -79,11 +78,8 @@ impl Kind {
 
     /// The FEEL value of JSON that [`Self::coerce`] gave.
     pub fn value(self, json: &Json) -> Value {
-        if self != Self::Date || !json.is_string() {
-            return Value::from_json(json);
-        }
-        let date = Formula::parse(&format!("date({json})"), 0);
-        date.map_or(Value::Null, |date| date.eval(&Scope::new()))
+        let day = json.as_str().filter(|_| self == Self::Date).and_then(|day| day.parse().ok());
+        day.map_or_else(|| Value::from_json(json), Value::from_instant)
     }
 }
 

@@ -103,7 +103,7 @@ fn fire(rule: &Rule, scope: &Scope, packet: &mut Packet) -> Result<bool, String>
     let because = rule.because.as_ref().map(|because| because.trace(scope, used)).transpose()?;
     packet.rationale_points.extend(because);
     for formula in missing {
-        packet.rationale_points.push(format!("{} is missing.", formula.source));
+        packet.rationale_points.push(format!("Missing: {}.", formula.source));
         packet.uncertainty_tags.insert(Tag::Unknown);
     }
     packet.fired_rules.push(rule.id.clone());

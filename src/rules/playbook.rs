@@ -322,6 +322,8 @@ pub struct ClaimSpec {
     pub id: String,
     pub line: usize,
     pub kind: ClaimType,
+    /// Tells a proposer what is wanted.
+    pub about: Option<String>,
     pub when: Option<Formula>,
     pub text: Option<Template>,
     pub value: Option<Formula>,

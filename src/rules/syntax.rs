@@ -200,7 +200,8 @@ fn pin(item: Item) -> Option<RulePin> {
 fn claim(item: Item) -> Option<ClaimSpec> {
     #[rustfmt::skip]
     let table = item.table(&[
-        "type", "when", "text", "value", "recompute", "quote", "steps", "support", "material",
+        "type", "about", "when", "text", "value", "recompute", "quote", "steps", "support",
+        "material",
     ])?;
     let kind = match table.item("type") {
         Some(item) => item.one_of(&ClaimType::ALL)?,
@@ -223,6 +224,7 @@ fn claim(item: Item) -> Option<ClaimSpec> {
         id: item.key.into(),
         line: item.line(),
         kind,
+        about: table.get("about", Item::string),
         when: table.get("when", Item::formula),
         text: table.get("text", Item::template),
         value: table.get("value", Item::formula),

@@ -9,7 +9,7 @@ use crate::{
 
 fn configure(sandbox: &Sandbox) -> &'static str {
     let url = std::env::var("KNOWABLE_MODEL_URL").expect("KNOWABLE_MODEL_URL names the server");
-    let settings = "model = 'small'\ntimeout_seconds = 300\nrequest.max_tokens = 400";
+    let settings = "model = 'small'\ntimeout_seconds = 300\nrequest.max_tokens = 1500";
     sandbox.write("config.toml", format!("[model.m]\nurl = '{url}'\n{settings}"))
 }
 
@@ -59,7 +59,7 @@ fn its_explanation_changes_nothing_that_was_decided() {
     let explanation = &run["explanation"];
     assert!(explanation["text"].as_str().unwrap().contains("PARTIAL"));
     assert_eq!(explanation["by"] == "template", explanation["refused"].is_array());
-    assert!(!explanation["refused"].to_string().contains("server"), "the model must have replied");
+    assert!(!explanation["refused"].to_string().contains("reply"), "the reply fits the schema");
 }
 
 #[test]

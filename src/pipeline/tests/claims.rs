@@ -306,3 +306,16 @@ fn a_resumed_run_sees_the_pinned_evidence_and_replays() {
         desk.view().resume(&envelope.id().to_string(), &handing(json!({"decision": "PARTIAL"})));
     ends(&replayed(resumed.unwrap()), Accept, "£3.00");
 }
+
+#[test]
+fn a_proposer_cannot_swap_a_declared_statement_or_source_for_an_easier_one() {
+    let desk = Desk::new(LAW);
+    let fee = "[evidence.fee]\nget = '\"Act#2\"'\n[claim.c]\ntype = 'quote'\n";
+    let run = |spec: &str, quote: &str| {
+        let claim = json!({"type": "quote", "quote": quote, "support": ["Act#1", "Act#2"]});
+        desk.run_with(&format!("{OPEN}{fee}{spec}"), json!({}), &handing(claiming(claim)))
+    };
+    ends(&run("support = ['fee']", "£350"), Accept, "£350");
+    assert_eq!(failed(&run("support = ['fee']", "15 days")), ["c"]);
+    assert_eq!(failed(&run("quote = '30 days'", "15 days")), ["c"]);
+}

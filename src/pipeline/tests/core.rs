@@ -196,3 +196,13 @@ fn an_outside_pipeline_seals_what_it_read() {
     assert_eq!((manifest.sealed.record.reads.len(), &manifest.values()["cap"]), (1, &json!("35")));
     assert!(declared.check("cited", false, "No.").seal(desk.view().inquiry()).is_err());
 }
+
+#[test]
+fn the_fingerprint_is_the_specified_one() {
+    let specification = include_str!("../../../formats/manifest.md");
+    let mut vector = specification.lines().skip_while(|line| *line != "```text").skip(1);
+    let (bytes, hash) = (vector.next().unwrap(), vector.next().unwrap());
+    assert_eq!(crate::Hash::of("fingerprint", &[bytes.as_bytes()]).to_string(), hash);
+    let manifest = Desk::new("").run("name='n'\nanswer='yes'", json!({}));
+    assert_eq!(manifest.fingerprint().to_string(), hash);
+}
