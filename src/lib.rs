@@ -23,6 +23,7 @@ mod search;
 
 mod store;
 
+pub use audit::{Affected, How, Impact, Outcome, Touch, Verdict};
 pub use inquiry::Inquiry;
 #[cfg(feature = "llm")]
 pub use llm::ChatModel;

@@ -2,6 +2,13 @@
 
 use std::path::PathBuf;
 
+use proptest::{
+    strategy::Strategy,
+    test_runner::{Config, RngAlgorithm, TestRng, TestRunner},
+};
+
+use crate::{Instant, Store};
+
 /// A file of the outside corpora and cases, or None, said aloud, when they are not at hand.
 pub fn shared(path: &str) -> Option<PathBuf> {
     let root = std::env::var_os("KNOWABLE_SHARED").filter(|root| !root.is_empty());
@@ -11,4 +18,29 @@ pub fn shared(path: &str) -> Option<PathBuf> {
         let _ = std::io::Write::write_all(&mut std::io::stderr(), note.as_bytes());
     }
     root.map(|root| PathBuf::from(root).join(path))
+}
+
+/// A store in a directory that is removed with it.
+pub fn store() -> (tempfile::TempDir, Store) {
+    let dir = tempfile::tempdir().unwrap();
+    let store = Store::open(dir.path()).unwrap();
+    (dir, store)
+}
+
+/// The start of a day, counted from 2020-01-01.
+pub fn day(number: usize) -> Instant {
+    Instant::from_micros((18_262 + number as i64) * 86_400_000_000).unwrap()
+}
+
+/// Runs a property on the same cases every time. A failure prints the smallest case found.
+pub fn seeded<S: Strategy>(cases: u32, strategy: S, property: impl Fn(S::Value)) {
+    let config =
+        Config { cases, failure_persistence: None, max_shrink_iters: 200, ..Config::default() };
+    let mut runner =
+        TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha));
+    let outcome = runner.run(&strategy, |case| {
+        property(case);
+        Ok(())
+    });
+    outcome.unwrap_or_else(|failure| panic!("{failure}"));
 }

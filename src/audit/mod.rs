@@ -1,4 +1,26 @@
 //! Does it still hold? Replay, verification, impact, exports.
 
+mod closing;
+mod decision;
+mod files;
 pub(crate) mod findings;
+mod hindsight;
+mod impact;
+mod redecide;
 pub(crate) mod replay;
+mod report;
+mod touch;
+mod tracer;
+
+pub(crate) use closing::Closing;
+pub use decision::Verdict;
+pub(crate) use decision::{Decision, Filter};
+pub(crate) use files::write_whole;
+pub(crate) use hindsight::{Asked, Seen, Three};
+pub use impact::{Affected, Impact};
+pub use redecide::Outcome;
+pub(crate) use report::{Total, to_csv, totals, word};
+pub use touch::{How, Touch};
+
+#[cfg(test)]
+mod tests;

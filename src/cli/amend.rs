@@ -88,14 +88,15 @@ pub struct Retract {
 
 impl Retract {
     pub fn run(self, context: &Context) -> Result<Reply> {
-        let receipt =
-            context.open_to_write()?.load(self.why.batch().retract(self.commit), |_| Ok(()))?;
+        let store = context.open_to_write()?;
+        let receipt = store.load(self.why.batch().retract(self.commit), |_| Ok(()))?;
         let (commit, retracted) = (receipt.pin.commit, self.commit);
         let text = match receipt.written {
             true => format!("Commit {commit}: retracted commit {retracted}."),
             false => format!("Nothing changed: commit {retracted} is already retracted."),
         };
         let json = serde_json::json!({"commit": commit, "written": receipt.written});
-        Ok(Reply::new(json, text))
+        let view = store.view(Reader::owner(), AsOf::pin(receipt.pin.clone()));
+        Ok(load::with_impact(Reply::new(json, text), &receipt, view))
     }
 }

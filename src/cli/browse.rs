@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{Context, Reply, diff, get, style};
+use super::{Context, Reply, audit, diff, get, style};
 use crate::{
     model::{Address, Result},
     store::{CommitSummary, Diff, Period, Revision, SourceSummary, View},
@@ -180,6 +180,9 @@ impl Show {
         {
             return Ok(Reply::new(json!(summary), show_commit(&summary)));
         }
-        get::in_force(&view, &self.object)
+        match view.record(&self.object)? {
+            Some(sealed) => audit::show(&view, sealed),
+            None => get::in_force(&view, &self.object),
+        }
     }
 }

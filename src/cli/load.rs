@@ -9,7 +9,7 @@ use super::{Context, Reply, admin::Why, style};
 use crate::{
     ingest,
     model::{Address, Edition, Error, Labels, Moment, Reader, Result},
-    store::{Batch, Change, Receipt, Store},
+    store::{AsOf, Batch, Change, Receipt, Store, View},
 };
 
 /// What to load. `impact --what-if` takes the same flags.
@@ -62,6 +62,10 @@ pub struct Loaded {
 }
 
 impl Source {
+    pub fn names_an_edition(&self) -> bool {
+        self.source.is_some()
+    }
+
     pub fn read(
         &self,
         context: &Context,
@@ -189,7 +193,8 @@ impl Args {
 /// Commits evidence, or only says what that would do, and reports it.
 pub fn commit(store: &Store, batch: Batch, dry_run: bool, guarded: bool) -> Result<Reply> {
     if dry_run {
-        return Ok(report(&store.imagine(batch, &Reader::owner())?.0, true));
+        let (receipt, view) = store.imagine(batch, &Reader::owner())?;
+        return Ok(with_impact(report(&receipt, true), &receipt, Ok(view)));
     }
     let receipt = store.load(batch, |receipt| {
         match receipt.changes.iter().find_map(Change::heavy_removal).filter(|_| guarded) {
@@ -201,7 +206,29 @@ pub fn commit(store: &Store, batch: Batch, dry_run: bool, guarded: bool) -> Resu
     })?;
     // The commit stands whatever happens to the index, which a search can do without.
     let _ = store.refresh_index();
-    Ok(report(&receipt, false))
+    let view = store.view(Reader::owner(), AsOf::pin(receipt.pin.clone()));
+    Ok(with_impact(report(&receipt, false), &receipt, view))
+}
+
+/// Ends a reply by saying how many decisions the commit affects. The commit stands regardless.
+pub fn with_impact(mut reply: Reply, receipt: &Receipt, view: Result<View>) -> Reply {
+    let (commit, imagined) = (receipt.pin.commit, view.as_ref().is_ok_and(View::is_imagined));
+    let count =
+        view.and_then(|view| if receipt.written { view.count_affected(commit) } else { Ok(0) });
+    let count = match count {
+        Ok(count) => count,
+        Err(error) => return reply.warn([format!("its impact could not be traced: {error}")]),
+    };
+    let decisions = style::count(count, "decision");
+    reply.text += &match (count, imagined) {
+        (0, _) => "\nNo decision is affected.".into(),
+        (_, true) => {
+            format!("\nIt would affect {decisions}; `knowable impact --what-if` lists them.")
+        }
+        (_, false) => format!("\nIt affects {decisions}; see `knowable impact --commit {commit}`."),
+    };
+    reply.json["affected"] = count.into();
+    reply
 }
 
 fn report(receipt: &Receipt, dry_run: bool) -> Reply {

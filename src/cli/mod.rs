@@ -2,6 +2,7 @@
 
 mod admin;
 mod amend;
+mod audit;
 mod browse;
 mod context;
 mod decide;
@@ -74,6 +75,14 @@ enum Command {
     Expr(decide::Expr),
     /// Derive a decision again, and show where it differs
     Replay(proof::Replay),
+    /// List decisions by playbook, input, disposition or date
+    Decisions(audit::Decisions),
+    /// List the decisions that changes touch, and how each now comes out
+    Impact(Box<audit::Impact>),
+    /// Set what a decision used beside what was knowable then and what is known now
+    Hindsight(audit::Hindsight),
+    /// Reaffirm, supersede or withdraw decisions
+    Close(audit::Close),
     /// Let a reader see what carries these labels
     Grant(admin::Grant),
     /// Take labels back from a reader
@@ -110,6 +119,10 @@ impl Command {
             Self::Test(args) => args.run(context),
             Self::Expr(args) => args.run(),
             Self::Replay(args) => args.run(context),
+            Self::Decisions(args) => args.run(context),
+            Self::Impact(args) => args.run(context),
+            Self::Hindsight(args) => args.run(context),
+            Self::Close(args) => args.run(context),
             Self::Grant(args) => args.grant(context),
             Self::Revoke(args) => args.revoke(context),
             Self::Restrict(args) => args.run(context),

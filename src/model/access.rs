@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
 
 use super::{Error, Result};
 
@@ -21,7 +22,7 @@ impl Reader {
 
     /// Someone who sees a passage if granted all its labels.
     pub fn named(name: impl Into<String>) -> Self {
-        Self(Some(name.into()))
+        Self(Some(name.into().nfc().collect()))
     }
 
     pub(crate) fn name(&self) -> Option<&str> {

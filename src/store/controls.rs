@@ -40,6 +40,8 @@ pub struct Controls {
     pub grants: BTreeMap<String, Labels>,
     pub restrictions: BTreeMap<Address, Labels>,
     pub retracted: BTreeSet<u64>,
+    /// The commits that could have changed the restrictions.
+    pub restricting: BTreeSet<u64>,
     /// By source key.
     pub aliases: BTreeMap<String, String>,
 }
@@ -60,6 +62,9 @@ impl Controls {
             }
         }
         for (made, control) in all {
+            if matches!(control, Control::Restrict { .. } | Control::Retract { .. }) {
+                sum.restricting.insert(made);
+            }
             if !sum.retracted.contains(&made) {
                 sum.apply(control);
             }

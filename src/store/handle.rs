@@ -76,8 +76,7 @@ impl Store {
 
     /// The view that an inquiry had, with the access that it recorded.
     pub(crate) fn view_at(&self, scope: &Scope) -> Result<View> {
-        let as_of = AsOf::pin(scope.pin.clone()).known(scope.known);
-        self.view(Reader::owner(), AsOf::now())?.reopen(&as_of, &scope.access)
+        self.view(Reader::owner(), AsOf::now())?.at_scope(scope)
     }
 
     /// Derives every table afresh from the log.
@@ -108,7 +107,7 @@ impl Store {
     /// A recent resolver that holds the same assertions, else `new`.
     pub(super) fn share(&self, new: Resolver) -> Arc<Resolver> {
         let mut recent = self.0.resolvers.lock().unwrap_or_else(PoisonError::into_inner);
-        let same = recent.iter().position(|old| (old.commit, old.known) == (new.commit, new.known));
+        let same = recent.iter().position(|old| old.holds_the_same(&new));
         let resolver = same.map_or_else(|| Arc::new(new), |index| recent.remove(index));
         recent.insert(0, resolver.clone());
         recent.truncate(SHARED_RESOLVERS);

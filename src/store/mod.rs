@@ -43,4 +43,4 @@ pub(crate) use view::Version;
 pub use view::{AsOf, View};
 
 #[cfg(test)]
-pub(crate) mod tests;
+mod tests;

@@ -129,7 +129,7 @@ struct Memory {
 
 pub struct Resolver {
     pub commit: u64,
-    pub known: Instant,
+    known: Instant,
     retracted: BTreeSet<u64>,
     /// Keeps only the editions and rows of this name.
     only: Option<String>,
@@ -145,6 +145,10 @@ impl Resolver {
     pub fn only(&self, name: &str) -> Self {
         let whole = Self::new(self.commit, self.known, self.retracted.clone());
         Self { only: Some(name.into()), ..whole }
+    }
+
+    pub fn holds_the_same(&self, other: &Self) -> bool {
+        (self.commit, self.known, &self.retracted) == (other.commit, other.known, &other.retracted)
     }
 
     fn memory(&self) -> MutexGuard<'_, Memory> {

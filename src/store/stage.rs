@@ -122,6 +122,21 @@ impl Stager {
         Ok(false)
     }
 
+    /// Whether `row` is a version exactly as `get` shows it, so that loading an export is no change.
+    fn shown(&self, row: &RowBody) -> Result<bool> {
+        let timeline = self.resolver.timeline(self.log.tables(), &row.address)?;
+        let Some(segment) = timeline.at(row.valid_from) else { return Ok(false) };
+        let Some((entry, id)) = segment.version().and_then(|e| Some((e, e.content?))) else {
+            return Ok(false);
+        };
+        Ok(segment.span == Span::new(row.valid_from, row.valid_to)
+            && (Some(entry.stamp.published), Some(&entry.labels))
+                == (row.published, row.labels.as_ref())
+            && (&entry.edition, &entry.parent) == (&row.edition, &row.parent)
+            && entry.derived_from == row.derived_from
+            && Some(self.log.tables().content(id)?.0) == row.content)
+    }
+
     fn content_at(&self, address: &Address, valid: Instant) -> Result<Option<Content>> {
         let tables = self.log.tables();
         let timeline = self.resolver.timeline(tables, address)?;
@@ -151,7 +166,7 @@ impl Stager {
     fn row(&mut self, row: &Row, pins: Vec<Basis>) -> Result<bool> {
         let (address, from) = (&row.address, row.valid_from);
         let mut body = row_body(row, pins);
-        if row.published.is_some() && self.seen(body.digest())? {
+        if row.published.is_some() && (self.seen(body.digest())? || self.shown(&body)?) {
             return Ok(false);
         }
         let (span, corrects) = {

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::{
     Control, DECISION_PREFIX,
     batch::{Batch, Item},
@@ -41,7 +43,7 @@ fn row(row: &mut Row, now: Instant) -> Result<()> {
     }
     let end = if let End::At(end) = row.valid_to { Some(end) } else { None };
     times(row.valid_from, end, row.published, now)?;
-    row.labels.iter().try_for_each(labels)?;
+    row.labels.iter_mut().try_for_each(labels)?;
     row.content.iter().try_for_each(content)?;
     row.parent = row.parent.as_deref().map(Address::clean_paragraph).transpose()?;
     if row.parent.is_some() && row.address.paragraph().is_none() {
@@ -59,7 +61,7 @@ fn edition(edition: &mut Edition, now: Instant) -> Result<()> {
     source(&edition.source)?;
     edition.valid_to = edition.valid_to.filter(|end| *end != Instant::NEVER);
     times(edition.effective, edition.valid_to, edition.published, now)?;
-    edition.labels.iter().try_for_each(labels)?;
+    edition.labels.iter_mut().try_for_each(labels)?;
     if edition.paragraphs.is_empty() {
         return Err(Error::input("the edition has no paragraphs")
             .with_hint("to end a whole source, load a row that repeals it"));
@@ -83,6 +85,7 @@ fn edition(edition: &mut Edition, now: Instant) -> Result<()> {
 fn control(control: &mut Control) -> Result<()> {
     match control {
         Control::Grant { reader, labels: set } | Control::Revoke { reader, labels: set } => {
+            *reader = reader.nfc().collect();
             check_name("reader's name", reader)?;
             labels(set)
         }
@@ -122,7 +125,8 @@ fn times(
     Ok(())
 }
 
-fn labels(labels: &Labels) -> Result<()> {
+fn labels(labels: &mut Labels) -> Result<()> {
+    *labels = labels.iter().map(|label| label.nfc().collect()).collect();
     labels.iter().try_for_each(|label| check_name("label", label))
 }
 

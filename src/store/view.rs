@@ -27,6 +27,7 @@ pub struct AsOf {
     recorded: Option<Instant>,
     known: Option<Instant>,
     valid: Option<Instant>,
+    believed: Option<u64>,
 }
 
 impl AsOf {
@@ -60,6 +61,12 @@ impl AsOf {
     pub fn valid(mut self, at: Instant) -> Self {
         self.valid = Some(at);
         self
+    }
+
+    /// Keeps what the store held at `commit`, even if that was retracted later. A retraction is
+    /// news of its own day, and was not knowable before it.
+    pub(crate) fn believing(self, commit: u64) -> Self {
+        Self { believed: Some(commit), ..self }
     }
 }
 
@@ -139,7 +146,11 @@ impl View {
             false => Controls::at(&tables, commit.number)?,
         };
         let known = as_of.known.map_or(now, |known| known.min(now));
-        let retracted = controls.retracted.clone();
+        let mut retracted = controls.retracted.clone();
+        if let Some(believed) = as_of.believed.filter(|believed| *believed < commit.number) {
+            retracted.retain(|commit| *commit > believed);
+            retracted.extend(Controls::at(&tables, believed)?.retracted);
+        }
         let resolver = Resolver::new(commit.evidence, known.min(commit.published), retracted);
         let resolver = if imagined { Arc::new(resolver) } else { store.share(resolver) };
         Ok(Self(Arc::new(Inner {
@@ -161,6 +172,28 @@ impl View {
     pub(crate) fn reopen(&self, as_of: &AsOf, access: &Access) -> Result<Self> {
         let tables = (self.0.tables.clone(), self.0.imagined);
         Self::open(self.0.store.clone(), tables, &Reader::owner(), as_of, Some(access))
+    }
+
+    /// The view that an inquiry had, from the same tables.
+    pub(crate) fn at_scope(&self, scope: &Scope) -> Result<Self> {
+        self.reopen(&AsOf::pin(scope.pin.clone()).known(scope.known), &scope.access)
+    }
+
+    /// This view with nothing forbidden. What it shows must not reach the reader.
+    pub(crate) fn as_owner(&self) -> Result<Self> {
+        let Scope { pin, known, access } = self.scope();
+        let access = Access { reader: None, ..access.clone() };
+        self.reopen(&AsOf::commit(pin.commit).known(*known), &access)
+    }
+
+    /// The earliest commit with the same restrictions as `commit`, so that the many decisions
+    /// sealed between two restrictions can share a view.
+    pub(crate) fn access_since(&self, commit: u64) -> u64 {
+        let made = &self.0.present.restricting;
+        match commit <= self.scope().access.commit {
+            true => made.range(..=commit).next_back().copied().unwrap_or(0),
+            false => commit,
+        }
     }
 
     /// This view, as if nothing had been loaded but the editions and rows called `name`.
@@ -218,6 +251,16 @@ impl View {
         let timeline = self.timeline(address)?;
         let found = timeline.at(valid).and_then(|at| Some((at.span, at.version()?)));
         found.map_or(Ok(None), |(span, entry)| self.if_visible(address, span, entry))
+    }
+
+    /// The visible passage at `address` itself, without those beneath it.
+    pub(crate) fn own(&self, address: &Address, valid: Instant) -> Result<Option<Passage>> {
+        self.version(address, valid)?.map(|version| self.passage(&version)).transpose()
+    }
+
+    /// Whether `address` is `above`, or has ever lain beneath it.
+    pub(crate) fn lies_at_or_beneath(&self, address: &Address, above: &Address) -> Result<bool> {
+        Ok(self.resolver().lineage(self.tables(), address)?.contains(above))
     }
 
     /// Every visible version of `address` itself, in valid-time order.

@@ -1,1 +1,5 @@
 //! Tests of the store through its own interface.
+
+mod format;
+mod model;
+mod stories;

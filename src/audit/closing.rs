@@ -1,0 +1,252 @@
+//! Closing out an affected decision. The decision stays as it was; a new record says what became of it.
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    decision::Decision,
+    redecide::Redecider,
+    touch::cited_decisions,
+    tracer::{Knowledge, Tracer},
+};
+use crate::{
+    inquiry::Evidence,
+    model::{Error, Hash, Instant, Read, Record, Result, Scope},
+    pipeline::{Body, Playbook},
+    store::{Batch, View},
+};
+
+const KIND: &str = "closing";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Action {
+    Reaffirmed,
+    Superseded,
+    Withdrawn,
+}
+
+/// What to do with a decision.
+pub enum Closing<'a> {
+    /// It stands on the evidence as it is now. A further change reopens it.
+    Reaffirm,
+    /// This other decision takes its place.
+    SupersedeBy(&'a str),
+    /// It is made again now, with its own playbook or this one, and the result takes its place.
+    Supersede(Option<&'a Playbook>),
+    Withdraw,
+}
+
+#[derive(Serialize, Deserialize)]
+struct ClosingBody {
+    /// What the closing's reads saw: the decision's questions, asked again on closing.
+    scope: Scope,
+    decision: Hash,
+    action: Action,
+    reason: String,
+    successor: Option<Hash>,
+}
+
+/// A closing as reports show it.
+#[derive(Clone, Debug, Serialize)]
+pub struct Closed {
+    pub id: Hash,
+    pub decision: Hash,
+    pub action: Action,
+    pub reason: String,
+    pub successor: Option<Hash>,
+    /// Null for the store's owner.
+    pub by: Option<String>,
+    pub recorded: Instant,
+}
+
+impl View {
+    /// The visible closings of `decision`, oldest first, and whether it is open despite them.
+    pub(super) fn closings(
+        &self,
+        tracer: &mut Tracer,
+        decision: &Decision,
+    ) -> Result<(Vec<Closed>, bool)> {
+        let (mut closings, mut last) = (Vec::new(), None);
+        for sealed in self.linking(&decision.sealed.id)? {
+            if sealed.record.kind != KIND {
+                continue;
+            }
+            let ClosingBody { scope, decision: about, action, reason, successor } =
+                sealed.record.body()?;
+            if about == decision.sealed.id {
+                let (id, by, recorded) = (sealed.id, sealed.record.actor, sealed.recorded);
+                closings.push(Closed {
+                    id,
+                    decision: about,
+                    action,
+                    reason,
+                    successor,
+                    by,
+                    recorded,
+                });
+                last = Some((action, scope, sealed.record.reads));
+            }
+        }
+        let open = match last {
+            None => true,
+            Some((Action::Reaffirmed, scope, reads)) => {
+                let further = tracer.touches(&scope, &reads, Knowledge::Today)?;
+                // What the decisions it cites had already suffered was weighed on closing.
+                let then =
+                    self.at_scope(&Scope { access: self.scope().access.clone(), ..scope.clone() })?;
+                let weighed = Tracer::new(&then).touches(&scope, &reads, Knowledge::Today)?;
+                let state = |touch: &super::Touch| {
+                    (touch.address.clone(), touch.after.as_ref().map(|p| p.content().folded()))
+                };
+                !further.iter().map(state).eq(weighed.iter().map(state))
+            }
+            // A withdrawn decision has no force left to lose, and a successor is traced itself.
+            Some(_) => false,
+        };
+        Ok((closings, open))
+    }
+
+    /// The visible closings of `decision`, oldest first.
+    pub(crate) fn closings_of(&self, decision: &Decision) -> Result<Vec<Closed>> {
+        Ok(self.closings(&mut Tracer::new(self), decision)?.0)
+    }
+
+    /// Closes each decision as this view's reader. If any cannot be closed, none is.
+    pub(crate) fn close(
+        &self,
+        ids: &[String],
+        closing: &Closing,
+        reason: &str,
+    ) -> Result<Vec<Closed>> {
+        if reason.trim().is_empty() {
+            return Err(Error::input("closing a decision needs a reason"));
+        }
+        let mut tracer = Tracer::new(self);
+        let mut planned: Vec<(Decision, Record, Option<Record>)> = Vec::new();
+        for id in ids {
+            let decision = self.decision_by_id(id)?;
+            if planned.iter().all(|(other, ..)| other.sealed.id != decision.sealed.id) {
+                let (record, successor) =
+                    self.plan_closing(&mut tracer, &decision, closing, reason)?;
+                planned.push((decision, record, successor));
+            }
+        }
+        let mut batch = Batch::new();
+        for (decision, record, successor) in &mut planned {
+            // A closing names its successor, so that is sealed first; the key makes a retry reuse it.
+            if let Some(successor) = successor.take() {
+                let key =
+                    format!("supersedes {} {}", decision.sealed.id, successor.body["fingerprint"]);
+                let id = self.store().seal(Batch::new().record(successor).key(key))?.id;
+                record.links.push(id);
+                record.body["successor"] = id.to_string().into();
+            }
+            batch = batch.record(record.clone());
+        }
+        let pin = self.store().commit(batch)?;
+        let now = self.store().view(crate::model::Reader::owner(), crate::store::AsOf::pin(pin))?;
+        let closed = planned.iter().map(|(decision, ..)| Ok(now.closings_of(decision)?.pop()));
+        closed.filter_map(Result::transpose).collect()
+    }
+
+    /// The closing record, and the successor to seal before it, if one is to be made.
+    fn plan_closing(
+        &self,
+        tracer: &mut Tracer,
+        decision: &Decision,
+        closing: &Closing,
+        reason: &str,
+    ) -> Result<(Record, Option<Record>)> {
+        let (id, short) = (decision.sealed.id, decision.sealed.id.short());
+        if let Some(last) = self.closings(tracer, decision)?.0.last()
+            && last.action != Action::Reaffirmed
+        {
+            let action = format!("{:?}", last.action).to_lowercase();
+            return Err(Error::input(format!("{short} is already {action}")));
+        }
+        let today = tracer.view_for(&decision.scope, Knowledge::Today)?;
+        let reads = ask_again(&today, &decision.sealed.record.reads)?;
+        let forbidden = || Error::input(format!("this reader may not close {short}"));
+        if !self.may_see_reads(&reads)? {
+            return Err(forbidden());
+        }
+        let (mut successor, mut made) = (None, None);
+        let action = match closing {
+            Closing::Reaffirm => Action::Reaffirmed,
+            Closing::Withdraw => Action::Withdrawn,
+            Closing::SupersedeBy(other) => {
+                let other = self.decision_by_id(other)?.sealed;
+                if other.position <= decision.sealed.position {
+                    return Err(Error::input(format!(
+                        "only a later decision can supersede {short}"
+                    )));
+                }
+                successor = Some(other.id);
+                Action::Superseded
+            }
+            Closing::Supersede(playbook) => {
+                let record = self.successor(tracer, decision, *playbook)?;
+                if !self.may_see_reads(&record.reads)? {
+                    return Err(forbidden());
+                }
+                made = Some(record);
+                Action::Superseded
+            }
+        };
+        let (scope, reason) = (today.scope().clone(), reason.into());
+        let mut record =
+            Record::new(KIND, &ClosingBody { scope, decision: id, action, reason, successor });
+        record.actor.clone_from(&self.scope().access.reader);
+        (record.links, record.reads) = ([id].into_iter().chain(successor).collect(), reads);
+        Ok((record, made))
+    }
+
+    fn successor(
+        &self,
+        tracer: &mut Tracer,
+        decision: &Decision,
+        playbook: Option<&Playbook>,
+    ) -> Result<Record> {
+        let refuse = |why: &str| {
+            Error::input(format!(
+                "{} cannot simply be made again: {why}",
+                decision.sealed.id.short()
+            ))
+            .with_hint(
+                "give a rewritten --playbook, or decide the case afresh and name it with --by",
+            )
+        };
+        if playbook.is_some_and(|playbook| playbook.name != decision.name) {
+            return Err(refuse(&format!("its playbook is named {}", decision.name)));
+        }
+        if cited_decisions(&decision.sealed.record.reads).next().is_some() {
+            return Err(refuse("it cites another decision"));
+        }
+        let again = Redecider::new(Knowledge::Today, playbook).again(tracer, decision)?;
+        let (Some(body), None) = (again.body, &again.doubt) else {
+            return Err(refuse(&again.doubt.unwrap_or_default()));
+        };
+        let scope = tracer.view_for(&decision.scope, Knowledge::Today)?.scope().clone();
+        let mut record = Record::new("manifest", &Body { scope, follows: None, ..body });
+        record.actor.clone_from(&self.scope().access.reader);
+        (record.links, record.reads) = (vec![decision.sealed.id], again.reads);
+        Ok(record)
+    }
+}
+
+/// The same questions, put to another view.
+pub fn ask_again(view: &View, reads: &[Read]) -> Result<Vec<Read>> {
+    let mut inquiry = view.inquiry();
+    for read in reads {
+        match (&read.get, &read.search, read.via.as_slice()) {
+            (Some(citation), _, []) => inquiry.get(citation, read.valid)?,
+            (Some(citation), _, [rule]) if rule.starts_with("rule ") => {
+                inquiry.basis(rule, citation, read.valid)?
+            }
+            (None, Some(query), _) => inquiry.search(query, read.valid)?,
+            // The inquiry checks the pins of parameters by itself.
+            _ => continue,
+        };
+    }
+    Ok(inquiry.reads().to_vec())
+}

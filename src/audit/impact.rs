@@ -1,0 +1,286 @@
+//! Which decisions a change touches, and how each now comes out.
+
+use std::sync::Arc;
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::{
+    closing::Closed,
+    decision::{Decision, Filter, Verdict},
+    redecide::{Outcome, Redecider},
+    touch::{How, Touch},
+    tracer::{Knowledge, Tracer},
+};
+use crate::{
+    model::{Address, Error, Hash, Instant, Passage, Result, Scope},
+    pipeline::Playbook,
+    store::{AsOf, View},
+};
+
+/// Which changes to trace. An address converts into one.
+#[derive(Clone, Debug, Default)]
+pub struct Impact {
+    address: Option<Address>,
+    commit: Option<u64>,
+    open: bool,
+    trial: Option<Arc<Playbook>>,
+    /// Only reads that asked about this day.
+    pub(crate) day: Option<Instant>,
+    pub(crate) decisions: Filter,
+}
+
+impl Impact {
+    /// Every change.
+    pub fn all() -> Self {
+        Self::default()
+    }
+
+    /// Only changes at or beneath `address`, or that reach a decision through it.
+    pub fn address(self, address: Address) -> Self {
+        Self { address: Some(address), ..self }
+    }
+
+    /// Only what this commit changed.
+    pub fn commit(self, commit: u64) -> Self {
+        Self { commit: Some(commit), ..self }
+    }
+
+    /// Only decisions that nobody has closed, or that a further change has reopened.
+    pub fn open(self) -> Self {
+        Self { open: true, ..self }
+    }
+
+    /// Decides with `playbook` in place of those of its name, and also lists the decisions that
+    /// it alone changes.
+    pub fn what_if(self, playbook: Playbook) -> Self {
+        Self { trial: Some(Arc::new(playbook)), ..self }
+    }
+}
+
+impl From<&Address> for Impact {
+    fn from(address: &Address) -> Self {
+        Self::all().address(address.clone())
+    }
+}
+
+/// A decision that a change touches.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Affected {
+    /// The id of its manifest.
+    pub id: Hash,
+    /// The name of its playbook or pipeline.
+    pub playbook: String,
+    /// What it was asked.
+    pub input: Value,
+    /// When it was sealed.
+    pub decided: Instant,
+    /// The way that the change reaches it.
+    pub how: How,
+    /// What became of it.
+    pub outcome: Outcome,
+    /// Why it needs review, if it does.
+    pub why: Option<String>,
+    /// Whether a change had been published by its known time, and not yet loaded.
+    pub knowable_then: bool,
+    /// How it came out.
+    pub before: Verdict,
+    /// How it comes out on today's knowledge, at its own valid time and with its own grants.
+    pub after: Verdict,
+    /// Each changed passage.
+    pub changes: Vec<Touch>,
+    /// For a judgment, the nodes that rest on a changed passage.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub nodes: Vec<String>,
+    /// For a judgment, the conclusions that do.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub conclusions: Vec<String>,
+    /// Whether it still waits for someone.
+    pub open: bool,
+    pub(crate) closings: Vec<Closed>,
+}
+
+impl View {
+    /// The decisions that changes touch, oldest first, each made again on this view's knowledge.
+    ///
+    /// A decision is listed only if the reader may see its evidence both then and now.
+    pub fn impact(&self, impact: impl Into<Impact>) -> Result<Vec<Affected>> {
+        let impact: Impact = impact.into();
+        let mut tracer = Tracer::new(self);
+        let mut redecider = Redecider::new(Knowledge::Today, impact.trial.as_deref());
+        let mut affected = Vec::new();
+        self.trace(&impact, &mut tracer, |tracer, decision, changes| {
+            let again = redecider.again(tracer, &decision)?;
+            let after = again.verdict();
+            let by_trial = again.body.is_some() && !after.agrees_with(&decision.verdict);
+            let how = changes.first().map(|touch| touch.how).or(by_trial.then_some(How::Playbook));
+            let Some(how) = how else { return Ok(()) };
+            let (closings, open) = self.closings(tracer, &decision)?;
+            if (impact.open && !open) || !self.may_see_reads(&again.reads)? {
+                return Ok(());
+            }
+            let (outcome, why) = again.outcome(&decision.verdict, &changes);
+            let [nodes, conclusions] =
+                ["nodes", "conclusions"].map(|what| resting(&decision, &changes, what));
+            affected.push(Affected {
+                id: decision.sealed.id,
+                input: decision.input().clone(),
+                decided: decision.sealed.recorded,
+                knowable_then: self.knowable_then(tracer, &decision, &changes, impact.commit)?,
+                playbook: decision.name,
+                before: decision.verdict,
+                how,
+                outcome,
+                why,
+                after,
+                changes,
+                nodes,
+                conclusions,
+                open,
+                closings,
+            });
+            Ok(())
+        })?;
+        Ok(affected)
+    }
+
+    /// How many decisions `commit` touches, without making any again.
+    pub(crate) fn count_affected(&self, commit: u64) -> Result<usize> {
+        let mut count = 0;
+        self.trace(&Impact::all().commit(commit), &mut Tracer::new(self), |_, _, _| {
+            count += 1;
+            Ok(())
+        })?;
+        Ok(count)
+    }
+
+    /// Calls `found` with each touched decision, and with each that a trial playbook might change.
+    fn trace(
+        &self,
+        impact: &Impact,
+        tracer: &mut Tracer,
+        mut found: impl FnMut(&mut Tracer, Decision, Vec<Touch>) -> Result<()>,
+    ) -> Result<()> {
+        if let Some(commit) = impact.commit.filter(|commit| *commit > self.pin().commit) {
+            return Err(Error::input(format!("there is no commit {commit}"))
+                .with_hint(format!("the last is {}", self.pin().commit)));
+        }
+        let mut todo = self.maybe_touched(impact.commit)?;
+        let mut tried = roaring::RoaringTreemap::new();
+        if let Some(trial) = impact.trial.as_ref().filter(|_| impact.address.is_none()) {
+            let namesakes = Filter { playbook: Some(trial.name.clone()), ..Filter::default() };
+            tried.extend(self.decisions(&namesakes)?.iter().map(|found| found.sealed.position));
+            todo |= &tried;
+        }
+        // A decision comes after those it cites, so one pass in log order reaches them all.
+        while let Some(position) = todo.min() {
+            todo.remove(position);
+            let Some(decision) =
+                self.record_at(position)?.map(Decision::new).transpose()?.flatten()
+            else {
+                continue;
+            };
+            let (scope, reads) = (&decision.scope, &decision.sealed.record.reads);
+            let mut changes = Vec::new();
+            for touch in tracer.touches(scope, reads, Knowledge::Today)? {
+                if self.is_asked_for(impact, scope, &touch)? {
+                    changes.push(touch);
+                }
+            }
+            if changes.is_empty() && !tried.contains(position) {
+                continue;
+            }
+            let citing = self.readers_of(&decision.sealed.address())?;
+            if tried.contains(position) {
+                tried |= &citing;
+            }
+            todo |= citing;
+            let mut visible = impact.decisions.takes(&decision);
+            for passage in changes.iter().flat_map(Touch::passages) {
+                visible = visible && self.may_see(&passage.address, &passage.labels)?;
+            }
+            if visible {
+                found(tracer, decision, changes)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn is_asked_for(&self, impact: &Impact, scope: &Scope, touch: &Touch) -> Result<bool> {
+        if impact.day.is_some_and(|day| day.start_of_day() != touch.valid.start_of_day()) {
+            return Ok(false);
+        }
+        if let Some(address) = &impact.address
+            && !touch.path.iter().any(|step| step == address.as_str())
+            && !touch.passages().any(|p| lies_directly_beneath(p, address))
+            && !self.lies_at_or_beneath(&touch.address, address)?
+        {
+            return Ok(false);
+        }
+        let Some(commit) = impact.commit else { return Ok(true) };
+        // A commit that the decision's own view already showed did not change what it read.
+        let seen = commit <= scope.pin.commit && self.changed_by(commit, scope.known, touch)?;
+        Ok(!seen && self.changed_by(commit, self.scope().known, touch)?)
+    }
+
+    /// Whether `commit` changed what was in force where `touch` is, as known at `known`.
+    fn changed_by(&self, commit: u64, known: Instant, touch: &Touch) -> Result<bool> {
+        let owner = self.as_owner()?;
+        let at = |commit| {
+            let view = owner.reopen(&AsOf::commit(commit).known(known), &owner.scope().access)?;
+            view.own(&touch.address, touch.valid)
+        };
+        Ok(match (at(commit.saturating_sub(1))?, at(commit)?) {
+            (Some(old), Some(new)) => {
+                let place =
+                    |p: &Passage| (p.parent.clone(), p.labels.clone(), p.derived_from.clone());
+                !old.says_the_same(&new) || place(&old) != place(&new)
+            }
+            (old, new) => old.is_some() != new.is_some(),
+        })
+    }
+
+    fn knowable_then(
+        &self,
+        tracer: &mut Tracer,
+        decision: &Decision,
+        changes: &[Touch],
+        commit: Option<u64>,
+    ) -> Result<bool> {
+        let (scope, reads) = (&decision.scope, &decision.sealed.record.reads);
+        for missed in tracer.touches(scope, reads, Knowledge::Then)? {
+            let mut visible = changes.iter().any(|change| change.address == missed.address);
+            for passage in missed.passages() {
+                visible = visible && self.may_see(&passage.address, &passage.labels)?;
+            }
+            if visible && commit.map_or(Ok(true), |n| self.changed_by(n, scope.known, &missed))? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+}
+
+/// For a passage that a retraction has taken out of the view, with all trace of its parent.
+fn lies_directly_beneath(passage: &Passage, address: &Address) -> bool {
+    passage.address.source() == address.source() && passage.parent.as_deref() == address.paragraph()
+}
+
+/// The ids under `what` in a judgment's `rests_on`, for the reads that `changes` touch.
+fn resting(decision: &Decision, changes: &[Touch], what: &str) -> Vec<String> {
+    let record = &decision.sealed.record;
+    let touched = |passage: &Passage| {
+        changes.iter().any(|touch| {
+            touch.address == passage.address
+                || touch.path.iter().any(|step| step == passage.address.as_str())
+                || touch.passages().any(|changed| lies_directly_beneath(changed, &passage.address))
+        })
+    };
+    let found = record.reads.iter().flat_map(|read| &read.found);
+    let read = found.filter(|found| found.passages.iter().any(touched)).map(|found| &found.address);
+    let addresses = read.chain(changes.iter().map(|touch| &touch.address));
+    let lists = addresses.filter_map(|at| record.body["rests_on"][at.as_str()][what].as_array());
+    let ids: std::collections::BTreeSet<_> = lists.flatten().filter_map(Value::as_str).collect();
+    ids.into_iter().map(String::from).collect()
+}

@@ -1,0 +1,193 @@
+//! Makes a decision again on other evidence, and says what its auditor must do about it.
+
+use std::collections::HashMap;
+
+use serde::Serialize;
+use serde_json::json;
+
+use super::{
+    decision::{Decision, Verdict},
+    touch::{Touch, cited_decisions},
+    tracer::{Knowledge, Tracer},
+};
+use crate::{
+    inquiry::{Evidence, Inquiry},
+    model::{Content, ErrorKind, Hash, Instant, Query, Read, Result},
+    pipeline::{Body, Playbook, rerun},
+    store::View,
+};
+
+/// What became of an affected decision.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Outcome {
+    /// Its disposition, its decision or a value differs.
+    Changed,
+    /// No computation can say: a person must look.
+    NeedsReview,
+    /// It comes out as before.
+    Same,
+}
+
+/// A decision made again.
+#[derive(Clone, Default)]
+pub struct Again {
+    /// None where there is no playbook to run.
+    pub body: Option<Body>,
+    pub reads: Vec<Read>,
+    /// Why the result cannot be taken as it is, whatever changed.
+    pub doubt: Option<String>,
+}
+
+impl Again {
+    pub fn verdict(&self) -> Verdict {
+        self.body.as_ref().map_or_else(Verdict::default, |Body { outcome, .. }| Verdict {
+            disposition: Some(outcome.disposition),
+            decision: outcome.decision.clone(),
+            values: outcome.values.clone(),
+        })
+    }
+
+    /// The outcome for a decision that came out as `before`, with the reason for any review.
+    pub fn outcome(&self, before: &Verdict, touches: &[Touch]) -> (Outcome, Option<String>) {
+        if self.doubt.is_some() {
+            return (Outcome::NeedsReview, self.doubt.clone());
+        }
+        if !self.verdict().agrees_with(before) {
+            return (Outcome::Changed, None);
+        }
+        // A pin that holds says that someone has read the new wording against the rule.
+        let vouched = |touch: &Touch| {
+            let pinned = self.reads.iter().filter(|read| read.via.len() == 1);
+            let by_rule = pinned.filter(|read| read.via[0].starts_with("rule "));
+            by_rule.flat_map(Read::passages).any(|passage| passage.address == touch.address)
+        };
+        let reworded = touches.iter().find(|touch| {
+            touch.path.is_empty() && touch.passages().all(|p| p.data.is_none()) && !vouched(touch)
+        });
+        match reworded {
+            None => (Outcome::Same, None),
+            Some(Touch { address, .. }) => {
+                let why =
+                    format!("the text of {address} changed, and the rules may encode the old");
+                (Outcome::NeedsReview, Some(why))
+            }
+        }
+    }
+}
+
+/// Makes decisions again against one kind of knowledge, and keeps those that others cite.
+pub struct Redecider<'a> {
+    knowledge: Knowledge,
+    /// Stands in for every playbook of the same name.
+    trial: Option<&'a Playbook>,
+    playbooks: HashMap<String, Playbook>,
+    cited: HashMap<Hash, (Option<Verdict>, bool, Vec<Read>)>,
+}
+
+impl<'a> Redecider<'a> {
+    pub fn new(knowledge: Knowledge, trial: Option<&'a Playbook>) -> Self {
+        Self { knowledge, trial, playbooks: HashMap::new(), cited: HashMap::new() }
+    }
+
+    /// Decisions that it cites are made again first, and it reads their new results.
+    pub fn again(&mut self, tracer: &mut Tracer, decision: &Decision) -> Result<Again> {
+        let reads = &decision.sealed.record.reads;
+        for cited in tracer.upstream(reads, |id| self.cited.contains_key(id))? {
+            let touches =
+                tracer.touches(&cited.scope, &cited.sealed.record.reads, self.knowledge)?;
+            let mut result = (None, false, Vec::new());
+            if !touches.is_empty() || self.trial.is_some_and(|trial| trial.name == cited.name) {
+                let again = self.alone(&tracer.view_for(&cited.scope, self.knowledge)?, &cited)?;
+                let in_doubt = again.outcome(&cited.verdict, &touches).0 == Outcome::NeedsReview;
+                result = (again.body.is_some().then(|| again.verdict()), in_doubt, again.reads);
+            }
+            self.cited.insert(cited.sealed.id, result);
+        }
+        self.alone(&tracer.view_for(&decision.scope, self.knowledge)?, decision)
+    }
+
+    fn alone(&mut self, view: &View, decision: &Decision) -> Result<Again> {
+        let unrunnable = |doubt: String| Ok(Again { doubt: Some(doubt), ..Again::default() });
+        let record = &decision.sealed.record;
+        if record.kind != "manifest" {
+            return unrunnable(format!("a {} is not made again by computation", record.kind));
+        }
+        let body: Body = record.body()?;
+        if body.declared {
+            return unrunnable("an outside pipeline decided".into());
+        }
+        let mut evidence = Updated { inquiry: view.inquiry(), cited: &self.cited };
+        let source = &body.playbook.source;
+        let again = match self.trial.filter(|trial| trial.name == decision.name) {
+            Some(trial) => rerun(&body, trial, &mut evidence),
+            None => match self.playbooks.get(source) {
+                Some(playbook) => rerun(&body, playbook, &mut evidence),
+                None => Playbook::parse(source).and_then(|playbook| {
+                    rerun(
+                        &body,
+                        self.playbooks.entry(source.clone()).or_insert(playbook),
+                        &mut evidence,
+                    )
+                }),
+            },
+        };
+        let again = match again {
+            Err(error) if matches!(error.kind(), ErrorKind::Input | ErrorKind::Unsupported) => {
+                return unrunnable(format!("it cannot be run again: {error}"));
+            }
+            again => again?,
+        };
+        let mut reads = evidence.inquiry.reads().to_vec();
+        let cited: Vec<_> = cited_decisions(&reads).filter_map(|id| id.parse().ok()).collect();
+        let cited: Vec<_> = cited.iter().filter_map(|id| self.cited.get(id)).collect();
+        // Its new result shows something of all that the decisions beneath it now read.
+        for read in cited.iter().flat_map(|(.., reads)| reads) {
+            reads.extend((!reads.contains(read)).then(|| read.clone()));
+        }
+        let doubts = [
+            (body.judged(), "a model, a person or a proposal file judged"),
+            (again.outcome.is_stale(), "a parameter or a rule is now STALE"),
+            (again.outcome.unrecorded, "it now needs a tool's reply that was never recorded"),
+            (
+                cited.iter().any(|(_, in_doubt, _)| *in_doubt),
+                "a decision that it cites needs review",
+            ),
+        ];
+        let doubt = doubts.into_iter().find(|(holds, _)| *holds).map(|(_, why)| why.into());
+        Ok(Again { body: Some(again), reads, doubt })
+    }
+}
+
+/// An inquiry in which cited decisions read as they now come out.
+struct Updated<'a> {
+    inquiry: Inquiry,
+    cited: &'a HashMap<Hash, (Option<Verdict>, bool, Vec<Read>)>,
+}
+
+impl Evidence for Updated<'_> {
+    fn get(&mut self, citation: &str, valid: Instant) -> Result<Read> {
+        let mut read = self.inquiry.get(citation, valid)?;
+        let id = cited_decisions(std::slice::from_ref(&read)).find_map(|id| id.parse().ok());
+        if let Some((Some(verdict), ..)) = id.and_then(|id: Hash| self.cited.get(&id)) {
+            let content = Content::data(json!(verdict));
+            for passage in read.shown_mut() {
+                (passage.hash, passage.data) = (content.hash(), content.data.clone());
+            }
+        }
+        Ok(read)
+    }
+
+    fn search(&mut self, query: &Query, valid: Instant) -> Result<Read> {
+        self.inquiry.search(query, valid)
+    }
+
+    fn basis(&mut self, holder: &str, citation: &str, valid: Instant) -> Result<Read> {
+        self.inquiry.basis(holder, citation, valid)
+    }
+
+    fn reads(&self) -> &[Read] {
+        self.inquiry.reads()
+    }
+}

@@ -1,0 +1,132 @@
+//! A list of affected decisions summed up, and as a spreadsheet.
+
+use std::collections::BTreeMap;
+
+use rust_decimal::Decimal;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::{Affected, Outcome, decision::same_value};
+use crate::{model::typography::fold_number, rules::plain_json};
+
+/// One amount, summed over the changed decisions of one playbook in which it differs.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Total {
+    pub playbook: String,
+    pub value: String,
+    pub decisions: usize,
+    pub before: String,
+    pub after: String,
+    pub difference: String,
+}
+
+/// An amount too large to sum exactly has no total.
+pub fn totals(affected: &[Affected]) -> Vec<Total> {
+    let amount = |value: Option<&Value>| Decimal::from_str_exact(value?.as_str()?).ok();
+    let mut sums = BTreeMap::new();
+    for entry in affected.iter().filter(|entry| entry.outcome == Outcome::Changed) {
+        for (name, before) in &entry.before.values {
+            let pair = amount(Some(before)).zip(amount(entry.after.values.get(name)));
+            let Some((before, after)) = pair.filter(|(before, after)| before != after) else {
+                continue;
+            };
+            let sum = sums.entry((&entry.playbook, name)).or_insert(Some((
+                0,
+                Decimal::ZERO,
+                Decimal::ZERO,
+            )));
+            *sum = sum.and_then(|(count, old, new): (usize, Decimal, Decimal)| {
+                Some((count + 1, old.checked_add(before)?, new.checked_add(after)?))
+            });
+        }
+    }
+    let total =
+        |((playbook, value), sum): ((&String, &String), Option<(usize, Decimal, Decimal)>)| {
+            let (decisions, before, after) = sum?;
+            Some(Total {
+                playbook: playbook.clone(),
+                value: value.clone(),
+                decisions,
+                before: before.to_string(),
+                after: after.to_string(),
+                difference: after.checked_sub(before)?.to_string(),
+            })
+        };
+    sums.into_iter().filter_map(total).collect()
+}
+
+impl Affected {
+    /// Each value that differs, as `name: old -> new`.
+    pub(crate) fn changed_values(&self) -> Vec<String> {
+        let (before, after) = (&self.before.values, &self.after.values);
+        let names = before.keys().chain(after.keys().filter(|name| !before.contains_key(*name)));
+        let shown = |value: Option<&Value>| value.map_or("none".into(), plain_json);
+        let differ = names.filter(|name| !same_value(before.get(*name), after.get(*name)));
+        let line =
+            |name| format!("{name}: {} -> {}", shown(before.get(name)), shown(after.get(name)));
+        differ.filter(|_| self.after.disposition.is_some()).map(line).collect()
+    }
+}
+
+/// A value as the word that JSON has for it; null as nothing.
+pub fn word(value: impl Serialize) -> String {
+    match json!(value) {
+        Value::Null => String::new(),
+        other => plain_json(&other),
+    }
+}
+
+/// A spreadsheet would run a cell that starts like a formula. An apostrophe keeps it text.
+fn as_text(cell: String) -> String {
+    let formula =
+        cell.trim_start().starts_with(['=', '+', '-', '@']) || cell.starts_with(['\t', '\r']);
+    if formula && fold_number(&cell).is_none() { format!("'{cell}") } else { cell }
+}
+
+/// One row for each decision, and two columns for each value that differs in any.
+pub fn to_csv(affected: &[Affected]) -> Vec<u8> {
+    let differing = affected.iter().flat_map(|entry| {
+        let (before, after) = (&entry.before.values, &entry.after.values);
+        after.keys().filter(|name| !same_value(before.get(*name), after.get(*name)))
+    });
+    let names = std::collections::BTreeSet::from_iter(differing);
+    let fixed = "id playbook input decided how outcome why knowable_then changed before_disposition \
+        before_decision after_disposition after_decision status reason successor";
+    let per_value =
+        names.iter().flat_map(|name| [format!("before_{name}"), format!("after_{name}")]);
+    let mut rows = vec![fixed.split(' ').map(String::from).chain(per_value).collect::<Vec<_>>()];
+    for entry in affected {
+        let Affected { before, after, .. } = entry;
+        let closing = entry.closings.last().filter(|_| !entry.open);
+        let changed: Vec<_> = entry.changes.iter().map(|touch| touch.address.as_str()).collect();
+        let mut row = vec![
+            word(entry.id),
+            word(&entry.playbook),
+            entry.input.to_string(),
+            word(entry.decided),
+            word(entry.how),
+            word(entry.outcome),
+            word(&entry.why),
+            word(entry.knowable_then),
+            changed.join("; "),
+            word(before.disposition),
+            word(&before.decision),
+            word(after.disposition),
+            word(&after.decision),
+            closing.map_or("open".into(), |closing| word(closing.action)),
+            word(closing.map(|closing| &closing.reason)),
+            word(closing.map(|closing| closing.successor)),
+        ];
+        row.extend(
+            names.iter().flat_map(|name| [before, after].map(|side| word(side.values.get(*name)))),
+        );
+        rows.push(row);
+    }
+    // Quoting every cell keeps a locale that splits on semicolons from finding a formula inside one.
+    let mut writer =
+        csv::WriterBuilder::new().quote_style(csv::QuoteStyle::Always).from_writer(Vec::new());
+    for row in rows {
+        writer.write_record(row.into_iter().map(as_text)).expect("writing to memory cannot fail");
+    }
+    writer.into_inner().expect("writing to memory cannot fail")
+}

@@ -1,0 +1,117 @@
+//! Follows changes to decisions, through the decisions that they cite.
+
+use std::collections::{BTreeSet, HashMap};
+
+use super::{
+    decision::Decision,
+    touch::{Comparison, How, Touch, cited_decisions},
+};
+use crate::{
+    model::{Access, Hash, Read, Result, Scope},
+    store::{AsOf, View},
+};
+
+/// Which knowledge a decision is held against.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Knowledge {
+    /// All that the auditor's view holds.
+    Today,
+    /// What of that had been published by the decision's known time.
+    Then,
+}
+
+/// Works for one auditor's view, and keeps what several decisions have in common.
+pub struct Tracer<'a> {
+    pub view: &'a View,
+    today: Vec<View>,
+    /// The touches of each decision traced so far, against today's knowledge.
+    traced: HashMap<Hash, Vec<Touch>>,
+}
+
+impl<'a> Tracer<'a> {
+    pub fn new(view: &'a View) -> Self {
+        Self { view, today: Vec::new(), traced: HashMap::new() }
+    }
+
+    /// The auditor's commit, seen with the grants that a decision had.
+    pub fn view_for(&mut self, scope: &Scope, knowledge: Knowledge) -> Result<View> {
+        let as_of = AsOf::commit(self.view.pin().commit);
+        if knowledge == Knowledge::Then {
+            let known = scope.known.min(self.view.scope().known);
+            return self
+                .view
+                .reopen(&as_of.known(known).believing(scope.pin.commit), &scope.access);
+        }
+        let access =
+            Access { commit: self.view.access_since(scope.access.commit), ..scope.access.clone() };
+        if let Some(view) = self.today.iter().find(|view| view.scope().access == access) {
+            return Ok(view.clone());
+        }
+        let view = self.view.reopen(&as_of.known(self.view.scope().known), &access)?;
+        self.today.push(view.clone());
+        Ok(view)
+    }
+
+    /// The decisions that `reads` cite, at any depth, oldest first. A loop, since chains can be long.
+    pub fn upstream(&self, reads: &[Read], skip: impl Fn(&Hash) -> bool) -> Result<Vec<Decision>> {
+        let mut todo: Vec<Hash> = cited_decisions(reads).filter_map(|id| id.parse().ok()).collect();
+        let (mut found, mut seen) = (Vec::new(), BTreeSet::new());
+        while let Some(id) = todo.pop() {
+            if skip(&id) || !seen.insert(id) {
+                continue;
+            }
+            let sealed = self.view.record(&id.to_string())?;
+            let Some(decision) = sealed.map(Decision::new).transpose()?.flatten() else { continue };
+            let cited = cited_decisions(&decision.sealed.record.reads);
+            todo.extend(cited.filter_map(|id| id.parse::<Hash>().ok()));
+            found.push(decision);
+        }
+        found.sort_by_key(|decision| decision.sealed.position);
+        Ok(found)
+    }
+
+    /// Every change that reaches `reads`, which were made in `scope`.
+    pub fn touches(
+        &mut self,
+        scope: &Scope,
+        reads: &[Read],
+        knowledge: Knowledge,
+    ) -> Result<Vec<Touch>> {
+        let mut traced = match knowledge {
+            Knowledge::Today => std::mem::take(&mut self.traced),
+            Knowledge::Then => HashMap::new(),
+        };
+        for cited in self.upstream(reads, |id| traced.contains_key(id))? {
+            // What counts as published is set by the decision asked about, not by those it cites.
+            let judged = Scope { known: scope.known, ..cited.scope.clone() };
+            let now = self.view_for(&judged, knowledge)?;
+            let touches = own_and_cited(&cited.scope, &cited.sealed.record.reads, &now, &traced)?;
+            traced.insert(cited.sealed.id, touches);
+        }
+        let touches = own_and_cited(scope, reads, &self.view_for(scope, knowledge)?, &traced);
+        if knowledge == Knowledge::Today {
+            self.traced = traced;
+        }
+        touches
+    }
+}
+
+fn own_and_cited(
+    then: &Scope,
+    reads: &[Read],
+    now: &View,
+    traced: &HashMap<Hash, Vec<Touch>>,
+) -> Result<Vec<Touch>> {
+    let mut touches = Comparison { then, now }.touches(reads)?;
+    // One path to each change is enough, and diamonds of citations would multiply them.
+    let mut seen = BTreeSet::new();
+    for id in cited_decisions(reads).filter_map(|id| id.parse::<Hash>().ok()) {
+        for touch in traced.get(&id).into_iter().flatten() {
+            if seen.insert((touch.address.clone(), touch.valid)) {
+                let path = [&[format!("decision {}", id.short())], touch.path.as_slice()].concat();
+                touches.push(Touch { how: How::Derived, path, ..touch.clone() });
+            }
+        }
+    }
+    Ok(touches)
+}

@@ -1,0 +1,35 @@
+//! The auditor's commands: finding decisions, tracing changes to them, and closing them out.
+
+mod close;
+mod decisions;
+mod hindsight;
+mod impact;
+
+pub use close::Close;
+pub use decisions::{Decisions, show};
+pub use hindsight::Hindsight;
+pub use impact::Impact;
+
+use serde_json::Value;
+
+use super::style;
+use crate::{
+    audit::{Verdict, word},
+    rules::plain_json,
+};
+
+/// `ACCEPT PARTIAL`, or a dash where there is no result.
+fn verdict(verdict: &Verdict) -> String {
+    match format!("{} {}", word(verdict.disposition), word(&verdict.decision)).trim() {
+        "" => "-".into(),
+        words => words.into(),
+    }
+}
+
+/// `claim_id=EC-217`, cut to fit a line.
+fn inputs(input: &Value) -> String {
+    let fields = input.as_object().into_iter().flatten();
+    let pairs: Vec<_> =
+        fields.map(|(name, value)| format!("{name}={}", plain_json(value))).collect();
+    style::excerpt(&pairs.join(" "), 60)
+}
