@@ -208,7 +208,8 @@ pub fn make(id: usize, fault: Option<Fault>, random: &mut Random) -> Case {
     if random.coin() {
         quote = quote.replace('’', "'").replace(" up ", "\n up ");
     }
-    claims.push(json!({"id": "meal_rule", "type": "quote", "quote": quote, "support": [source]}));
+    let quoted = if misled { source } else { json!(policy) };
+    claims.push(json!({"id": "meal_rule", "type": "quote", "quote": quote, "support": [quoted]}));
     claims.push(json!({"id": "ledger_checked", "type": "process", "value": ["is_duplicate"]}));
     claims.rotate_left(random.below(5) as usize);
 

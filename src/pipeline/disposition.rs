@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Check, Disposition, Stage, Status, verify::DECISION_CHECK};
+use super::{Check, Disposition, Stage, Status, verify::SELF_CHECKS};
 use crate::rules::{Consequence, Contract, Tag};
 
 /// A proposition that stands in the way of release.
@@ -157,12 +157,12 @@ fn limits(facts: &Facts) -> Vec<Blocker> {
         for point in facts.open_points {
             refer("open_point", format!("The proposer leaves open: {point}"));
         }
-        // Rules that propose are the authority on the decision, so that check is exempt.
+        // Rules that propose are the authority on the decision, so their own checks are exempt.
         let echoes = facts
             .checks
             .iter()
             .filter(|check| check.passed && check.material && !check.independent);
-        for check in echoes.filter(|check| check.id != DECISION_CHECK) {
+        for check in echoes.filter(|check| !SELF_CHECKS.contains(&&*check.id)) {
             refer(
                 "independence",
                 format!("The consequence is high, and only its proposer checked {}.", check.id),

@@ -15,6 +15,7 @@ use super::{
 use crate::{
     model::{Error, Found, Hash, Instant, Read, Result, Scope},
     rules::{Packet, Tag, feel},
+    search,
     store::Sealed,
 };
 
@@ -133,8 +134,8 @@ impl Versions {
     pub fn current() -> Self {
         Self {
             evaluator: feel::VERSION.into(),
-            analyser: "english/1".into(),
-            scorer: "bm25/1".into(),
+            analyser: search::ANALYSER.into(),
+            scorer: search::SCORER.into(),
             pipeline: PIPELINE.into(),
         }
     }

@@ -15,7 +15,10 @@ use super::{
 };
 use crate::rules::{ClaimSpec, ClaimType, feel};
 
-pub const DECISION_CHECK: &str = "decision_consistency";
+const DECISION_CHECK: &str = "decision_consistency";
+const SUPPORT_CHECK: &str = "claim_support";
+/// The checks that rules which propose can only ever make of themselves.
+pub const SELF_CHECKS: [&str; 2] = [DECISION_CHECK, SUPPORT_CHECK];
 
 /// A proposal with its checks.
 pub struct Verified {
@@ -102,14 +105,19 @@ impl Verifier<'_, '_> {
         }
         if !proposal.claims.is_empty() {
             let check =
-                Check::new("claim_support", Stage::Proposal, checkers::supported(state, proposal));
+                Check::new(SUPPORT_CHECK, Stage::Proposal, checkers::supported(state, proposal));
+            let check = Check { independent: self.offer.is_some(), ..check };
             self.record(check, "Each claim cites evidence in the envelope.", PIPELINE, &[]);
         }
         if let Some(verdict) = support::consistency(state, &proposal.claims) {
             let check = Check::new("version_consistency", Stage::Proposal, verdict);
             self.record(check, "No two claims rest on inconsistent versions.", PIPELINE, &[]);
         }
-        if let Some(check) = contract::authority(state, proposal, &propose::ruled_effects(state)) {
+        // Rules were held to the contract when the playbook was read.
+        if self.offer.is_some()
+            && let Some(check) =
+                contract::authority(state, proposal, &propose::ruled_effects(state))
+        {
             self.record(check, "The proposal is within the contract.", PIPELINE, &[]);
         }
     }

@@ -60,7 +60,10 @@ fn a_passing_failure_is_retried_and_the_request_asks_for_a_schema() {
     let sandbox = loaded("expense/evidence.jsonl");
     let script = vec![(503, String::new()), (429, String::new()), completion(sound_proposal())];
     let requests = serve(&sandbox, "request.max_tokens = 99", script);
-    says(&expense(&sandbox, 0, &ASK), "ACCEPT", "£325.40");
+    let run = expense(&sandbox, 0, &ASK);
+    says(&run, "ACCEPT", "£325.40");
+    // The script is over, so a replay that asked again would fail.
+    sandbox.ok(&["replay", run["id"].as_str().unwrap()]);
     let requests: Vec<_> = requests.try_iter().collect();
     let (head, body) = &requests[2];
     assert!(head.starts_with("post /v1/chat/completions ") && !head.contains("authorization"));
@@ -158,6 +161,7 @@ fn only_the_operators_configuration_starts_a_program() {
     let run = sandbox.ok(&command);
     assert_eq!(run["answer"], "1.50");
     sandbox.ok(&["repropose", run["id"].as_str().unwrap(), "--config", "ops/config.toml"]);
+    sandbox.ok(&["replay", run["id"].as_str().unwrap()]);
     assert_eq!(calls().len(), 65, "one key, from one call");
 
     for (script, settings, words) in [

@@ -19,6 +19,7 @@ fn run(sandbox: &Sandbox, args: &[&str]) -> Value {
         "{}: {}\n{}\n{}",
         run["disposition"], run["answer"], run["proposals"], run["explanation"]
     );
+    sandbox.ok(&["replay", run["id"].as_str().unwrap()]);
     run
 }
 

@@ -3,6 +3,7 @@
 mod claims;
 mod core;
 mod evidence;
+mod mutations;
 mod tools;
 
 use serde_json::Value as Json;
