@@ -36,7 +36,7 @@ struct Failure {
 }
 
 impl ChatModel {
-    /// `model` at a base URL such as `http://127.0.0.1:8080/v1`, with 60 seconds a try and 2 retries.
+    /// `model` at a base URL such as `http://127.0.0.1:8080/v1`, with 3 tries of 60 seconds.
     pub fn new(url: &str, model: impl Into<String>) -> Result<Self> {
         let uri = url
             .parse::<Uri>()
@@ -62,7 +62,7 @@ impl ChatModel {
         })
     }
 
-    /// The environment variable that holds the API key. It is read for each request, and never kept.
+    /// The environment variable that holds the API key. It is read each time, and never kept.
     pub fn key_variable(self, name: impl Into<String>) -> Self {
         Self { key_variable: Some(name.into()), ..self }
     }
@@ -168,7 +168,7 @@ impl From<ureq::Error> for Failure {
     }
 }
 
-/// Replies are recorded, so a key that a server repeats is taken out. A dummy such as `x` is no secret.
+/// Replies are recorded, so a repeated key is taken out. A dummy such as `x` is no secret.
 fn hide(text: &str, key: Option<&str>) -> String {
     key.filter(|key| key.len() >= 8).map_or_else(|| text.into(), |key| text.replace(key, "[key]"))
 }

@@ -220,7 +220,7 @@ fn gate_receipt(gate: &Gate, checks: &[Check], resolution: Option<&Resolution>) 
     }
 }
 
-/// The explainer's words, else the proposal's, if they keep to the packet; otherwise the template's.
+/// The explainer's words, else the proposal's, if they keep to the packet; or the template's.
 fn explain(state: &mut State, proposed: Option<String>, outside: &mut Outside) -> Explanation {
     let packet = &state.packet;
     let template = |refused| Explanation {

@@ -20,7 +20,7 @@ use crate::{
 };
 
 impl Playbook {
-    /// Warnings that depend on the surroundings: tools not on offer, and pins that do not hold in `view`.
+    /// Warns of tools that are not on offer, and of pins that do not hold in `view`.
     pub(crate) fn lint_against(
         &self,
         view: Option<&View>,

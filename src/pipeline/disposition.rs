@@ -60,7 +60,7 @@ pub fn decide(facts: &Facts) -> Gate {
         .filter(|_| contract.consequence == Consequence::Low)
         .map(|at| open.remove(at).clone());
 
-    // A check that never ran explains less than the failure that stopped it, but no person can waive it.
+    // A check that never ran ranks below the failure that stopped it, but no person can waive it.
     let mut ranked: Vec<_> =
         open.into_iter().map(|check| (check.status == Status::NotRun, blocker(check))).collect();
     ranked.extend(limits(facts).into_iter().map(|blocker| (false, blocker)));

@@ -141,7 +141,7 @@ fn on(valid: Option<Instant>) -> String {
 
 /// What an expression sees of one address.
 pub fn as_json(found: &Found) -> Json {
-    let part = |passage: &Passage| json!({"address": passage.address, "text": passage.text, "data": passage.data});
+    let part = |it: &Passage| json!({"address": it.address, "text": it.text, "data": it.data});
     let mut json = json!({
         "address": found.address,
         "text": joined_text(&found.passages),

@@ -55,7 +55,7 @@ impl Manifest {
         self.body.outcome.disposition
     }
 
-    /// The playbook's own word. None if no rule decided, or the run abstained or its proposal failed.
+    /// The playbook's own word. None if no rule decided, or evidence or the proposal failed.
     pub fn decision(&self) -> Option<&str> {
         self.body.outcome.decision.as_deref()
     }
@@ -86,8 +86,9 @@ impl Manifest {
         let head = json!({"id": self.id(), "fingerprint": fingerprint});
         let tail = json!({
             "playbook": playbook.name, "input": input, "declared": declared,
-            "valid": self.body.valid, "commit": self.sealed.commit, "recorded": self.sealed.recorded,
-            "follows": self.body.follows, "resolution": self.body.resolution, "proposals": self.body.proposals,
+            "valid": self.body.valid, "commit": self.sealed.commit,
+            "recorded": self.sealed.recorded, "follows": self.body.follows,
+            "resolution": self.body.resolution, "proposals": self.body.proposals,
         });
         let parts = [head, json!(outcome), tail].into_iter();
         parts

@@ -115,7 +115,7 @@ impl Playbook {
 /// Derives a manifest's decision again from `evidence`, calling no model and no program.
 ///
 /// With the playbook and evidence of the original run, the result equals `body`. A call that has no
-/// recorded reply fails, and sets `outcome.unrecorded`. The scope is copied, whatever `evidence` is.
+/// recorded reply fails, and sets `outcome.unrecorded`. The scope is copied from `body`.
 pub fn rerun(body: &Body, playbook: &Playbook, evidence: &mut dyn Evidence) -> Result<Body> {
     body.versions.ensure_supported()?;
     if body.declared {
@@ -142,7 +142,7 @@ pub(super) struct Request<'a> {
 }
 
 impl<'a> Request<'a> {
-    /// A run that may call out. `tools` are replies it already has, and `spent` its failed attempts.
+    /// A run that may call out. `tools` are replies it has, and `spent` its failed attempts.
     pub fn live(
         &self,
         evidence: &mut dyn Evidence,

@@ -106,7 +106,10 @@ impl Test {
                     style::dim(format!("({file}:{})", case.line))
                 );
                 text += &style::indent(&failures.join("\n"), 9);
-                cases.push(json!({"file": file, "line": case.line, "name": case.name, "passed": passed, "failures": failures}));
+                cases.push(json!({
+                    "file": file, "line": case.line, "name": case.name, "passed": passed,
+                    "failures": failures,
+                }));
             }
         }
         text +=

@@ -9,7 +9,7 @@ use crate::{
 
 #[derive(clap::Args)]
 pub struct ConfigFlag {
-    /// The operator's file of tools and models; none is ever found by itself [default: KNOWABLE_CONFIG]
+    /// The operator's file of tools and models [default: KNOWABLE_CONFIG]
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
 }
