@@ -90,15 +90,7 @@ impl View {
         let open = match last {
             None => true,
             Some((Action::Reaffirmed, scope, reads)) => {
-                let further = tracer.touches(&scope, &reads, Knowledge::Today)?;
-                // What the decisions it cites had already suffered was weighed on closing.
-                let then =
-                    self.at_scope(&Scope { access: self.scope().access.clone(), ..scope.clone() })?;
-                let weighed = Tracer::new(&then).touches(&scope, &reads, Knowledge::Today)?;
-                let state = |touch: &super::Touch| {
-                    (touch.address.clone(), touch.after.as_ref().map(|p| p.content().folded()))
-                };
-                !further.iter().map(state).eq(weighed.iter().map(state))
+                !tracer.touches(&scope, &reads, Knowledge::Today)?.is_empty()
             }
             // A withdrawn decision has no force left to lose, and a successor is traced itself.
             Some(_) => false,

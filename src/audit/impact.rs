@@ -9,7 +9,7 @@ use super::{
     closing::Closed,
     decision::{Decision, Filter, Verdict},
     redecide::{Outcome, Redecider},
-    touch::{How, Touch},
+    touch::{How, Touch, same_version},
     tracer::{Knowledge, Tracer},
 };
 use crate::{
@@ -231,14 +231,7 @@ impl View {
             let view = owner.reopen(&AsOf::commit(commit).known(known), &owner.scope().access)?;
             view.own(&touch.address, touch.valid)
         };
-        Ok(match (at(commit.saturating_sub(1))?, at(commit)?) {
-            (Some(old), Some(new)) => {
-                let place =
-                    |p: &Passage| (p.parent.clone(), p.labels.clone(), p.derived_from.clone());
-                !old.says_the_same(&new) || place(&old) != place(&new)
-            }
-            (old, new) => old.is_some() != new.is_some(),
-        })
+        Ok(!same_version(at(commit.saturating_sub(1))?, at(commit)?))
     }
 
     fn knowable_then(

@@ -99,43 +99,46 @@ impl Decided {
             .collect()
     }
 
-    fn read(&self, now: &State, at: usize, how: How, hows: &mut BTreeSet<How>) {
-        let seen: Vec<_> =
-            subtree(at).into_iter().filter(|at| self.sees(&self.state, *at).is_some()).collect();
-        if subtree(at).into_iter().any(|at| self.changed(now, at)) {
-            hows.insert(if seen.is_empty() && how == How::Cited { How::Missed } else { how });
+    fn read(&self, now: &State, at: usize, how: How, touches: &mut Touches) {
+        let mut seen = subtree(at);
+        seen.retain(|at| self.sees(&self.state, *at).is_some());
+        let how = if seen.is_empty() && how == How::Cited { How::Missed } else { how };
+        touches.extend(subtree(at).into_iter().filter(|at| self.changed(now, *at)).map(|at| (how, at)));
+        for basis in seen.into_iter().filter_map(basis) {
+            self.read(now, basis, How::Derived, touches);
         }
-        seen.into_iter()
-            .filter_map(basis)
-            .for_each(|basis| self.read(now, basis, How::Derived, hows));
     }
 
-    fn how(&self, now: &State, earlier: &[Option<How>]) -> Option<How> {
-        let mut hows = BTreeSet::new();
+    fn touches(&self, now: &State, earlier: &[Touches]) -> Touches {
+        let mut touches = Touches::new();
         for ask in &self.asks {
             match *ask {
-                Ask::Get(at) => self.read(now, at, How::Cited, &mut hows),
-                Ask::Cite(index) => hows.extend(earlier[index].map(|_| How::Derived)),
+                Ask::Get(at) => self.read(now, at, How::Cited, &mut touches),
+                Ask::Cite(index) => {
+                    let version = |state: &State, at| state.get(at).map(|(text, secret)| ((*text).max(1), *secret));
+                    let since = earlier[index].iter().filter(|(_, at)| version(&self.state, at) != version(now, at));
+                    touches.extend(since.map(|(_, at)| (How::Derived, *at)));
+                }
                 Ask::Search(terms) => {
                     let hits = self.ranking(&self.state, terms);
-                    hits.iter().for_each(|at| self.read(now, *at, How::Cited, &mut hows));
-                    let holds = |text: usize| {
-                        TERMS[terms].split(' ').any(|term| TEXTS[text].contains(term))
+                    hits.iter().for_each(|at| self.read(now, *at, How::Cited, &mut touches));
+                    let holds = |text: usize| TERMS[terms].split(' ').any(|term| TEXTS[text].contains(term));
+                    let holder_changed = |at: &usize| {
+                        let sides = [self.sees(&self.state, *at), self.sees(now, *at)];
+                        self.changed(now, *at) && sides.into_iter().flatten().any(holds)
                     };
-                    let holder_changed = |at: usize| {
-                        let sides = [self.sees(&self.state, at), self.sees(now, at)];
-                        self.changed(now, at) && sides.into_iter().flatten().any(holds)
-                    };
-                    if (0..ADDRESSES.len()).any(holder_changed) && hits != self.ranking(now, terms)
-                    {
-                        hows.insert(How::Missed);
+                    if hits != self.ranking(now, terms) {
+                        touches.extend((0..ADDRESSES.len()).filter(holder_changed).map(|at| (How::Missed, at)));
                     }
                 }
             }
         }
-        hows.pop_first()
+        touches
     }
 }
+
+/// Each changed address that reaches a decision, and how.
+type Touches = BTreeSet<(How, usize)>;
 
 fn load(
     store: &Store,
@@ -212,10 +215,10 @@ fn impact_lists_exactly_what_the_definition_does() {
         }
         let mut hows = Vec::new();
         for decided in &decisions {
-            hows.push(decided.how(&in_force(&state), &hows));
+            hows.push(decided.touches(&in_force(&state), &hows));
         }
         let expected: Vec<_> =
-            decisions.iter().zip(hows).filter_map(|(d, how)| Some((d.id, how?))).collect();
+            decisions.iter().zip(hows).filter_map(|(d, how)| Some((d.id, how.first()?.0))).collect();
         let listed =
             |reader| store.view(reader, AsOf::now()).unwrap().impact(Impact::all()).unwrap();
         let affected = listed(Reader::owner());

@@ -189,3 +189,15 @@ pub fn cited_decisions(reads: &[Read]) -> impl Iterator<Item = &str> {
         .filter_map(|passage| passage.address.as_str().strip_prefix(DECISION_PREFIX))
         .filter(|id| id.parse::<crate::model::Hash>().is_ok())
 }
+
+/// Whether two readings of one address agree in wording, parent, labels and pins.
+pub fn same_version(one: Option<Passage>, other: Option<Passage>) -> bool {
+    match (one, other) {
+        (Some(one), Some(other)) => {
+            one.says_the_same(&other)
+                && (one.parent, one.labels, one.derived_from)
+                    == (other.parent, other.labels, other.derived_from)
+        }
+        (one, other) => one.is_none() && other.is_none(),
+    }
+}

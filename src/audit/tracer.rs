@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::{
     decision::Decision,
-    touch::{Comparison, How, Touch, cited_decisions},
+    touch::{Comparison, How, Touch, cited_decisions, same_version},
 };
 use crate::{
     model::{Access, Hash, Read, Result, Scope},
@@ -107,11 +107,17 @@ fn own_and_cited(
     let mut seen = BTreeSet::new();
     for id in cited_decisions(reads).filter_map(|id| id.parse::<Hash>().ok()) {
         for touch in traced.get(&id).into_iter().flatten() {
-            if seen.insert((touch.address.clone(), touch.valid)) {
+            if seen.insert((touch.address.clone(), touch.valid)) && changed_since(then, now, touch)? {
                 let path = [&[format!("decision {}", id.short())], touch.path.as_slice()].concat();
                 touches.push(Touch { how: How::Derived, path, ..touch.clone() });
             }
         }
     }
     Ok(touches)
+}
+
+/// Whether the change behind `touch` came after a decision read, and not before it cited another.
+fn changed_since(then: &Scope, now: &View, touch: &Touch) -> Result<bool> {
+    let own = |view: &View| view.as_owner()?.own(&touch.address, touch.valid);
+    Ok(!same_version(own(&now.at_scope(then)?)?, own(now)?))
 }
