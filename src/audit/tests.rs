@@ -103,7 +103,9 @@ impl Decided {
         let mut seen = subtree(at);
         seen.retain(|at| self.sees(&self.state, *at).is_some());
         let how = if seen.is_empty() && how == How::Cited { How::Missed } else { how };
-        touches.extend(subtree(at).into_iter().filter(|at| self.changed(now, *at)).map(|at| (how, at)));
+        touches.extend(
+            subtree(at).into_iter().filter(|at| self.changed(now, *at)).map(|at| (how, at)),
+        );
         for basis in seen.into_iter().filter_map(basis) {
             self.read(now, basis, How::Derived, touches);
         }
@@ -115,20 +117,28 @@ impl Decided {
             match *ask {
                 Ask::Get(at) => self.read(now, at, How::Cited, &mut touches),
                 Ask::Cite(index) => {
-                    let version = |state: &State, at| state.get(at).map(|(text, secret)| ((*text).max(1), *secret));
-                    let since = earlier[index].iter().filter(|(_, at)| version(&self.state, at) != version(now, at));
+                    let version = |state: &State, at| {
+                        state.get(at).map(|(text, secret)| ((*text).max(1), *secret))
+                    };
+                    let since = earlier[index]
+                        .iter()
+                        .filter(|(_, at)| version(&self.state, at) != version(now, at));
                     touches.extend(since.map(|(_, at)| (How::Derived, *at)));
                 }
                 Ask::Search(terms) => {
                     let hits = self.ranking(&self.state, terms);
                     hits.iter().for_each(|at| self.read(now, *at, How::Cited, &mut touches));
-                    let holds = |text: usize| TERMS[terms].split(' ').any(|term| TEXTS[text].contains(term));
+                    let holds = |text: usize| {
+                        TERMS[terms].split(' ').any(|term| TEXTS[text].contains(term))
+                    };
                     let holder_changed = |at: &usize| {
                         let sides = [self.sees(&self.state, *at), self.sees(now, *at)];
                         self.changed(now, *at) && sides.into_iter().flatten().any(holds)
                     };
                     if hits != self.ranking(now, terms) {
-                        touches.extend((0..ADDRESSES.len()).filter(holder_changed).map(|at| (How::Missed, at)));
+                        touches.extend(
+                            (0..ADDRESSES.len()).filter(holder_changed).map(|at| (How::Missed, at)),
+                        );
                     }
                 }
             }
@@ -217,8 +227,11 @@ fn impact_lists_exactly_what_the_definition_does() {
         for decided in &decisions {
             hows.push(decided.touches(&in_force(&state), &hows));
         }
-        let expected: Vec<_> =
-            decisions.iter().zip(hows).filter_map(|(d, how)| Some((d.id, how.first()?.0))).collect();
+        let expected: Vec<_> = decisions
+            .iter()
+            .zip(hows)
+            .filter_map(|(d, how)| Some((d.id, how.first()?.0)))
+            .collect();
         let listed =
             |reader| store.view(reader, AsOf::now()).unwrap().impact(Impact::all()).unwrap();
         let affected = listed(Reader::owner());

@@ -107,7 +107,8 @@ fn own_and_cited(
     let mut seen = BTreeSet::new();
     for id in cited_decisions(reads).filter_map(|id| id.parse::<Hash>().ok()) {
         for touch in traced.get(&id).into_iter().flatten() {
-            if seen.insert((touch.address.clone(), touch.valid)) && changed_since(then, now, touch)? {
+            if seen.insert((touch.address.clone(), touch.valid)) && changed_since(then, now, touch)?
+            {
                 let path = [&[format!("decision {}", id.short())], touch.path.as_slice()].concat();
                 touches.push(Touch { how: How::Derived, path, ..touch.clone() });
             }

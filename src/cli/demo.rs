@@ -62,7 +62,11 @@ impl Demo {
                 say(format!("\n{}", style::yellow(line)));
                 continue;
             }
-            let line = if line.contains(FIRST) { line.replace(FIRST, &first_decision(&store)?) } else { line.into() };
+            let line = if line.contains(FIRST) {
+                line.replace(FIRST, &first_decision(&store)?)
+            } else {
+                line.into()
+            };
             say(format!("\n{}", style::bold(format!("$ knowable {line}"))));
             let mut command = Command::new(std::env::current_exe().map_err(failed)?);
             command.args(line.split(' ')).current_dir(&dir).env_remove("KNOWABLE_STORE");
@@ -79,8 +83,13 @@ impl Demo {
         }
         let shown = context.store.clone().unwrap_or_else(|| dir.join(".knowable"));
         let tries = ["log", "history cap:meal", "search meal", "impact --open"];
-        let tries = tries.map(|command| format!("  knowable --store {} {command}\n", shown.display()));
-        let text = format!("\nThe files are in {}. To explore the store:\n{}", dir.display(), tries.concat());
+        let tries =
+            tries.map(|command| format!("  knowable --store {} {command}\n", shown.display()));
+        let text = format!(
+            "\nThe files are in {}. To explore the store:\n{}",
+            dir.display(),
+            tries.concat()
+        );
         let (dir, store) = (dir.display().to_string(), store.display().to_string());
         Ok(Reply::new(json!({"dir": dir, "store": store, "commands": commands}), text))
     }
@@ -100,5 +109,7 @@ fn unused_default() -> PathBuf {
 fn first_decision(store: &Path) -> Result<String> {
     let view = Store::open(store)?.view(Reader::owner(), AsOf::now())?;
     let first = view.decisions(&Filter::default())?.into_iter().next();
-    first.map(|first| first.sealed.id.short()).ok_or_else(|| Error::unavailable("the demo sealed nothing"))
+    first
+        .map(|first| first.sealed.id.short())
+        .ok_or_else(|| Error::unavailable("the demo sealed nothing"))
 }

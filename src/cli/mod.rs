@@ -6,6 +6,7 @@ mod audit;
 mod browse;
 mod context;
 mod decide;
+mod demo;
 mod diff;
 mod get;
 mod load;
@@ -37,6 +38,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Tell the whole story on a small example, and leave a store to explore
+    Demo(demo::Demo),
     /// Make an empty store
     Init,
     /// Load an edition, a file of rows or a plan
@@ -100,6 +103,7 @@ enum Command {
 impl Command {
     fn run(self, context: &Context) -> Result<Reply> {
         match self {
+            Self::Demo(args) => args.run(context),
             Self::Init => admin::init(context),
             Self::Load(args) => args.run(context),
             Self::Correct(args) => args.run(context),

@@ -1,8 +1,13 @@
 //! Integration tests, in one binary.
 
+mod impact;
 mod pipeline;
 mod pipeline_author;
 mod pipeline_models;
 mod pipeline_real_model;
 mod pipeline_review;
+mod processes;
+mod standards;
 mod support;
+mod time;
+mod workflow;

@@ -58,7 +58,8 @@ fn a_missing_or_ruined_store_exits_3_with_json() {
     sandbox.load(&[json!({"address": "a", "valid_from": "2020-01-01", "text": "The cap is 100."})]);
     let file = sandbox.dir().join(".knowable/store.redb");
     let mut bytes = std::fs::read(&file).unwrap();
-    let places: Vec<_> = (0..bytes.len()).filter(|at| bytes[*at..].starts_with(b"is 100")).collect();
+    let places: Vec<_> =
+        (0..bytes.len()).filter(|at| bytes[*at..].starts_with(b"is 100")).collect();
     places.iter().for_each(|at| bytes[at + 3] = b'9');
     std::fs::write(&file, &bytes).unwrap();
     assert!(!sandbox.expect(3, &["get", "a"]).to_string().contains("900"));

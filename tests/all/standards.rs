@@ -32,8 +32,12 @@ fn diff(sandbox: &Sandbox, source: &str, from: &str, to: &str) -> Value {
 #[test]
 fn the_baseline_requirements_answer_alike_in_any_load_order() {
     const BR: &str = "CA/B Forum TLS BR";
-    let Some((in_order, (header, lines))) = loaded("cabf-tls-br").zip(plan_lines("cabf-tls-br")) else { return };
-    let mentions = |at| in_order.text(&[&format!("{BR}#6.3.2"), "--valid", at]).unwrap().contains("47 days");
+    let Some((in_order, (header, lines))) = loaded("cabf-tls-br").zip(plan_lines("cabf-tls-br"))
+    else {
+        return;
+    };
+    let mentions =
+        |at| in_order.text(&[&format!("{BR}#6.3.2"), "--valid", at]).unwrap().contains("47 days");
     assert_eq!(["2025-05-15", "2025-05-16"].map(mentions), [false, true]);
 
     let shuffled = Sandbox::new();
@@ -63,7 +67,8 @@ fn the_errata_of_800_63b_touch_only_decisions_that_read_changed_wording() {
     let playbook = "name = 'reads'\n[input]\nsection = 'string'\n[evidence.text]\n\
         get = '\"NIST SP 800-63B#\" + section'\n[[rule]]\nid = 'READ'\ndecide = 'OK'\nbecause = 'It was read.'\n";
     let decide = |section: &str| {
-        let run = ["run", sandbox.write("reads.toml", playbook), "--set", &format!("section={section}")];
+        let run =
+            ["run", sandbox.write("reads.toml", playbook), "--set", &format!("section={section}")];
         sandbox.ok(&run)["id"].as_str().unwrap().to_string()
     };
     let touched = ["4.3.2", "5.1.9.1", "5.2.2", "5.2.3", "5.2", "4"].map(decide);
@@ -73,7 +78,10 @@ fn the_errata_of_800_63b_touch_only_decisions_that_read_changed_wording() {
     let impact = sandbox.ok(&["impact"]);
     assert_eq!(strings(&impact["manifests"], "id"), touched);
     for entry in impact["manifests"].as_array().unwrap() {
-        assert_eq!(json!([entry["how"], entry["outcome"], entry["knowable_then"]]), json!(["cited", "needs_review", true]));
+        assert_eq!(
+            json!([entry["how"], entry["outcome"], entry["knowable_then"]]),
+            json!(["cited", "needs_review", true])
+        );
     }
     for id in touched.iter().chain(&spared) {
         assert_eq!(sandbox.ok(&["replay", id])["ok"], true);
@@ -84,7 +92,8 @@ fn the_errata_of_800_63b_touch_only_decisions_that_read_changed_wording() {
 fn oscal_controls_answer_to_id_and_label() {
     let Some(sandbox) = loaded("oscal-nist-800-53") else { return };
     let address = |citation| sandbox.ok(&["get", citation])["passages"][0]["address"].clone();
-    for citation in ["NIST SP 800-53 ac-2.1", "NIST SP 800-53#AC-02(01)", "nist sp 800–53 AC-2 (1)"] {
+    for citation in ["NIST SP 800-53 ac-2.1", "NIST SP 800-53#AC-02(01)", "nist sp 800–53 AC-2 (1)"]
+    {
         assert_eq!(address(citation), "NIST SP 800-53#AC-2(1)");
     }
     assert_eq!(sandbox.text(&["NIST SP 800-53#AC-3(11)", "--valid", "2019-01-01"]), None);
@@ -94,7 +103,10 @@ fn oscal_controls_answer_to_id_and_label() {
 fn a_patch_release_of_the_ism_changes_one_control() {
     let Some(sandbox) = loaded("oscal-au-ism") else { return };
     let changed = strings(&diff(&sandbox, "ISM", "2025-10-07", "2025-10-08")["changed"], "address");
-    assert_eq!(Vec::from_iter(changed.iter().filter(|address| address.contains("#ism-"))), ["ISM#ism-1924"]);
+    assert_eq!(
+        Vec::from_iter(changed.iter().filter(|address| address.contains("#ism-"))),
+        ["ISM#ism-1924"]
+    );
 }
 
 #[test]
@@ -104,25 +116,38 @@ fn the_ecfr_shows_no_change_where_there_was_none() {
     assert_eq!(diff(&sandbox, "1 CFR", "2021-12-31", "2022-01-01"), none);
     assert_ne!(diff(&sandbox, "1 CFR § 12.1", "2022-05-03", "2022-05-04"), none);
     assert!(sandbox.text(&["1 CFR § 12.1(a)"]).is_some());
-    assert_eq!(sandbox.ok(&["load", &shared("corpora/ecfr-title-1/versions.csv").unwrap()])["written"], false);
+    assert_eq!(
+        sandbox.ok(&["load", &shared("corpora/ecfr-title-1/versions.csv").unwrap()])["written"],
+        false
+    );
 }
 
 #[test]
 fn renumbered_paragraphs_are_moves() {
     let Some((terms, asvs)) = loaded("md-github-terms").zip(loaded("owasp-asvs")) else { return };
     let moves = |diff: &Value| {
-        let ids = |end| strings(&diff["moved"], end).into_iter().map(|at| at.split_once('#').unwrap().1.to_string());
+        let ids = |end| {
+            strings(&diff["moved"], end)
+                .into_iter()
+                .map(|at| at.split_once('#').unwrap().1.to_string())
+        };
         ids("from").zip(ids("to")).collect::<BTreeSet<_>>()
     };
     let found = moves(&diff(&terms, "GitHub Terms of Service", "2019-06-01", "2020-01-01"));
-    assert!(found.contains(&("L".into(), "K".into())) && found.contains(&("L.1".into(), "K.1".into())), "{found:?}");
+    assert!(
+        found.contains(&("L".into(), "K".into())) && found.contains(&("L.1".into(), "K.1".into())),
+        "{found:?}"
+    );
 
     let dir = shared("corpora/owasp-asvs").unwrap();
-    let files = std::fs::read_dir(format!("{dir}/mappings")).unwrap().map(|file| file.unwrap().path());
-    let maps: Vec<_> = files.filter(|file| file.extension().is_some_and(|it| it == "yml")).collect();
+    let files =
+        std::fs::read_dir(format!("{dir}/mappings")).unwrap().map(|file| file.unwrap().path());
+    let maps: Vec<_> =
+        files.filter(|file| file.extension().is_some_and(|it| it == "yml")).collect();
     assert!(!maps.is_empty());
     for map in maps {
-        let flags = ["--from-edition", "4.0.3", "--to-edition", "5.0.0", "--map", map.to_str().unwrap()];
+        let flags =
+            ["--from-edition", "4.0.3", "--to-edition", "5.0.0", "--map", map.to_str().unwrap()];
         let found = moves(&asvs.ok(&[&["diff", "OWASP ASVS"], &flags[..]].concat()));
         assert!(found.contains(&("2.1.1".into(), "6.2.1".into())), "{map:?}");
     }
@@ -161,17 +186,32 @@ fn the_gdpr_corrigendum_goes_from_impact_to_a_closed_case() {
         let wording = told.split("wording = \"").nth(1).expect(&told).split('"').next().unwrap();
         sandbox.write(name, source.replace("(c)' }", &format!("(c)', wording = '{wording}' }}")))
     };
-    let run = sandbox.ok(&["run", pinned("old.toml", "and"), "--set", "special=true", "--set", "criminal=false"]);
+    let run = sandbox.ok(&[
+        "run",
+        pinned("old.toml", "and"),
+        "--set",
+        "special=true",
+        "--set",
+        "criminal=false",
+    ]);
     let id = run["id"].as_str().unwrap();
     load_lines(&sandbox, &header, &Vec::from_iter(&lines[1..]));
-    let point = |known| sandbox.text(&["GDPR Art. 37(1)(c)", "--known", known]).unwrap().replace('\u{a0}', " ");
-    assert!(point("2017-06-01").contains("Article 9 and") && point("9999-01-01").contains("Article 9 or"));
+    let point = |known| {
+        sandbox.text(&["GDPR Art. 37(1)(c)", "--known", known]).unwrap().replace('\u{a0}', " ")
+    };
+    assert!(
+        point("2017-06-01").contains("Article 9 and")
+            && point("9999-01-01").contains("Article 9 or")
+    );
     assert!(sandbox.text(&["GDPR#recital-173"]).is_some());
 
     let entry = |flags: &[&str]| sandbox.ok(&[&["impact"], flags].concat())["manifests"][0].clone();
     assert_eq!(json!([entry(&[])["id"], entry(&[])["outcome"]]), json!([id, "needs_review"]));
     let tried = entry(&["--what-if", pinned("new.toml", "or")]);
-    assert_eq!(json!([tried["outcome"], tried["before"]["decision"], tried["after"]["decision"]]), json!(["changed", "OPTIONAL", "APPOINT"]));
+    assert_eq!(
+        json!([tried["outcome"], tried["before"]["decision"], tried["after"]["decision"]]),
+        json!(["changed", "OPTIONAL", "APPOINT"])
+    );
 
     sandbox.refused(&["close", id, "--supersede", "--reason", "corrigendum"]);
     sandbox.ok(&["close", id, "--supersede", "--playbook", "new.toml", "--reason", "corrigendum"]);

@@ -13,7 +13,8 @@ fn the_published_bitemporal_cases_pass_before_and_after_reindexing() {
         sandbox.load(case["rows"].as_array().unwrap());
         for _ in ["as loaded", "as rebuilt"] {
             for query in case["queries"].as_array().unwrap() {
-                let [address, valid, known] = ["address", "valid", "known"].map(|f| query[f].as_str().unwrap());
+                let [address, valid, known] =
+                    ["address", "valid", "known"].map(|f| query[f].as_str().unwrap());
                 let found = sandbox.text(&[address, "--valid", valid, "--known", known]);
                 assert_eq!(json!(found), query["text"], "{}: {query}", case["name"]);
                 asked += 1;
@@ -53,11 +54,18 @@ fn an_end_date_covers_its_day_and_does_not_drift_on_export() {
 fn nothing_in_force_names_the_nearest_visible_versions() {
     let sandbox = Sandbox::new();
     let later = |from, labels| json!({"address": "cap", "valid_from": from, "text": "more", "labels": labels});
-    sandbox.load(&[until_june(), later("2026-08-01", json!(["hr"])), later("2026-09-01", json!([]))]);
+    sandbox.load(&[
+        until_june(),
+        later("2026-08-01", json!(["hr"])),
+        later("2026-09-01", json!([])),
+    ]);
     let nearest = |extra: &[&str]| {
         let miss = sandbox.expect(1, &[&["get", "cap", "--valid", "2026-07-14"], extra].concat());
         assert_eq!(miss["passages"], json!([]));
-        strings(&miss["nearest"], "valid_from").iter().map(|at| at[..7].to_string()).collect::<Vec<_>>()
+        strings(&miss["nearest"], "valid_from")
+            .iter()
+            .map(|at| at[..7].to_string())
+            .collect::<Vec<_>>()
     };
     assert_eq!(nearest(&[]), ["2026-04", "2026-08"]);
     assert_eq!(nearest(&["--as", "ana"]), ["2026-04", "2026-09"]);
@@ -70,8 +78,10 @@ fn nothing_in_force_names_the_nearest_visible_versions() {
 #[test]
 fn offsets_are_respected() {
     let sandbox = Sandbox::new();
-    sandbox.load(&[json!({"address": "a", "valid_from": "2026-01-01T00:30:00+02:00", "text": "x"})]);
-    let found = ["2025-12-31T22:29:59Z", "2025-12-31T17:30:00-05:00"].map(|at| sandbox.text(&["a", "--valid", at]));
+    sandbox
+        .load(&[json!({"address": "a", "valid_from": "2026-01-01T00:30:00+02:00", "text": "x"})]);
+    let found = ["2025-12-31T22:29:59Z", "2025-12-31T17:30:00-05:00"]
+        .map(|at| sandbox.text(&["a", "--valid", at]));
     assert_eq!(found, [None, Some("x".into())]);
 }
 
@@ -80,12 +90,22 @@ fn a_bad_line_is_named_and_the_whole_load_is_refused() {
     let sandbox = Sandbox::new();
     let before = sandbox.ok(&["log"]);
     for (bad, cause) in [
-        (json!({"address": "b", "valid_from": "2026-02-01", "valid_to": "2026-01-30", "text": "x"}), "inverted"),
+        (
+            json!({"address": "b", "valid_from": "2026-02-01", "valid_to": "2026-01-30", "text": "x"}),
+            "inverted",
+        ),
         (json!({"address": "b", "valid_from": 1_767_225_600, "text": "x"}), "1767225600"),
-        (json!({"address": "b", "valid_from": "2026-02-01", "published": "9000-01-01", "text": "x"}), "future"),
+        (
+            json!({"address": "b", "valid_from": "2026-02-01", "published": "9000-01-01", "text": "x"}),
+            "future",
+        ),
     ] {
-        let told = sandbox.refused(&["load", sandbox.write("bad.jsonl", format!("{}\n{bad}\n", until_june()))]);
-        assert!(["bad.jsonl, line 2", cause, "hint:"].iter().all(|part| told.contains(part)), "{told}");
+        let told = sandbox
+            .refused(&["load", sandbox.write("bad.jsonl", format!("{}\n{bad}\n", until_june()))]);
+        assert!(
+            ["bad.jsonl, line 2", cause, "hint:"].iter().all(|part| told.contains(part)),
+            "{told}"
+        );
     }
     assert_eq!(sandbox.ok(&["log"]), before);
 }
@@ -96,7 +116,9 @@ fn the_past_does_not_move() {
     let row = |address, text| json!({"address": address, "valid_from": "2020-01-01", "text": text});
     sandbox.load(&[row("a", "keys expire"), row("b", "keys are kept for long")]);
     let recorded = sandbox.ok(&["get", "a"])["passages"][0]["recorded"].clone();
-    let reads = |flags: &[&str]| [["get", "a"], ["search", "keys"]].map(|read| sandbox.ok(&[&read, flags].concat()));
+    let reads = |flags: &[&str]| {
+        [["get", "a"], ["search", "keys"]].map(|read| sandbox.ok(&[&read, flags].concat()))
+    };
     let before = reads(&[]);
     sandbox.load(&[row("a", "keys keys keys"), row("c", "more keys")]);
     sandbox.ok(&["retract", "1"]);
