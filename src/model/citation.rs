@@ -100,7 +100,19 @@ pub fn paragraph_key(typed: &str) -> String {
 
 /// Every way to read `typed` as a source and a paragraph, longest source first.
 /// The paragraph is empty for the bare source.
-pub fn splits(typed: &str) -> Vec<(&str, &str)> {
+pub fn splits(typed: &str) -> Vec<(String, &str)> {
+    let plain = plain_splits(typed);
+    // In `37 CFR § 1.29` the part's number is written once, and the source may be `37 CFR 1`.
+    let with_part = plain.iter().filter_map(|(source, paragraph)| {
+        let number = bare_number(paragraph);
+        let (part, _) = number.split_once('.').filter(|_| starts_with_digit(&number))?;
+        Some([format!("{source} {part}"), format!("{source} part {part}")].map(|s| (s, *paragraph)))
+    });
+    let with_part: Vec<_> = with_part.flatten().collect();
+    plain.into_iter().map(|(source, paragraph)| (source.into(), paragraph)).chain(with_part).collect()
+}
+
+fn plain_splits(typed: &str) -> Vec<(&str, &str)> {
     let typed = typed.trim();
     if let Some((source, paragraph)) = typed.split_once('#') {
         return vec![(source.trim(), paragraph.trim())];

@@ -53,7 +53,7 @@ impl View {
         }
         for (source, paragraph) in citation::splits(typed) {
             let mut found = Vec::new();
-            for source in self.sources_called(source)? {
+            for source in self.sources_called(&source)? {
                 match paragraph {
                     "" if typed.contains('#') => {}
                     "" => found.push(Address::join(&source, "")),
