@@ -76,6 +76,19 @@ pub struct Verification {
     pub signer: Option<String>,
 }
 
+impl Verification {
+    /// A whole record of a decision that was withheld is then a failure too.
+    pub fn requiring_accept(mut self) -> Self {
+        let disposition = self.subject.disposition.as_deref().unwrap_or("not stated");
+        if self.ok && disposition != "ACCEPT" {
+            self.failures.push(format!("outcome: the disposition is {disposition}, not ACCEPT"));
+            self.layers.insert(Layer::Outcome, false);
+            (self.ok, self.status, self.authenticity) = (false, Conclusion::Failed, None);
+        }
+        self
+    }
+}
+
 /// What was checked.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Subject {

@@ -6,9 +6,13 @@ mod files;
 pub(crate) mod findings;
 mod hindsight;
 mod impact;
+pub(crate) mod proof;
+mod prov;
 mod redecide;
 pub(crate) mod replay;
 mod report;
+pub(crate) mod rundir;
+pub(crate) mod spec;
 mod touch;
 mod tracer;
 

@@ -3,7 +3,10 @@
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
-use super::findings::{Difference, Findings, Layer, Subject, Verification, differences};
+use super::{
+    findings::{Difference, Findings, Layer, Subject, Verification, differences},
+    spec,
+};
 use crate::{
     inquiry::Evidence,
     model::{Error, ErrorKind, Hash, Read, Record, Result, Scope, canonical},
@@ -19,6 +22,7 @@ const EXCERPT_CHARS: usize = 80;
 fn rederive(record: &Record, evidence: &mut dyn Evidence) -> Result<Option<Json>> {
     match record.kind.as_str() {
         "manifest" => manifest(record, evidence).map(Some),
+        spec::KIND => spec::rederive(record, evidence).map(Some),
         _ => record.body::<Json>().map(|_| None),
     }
 }

@@ -78,6 +78,18 @@ enum Command {
     Expr(decide::Expr),
     /// Derive a decision again, and show where it differs
     Replay(proof::Replay),
+    /// Check a decision, a run directory, a checkpoint or a proof
+    Verify(proof::Verify),
+    /// Write a decision as a directory that proves itself, or as W3C PROV
+    Export(proof::Export),
+    /// Run a suite of problems, and score the answers
+    Eval(proof::Eval),
+    /// Make a key for signing
+    Keygen(proof::Keygen),
+    /// Sign the state of the log, for an auditor to keep
+    Checkpoint(proof::SignCheckpoint),
+    /// Prove that a checkpoint includes a record, or extends an older checkpoint
+    Prove(proof::Prove),
     /// List decisions by playbook, input, disposition or date
     Decisions(audit::Decisions),
     /// List the decisions that changes touch, and how each now comes out
@@ -123,6 +135,12 @@ impl Command {
             Self::Test(args) => args.run(context),
             Self::Expr(args) => args.run(),
             Self::Replay(args) => args.run(context),
+            Self::Verify(args) => args.run(context),
+            Self::Export(args) => args.run(context),
+            Self::Eval(args) => args.run(),
+            Self::Keygen(args) => args.run(),
+            Self::Checkpoint(args) => args.run(context),
+            Self::Prove(args) => args.run(context),
             Self::Decisions(args) => args.run(context),
             Self::Impact(args) => args.run(context),
             Self::Hindsight(args) => args.run(context),

@@ -41,7 +41,7 @@ pub use document::Document;
 pub use edition::read_edition;
 pub use files::read_text;
 pub use format::Format;
-pub use json::parse_json;
+pub use json::{parse_json, stream as json_lines};
 pub use mapping::read_mapping;
 pub use rows::from_json as rows_from_json;
 

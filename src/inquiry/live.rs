@@ -27,7 +27,7 @@ impl View {
 
     /// One `get`, without checking any pin.
     pub(crate) fn ask(&self, citation: &str, valid: Instant) -> Result<Read> {
-        let mut read = Read { get: Some(citation.into()), ..empty_read(valid) };
+        let mut read = Read { get: Some(citation.into()), ..Read::empty(valid) };
         match self.resolve(citation, valid)? {
             Resolution::Ambiguous(candidates) => read.candidates = candidates,
             Resolution::One(address) => match self.find(&address, valid)? {
@@ -41,7 +41,7 @@ impl View {
 
     /// One search, without checking any pin.
     pub(crate) fn ask_search(&self, query: &Query, valid: Instant) -> Result<Read> {
-        let mut read = Read { search: Some(query.clone()), ..empty_read(valid) };
+        let mut read = Read { search: Some(query.clone()), ..Read::empty(valid) };
         for Hit { score, passage } in self.search(query, valid)? {
             let found = self.find(&passage.address, valid)?;
             read.found.extend(found.map(|found| Found { score: Some(score.to_string()), ..found }));
@@ -60,19 +60,6 @@ impl View {
             passages: vec![sealed.as_passage()],
             score: None,
         }))
-    }
-}
-
-fn empty_read(valid: Instant) -> Read {
-    Read {
-        get: None,
-        search: None,
-        valid,
-        found: Vec::new(),
-        nearest: None,
-        candidates: Vec::new(),
-        via: Vec::new(),
-        stale: Vec::new(),
     }
 }
 
@@ -146,7 +133,7 @@ impl Inquiry {
                     get: Some(basis.address.to_string()),
                     found: self.view.find(&basis.address, read.valid)?.into_iter().collect(),
                     via: [read.via.as_slice(), &[passage.address.to_string()]].concat(),
-                    ..empty_read(read.valid)
+                    ..Read::empty(read.valid)
                 };
                 let holds = check.found.iter().any(|f| wording(&f.passages) == basis.wording);
                 let too_deep = read.via.len() >= MAX_DERIVATION_DEPTH;

@@ -94,6 +94,20 @@ pub struct Read {
 }
 
 impl Read {
+    /// Nothing asked yet, and nothing found.
+    pub fn empty(valid: Instant) -> Self {
+        Self {
+            get: None,
+            search: None,
+            valid,
+            found: Vec::new(),
+            nearest: None,
+            candidates: Vec::new(),
+            via: Vec::new(),
+            stale: Vec::new(),
+        }
+    }
+
     /// Every passage that was in force.
     pub fn passages(&self) -> impl Iterator<Item = &Passage> {
         self.found.iter().flat_map(|found| &found.passages)

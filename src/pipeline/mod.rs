@@ -52,7 +52,7 @@ pub(crate) use manifest::{Body, Outcome};
 pub use proposal::Proposal;
 pub use receipt::{Check, Stage, Status};
 pub use run::RunOptions;
-pub(crate) use run::rerun;
+pub(crate) use run::{rerun, run_unsealed};
 pub use tool::{Tool, ToolCall, ToolError, ToolErrorClass, ToolInfo};
 
 pub use crate::rules::{Disposition, Playbook};

@@ -134,6 +134,18 @@ pub fn rerun(body: &Body, playbook: &Playbook, evidence: &mut dyn Evidence) -> R
     Ok(Body { follows: body.follows, ..again })
 }
 
+/// A live run on evidence that is in no store, so that there is nowhere to seal it.
+pub fn run_unsealed(
+    playbook: &Playbook,
+    (scope, valid): (&Scope, Instant),
+    input: &Json,
+    evidence: &mut dyn Evidence,
+    options: &RunOptions,
+) -> Result<Body> {
+    let input = &bind(&playbook.inputs, input)?;
+    Request { playbook, scope, valid, input }.live(evidence, options, Vec::new(), 0)
+}
+
 pub(super) struct Request<'a> {
     pub playbook: &'a Playbook,
     pub scope: &'a Scope,

@@ -9,6 +9,7 @@ mod index;
 mod scorer;
 mod snippet;
 
+pub(crate) use analyser::{terms, words};
 pub use scorer::Hit;
 pub(crate) use snippet::snippet;
 

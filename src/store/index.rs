@@ -34,6 +34,7 @@ impl Indexer {
     pub fn add(&mut self, id: Hash, record: &Record) -> Result<()> {
         let position = self.head.frontier.size();
         self.head.frontier.push(id);
+        self.tables.note_peak(&self.head.frontier);
         match record.kind.as_str() {
             "store" => self.head.store = record.body::<StoreBody>()?.id,
             "commit" => self.close(record.body()?)?,

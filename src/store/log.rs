@@ -14,7 +14,7 @@ use crate::model::{
 };
 
 /// The shape of the derived tables. A store with another is rebuilt from its log on opening.
-pub const LAYOUT: u32 = 1;
+pub const LAYOUT: u32 = 2;
 
 /// Records must parse again, and JSON parsers bound their recursion.
 const MAX_RECORD_DEPTH: usize = 120;

@@ -19,6 +19,7 @@ mod journal;
 mod log;
 mod moves;
 mod order;
+mod proofs;
 mod readers;
 mod records;
 mod resolve;

@@ -22,7 +22,7 @@ pub enum Table {
     Log,
     /// content id → hash, content
     Content,
-    /// name → the head of the log, the layout
+    /// name → the head of the log, the layout, the root of a full subtree
     Meta,
     /// hash → content id
     ContentIds,

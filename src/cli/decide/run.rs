@@ -6,7 +6,10 @@ use serde_json::{Value, json};
 
 use super::{assignments, helpers::Helpers, read_playbook, report, review::present_view};
 use crate::{
-    cli::{Context, Reply},
+    cli::{
+        Context, Reply,
+        proof::{Artifacts, Problem},
+    },
     ingest,
     model::{Error, Result},
     pipeline::{Manifest, RunOptions},
@@ -15,7 +18,7 @@ use crate::{
 #[derive(clap::Args)]
 pub struct Run {
     /// A playbook, in TOML
-    #[arg(required_unless_present = "resume")]
+    #[arg(required_unless_present_any = ["resume", "spec"])]
     playbook: Option<PathBuf>,
     /// Give an input a value; this overrides --input
     #[arg(long, value_name = "NAME=VALUE")]
@@ -27,18 +30,25 @@ pub struct Run {
     #[arg(long, value_name = "KEY")]
     key: Option<String>,
     /// Pin the evidence and print it for a proposer of your own, without deciding
-    #[arg(long, conflicts_with_all = ["resume", "proposal", "proposer", "judge", "explainer", "key"])]
+    #[arg(long, conflicts_with_all = ["resume", "proposal", "proposer", "judge", "explainer", "key", "artifacts_dir", "sign"])]
     prepare: bool,
     /// Check a proposal against what --prepare pinned, or revise a run that ended in REVISE
     #[arg(long, value_name = "ID", conflicts_with_all = ["set", "input", "key"])]
     resume: Option<String>,
     #[command(flatten)]
     helpers: Helpers,
+    #[command(flatten)]
+    artifacts: Artifacts,
+    #[command(flatten)]
+    problem: Problem,
 }
 
 impl Run {
     pub fn run(self, context: &Context) -> Result<Reply> {
-        let options = self.helpers.options()?;
+        if let Some(spec) = &self.problem.spec {
+            return self.problem.run(spec, &self.artifacts);
+        }
+        let (options, destination) = (self.helpers.options()?, self.artifacts.if_asked()?);
         let manifest = match (&self.resume, &self.playbook) {
             (Some(id), _) => self.resume(context, id, &options)?,
             (None, None) => return Err(Error::input("name a playbook")),
@@ -54,7 +64,10 @@ impl Run {
                 playbook.run_with(inquiry, input, &options)?
             }
         };
-        Ok(report::manifest(&manifest))
+        match destination {
+            Some(destination) => destination.add(context, &manifest, report::manifest(&manifest)),
+            None => Ok(report::manifest(&manifest)),
+        }
     }
 
     fn resume(&self, context: &Context, id: &str, options: &RunOptions) -> Result<Manifest> {

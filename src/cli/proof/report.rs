@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::{
-    audit::findings::{Conclusion, Difference, Verification},
+    audit::findings::{Authenticity, Conclusion, Difference, Verification},
     cli::{Reply, style},
 };
 
@@ -17,10 +17,11 @@ fn reply(found: &Verification, text: String) -> Reply {
 
 pub fn replayed(found: &Verification) -> Reply {
     let subject = &found.subject;
-    let fingerprint = style::excerpt(subject.fingerprint.as_deref().unwrap_or("none"), 12);
+    let fingerprint =
+        String::from_iter(subject.fingerprint.iter().flat_map(|it| it.chars().take(12)));
     let text = match found.status {
         Conclusion::Passed if subject.rederived => format!(
-            "{} {} replays to the same reads, checks and outcome, with fingerprint {fingerprint}",
+            "{} {} replays to the same reads, checks and outcome, with fingerprint {fingerprint}.",
             style::green("Same."),
             name(found),
         ),
@@ -42,8 +43,57 @@ pub fn replayed(found: &Verification) -> Reply {
     reply(found, text)
 }
 
+pub fn verified(found: &Verification) -> Reply {
+    let held = found.layers.iter().filter(|(_, held)| **held).map(|(layer, _)| layer.name());
+    let held = Vec::from_iter(held).join(", ");
+    let text = match found.status {
+        Conclusion::Passed => format!(
+            "{} {} holds in every layer: {held}.\n{}",
+            style::green("Verified."),
+            name(found),
+            String::from_iter(caveats(found).into_iter().flatten().map(|line| line + "\n")),
+        ),
+        Conclusion::Failed => format!(
+            "{} {} does not verify. The earliest fault comes first, and may explain the rest.\n{}",
+            style::red("Failed."),
+            name(found),
+            faults(found),
+        ),
+        Conclusion::Unsupported => unsupported(found),
+    };
+    reply(found, text)
+}
+
+/// What a pass does and does not establish.
+fn caveats(found: &Verification) -> [Option<String>; 3] {
+    let subject = &found.subject;
+    let key = found.signer.as_deref().map(|signer| signer.get(..12).unwrap_or(signer));
+    let origin = found.authenticity.map(|authenticity| match (authenticity, key) {
+        (Authenticity::Authentic, key) => {
+            format!("It is authentic: the trusted key {} signed it.", key.unwrap_or_default())
+        }
+        (_, Some(key)) => style::yellow(format!(
+            "It is self-consistent. Key {key} signed it; to establish whose that is, use --trust."
+        )),
+        (_, None) => {
+            style::yellow("It is self-consistent, but unsigned: anyone could have made it.")
+        }
+    });
+    let withheld = subject.disposition.as_ref().filter(|disposition| *disposition != "ACCEPT");
+    let on_trust = subject.fingerprint.is_some() && !subject.rederived;
+    [
+        origin,
+        withheld.map(|it| style::yellow(format!("The run ended in {it}: it releases no answer."))),
+        on_trust.then(|| "Its reads were checked. Its outcome stands on its author's word.".into()),
+    ]
+}
+
 fn name(found: &Verification) -> String {
-    let kind = found.subject.kind.as_deref().unwrap_or("run");
+    let kind = match found.subject.kind.as_deref() {
+        Some("inclusion") => "proof of inclusion for",
+        Some("consistency") => "proof of consistency",
+        kind => kind.unwrap_or("run"),
+    };
     format!(
         "The {kind}{}",
         found.subject.id.map(|id| format!(" {}", id.short())).unwrap_or_default()
