@@ -95,7 +95,7 @@ impl<'a> Specimen<'a> {
                 fs::write(self.dir.join(path), [bytes, &b" "[..]].concat()).unwrap();
                 assert!(caught().contains(path.split('.').next().unwrap()), "{path}");
                 fs::remove_file(self.dir.join(path)).unwrap();
-                assert!(caught().starts_with("files: "), "{path}");
+                assert!(caught().contains("missing"), "{path}");
             }
             for path in ["notes.txt", ".hidden", "evidence/more.txt", "replay/trace.jsonl"] {
                 self.sandbox.write(self.dir.join(path).to_str().unwrap(), "more");
@@ -192,7 +192,7 @@ fn the_earliest_broken_layer_comes_first() {
         let first = specimen.caught();
         assert!(first.starts_with(layer), "{path}: {first}");
     }
-    specimen.replace("provenance/record.json", "No. Reimburse", "Yes. Reimburse");
+    specimen.replace("provenance/record.json", "No. Reimburse £325", "Yes. Reimburse £325");
     let shown = sandbox.run(&["replay", specimen.path()]).stdout;
     assert!(shown.contains("outcome.answer: [-Yes.-] {+No.+}"), "{shown}");
 }

@@ -212,7 +212,7 @@ impl Inspector {
             }
             let (layer, how) = match text.or(data) {
                 None => (Layer::Files, "is missing"),
-                Some(_) => (Layer::Evidence, "is not what the run read"),
+                Some(_) => (Layer::Evidence, "is altered or partly missing"),
             };
             self.found.fail(layer, format!("{address}, in {EVIDENCE}/{hash}.*, {how}"));
             broken.extend(paths);
