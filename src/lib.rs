@@ -1,5 +1,37 @@
 //! An embedded evidence store: what every paragraph said on every date, when that became public,
 //! and which decisions relied on it.
+//!
+//! ```
+//! use knowable::{AsOf, Batch, Content, Outcome, Playbook, Reader, Row, Store};
+//! use serde_json::json;
+//!
+//! # let dir = tempfile::tempdir().unwrap();
+//! let store = Store::open(&dir)?;
+//! let (policy, april) = ("policy:P-17".parse::<knowable::Address>()?, "2026-04-01".parse()?);
+//! let cap = |gbp: u32| Row::new(policy.clone(), april, Content::data(json!({"cap": gbp})));
+//! let pin = store.commit(Batch::new().row(cap(35)))?;
+//!
+//! let playbook = Playbook::parse(
+//!     r#"
+//!     name = "meal-cap"
+//!     input = { meal = "number" }
+//!     evidence.policy = { get = '"policy:P-17"' }
+//!     rule = [
+//!         { id = "OVER", when = "meal > policy.data.cap", decide = "PARTIAL", because = "Over." },
+//!         { id = "WITHIN", decide = "FULL", because = "Within the cap." },
+//!     ]
+//!     "#,
+//! )?;
+//! let view = store.view(Reader::named("ana"), AsOf::pin(pin).valid("2026-07-14".parse()?))?;
+//! let manifest = playbook.run(view.inquiry(), json!({"meal": 38}))?;
+//! assert_eq!(manifest.decision(), Some("PARTIAL"));
+//!
+//! store.commit(Batch::new().row(cap(40)).note("erratum"))?;
+//! let affected = store.view(Reader::owner(), AsOf::now())?.impact(&policy)?;
+//! assert_eq!((affected[0].id, affected[0].outcome), (manifest.id(), Outcome::Changed));
+//! assert_eq!(affected[0].after.decision.as_deref(), Some("FULL"));
+//! # Ok::<(), knowable::Error>(())
+//! ```
 
 mod audit;
 

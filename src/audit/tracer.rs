@@ -37,17 +37,20 @@ impl<'a> Tracer<'a> {
     pub fn view_for(&mut self, scope: &Scope, knowledge: Knowledge) -> Result<View> {
         let as_of = AsOf::commit(self.view.pin().commit);
         if knowledge == Knowledge::Then {
-            let known = scope.known.min(self.view.scope().known);
+            let known = scope.known;
             return self
                 .view
                 .reopen(&as_of.known(known).believing(scope.pin.commit), &scope.access);
         }
         let access =
             Access { commit: self.view.access_since(scope.access.commit), ..scope.access.clone() };
-        if let Some(view) = self.today.iter().find(|view| view.scope().access == access) {
+        // An auditor who asks as of an earlier day must not see the decision's own news as a change.
+        let known = self.view.scope().known.max(scope.known);
+        let same = |view: &&View| view.scope().access == access && view.scope().known == known;
+        if let Some(view) = self.today.iter().find(same) {
             return Ok(view.clone());
         }
-        let view = self.view.reopen(&as_of.known(self.view.scope().known), &access)?;
+        let view = self.view.reopen(&as_of.known(known), &access)?;
         self.today.push(view.clone());
         Ok(view)
     }

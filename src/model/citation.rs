@@ -109,7 +109,11 @@ pub fn splits(typed: &str) -> Vec<(String, &str)> {
         Some([format!("{source} {part}"), format!("{source} part {part}")].map(|s| (s, *paragraph)))
     });
     let with_part: Vec<_> = with_part.flatten().collect();
-    plain.into_iter().map(|(source, paragraph)| (source.into(), paragraph)).chain(with_part).collect()
+    plain
+        .into_iter()
+        .map(|(source, paragraph)| (source.into(), paragraph))
+        .chain(with_part)
+        .collect()
 }
 
 fn plain_splits(typed: &str) -> Vec<(&str, &str)> {

@@ -83,6 +83,7 @@ fn only_a_change_of_substance_at_the_date_asked_about_counts() {
         (&["--valid", "2021-06-02"], 0),
         (&["--until", "2021-01-01"], 0),
         (&["--at-commit", "4"], 0),
+        (&["--known", "2019-01-01"], 0),
     ] {
         assert_eq!(impact(&sandbox, flags).len(), count, "{flags:?}");
     }
