@@ -1,5 +1,6 @@
 //! Does it still hold? Replay, verification, impact, exports.
 
+mod case;
 mod closing;
 mod decision;
 mod files;

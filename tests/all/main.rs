@@ -14,3 +14,4 @@ mod standards;
 mod support;
 mod time;
 mod workflow;
+mod layout;

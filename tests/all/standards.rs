@@ -216,4 +216,13 @@ fn the_gdpr_corrigendum_goes_from_impact_to_a_closed_case() {
     sandbox.refused(&["close", id, "--supersede", "--reason", "corrigendum"]);
     sandbox.ok(&["close", id, "--supersede", "--playbook", "new.toml", "--reason", "corrigendum"]);
     assert_eq!(entry(&["--open"]), Value::Null);
+
+    sandbox.ok(&["impact", "GDPR#37", "--export", "case"]);
+    sandbox.refused(&["impact", "--export", "case"]);
+    std::fs::remove_dir_all(sandbox.dir().join(".knowable")).unwrap();
+    let case: Value = serde_json::from_slice(&std::fs::read(sandbox.dir().join("case/case.json")).unwrap()).unwrap();
+    assert_eq!(case["runs"].as_object().unwrap().len(), 2);
+    for run in case["runs"].as_object().unwrap().values() {
+        sandbox.ok(&["verify", &format!("case/{}", run.as_str().unwrap())]);
+    }
 }

@@ -10,6 +10,7 @@ mod tests;
 mod trace;
 mod verify;
 
+pub(super) use disk::draft;
 pub use verify::{Inspection, replay, verify};
 
 use std::{

@@ -30,6 +30,9 @@ pub struct Impact {
     /// Write the list as a spreadsheet
     #[arg(long, value_name = "FILE")]
     csv: Option<PathBuf>,
+    /// Write the whole case to a new directory: list, closings and every run directory
+    #[arg(long, value_name = "DIR", conflicts_with = "what_if")]
+    export: Option<PathBuf>,
     /// Try files as `load` takes them, or a playbook (.toml), and write nothing
     #[arg(long, value_name = "FILE", num_args = 1.., help_heading = "What if")]
     what_if: Vec<PathBuf>,
@@ -69,6 +72,11 @@ impl Impact {
         let totals = audit::totals(&affected);
         let mut text = show(&affected, &totals);
         let mut json = json!({"manifests": affected, "totals": totals});
+        if let Some(dir) = &self.export {
+            view.export_case(&affected, &style::render(&text, false), dir)?;
+            text += &format!("The case is in {}.\n", dir.display());
+            json["case_dir"] = json!(dir.display().to_string());
+        }
         if let Some(file) = &self.csv {
             audit::write_whole(file, &audit::to_csv(&affected))?;
         }
