@@ -32,6 +32,7 @@ impl Reader {
 
 /// A reader's entitlement at one moment, as a manifest records it for replay.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Access {
     /// Null for the owner.
     pub reader: Option<String>,

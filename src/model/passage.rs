@@ -7,6 +7,7 @@ use super::{Address, Content, Hash, Instant, Labels, Span};
 
 /// One version of one paragraph, with its three times.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Passage {
     /// Where it lives.
@@ -54,6 +55,7 @@ impl Passage {
 
 /// A pin on the wording of a paragraph and all beneath it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Basis {
     /// The paragraph that was read.

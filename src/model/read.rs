@@ -9,6 +9,7 @@ use super::{Access, Address, Instant, Passage, Pin};
 
 /// Everything that fixes what an inquiry sees.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Scope {
     pub pin: Pin,
     pub known: Instant,
@@ -17,6 +18,7 @@ pub struct Scope {
 
 /// A search: words and quoted phrases, and where to look.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Query {
     pub(crate) text: String,
     pub(crate) top: usize,
@@ -53,6 +55,7 @@ impl Query {
 
 /// An address and all beneath it, in document order. Never empty.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Found {
     pub address: Address,
     pub passages: Vec<Passage>,
@@ -70,6 +73,7 @@ impl Found {
 
 /// One read of an inquiry. Exactly one of `get` and `search` is set.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Read {
     /// The address or citation, as asked.
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -7,6 +7,7 @@ use super::{Error, Hash, Labels, Read, Result, canonical};
 
 /// A state of one store, which nothing can alter unnoticed.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Pin {
     /// The store's random id.
@@ -19,6 +20,7 @@ pub struct Pin {
 
 /// An entry of the log. Kinds differ only in their body.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Record {
     pub kind: String,
     /// The version of this kind's body.

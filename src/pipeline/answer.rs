@@ -20,6 +20,7 @@ use crate::rules::{ANSWER, ClaimType, Work, explanation, plain, plain_json};
 
 /// The packet in words.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Explanation {
     pub text: String,
     /// `template`, `proposal`, or a model's name.

@@ -9,6 +9,7 @@ use crate::rules::{Consequence, Contract, Tag};
 
 /// A proposition that stands in the way of release.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Blocker {
     /// The check that raised it, or the limit of the gate.
     pub id: String,
@@ -20,6 +21,7 @@ pub struct Blocker {
 
 /// A person's ruling on an escalation. It covers what they were shown, and nothing else.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Resolution {
     /// Null for the store's owner.
     pub by: Option<String>,

@@ -22,6 +22,7 @@ const ENVELOPE: &str = "envelope";
 
 /// How a manifest carries on from an earlier record, which it also links to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Follows {
     /// An attempt on an envelope, or on a run that asked for a revision.

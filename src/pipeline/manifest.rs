@@ -99,6 +99,7 @@ impl Manifest {
 
 /// The body of a manifest record. The evidence itself is in the record's reads.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Body {
     pub scope: Scope,
     /// The valid time of every read that named none.
@@ -118,12 +119,14 @@ pub struct Body {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Embedded {
     pub name: String,
     pub source: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Versions {
     pub evaluator: String,
     pub analyser: String,
@@ -153,6 +156,7 @@ impl Versions {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Outcome {
     pub disposition: Disposition,
     pub decision: Option<String>,

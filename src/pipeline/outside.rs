@@ -21,6 +21,7 @@ const GRACE: Duration = Duration::from_millis(500);
 
 /// What came from outside, enough to run again with nothing to call.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Replies {
     pub tools: Vec<ToolReply>,
     /// The model that judged entailment, if one was at hand.
@@ -46,6 +47,7 @@ impl Replies {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct ToolReply {
     /// The hash of the step's name, the tool's name and the arguments.
     pub call: Hash,
@@ -57,6 +59,7 @@ pub struct ToolReply {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Role {
     Judge,
@@ -64,6 +67,7 @@ pub enum Role {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct ModelReply {
     pub role: Role,
     /// The hash of the prompt, which holds evidence and so is not kept.

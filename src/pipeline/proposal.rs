@@ -19,6 +19,7 @@ static VALIDATOR: LazyLock<jsonschema::Validator> = LazyLock::new(|| {
 
 /// A decision and the claims behind it, from outside the rules. None of it is taken on trust.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Proposal {
     pub(crate) decision: Option<String>,
@@ -63,6 +64,7 @@ impl Proposal {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Claim {
     pub id: String,
     #[serde(rename = "type")]
@@ -79,6 +81,7 @@ pub struct Claim {
 
 /// A citation of evidence in the envelope.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(untagged)]
 pub enum Support {
     /// An address, or the playbook's name for the evidence.
@@ -102,6 +105,7 @@ impl Support {
 
 /// One attempt by a proposer other than the rules.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Offer {
     /// The model that was asked. None for a proposal that was handed in.
     pub model: Option<String>,
@@ -112,6 +116,7 @@ pub struct Offer {
 
 /// A proposal; or a reply that is none, and why; or why there was no reply.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Sample {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub proposal: Option<Proposal>,

@@ -8,6 +8,7 @@ use crate::rules::Disposition;
 
 /// The eight stages of a run, in order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Stage {
     /// What may be decided and done.
@@ -36,6 +37,7 @@ impl fmt::Display for Stage {
 
 /// How a check or a piece of work ended, worst first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
     /// It ran, and did not hold.
@@ -50,6 +52,7 @@ pub enum Status {
 
 /// One condition of release.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Check {
     /// Its name.
@@ -136,6 +139,7 @@ impl Check {
 
 /// What one piece of work established, from what, and how.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Receipt {
     pub stage: Stage,
     pub id: String,

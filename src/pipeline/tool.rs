@@ -75,6 +75,7 @@ pub struct ToolCall {
 
 /// Why a tool gave no result.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[error("{class}: {message}")]
 #[non_exhaustive]
 pub struct ToolError {
@@ -93,6 +94,7 @@ impl ToolError {
 
 /// The kinds of [`ToolError`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum ToolErrorClass {

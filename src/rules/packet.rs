@@ -8,6 +8,7 @@ use super::{Rule, feel::Scope};
 
 /// A kind of uncertainty, which a packet states instead of folding it into the decision.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 pub enum Tag {
     Conflict,
@@ -31,6 +32,7 @@ impl Tag {
 
 /// All that the rules concluded, in one form and with no time in it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Packet {
     pub decision: Option<String>,
     pub fired_rules: Vec<String>,

@@ -75,6 +75,7 @@ impl Playbook {
 
 /// Whether a decision may be released, and if not, what kind of move comes next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 pub enum Disposition {
     /// Every condition of release holds.
@@ -291,6 +292,7 @@ pub struct RulePin {
 
 /// What kind of statement a claim is, which decides how it is checked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum ClaimType {
     Calculation,
