@@ -28,4 +28,6 @@ pub(crate) use report::{Total, to_csv, totals, word};
 pub use touch::{How, Touch};
 
 #[cfg(test)]
+mod schemas;
+#[cfg(test)]
 mod tests;

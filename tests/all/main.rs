@@ -9,6 +9,7 @@ mod pipeline_review;
 mod processes;
 mod proof;
 mod rundir;
+mod rundir_formats;
 mod spec;
 mod standards;
 mod support;

@@ -182,6 +182,7 @@ fn the_earliest_broken_layer_comes_first() {
         ("trace.jsonl", "No. Reimburse", "Yes. Reimburse", "outcome"),
         ("answer.txt", "325.40", "328.40", "outcome"),
         ("provenance/record.json", "No. Reimburse", "Yes. Reimburse", "digests"),
+        ("provenance/record.json", "\"version\": 1", "\"version\": 2", "digests"),
     ];
     for (path, from, to, layer) in edits {
         specimen.replace(path, from, to);
@@ -247,4 +248,6 @@ fn a_directory_that_cannot_be_written_seals_nothing() {
     let (playbook, file) = (example("expense/playbook.toml"), sandbox.write("file", ""));
     sandbox.refused(&["run", &playbook, "--set", "claim_id=EC-217", "--artifacts-dir", file]);
     assert_eq!(sandbox.ok(&["log"]), before);
+    sandbox.refused(&["run", &playbook, "--artifacts-dir", "new/runs"]);
+    assert!(!sandbox.dir().join("new").exists());
 }

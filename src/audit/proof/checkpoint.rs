@@ -14,6 +14,7 @@ const TYPE: &str = "application/vnd.knowable.checkpoint.v1+json";
 
 /// The state of one store's log after one commit.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Checkpoint {
     pub store: String,

@@ -11,6 +11,7 @@ use crate::{
 
 /// A Merkle path, with the signed checkpoints that it leads to.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(tag = "proof", rename_all = "lowercase", deny_unknown_fields)]
 pub enum Proof {
     /// The record `id` is in the log that `to` describes.

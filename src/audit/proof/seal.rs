@@ -14,6 +14,7 @@ use crate::{
 
 /// A record's id, with all that is needed to recompute it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Seal {
     pub id: Hash,
@@ -24,6 +25,7 @@ pub struct Seal {
 
 /// Where a record stands in the tree of the commit that sealed it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Place {
     size: u64,
@@ -35,6 +37,7 @@ pub struct Place {
 
 /// The last leaf of that tree, which states the commit's number and time.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Closing {
     pub record: Json,

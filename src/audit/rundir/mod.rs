@@ -12,6 +12,11 @@ mod verify;
 
 pub(super) use disk::draft;
 pub use verify::{Inspection, replay, verify};
+#[cfg(test)]
+pub use {
+    render::{Plan, Report, RunMeta},
+    trace::Event,
+};
 
 use std::{
     collections::BTreeMap,
@@ -57,9 +62,10 @@ pub fn export(view: &View, sealed: &Sealed, artifacts_dir: &Path) -> Result<Path
     Bundle::of(view, sealed)?.write(artifacts_dir, None)
 }
 
-/// Fails unless directories can be written under `artifacts_dir`, before anything is sealed.
+/// Fails unless directories can be written under `artifacts_dir`, and leaves nothing behind.
 pub fn prepare(artifacts_dir: &Path) -> Result<()> {
-    disk::draft(artifacts_dir).map(drop)
+    let nearest = artifacts_dir.ancestors().find(|dir| dir.exists());
+    disk::draft(nearest.unwrap_or(Path::new("."))).map(drop)
 }
 
 fn contents(reads: &[Read]) -> BTreeMap<Hash, Content> {

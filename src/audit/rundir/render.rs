@@ -45,6 +45,7 @@ const PLAYBOOK: &str = "provenance/playbook.toml";
 
 /// What a directory is, and where it comes from.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct RunMeta<'a> {
     format: &'a str,
     id: Hash,
@@ -68,6 +69,7 @@ pub struct RunMeta<'a> {
 
 /// What the run itself concluded.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Report<'a> {
     disposition: Option<&'a str>,
     /// Whether the answer may be relied on.
@@ -79,6 +81,7 @@ pub struct Report<'a> {
 
 /// The work that a playbook declares. A record with no playbook has none.
 #[derive(Default, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Plan {
     name: String,
     /// Each comes after the steps that it needs.
@@ -89,6 +92,7 @@ pub struct Plan {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct PlanStep {
     id: String,
     /// `evidence`, `tool` or `value`.

@@ -11,6 +11,7 @@ use crate::{
 
 /// One line of a trace.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Event {
     /// Counts from 0.
     index: usize,
@@ -19,6 +20,7 @@ pub struct Event {
 }
 
 #[derive(Clone, Copy, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 enum Kind {
     Start,

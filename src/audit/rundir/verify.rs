@@ -139,7 +139,7 @@ impl Inspector {
     fn run(&mut self) -> Result<Option<(Bundle, Option<PublicKey>)>> {
         let Some((mut bundle, signer)) = self.bundle() else { return Ok(None) };
         self.found.subject = Subject::of(bundle.id(), &bundle.record);
-        self.seal(&bundle);
+        self.log(&bundle);
         let broken = self.evidence(&mut bundle);
         if let Some(expected) = self.found.expect(Layer::Schema, render::files(&bundle, signer)) {
             self.compare(&bundle, &expected, &broken, signer.is_some());
@@ -172,17 +172,19 @@ impl Inspector {
         }
         let signer = meta.and_then(|meta| meta["signer"].as_str()?.to_string().try_into().ok());
         let (logged, seal) = (self.parsed::<Json>(RECORD), self.parsed::<Seal>(SEAL));
-        let bundle = Bundle::new(logged?, seal?, BTreeMap::new()).map_err(|error| error.at(RECORD));
-        Some((self.found.expect(Layer::Schema, bundle)?, signer))
-    }
-
-    fn seal(&mut self, Bundle { logged, record, seal, .. }: &Bundle) {
+        let (logged, seal) = (logged?, seal?);
+        // This comes before any version is read, so that an edited one is not taken for a later one.
         self.found.checked(&[Layer::Digests]);
-        if !seal.names(logged) {
+        if !seal.names(&logged) {
             let fault =
                 format!("{RECORD} is not the record that was sealed as {}", seal.id.short());
             self.found.fail(Layer::Digests, fault);
         }
+        let bundle = Bundle::new(logged, seal, BTreeMap::new()).map_err(|error| error.at(RECORD));
+        Some((self.found.expect(Layer::Schema, bundle)?, signer))
+    }
+
+    fn log(&mut self, Bundle { record, seal, .. }: &Bundle) {
         if record.kind != spec::KIND || seal.log.is_some() {
             self.found.checked(&[Layer::Log]);
             if !seal.is_rooted() {

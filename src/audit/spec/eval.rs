@@ -25,6 +25,7 @@ const SUITES: &str = "tooling/evaluation_suites";
 
 /// Each is from 0 to 1, or null where there is nothing to measure.
 #[derive(Clone, Copy, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Metrics {
     /// The share of the labelled documents that the search found.
     pub recall: Option<f64>,
@@ -38,6 +39,7 @@ pub struct Metrics {
 
 /// One line of `cases.jsonl`.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Case {
     pub spec_id: String,
     id: Hash,
@@ -55,6 +57,7 @@ pub struct Case {
 
 /// `summary.json`. Each metric is the mean over the cases that have it.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Summary {
     pub ok: bool,
     pub suite: String,

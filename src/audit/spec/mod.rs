@@ -8,6 +8,8 @@ mod extract;
 mod problem;
 mod sentences;
 
+#[cfg(test)]
+pub use eval::Case;
 pub use eval::{Summary, evaluate};
 pub use problem::ProblemSpec;
 

@@ -18,6 +18,7 @@ const MAX_TOP: u32 = 1000;
 
 /// A question, where to look for its answer, and what the answer should be.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct ProblemSpec {
     /// The caller's own name for it. If left out, it is derived from the rest.
@@ -34,6 +35,7 @@ pub struct ProblemSpec {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Constraints {
     /// Every answer is cited, whatever this says.
     #[serde(skip_serializing_if = "Option::is_none")]
