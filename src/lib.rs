@@ -43,6 +43,8 @@ mod ingest;
 
 mod inquiry;
 
+mod judgment;
+
 mod llm;
 
 mod model;

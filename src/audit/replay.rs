@@ -10,7 +10,7 @@ use super::{
 use crate::{
     inquiry::Evidence,
     model::{Error, ErrorKind, Hash, Read, Record, Result, Scope, canonical},
-    pipeline::{Body, Playbook, rerun},
+    pipeline::{Body, Playbook, judge, rerun},
     store::{Sealed, View},
 };
 
@@ -23,6 +23,7 @@ fn rederive(record: &Record, evidence: &mut dyn Evidence) -> Result<Option<Json>
     match record.kind.as_str() {
         "manifest" => manifest(record, evidence).map(Some),
         spec::KIND => spec::rederive(record, evidence).map(Some),
+        judge::KIND => judge::rederive(record, evidence).map(Some),
         _ => record.body::<Json>().map(|_| None),
     }
 }

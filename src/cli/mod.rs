@@ -9,6 +9,7 @@ mod decide;
 mod demo;
 mod diff;
 mod get;
+mod judge;
 mod load;
 mod output;
 mod proof;
@@ -98,6 +99,9 @@ enum Command {
     Hindsight(audit::Hindsight),
     /// Reaffirm, supersede or withdraw decisions
     Close(audit::Close),
+    /// Validate, challenge, seal and review records of judgment
+    #[command(subcommand)]
+    Judge(judge::Command),
     /// Let a reader see what carries these labels
     Grant(admin::Grant),
     /// Take labels back from a reader
@@ -145,6 +149,7 @@ impl Command {
             Self::Impact(args) => args.run(context),
             Self::Hindsight(args) => args.run(context),
             Self::Close(args) => args.run(context),
+            Self::Judge(command) => command.run(context),
             Self::Grant(args) => args.grant(context),
             Self::Revoke(args) => args.revoke(context),
             Self::Restrict(args) => args.run(context),

@@ -28,6 +28,7 @@ mod decompose;
 mod disposition;
 mod evidence;
 mod follow;
+pub(crate) mod judge;
 mod manifest;
 mod outside;
 mod prompts;

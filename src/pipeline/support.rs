@@ -8,7 +8,7 @@ use super::{
     state::{Exhibit, State},
 };
 use crate::{
-    model::{Address, Found, Instant, Passage, Span, joined_text, typography::fold, wording},
+    model::{Address, Found, Instant, Passage, Span, joined_text, wording},
     rules::{ClaimType, Figures},
 };
 
@@ -26,35 +26,10 @@ impl Cited<'_> {
         self.passages.iter().map(Passage::span).fold(always, Span::intersect)
     }
 
-    /// Whether `quote` stands in its text, typography aside, cutting no word or number short.
+    /// Whether `quote` stands in its text.
     pub fn holds(&self, quote: &str) -> bool {
-        let text = joined_text(self.passages).unwrap_or_default();
-        let mut figures = Figures::default();
-        figures.add(&text);
-        figures.strangers(quote).is_empty()
-            && (stands_in(quote.trim(), &text) || stands_in(&fold(quote), &fold(&text)))
+        quotes(&joined_text(self.passages).unwrap_or_default(), quote)
     }
-}
-
-fn stands_in(quote: &str, text: &str) -> bool {
-    /// Whether the text beyond an edge of the quote carries on its word or number.
-    fn carries_on(edge: Option<char>, mut beyond: impl Iterator<Item = char>) -> bool {
-        match (edge, beyond.next()) {
-            (Some(edge), Some('.' | ',')) => {
-                edge.is_numeric() && beyond.next().is_some_and(char::is_numeric)
-            }
-            // Scripts without spaces have no word edges to respect.
-            (Some(edge), Some(next)) => [edge, next]
-                .iter()
-                .all(|ch| ch.is_numeric() || ch.is_lowercase() || ch.is_uppercase()),
-            _ => false,
-        }
-    }
-    quote.contains(char::is_alphanumeric)
-        && text.match_indices(quote).any(|(at, _)| {
-            !carries_on(quote.chars().next(), text[..at].chars().rev())
-                && !carries_on(quote.chars().next_back(), text[at + quote.len()..].chars())
-        })
 }
 
 /// Everything in the envelope that `support` could mean.
@@ -142,20 +117,4 @@ pub fn consistency(state: &State, claims: &[Claim]) -> Option<Verdict> {
         earlier.push((claim, spans));
     }
     Some(Verdict::Pass("The claims rest on versions that were in force together.".into()))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::stands_in;
-
-    #[test]
-    fn a_quote_may_not_cut_a_word_or_a_number() {
-        let text = "Up to £350.50 within 15 days is unlawful. 上限は三万円です";
-        for quote in ["£350.50", "15 days", "is unlawful.", "Up", "三万円"] {
-            assert!(stands_in(quote, text), "{quote}");
-        }
-        for quote in ["Up to £35", "to £350", "50 within", "5 days", "lawful", "", " ", "."] {
-            assert!(!stands_in(quote, text), "{quote}");
-        }
-    }
 }

@@ -9,6 +9,7 @@ mod input;
 mod lint;
 mod packet;
 mod playbook;
+mod quote;
 mod syntax;
 pub mod table;
 mod template;
@@ -21,5 +22,6 @@ pub use playbook::{
     ANSWER, Case, ClaimSpec, ClaimType, Condition, Consequence, Contract, Disposition,
     EvidenceSpec, Playbook, Rule, RulePin, Step, ToolSpec, Work,
 };
+pub use quote::quotes;
 pub use table::Problem;
 pub use template::{Template, plain, plain_json};

@@ -9,6 +9,7 @@ mod run;
 
 pub use author::{Lint, Test};
 pub use expr::Expr;
+pub use helpers::ConfigFlag;
 pub use review::{Repropose, Resolve};
 pub use run::Run;
 
