@@ -18,9 +18,6 @@ static VALIDATOR: LazyLock<Validator> = LazyLock::new(|| {
 /// The record, less the fields that cannot be read. No JSON is refused: what is wrong is a fault.
 pub fn parse(json: &Value) -> (Judgment, Vec<Fault>) {
     let mut record: Judgment = readable(json, &["nodes", "edges"]);
-    if let Some(place) = endless_number(json) {
-        return (record, vec![Fault::whole(format!("{place} is too large to be a confidence"))]);
-    }
     let errors = Vec::from_iter(VALIDATOR.iter_errors(json));
     // The limits bound the work of every later check.
     if !errors.iter().any(|error| matches!(error.kind(), Broken::MaxItems { .. })) {
@@ -30,12 +27,6 @@ pub fn parse(json: &Value) -> (Judgment, Vec<Fault>) {
         record.edges = items("edges").map(|edge| readable(edge, &[])).collect();
     }
     (record, errors.iter().map(|error| fault(json, error)).collect())
-}
-
-/// The validator compares numbers as doubles, which cannot hold all that JSON can.
-fn endless_number(json: &Value) -> Option<String> {
-    let mut numbers = json["nodes"].as_array()?.iter().filter_map(|n| n["confidence"].as_number());
-    numbers.find(|number| number.as_f64().is_none()).map(|number| format!("{:.40}", number.as_str()))
 }
 
 fn readable<T: DeserializeOwned + Default>(json: &Value, except: &[&str]) -> T {

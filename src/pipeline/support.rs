@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     model::{Address, Found, Instant, Passage, Span, joined_text, wording},
-    rules::{ClaimType, Figures},
+    rules::{ClaimType, quotes},
 };
 
 /// An address in the envelope, with all beneath it.

@@ -1,6 +1,10 @@
 //! Integration tests, in one binary.
 
 mod impact;
+mod judgment;
+mod judgment_authors;
+mod judgment_real_model;
+mod judgment_review;
 mod pipeline;
 mod pipeline_author;
 mod pipeline_models;

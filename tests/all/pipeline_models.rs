@@ -20,12 +20,12 @@ const KEY: &str = "made-up-key-0123456789";
 /// The status and body of a reply. Status 0 never answers.
 type Turn = (u16, String);
 
-fn completion(content: impl ToString) -> Turn {
+pub fn completion(content: impl ToString) -> Turn {
     (200, json!({"choices": [{"message": {"content": content.to_string()}}]}).to_string())
 }
 
 /// Configures the model `m`, whose server plays `script`. Gives each request's head and body.
-fn serve(sandbox: &Sandbox, settings: &str, script: Vec<Turn>) -> Receiver<(String, Value)> {
+pub fn serve(sandbox: &Sandbox, settings: &str, script: Vec<Turn>) -> Receiver<(String, Value)> {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}/v1/", listener.local_addr().unwrap());
     sandbox.write("config.toml", format!("[model.m]\nurl = '{url}'\nmodel = 'tiny'\n{settings}"));

@@ -92,6 +92,8 @@ pub fn show(view: &View, sealed: Sealed) -> Result<Reply> {
     let mut reply = if record.kind == "manifest" {
         let manifest = Manifest::from_sealed(sealed.clone())?;
         Reply::new(manifest.to_json(), decide::report::text(&manifest))
+    } else if record.kind == "judgment" {
+        crate::cli::judge::show(view, sealed.clone())?
     } else {
         let heading = style::bold(format!("{} {}", record.kind, id.short()));
         let json = json!({"id": id, "commit": commit, "recorded": recorded, "body": record.body});

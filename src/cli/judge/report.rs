@@ -84,6 +84,7 @@ pub fn show(view: &View, sealed: Sealed) -> Result<Reply> {
     }));
     text += &style::columns(&rows);
     text += &style::dim(format!("`knowable judge memo {}` gives its reasoning.", judged.sealed.id.short()));
+    text.push('\n');
     json["annotations"] = json!(annotations);
     Ok(Reply::new(json, text))
 }

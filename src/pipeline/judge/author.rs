@@ -13,7 +13,7 @@ use crate::{
     inquiry::Evidence,
     judgment::{self, Action, Fault, Graph, Judgment, Kind, Link, Node, Response},
     llm::{Model, Prompt},
-    model::{Result, joined_text},
+    model::{Error, Result, joined_text},
 };
 
 const ANSWER: &str = "You wrote this record of professional judgment. Answer the one challenge at \
@@ -44,12 +44,13 @@ impl Session<'_> {
             faults.push(Fault::whole("a case needs a fact"));
         }
         if faults.is_empty() {
-            let valid = record.valid.parse().map_err(|error: crate::Error| error.at("`valid`"))?;
+            let valid = record.valid.parse().map_err(|error: Error| error.at("`valid`"))?;
             let facts = record.of_kind(Kind::Fact).map(|node| node.text.as_str());
             let words = Vec::from_iter([record.question.as_str()].into_iter().chain(facts)).join(" ");
             let (except, mut hits) = (fact_sources(&record), Vec::new());
             let sources = sources.iter().map(|source| Some(source.as_str()));
-            for source in sources.clone().chain(sources.len().eq(&0).then_some(None)) {
+            for source in sources.clone().chain((sources.len() == 0).then_some(None)) {
+                source.map(|name| self.view.locate(name)).transpose()?;
                 hits.extend(paragraphs_like(self.view, &words, source, &except, valid)?);
             }
             hits.sort_by(|one, other| other.0.total_cmp(&one.0));
@@ -60,6 +61,9 @@ impl Session<'_> {
                     record.nodes.push(node);
                 }
             }
+        }
+        if faults.is_empty() && record.of_kind(Kind::Standard).next().is_none() {
+            faults.push(Fault::whole(format!("no paragraph in force on {} matches it", record.valid)));
         }
         self.note_shown(inquiry.reads());
         Ok(Examined { record, faults, unchecked: Vec::new() })

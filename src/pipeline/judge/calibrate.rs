@@ -162,7 +162,12 @@ fn seed(view: &View, sound: &Judgment) -> Result<Vec<Seeded>> {
                 let current = view.version(&address, valid)?.map(|version| version.content_id());
                 for other in view.versions(&address)?.iter().filter(|it| Some(it.content_id()) != current) {
                     let date = other.span.from.brief();
-                    seeds.push(edit("version_not_in_force", &[Citations], node, &|it| it.valid = Some(date.clone())));
+                    let mut seeded = edit("version_not_in_force", &[Citations], node, &|it| it.valid = Some(date.clone()));
+                    // Its quotes come from that version too, or validation alone would catch it.
+                    let words = view.passage(other)?.text;
+                    let quoting = seeded.record.edges.iter_mut().filter(|it| it.to == node.id && it.quote.is_some());
+                    quoting.for_each(|edge| edge.quote = words.clone());
+                    seeds.push(seeded);
                 }
             }
             _ => {}

@@ -89,7 +89,8 @@ impl<'a> Draft<'a> {
             let (text, mut chars) = (node.captured_text().unwrap_or_default(), 0);
             let sentences = text.lines().flat_map(|line| line.split_inclusive(". ")).map(str::trim);
             let sentences = sentences.take_while(|sentence| {
-                std::mem::replace(&mut chars, chars + sentence.len()) < MAX_SOURCE_CHARS
+                chars += sentence.len();
+                chars - sentence.len() < MAX_SOURCE_CHARS
             });
             for (at, sentence) in sentences.filter(|sentence| quotes(text, sentence)).enumerate() {
                 anchors.insert(format!("{}/{:02}", node.id, at + 1), (node.id.as_str(), sentence));

@@ -89,9 +89,9 @@ impl<'a> Session<'a> {
             self.transcript.raise(&mut before, self.view.objections(&record.case)?, &author);
         }
         self.transcript.carry(&before, &mut record, &author, false);
-        let cut_short = match record.of_kind(Kind::Conclusion).next() {
-            Some(_) => self.rounds(&mut record, &author, panel)?,
-            None => Some("there was no record to examine".into()),
+        let cut_short = match record.nodes.iter().any(|node| node.kind == Kind::Conclusion) {
+            true => self.rounds(&mut record, &author, panel)?,
+            false => Some("there was no record to examine".into()),
         };
         Ok(Proceedings {
             record,
