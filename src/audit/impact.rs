@@ -15,7 +15,7 @@ use super::{
 use crate::{
     model::{Address, Error, Hash, Instant, Passage, Result, Scope},
     pipeline::Playbook,
-    store::{AsOf, View},
+    store::{AsOf, DECISION_PREFIX, View},
 };
 
 /// Which changes to trace. An address converts into one.
@@ -264,8 +264,11 @@ fn lies_directly_beneath(passage: &Passage, address: &Address) -> bool {
 fn resting(decision: &Decision, changes: &[Touch], what: &str) -> Vec<String> {
     let record = &decision.sealed.record;
     let touched = |passage: &Passage| {
+        let cited = passage.address.as_str().strip_prefix(DECISION_PREFIX);
+        let cited = cited.map(|id| format!("decision {id:.12}"));
         changes.iter().any(|touch| {
             touch.address == passage.address
+                || (cited.is_some() && touch.path.first() == cited.as_ref())
                 || touch.path.iter().any(|step| step == passage.address.as_str())
                 || touch.passages().any(|changed| lies_directly_beneath(changed, &passage.address))
         })

@@ -48,7 +48,11 @@ impl Diff {
         };
         let changed = after.nodes.iter().filter_map(|node| {
             let fields = changes("", &json!(old.node(&node.id)?), &json!(node));
-            (!fields.is_empty()).then(|| NodeChange { id: node.id.clone(), kind: node.kind, fields })
+            (!fields.is_empty()).then(|| NodeChange {
+                id: node.id.clone(),
+                kind: node.kind,
+                fields,
+            })
         });
         let [had, has] = [before, after].map(|record| BTreeSet::from_iter(&record.edges));
         Self {
@@ -80,7 +84,8 @@ fn changes(path: &str, before: &Value, after: &Value) -> Vec<FieldChange> {
     if let (Value::Object(old), Value::Object(new)) = (before, after) {
         let keys = new.keys().chain(old.keys().filter(|key| !new.contains_key(*key)));
         let dot = if path.is_empty() { "" } else { "." };
-        let beneath = |key: &String| changes(&format!("{path}{dot}{key}"), &before[key], &after[key]);
+        let beneath =
+            |key: &String| changes(&format!("{path}{dot}{key}"), &before[key], &after[key]);
         return keys.flat_map(beneath).collect();
     }
     if before == after || fold_data(before) == fold_data(after) {

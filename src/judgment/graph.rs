@@ -16,7 +16,8 @@ impl<'a> Graph<'a> {
     pub fn new(record: &'a Judgment) -> Self {
         // Reversed, so that the first of two nodes with one id is kept.
         let nodes = BTreeMap::from_iter(record.nodes.iter().rev().map(|n| (n.id.as_str(), n)));
-        let mut graph = Self { record, nodes, outgoing: BTreeMap::new(), incoming: BTreeMap::new() };
+        let mut graph =
+            Self { record, nodes, outgoing: BTreeMap::new(), incoming: BTreeMap::new() };
         for edge in &record.edges {
             if graph.node(&edge.from).is_some() && graph.node(&edge.to).is_some() {
                 graph.outgoing.entry(&edge.from).or_default().push(edge);
@@ -78,7 +79,8 @@ impl<'a> Graph<'a> {
     /// Each starts and ends with the same id.
     pub fn cycles(&self) -> Vec<Vec<&'a str>> {
         // Peel off nodes that nothing left points to: in a sound record, that is all of them.
-        let mut waiting = BTreeMap::from_iter(self.nodes.keys().map(|id| (*id, self.to(id).count())));
+        let mut waiting =
+            BTreeMap::from_iter(self.nodes.keys().map(|id| (*id, self.to(id).count())));
         let mut free = Vec::from_iter(waiting.iter().filter(|(_, n)| **n == 0).map(|(id, _)| *id));
         while let Some(id) = free.pop() {
             waiting.remove(id);

@@ -52,7 +52,8 @@ fn fault(json: &Value, error: &ValidationError) -> Fault {
         _ => (None, String::new(), &parts[..]),
     };
     let field = field.join(".");
-    let within = |name: &str| if field.is_empty() { name.into() } else { format!("{field}.{name}") };
+    let within =
+        |name: &str| if field.is_empty() { name.into() } else { format!("{field}.{name}") };
     let subject = if field.is_empty() { "it".into() } else { format!("`{field}`") };
     let cause = match error.kind() {
         Broken::Required { property } => {

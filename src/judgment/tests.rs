@@ -28,12 +28,22 @@ fn each_fault_is_named_with_its_node() {
         ("i1", "type", json!("opinion"), "i1: `type` must be one of"),
         ("i2", "id", json!("i1"), "i1: two nodes have this id"),
         ("t1", "sensitivity", Value::Null, "t1: `sensitivity` is missing"),
-        ("t1", "value", json!(360000), "t1: its value is 360000, but its expression comes to 390000"),
+        (
+            "t1",
+            "value",
+            json!(360000),
+            "t1: its value is 360000, but its expression comes to 390000",
+        ),
         ("t1", "value", json!(360000), "t2: its input `price` is 390000, but t1 gives 360000"),
         ("t1", "expression", json!("months * rate"), "t1: its expression uses `rate`"),
         ("t1", "expression", json!("months *"), "t1: its expression is not FEEL"),
         ("t1", "expression", json!("months / 0"), "t1: its expression cannot be worked out"),
-        ("t1", "inputs", json!({"n": {"value": 33, "from": "f1", "field": "months"}}), "f1 gives 36"),
+        (
+            "t1",
+            "inputs",
+            json!({"n": {"value": 33, "from": "f1", "field": "months"}}),
+            "f1 gives 36",
+        ),
         ("t1", "inputs", json!({"n": {"value": 33, "from": "f1"}}), "f1 does not state that"),
         ("t1", "inputs", json!({"n": {"value": 33, "from": "f3"}}), "no edge leads to f3"),
         ("c1", "confidence", json!(85), "c1: `confidence` is greater than"),
@@ -58,7 +68,10 @@ fn any_edge_turned_back_is_a_cycle_whatever_its_type() {
             let back = json!({"from": edge["to"], "to": to, "type": link});
             json["edges"].as_array_mut().unwrap().push(back);
             let id = edge["to"].as_str().unwrap();
-            assert!(faults(&json).iter().any(|it| it.contains("cycle") && it.contains(id)), "{edge}");
+            assert!(
+                faults(&json).iter().any(|it| it.contains("cycle") && it.contains(id)),
+                "{edge}"
+            );
         }
     }
 }
@@ -67,7 +80,9 @@ fn any_edge_turned_back_is_a_cycle_whatever_its_type() {
 fn the_longest_chain_is_walked_without_recursion() {
     let nodes = (0..2000).map(|n| Node::new(format!("n{n}"), Kind::Interpretation, "x"));
     let mut record = Judgment { nodes: nodes.collect(), ..Judgment::default() };
-    (0..2000).for_each(|n| record.link(&format!("n{n}"), Link::SupportedBy, &format!("n{}", (n + 1) % 2000)));
+    (0..2000).for_each(|n| {
+        record.link(&format!("n{n}"), Link::SupportedBy, &format!("n{}", (n + 1) % 2000))
+    });
     assert_eq!(Vec::from_iter(Graph::new(&record).cycles().iter().map(Vec::len)), [2001]);
 }
 
@@ -92,19 +107,24 @@ fn a_diff_ignores_order_and_names_fields() {
     let mut after = parse(&json).0;
     after.remove("a7");
     let diff = Diff::between(&before, &after);
-    assert_eq!((&*diff.changed[0].id, &*diff.changed[0].fields[0].field), ("t1", "inputs.months.value"));
+    assert_eq!(
+        (&*diff.changed[0].id, &*diff.changed[0].fields[0].field),
+        ("t1", "inputs.months.value")
+    );
     assert_eq!((&*diff.removed[0].id, diff.edges_removed.len(), diff.added.len()), ("a7", 1, 0));
 }
 
 #[test]
 fn words_stay_words_in_both_memos() {
-    let words = "1. <script>x</script> [a](javascript:b) ![i](u) *c* `d` &amp; \"q\"\n# e\n---\n    f\n- g";
+    let words =
+        "1. <script>x</script> [a](javascript:b) ![i](u) *c* `d` &amp; \"q\"\n# e\n---\n    f\n- g";
     let mut record = parse(&example()).0;
     let render = |record: &Judgment, words: &str| {
         let (by, text, act) = (words.into(), words.into(), "note".into());
         let transcript = &[Turn { round: 1, by, act, question: None, text }];
         let (reviewer, note) = (words.into(), Some(words.into()));
-        let annotations = &[Annotation { reviewer, node: "c1".into(), verdict: Verdict::Note, note }];
+        let annotations =
+            &[Annotation { reviewer, node: "c1".into(), verdict: Verdict::Note, note }];
         let memo = Memo { record, status: words.into(), transcript, annotations };
         (memo.markdown(), memo.html())
     };
@@ -123,9 +143,12 @@ fn words_stay_words_in_both_memos() {
     }
     let (markdown, html) = render(&record, words);
     assert_eq!(markup(&markdown), markup(&plain.0));
-    assert!(!html.contains("<script") && html.contains("&lt;script&gt;") && !html.contains("\"q\""));
+    assert!(
+        !html.contains("<script") && html.contains("&lt;script&gt;") && !html.contains("\"q\"")
+    );
     for (_, link) in html.match_indices("href=\"").map(|(at, _)| html.split_at(at + 6)) {
-        let target = link[..link.find('"').unwrap()].strip_prefix('#').expect("no link leaves the page");
+        let target =
+            link[..link.find('"').unwrap()].strip_prefix('#').expect("no link leaves the page");
         assert!(html.contains(&format!("id=\"{target}\"")), "{target}");
     }
 }

@@ -62,8 +62,9 @@ fn recompute(node: &Node) -> Option<String> {
         return Some(format!("its expression cannot be worked out: {cause}"));
     }
     let stated = node.value.as_ref()?;
-    (!same(&result.to_json(), stated))
-        .then(|| format!("its value is {}, but its expression comes to {result}", plain_json(stated)))
+    (!same(&result.to_json(), stated)).then(|| {
+        format!("its value is {}, but its expression comes to {result}", plain_json(stated))
+    })
 }
 
 /// Numbers compare by value, whether they are written as numbers or as strings.

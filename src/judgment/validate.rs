@@ -123,7 +123,8 @@ fn edge_faults(graph: &Graph, edge: &Edge) -> Vec<Fault> {
     let (Some(start), Some(end)) = (graph.node(from), graph.node(to)) else {
         let missing = [from, to].into_iter().filter(|id| graph.node(id).is_none());
         let missing = Vec::from_iter(missing.map(|id| format!("{id:?}"))).join(" or ");
-        let message = format!("the `{link}` edge from {from:?} to {to:?}: there is no node {missing}");
+        let message =
+            format!("the `{link}` edge from {from:?} to {to:?}: there is no node {missing}");
         let known = [from, to].into_iter().find(|id| graph.node(id).is_some());
         return vec![Fault::at(known.unwrap_or(from), message)];
     };

@@ -25,7 +25,13 @@ pub fn remove(record: &mut Value, id: &str) {
 }
 
 /// The least that a valid record holds.
-pub fn small(case: &str, fact: [&str; 2], anchor: [&str; 2], reading: &str, decision: &str) -> Value {
+pub fn small(
+    case: &str,
+    fact: [&str; 2],
+    anchor: [&str; 2],
+    reading: &str,
+    decision: &str,
+) -> Value {
     json!({
         "case": case, "question": reading, "valid": "2026-03-31",
         "nodes": [
@@ -61,7 +67,10 @@ pub fn judge(sandbox: &Sandbox, code: i32, command: &str, record: &Value, flags:
 /// The challenges of a sealed judgment that have no answer.
 pub fn waiting(judged: &Value) -> Vec<Value> {
     let nodes = judged["record"]["nodes"].as_array().unwrap().iter();
-    nodes.filter(|node| node["challenge"].is_object() && node["response"].is_null()).cloned().collect()
+    nodes
+        .filter(|node| node["challenge"].is_object() && node["response"].is_null())
+        .cloned()
+        .collect()
 }
 
 pub fn id(value: &Value) -> &str {
@@ -81,7 +90,11 @@ fn the_example_is_valid_with_evidence_and_says_what_it_cannot_check_without() {
     let sandbox = loaded("revenue/evidence.jsonl");
     assert_eq!(judge(&sandbox, 0, "validate", &record, &[])["unchecked"], json!([]));
     assert_eq!(judge(&sandbox, 0, "challenge", &record, &[])["challenges"], json!([]));
-    assert!(sandbox.refused(&["judge", "validate", sandbox.write("cut.json", "{\"nodes\": [")]).contains("line 1"));
+    assert!(
+        sandbox
+            .refused(&["judge", "validate", sandbox.write("cut.json", "{\"nodes\": [")])
+            .contains("line 1")
+    );
 }
 
 #[test]
@@ -109,7 +122,8 @@ fn the_example_fails_without_any_kind_of_node_that_it_rests_on() {
 #[test]
 fn captured_text_is_held_to_the_store_and_a_faulty_record_is_not_sealed() {
     let (sandbox, mut record) = (loaded("revenue/evidence.jsonl"), revenue());
-    node(&mut record, "s1")["captured"]["text"] = json!("Use the reading that the evidence best supports.");
+    node(&mut record, "s1")["captured"]["text"] =
+        json!("Use the reading that the evidence best supports.");
     node(&mut record, "s4")["source"] = json!("Example Revenue Standard#99");
     node(&mut record, "s5")["valid"] = json!("2020-01-01");
     let refused = judge(&sandbox, 1, "seal", &record, &[]);
@@ -122,12 +136,18 @@ fn captured_text_is_held_to_the_store_and_a_faulty_record_is_not_sealed() {
 fn the_memo_opens_with_the_contract_value_and_the_judgment_is_a_manifest() {
     let sandbox = loaded("revenue/evidence.jsonl");
     let judged = judge(&sandbox, 1, "seal", &revenue(), &["--key", "k"]);
-    assert_eq!((&judged["disposition"], &judged["values"]["t1"]), (&json!("ESCALATE"), &json!("390000")));
+    assert_eq!(
+        (&judged["disposition"], &judged["values"]["t1"]),
+        (&json!("ESCALATE"), &json!("390000"))
+    );
     assert_eq!(judge(&sandbox, 1, "seal", &revenue(), &["--key", "k"])["id"], judged["id"]);
     for target in [id(&judged), "acme-subscription", &example("revenue/record.json")] {
         let memo = sandbox.run(&["judge", "memo", target]).stdout;
         let headings = Vec::from_iter(memo.lines().filter(|line| line.starts_with("##")));
-        assert!(headings[0] == "## Open questions" && headings[1].contains("Contract value"), "{memo}");
+        assert!(
+            headings[0] == "## Open questions" && headings[1].contains("Contract value"),
+            "{memo}"
+        );
         assert!(memo.contains("confidence 60%; OUTSIDE THE COMFORT ZONE"));
     }
     sandbox.ok(&["judge", "memo", id(&judged), "--out", "memo.html"]);
@@ -135,6 +155,8 @@ fn the_memo_opens_with_the_contract_value_and_the_judgment_is_a_manifest() {
     assert!(html.starts_with("<!doctype html>") && html.contains("<details>"));
     assert_eq!(sandbox.ok(&["replay", id(&judged)])["rederived"], true);
     assert_eq!(sandbox.ok(&["show", id(&judged)])["record"], judged["record"]);
+    sandbox.ok(&["export", id(&judged), "--out", "exported"]);
+    assert_eq!(sandbox.ok(&["verify", "exported", "--store", "nowhere"])["rederived"], true);
     let elsewhere = loaded("expense/evidence.jsonl");
     elsewhere.ok(&["load", &example("revenue/evidence.jsonl")]);
     assert_eq!(judge(&elsewhere, 1, "seal", &revenue(), &[])["fingerprint"], judged["fingerprint"]);
@@ -143,10 +165,12 @@ fn the_memo_opens_with_the_contract_value_and_the_judgment_is_a_manifest() {
 #[test]
 fn mechanics_finds_references_matches_numbers_and_old_versions() {
     let sandbox = loaded("revenue/evidence.jsonl");
-    let challenges = |record: &Value| judge(&sandbox, 1, "challenge", record, &[])["challenges"].to_string();
+    let challenges =
+        |record: &Value| judge(&sandbox, 1, "challenge", record, &[])["challenges"].to_string();
     let fact = ["workpaper:partners", "Partners charge $27,000 or $29,500."];
     let anchor = ["Example Revenue Standard#2", "the customer can benefit from it"];
-    let found = challenges(&small("a", fact, anchor, "An option to renew gives a 15% discount.", "X"));
+    let found =
+        challenges(&small("a", fact, anchor, "An option to renew gives a 15% discount.", "X"));
     for words in [
         "Standard#2 refers to Example Revenue Standard#3",
         "Standard#7 matches i1 more closely",
@@ -155,11 +179,15 @@ fn mechanics_finds_references_matches_numbers_and_old_versions() {
         assert!(found.contains(words), "{words} is not in {found}");
     }
     let mut record = sound("b", "X");
-    node(&mut record, "i1")["text"] = json!("Another firm could perform 80% of the implementation work, says f1.");
+    node(&mut record, "i1")["text"] =
+        json!("Another firm could perform 80% of the implementation work, says f1.");
     node(&mut record, "s1")["valid"] = json!("2024-01-01");
     record["edges"][1]["quote"] = json!("never a separate obligation");
     let found = challenges(&record);
-    assert!(found.contains("appear in no source: 80.") && found.contains("2019-01-01 to 2024-12-31"), "{found}");
+    assert!(
+        found.contains("appear in no source: 80.") && found.contains("2019-01-01 to 2024-12-31"),
+        "{found}"
+    );
 }
 
 #[test]
@@ -171,7 +199,8 @@ fn a_challenge_blocks_until_it_is_truly_answered() {
     let question = waiting(&first).remove(0);
     let answered = |action: &str, code| {
         let mut record = first["record"].clone();
-        node(&mut record, id(&question))["response"] = json!({"action": action, "text": "As agreed."});
+        node(&mut record, id(&question))["response"] =
+            json!({"action": action, "text": "As agreed."});
         judge(&sandbox, code, "seal", &record, &[])["disposition"].clone()
     };
     // Neither leaving it out nor calling an unchanged record extended will do.
@@ -192,9 +221,12 @@ fn a_playbooks_decision_is_a_fact_and_a_correction_reaches_through_it() {
     sandbox.ok(&["load", &example("revenue/evidence.jsonl")]);
     let source = format!("decision:{}", id(&expense(&sandbox, 0, &[])));
     let mut record = sound("a", "X");
-    *node(&mut record, "f1") =
-        json!({"id": "f1", "type": "fact", "text": "It was paid in part.", "source": source, "decision": "FULL"});
-    assert!(judge(&sandbox, 1, "validate", &record, &[])["failures"].to_string().contains("decided PARTIAL"));
+    *node(&mut record, "f1") = json!({"id": "f1", "type": "fact", "text": "It was paid in part.", "source": source, "decision": "FULL"});
+    assert!(
+        judge(&sandbox, 1, "validate", &record, &[])["failures"]
+            .to_string()
+            .contains("decided PARTIAL")
+    );
     node(&mut record, "f1")["decision"] = json!("PARTIAL");
     let judged = judge(&sandbox, 0, "seal", &record, &[]);
     let data = json!({"hotel_cap_gbp": 180, "meal_cap_gbp": 40, "train_requires_economy": true});
@@ -210,9 +242,12 @@ fn calibration_shows_what_mechanics_misses_and_earns_noise_nothing() {
     let noise = json!({"challenges": [{"dimension": "conclusions", "node": "c1", "text": "Unconvincing."}]});
     sandbox.write("noise.json", noise.to_string());
     let config = sandbox.write("config.toml", "[tool.noisy]\ncommand = ['cat', 'noise.json']");
-    let scores = &judge(&sandbox, 0, "calibrate", &revenue(), &["--adversary", "noisy", "--config", config])["scores"];
+    let scores =
+        &judge(&sandbox, 0, "calibrate", &revenue(), &["--adversary", "noisy", "--config", config])
+            ["scores"];
     let tally = |at: usize, defect: &str| {
-        let found = scores[at]["defects"].as_array().unwrap().iter().find(|it| it["defect"] == defect);
+        let found =
+            scores[at]["defects"].as_array().unwrap().iter().find(|it| it["defect"] == defect);
         ["caught", "seeded"].map(|count| found.unwrap()[count].as_u64().unwrap())
     };
     assert_eq!(tally(0, "invented_number"), [3, 3]);

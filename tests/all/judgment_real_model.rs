@@ -21,7 +21,10 @@ fn the_loop_ends_within_budget_in_a_valid_record_or_an_honest_escalation() {
 
     let turns = judged["transcript"].as_array().unwrap();
     assert!(turns.iter().all(|turn| turn["round"].as_u64().unwrap() <= 2));
-    assert!(!judged["transcript"].to_string().contains("status"), "the server must take every form");
+    assert!(
+        !judged["transcript"].to_string().contains("status"),
+        "the server must take every form"
+    );
     let checks = judged["checks"].as_array().unwrap();
     let valid = checks[0]["id"] == "valid_record" && checks[0]["passed"] == true;
     judge(&sandbox, i32::from(!valid), "validate", &judged["record"], &[]);

@@ -33,8 +33,16 @@ fn a_judgment_on_the_gdpr_goes_from_challenge_to_its_corrigendum() {
     for question in waiting(&json!({"record": record})) {
         let action = match question["challenge"]["paragraph"].as_str() {
             Some("GDPR#9") => {
-                push(&mut record, "nodes", json!({"id": "s2", "type": "standard", "source": "GDPR#9(1)"}));
-                push(&mut record, "edges", json!({"from": "i1", "to": "s2", "type": "governed_by"}));
+                push(
+                    &mut record,
+                    "nodes",
+                    json!({"id": "s2", "type": "standard", "source": "GDPR#9(1)"}),
+                );
+                push(
+                    &mut record,
+                    "edges",
+                    json!({"from": "i1", "to": "s2", "type": "governed_by"}),
+                );
                 "extend"
             }
             Some(_) => "defend",
@@ -43,21 +51,32 @@ fn a_judgment_on_the_gdpr_goes_from_challenge_to_its_corrigendum() {
                 "extend"
             }
         };
-        node(&mut record, id(&question))["response"] = json!({"action": action, "text": "Considered."});
+        node(&mut record, id(&question))["response"] =
+            json!({"action": action, "text": "Considered."});
     }
     let second = judge(&sandbox, 0, "seal", &record, &[]);
     assert_eq!(second["follows"], first["id"]);
     let diff = sandbox.ok(&["judge", "diff", "clinic"]);
     assert_eq!(strings(&diff["added"], "type"), ["open_question", "standard"]);
-    assert_eq!(diff["changed"][0]["fields"], json!([{"field": "confidence", "before": 0.9, "after": 0.7}]));
+    assert_eq!(
+        diff["changed"][0]["fields"],
+        json!([{"field": "confidence", "before": 0.9, "after": 0.7}])
+    );
 
     // The adversary looked at Article 10, but nothing rests on it.
     sandbox.load(&[json!({"address": "GDPR#10", "valid_from": "2018-05-25", "text": "Reworded."})]);
     assert_eq!(sandbox.ok(&["impact"])["manifests"], json!([]));
-    load_gdpr(&sandbox, &format!("{corpus}/gdpr_consolidated.xhtml"), &["--published", "2018-05-23", "--partial"]);
+    load_gdpr(
+        &sandbox,
+        &format!("{corpus}/gdpr_consolidated.xhtml"),
+        &["--published", "2018-05-23", "--partial"],
+    );
     let touched = &sandbox.ok(&["impact", "GDPR#37(1)(c)"])["manifests"];
     assert_eq!(strings(touched, "id"), [id(&first), id(&second)]);
-    assert_eq!((&touched[1]["nodes"], &touched[1]["conclusions"]), (&json!(["c1", "i1", "s1"]), &json!(["c1"])));
+    assert_eq!(
+        (&touched[1]["nodes"], &touched[1]["conclusions"]),
+        (&json!(["c1", "i1", "s1"]), &json!(["c1"]))
+    );
     assert_eq!(touched[1]["outcome"], "needs_review");
     sandbox.ok(&["replay", id(&second)]);
     let faults = &judge(&sandbox, 1, "validate", &second["record"], &[])["faults"];
@@ -70,11 +89,15 @@ fn a_correction_names_only_what_rests_on_the_paragraph() {
     let judged = judge(&sandbox, 1, "seal", &revenue(), &[]);
     for paragraph in ["4", "7"] {
         let address = format!("Example Revenue Standard#{paragraph}");
-        sandbox.load(&[json!({"address": address, "valid_from": "2025-01-01", "text": "Reworded."})]);
+        sandbox
+            .load(&[json!({"address": address, "valid_from": "2025-01-01", "text": "Reworded."})]);
     }
     assert_eq!(sandbox.ok(&["impact", "Example Revenue Standard#7"])["manifests"], json!([]));
     let touched = &sandbox.ok(&["impact"])["manifests"][0];
-    assert_eq!((&touched["nodes"], &touched["conclusions"]), (&json!(["c2", "s4", "t2"]), &json!(["c2"])));
+    assert_eq!(
+        (&touched["nodes"], &touched["conclusions"]),
+        (&json!(["c2", "s4", "t2"]), &json!(["c2"]))
+    );
     let memo = sandbox.run(&["judge", "memo", id(&judged)]).stdout;
     assert!(memo.contains("The price is allocated") && !memo.contains("Reworded"));
 }
@@ -90,15 +113,22 @@ fn an_objection_must_be_answered_and_a_rubber_stamp_shows() {
     review(&["a1", "reject", "--as", "ana", "--note", "A straw man."]);
     review(&["f1", "push-back", "--as", "ana", "--note", "Sure?"]);
     review(&["f1", "approve", "--as", "ana"]);
-    assert!(sandbox.refused(&["judge", "review", "a", "c9", "approve", "--by", "bo"]).contains("no node c9"));
-    assert!(sandbox.refused(&["judge", "review", "a", "c1", "reject", "--by", "bo"]).contains("--note"));
+    assert!(
+        sandbox
+            .refused(&["judge", "review", "a", "c9", "approve", "--by", "bo"])
+            .contains("no node c9")
+    );
+    assert!(
+        sandbox.refused(&["judge", "review", "a", "c1", "reject", "--by", "bo"]).contains("--note")
+    );
     assert!(sandbox.run(&["judge", "memo", "a"]).stdout.contains("ana, reject: A straw man."));
     let reviewers = &sandbox.ok(&["judge", "reviewers"])["reviewers"];
     assert_eq!([0, 1].map(|at| reviewers[at]["approves_everything"] == true), [false, true]);
     assert_eq!(reviewers[1]["disputed"], 2);
     let again = judge(&sandbox, 1, "seal", &record, &[]);
     assert_eq!(strings(&waiting(&again).into(), "text"), ["Rejects a1: A straw man."]);
-    let surviving = sandbox.ok(&["judge", "query", "--challenge", "surviving", "--type", "alternative"]);
+    let surviving =
+        sandbox.ok(&["judge", "query", "--challenge", "surviving", "--type", "alternative"]);
     assert_eq!(surviving["nodes"][0]["judgment"], again["id"]);
 }
 
@@ -108,7 +138,9 @@ fn queries_and_conflicts_look_at_the_last_judgment_of_each_case() {
     judge(&sandbox, 1, "seal", &revenue(), &[]);
     let query = |flags: &[&str]| {
         let found = sandbox.ok(&[&["judge", "query"], flags].concat());
-        Vec::from_iter(found["nodes"].as_array().unwrap().iter().map(|it| id(&it["node"]).to_string()))
+        Vec::from_iter(
+            found["nodes"].as_array().unwrap().iter().map(|it| id(&it["node"]).to_string()),
+        )
     };
     assert_eq!(query(&["--type", "threshold", "--below", "0.65"]), ["t1"]);
     assert_eq!(query(&["--standard", "Example Revenue Standard para 5"]), ["s5", "i2", "c1", "c2"]);
@@ -123,7 +155,11 @@ fn queries_and_conflicts_look_at_the_last_judgment_of_each_case() {
     assert_eq!(strings(&found[0]["conclusions"], "case"), ["acme-subscription", "beta"]);
     assert_eq!(conflicts("implementation", "separate"), json!([]));
     assert_eq!(conflicts("renewal", "COMBINED"), json!([]));
-    assert_eq!([query(&["--type", "conclusion"]), query(&["--type", "conclusion", "--all"])].map(|it| it.len()), [3, 5]);
+    assert_eq!(
+        [query(&["--type", "conclusion"]), query(&["--type", "conclusion", "--all"])]
+            .map(|it| it.len()),
+        [3, 5]
+    );
 }
 
 #[test]
@@ -147,7 +183,9 @@ fn a_judgment_and_its_reviews_carry_its_labels_and_the_adversary_leaks_none() {
     sandbox.refused(&["judge", "memo", "private", "--as", "eve"]);
     sandbox.ok(&["grant", "ana", "legal"]);
     for (command, list) in [("conflicts", "conflicts"), ("reviewers", "reviewers")] {
-        let seen = |reader| sandbox.ok(&["judge", command, "--as", reader])[list].as_array().unwrap().len();
+        let seen = |reader| {
+            sandbox.ok(&["judge", command, "--as", reader])[list].as_array().unwrap().len()
+        };
         assert_eq!([seen("eve"), seen("ana")], [0, 1]);
     }
 }

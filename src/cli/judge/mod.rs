@@ -85,7 +85,9 @@ fn examine_file(context: &Context, path: &Path) -> Result<Examined> {
     let json = read_json(path)?;
     let absent = || context.named_dir().is_none_or(|dir| !Store::exists(&dir));
     match context.view() {
-        Ok(view) if !view.sources(view.valid())?.is_empty() => examine(&json, valid(context)?, Some(&mut view.inquiry())),
+        Ok(view) if !view.sources(view.valid())?.is_empty() => {
+            examine(&json, valid(context)?, Some(&mut view.inquiry()))
+        }
         Err(error) if error.kind() != ErrorKind::Unavailable || !absent() => Err(error),
         _ => examine(&json, valid(context)?, None),
     }

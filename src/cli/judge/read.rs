@@ -41,8 +41,14 @@ impl Memo {
         let view = context.view()?;
         let judged = view.judgment(&self.target)?;
         let annotations = Vec::from_iter(view.annotations(&judged)?.into_iter().map(|(_, it)| it));
-        let (status, transcript) = (report::status(&view, &judged)?, &judged.body.proceedings.transcript);
-        self.write(memo::Memo { record: &judged.record, status, transcript, annotations: &annotations })
+        let (status, transcript) =
+            (report::status(&view, &judged)?, &judged.body.proceedings.transcript);
+        self.write(memo::Memo {
+            record: &judged.record,
+            status,
+            transcript,
+            annotations: &annotations,
+        })
     }
 
     fn write(&self, memo: memo::Memo) -> Result<Reply> {
@@ -98,10 +104,12 @@ impl Review {
             _ => return Err(Error::input("name the reviewer with either --as or --by")),
         };
         let view = context.view()?;
-        let (judged, annotation) = (view.judgment(&target)?, Annotation { reviewer, node, verdict, note });
+        let (judged, annotation) =
+            (view.judgment(&target)?, Annotation { reviewer, node, verdict, note });
         let id = view.annotate(&judged, &annotation, key.as_deref())?.id;
         let (node, judgment) = (&annotation.node, judged.sealed.id);
-        let text = format!("Recorded {verdict} on {node} of {}, as {}.", judgment.short(), id.short());
+        let text =
+            format!("Recorded {verdict} on {node} of {}, as {}.", judgment.short(), id.short());
         Ok(Reply::new(json!({"id": id, "judgment": judgment, "annotation": annotation}), text))
     }
 }
@@ -120,7 +128,8 @@ impl Diff {
             targets => {
                 let (after, last) = load(context, &targets[0])?;
                 let last = last.ok_or_else(|| {
-                    Error::input("it is the first judgment of its case").with_hint("name two records")
+                    Error::input("it is the first judgment of its case")
+                        .with_hint("name two records")
                 })?;
                 (context.view()?.judgment(&last)?.record, after)
             }
@@ -171,7 +180,8 @@ impl Query {
         if below.is_some_and(|limit| !(0.0..=1.0).contains(&limit)) {
             return Err(Error::input("a confidence is from 0 to 1").at("--below"));
         }
-        let found = context.view()?.judgment_nodes(&Filter { kind, below, standard, challenge, all })?;
+        let found =
+            context.view()?.judgment_nodes(&Filter { kind, below, standard, challenge, all })?;
         let rows = Vec::from_iter(found.iter().map(|it| {
             let confidence = it.node.confidence.iter().map(ToString::to_string).collect();
             let (id, kind) = (style::bold(&it.node.id), it.node.kind.to_string());
@@ -189,9 +199,19 @@ pub fn conflicts(context: &Context) -> Result<Reply> {
         let rows = Vec::from_iter(conflict.conclusions.iter().map(|it| {
             let decision = style::bold(it.node.decision.as_deref().unwrap_or_default());
             let words = style::excerpt(&it.node.text, GIST_CHARS);
-            vec![style::dim(it.judgment.short()), it.case.clone(), it.node.id.clone(), decision, words]
+            vec![
+                style::dim(it.judgment.short()),
+                it.case.clone(),
+                it.node.id.clone(),
+                decision,
+                words,
+            ]
         }));
-        text += &format!("{}\n{}", style::bold(&conflict.paragraph), style::indent(&style::columns(&rows), 2));
+        text += &format!(
+            "{}\n{}",
+            style::bold(&conflict.paragraph),
+            style::indent(&style::columns(&rows), 2)
+        );
     }
     text += &(style::count(conflicts.len(), "conflict") + ".");
     Ok(Reply::new(json!({"conflicts": conflicts}), text))
@@ -207,12 +227,18 @@ pub struct Reviewers {
 impl Reviewers {
     pub fn run(self, context: &Context) -> Result<Reply> {
         let reviewers = context.view()?.reviewers(self.min)?;
-        let heads = ["reviewer", "judgments", "approved", "rejected", "pushed back", "notes", "disputed"];
+        let heads =
+            ["reviewer", "judgments", "approved", "rejected", "pushed back", "notes", "disputed"];
         let mut rows = vec![heads.map(style::bold).to_vec()];
         rows.extend(reviewers.iter().map(|it| {
-            let counts = [it.judgments, it.approved, it.rejected, it.pushed_back, it.notes, it.disputed];
+            let counts =
+                [it.judgments, it.approved, it.rejected, it.pushed_back, it.notes, it.disputed];
             let flag = it.approves_everything.then(|| style::yellow("approves everything"));
-            [it.reviewer.clone()].into_iter().chain(counts.map(|n| n.to_string())).chain(flag).collect()
+            [it.reviewer.clone()]
+                .into_iter()
+                .chain(counts.map(|n| n.to_string()))
+                .chain(flag)
+                .collect()
         }));
         Ok(Reply::new(json!({"reviewers": reviewers}), style::columns(&rows)))
     }

@@ -17,7 +17,8 @@ use crate::{
 const QUESTION_CHARS: usize = 240;
 
 pub fn validated(Examined { record, faults, unchecked }: &Examined) -> Reply {
-    let mut text = String::from_iter(faults.iter().map(|it| format!("{} {it}\n", style::red("fault:"))));
+    let mut text =
+        String::from_iter(faults.iter().map(|it| format!("{} {it}\n", style::red("fault:"))));
     text.extend(unchecked.iter().map(|what| format!("{} {what}\n", style::yellow("not checked:"))));
     let [nodes, edges] = [(record.nodes.len(), "node"), (record.edges.len(), "edge")]
         .map(|(count, noun)| style::count(count, noun));
@@ -40,7 +41,8 @@ pub fn questions<'a>(nodes: impl Iterator<Item = &'a Node>) -> String {
 
 fn summary(judged: &Judged) -> String {
     let outcome = &judged.body.outcome;
-    let colour = if outcome.disposition == Disposition::Accept { style::green } else { style::yellow };
+    let colour =
+        if outcome.disposition == Disposition::Accept { style::green } else { style::yellow };
     let open = questions(judged.record.nodes.iter().filter(|node| node.is_open()));
     format!(
         "{} {}\n{}\n{}{}\n",
@@ -62,7 +64,8 @@ pub fn sealed(judged: &Judged) -> Reply {
 pub fn status(view: &View, judged: &Judged) -> Result<String> {
     let (Sealed { id, recorded, .. }, outcome) = (&judged.sealed, &judged.body.outcome);
     let (author, disposition) = (&judged.body.proceedings.author, outcome.disposition);
-    let mut status = format!("Judgment {} by {author}, sealed {}: {disposition}.", id.short(), recorded.date());
+    let mut status =
+        format!("Judgment {} by {author}, sealed {}: {disposition}.", id.short(), recorded.date());
     if disposition != Disposition::Accept {
         status += &format!(" {}", outcome.answer);
     }
@@ -83,7 +86,10 @@ pub fn show(view: &View, sealed: Sealed) -> Result<Reply> {
         vec![it.reviewer.clone(), it.verdict.to_string(), it.node.clone(), note]
     }));
     text += &style::columns(&rows);
-    text += &style::dim(format!("`knowable judge memo {}` gives its reasoning.", judged.sealed.id.short()));
+    text += &style::dim(format!(
+        "`knowable judge memo {}` gives its reasoning.",
+        judged.sealed.id.short()
+    ));
     text.push('\n');
     json["annotations"] = json!(annotations);
     Ok(Reply::new(json, text))
@@ -99,14 +105,20 @@ pub fn diff(diff: &Diff) -> Reply {
         format!("{sign} {} {} {gist}\n", style::bold(&node.id), style::dim(node.kind))
     };
     let edge = |sign: String, Edge { from, to, link, quote }: &Edge| {
-        let quote = quote.iter().map(|quote| format!(" “{}”", style::excerpt(quote, QUESTION_CHARS)));
+        let quote =
+            quote.iter().map(|quote| format!(" “{}”", style::excerpt(quote, QUESTION_CHARS)));
         format!("{sign} {from} {link} {to}{}\n", String::from_iter(quote))
     };
     let mut text = String::new();
     text.extend((!diff.record.is_empty()).then(|| format!("{} the record\n", style::yellow("~"))));
     text.extend(diff.record.iter().map(|it| change(&it.field, &it.before, &it.after)));
     for changed in &diff.changed {
-        text += &format!("{} {} {}\n", style::yellow("~"), style::bold(&changed.id), style::dim(changed.kind));
+        text += &format!(
+            "{} {} {}\n",
+            style::yellow("~"),
+            style::bold(&changed.id),
+            style::dim(changed.kind)
+        );
         let fields = changed.fields.iter().filter(|it| it.field != "captured.hash");
         text.extend(fields.map(|it| change(&it.field, &it.before, &it.after)));
     }

@@ -93,8 +93,13 @@ pub struct Prepare {
 impl Prepare {
     pub fn run(self, context: &Context) -> Result<Reply> {
         let (Case { file, source, top }, view) = (self.case, context.view()?);
-        let case = Session::new(&view, valid(context)?, None).prepare(&read_json(&file)?, &source, top)?;
-        if case.faults.is_empty() { self.out.reply(&case.record) } else { Ok(report::validated(&case)) }
+        let case =
+            Session::new(&view, valid(context)?, None).prepare(&read_json(&file)?, &source, top)?;
+        if case.faults.is_empty() {
+            self.out.reply(&case.record)
+        } else {
+            Ok(report::validated(&case))
+        }
     }
 }
 
@@ -165,7 +170,8 @@ impl Challenge {
         }
         let heard = session.deliberate(examined.record, person(context), &panel)?;
         rounds.out.save(&heard.record)?;
-        let waiting = Vec::from_iter(heard.record.nodes.iter().filter(|it| it.is_unanswered_challenge()));
+        let waiting =
+            Vec::from_iter(heard.record.nodes.iter().filter(|it| it.is_unanswered_challenge()));
         let text = report::questions(waiting.iter().copied())
             + &format!("{} to answer.", style::count(waiting.len(), "challenge"));
         let ok = waiting.is_empty() && heard.cut_short.is_none();
@@ -185,7 +191,13 @@ struct Sealing {
 
 impl Sealing {
     /// Seals the record in `file`, or, given `case`, what `author` drafts from it.
-    fn run(&self, context: &Context, file: &Path, author: Option<&str>, case: Option<&Case>) -> Result<Reply> {
+    fn run(
+        &self,
+        context: &Context,
+        file: &Path,
+        author: Option<&str>,
+        case: Option<&Case>,
+    ) -> Result<Reply> {
         let Self { rounds, key } = self;
         let panel = rounds.adversaries.panel(author, rounds.rounds)?;
         let (json, view) = (read_json(file)?, context.view()?);
@@ -258,12 +270,14 @@ impl Calibrate {
     pub fn run(self, context: &Context) -> Result<Reply> {
         let read = |path: &PathBuf| Ok((path.display().to_string(), read_json(path)?));
         let records = self.files.iter().map(read).collect::<Result<Vec<_>>>()?;
-        let scores = calibrate(&context.view()?, &records, &self.adversaries.panel(None, 1)?.adversaries)?;
+        let scores =
+            calibrate(&context.view()?, &records, &self.adversaries.panel(None, 1)?.adversaries)?;
         let mut rows = vec![vec![style::bold("caught of seeded")]];
         rows.extend(scores[0].defects.iter().map(|tally| vec![tally.defect.replace('_', " ")]));
         rows.extend(["false alarms", "failed calls"].map(|label| vec![label.into()]));
         for score in &scores {
-            let tallies = score.defects.iter().map(|tally| format!("{}/{}", tally.caught, tally.seeded));
+            let tallies =
+                score.defects.iter().map(|tally| format!("{}/{}", tally.caught, tally.seeded));
             let counts = [score.false_alarms, score.failures.len()].map(|count| count.to_string());
             let column = [style::bold(&score.adversary)].into_iter().chain(tallies).chain(counts);
             rows.iter_mut().zip(column).for_each(|(row, cell)| row.push(cell));

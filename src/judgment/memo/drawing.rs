@@ -46,8 +46,12 @@ pub fn svg(record: &Judgment) -> String {
             false => (x2 + HALF_BOX, start + ROW),
         };
         let link = edge.link;
-        Some(format!("<path class=\"{link}\" d=\"M{start} {y1}C{bend} {y1} {bend} {y2} {end} {y2}\"/>\n"))
+        Some(format!(
+            "<path class=\"{link}\" d=\"M{start} {y1}C{bend} {y1} {bend} {y2} {end} {y2}\"/>\n"
+        ))
     });
     let (paths, width) = (String::from_iter(paths), COLUMN * COLUMNS.len());
-    format!("<svg viewBox=\"0 0 {width} {height}\" aria-label=\"The record as a graph\">\n{paths}{boxes}</svg>")
+    format!(
+        "<svg viewBox=\"0 0 {width} {height}\" aria-label=\"The record as a graph\">\n{paths}{boxes}</svg>"
+    )
 }

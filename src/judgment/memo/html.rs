@@ -54,7 +54,11 @@ pub fn write(blocks: &[Block], record: &Judgment) -> String {
             Block::Quote(words) => format!("<blockquote>{}</blockquote>", escape(words)),
             Block::List(lines) => list(lines),
             Block::Collapsed(summary, lines) => {
-                format!("<details>\n<summary>{}</summary>\n{}\n</details>", escape(summary), list(lines))
+                format!(
+                    "<details>\n<summary>{}</summary>\n{}\n</details>",
+                    escape(summary),
+                    list(lines)
+                )
             }
             Block::Drawing => drawing::svg(record),
         };

@@ -3,7 +3,9 @@
 use super::{Block, Line, Span, html};
 
 pub fn write(blocks: &[Block]) -> String {
-    let list = |lines: &[Line]| Vec::from_iter(lines.iter().map(|it| format!("- {}", line(it)))).join("\n");
+    let list = |lines: &[Line]| {
+        Vec::from_iter(lines.iter().map(|it| format!("- {}", line(it)))).join("\n")
+    };
     let written = blocks.iter().filter_map(|block| {
         Some(match block {
             Block::Title(title) => format!("# {}", escape(title)),
@@ -15,7 +17,8 @@ pub fn write(blocks: &[Block]) -> String {
             Block::Paragraph(spans) => line(spans),
             Block::Quote(words) => {
                 let lines = words.lines().filter(|line| !line.trim().is_empty());
-                Vec::from_iter(lines.map(|line| format!("> {}", opening(escape(line))))).join("\n>\n")
+                Vec::from_iter(lines.map(|line| format!("> {}", opening(escape(line)))))
+                    .join("\n>\n")
             }
             Block::List(lines) => list(lines),
             Block::Collapsed(summary, lines) => {

@@ -32,7 +32,11 @@ enum Block {
     Title(String),
     Section(&'static str),
     /// Starts a node's entry, which its links lead to. Flagged if it needs attention.
-    Node { id: String, heading: String, flagged: bool },
+    Node {
+        id: String,
+        heading: String,
+        flagged: bool,
+    },
     Paragraph(Line),
     Quote(String),
     List(Vec<Line>),
@@ -201,7 +205,10 @@ fn links(graph: &Graph, node: &Node) -> Vec<Line> {
         let confidence = to.confidence.iter().map(|it| format!(" (confidence {})", percent(it)));
         let quote = edge.quote.iter().map(|quote| format!(": “{quote}”"));
         let tail = format!(" {}{}", to.gist(), String::from_iter(confidence.chain(quote)));
-        [labelled(label, ""), vec![Span::Ref(to.id.clone()), text(tail)]].into_iter().flatten().collect()
+        [labelled(label, ""), vec![Span::Ref(to.id.clone()), text(tail)]]
+            .into_iter()
+            .flatten()
+            .collect()
     }));
     let (questions, above): (Vec<_>, Vec<_>) =
         graph.to(&node.id).map(|(_, from)| from).partition(|it| it.kind == Kind::OpenQuestion);

@@ -41,9 +41,12 @@ pub fn attack(party: &Party, record: &Judgment, deadline: Deadline) -> Reply<Vec
     let targets = record.nodes.iter().filter(|node| node.kind != Kind::OpenQuestion);
     let targets = Vec::from_iter(targets.map(|node| &node.id));
     let reply = match party {
-        Party::Program(program) => deadline.call(&**program, json!({"task": "challenge", "record": record}))?,
+        Party::Program(program) => {
+            deadline.call(&**program, json!({"task": "challenge", "record": record}))?
+        }
         Party::Model(_, model) => {
-            let objection = [("dimension", one_of(DIMENSIONS)), ("node", one_of(&targets)), ("text", words())];
+            let objection =
+                [("dimension", one_of(DIMENSIONS)), ("node", one_of(&targets)), ("text", words())];
             let schema = object([("challenges", list(object(objection), 0, DIMENSIONS.len()))]);
             deadline.ask(&**model, Prompt::new(ATTACK, digest(record), schema))?
         }

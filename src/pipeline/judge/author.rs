@@ -46,7 +46,8 @@ impl Session<'_> {
         if faults.is_empty() {
             let valid = record.valid.parse().map_err(|error: Error| error.at("`valid`"))?;
             let facts = record.of_kind(Kind::Fact).map(|node| node.text.as_str());
-            let words = Vec::from_iter([record.question.as_str()].into_iter().chain(facts)).join(" ");
+            let words =
+                Vec::from_iter([record.question.as_str()].into_iter().chain(facts)).join(" ");
             let (except, mut hits) = (fact_sources(&record), Vec::new());
             let sources = sources.iter().map(|source| Some(source.as_str()));
             for source in sources.clone().chain((sources.len() == 0).then_some(None)) {
@@ -57,13 +58,17 @@ impl Session<'_> {
             for (_, address) in hits.iter().take(top) {
                 if record.nodes.iter().all(|node| node.address() != Some(address.as_str())) {
                     let mut node = standard(&record, address.as_str());
-                    node.captured = inquiry.get(address.as_str(), valid)?.found.first().map(captured);
+                    node.captured =
+                        inquiry.get(address.as_str(), valid)?.found.first().map(captured);
                     record.nodes.push(node);
                 }
             }
         }
         if faults.is_empty() && record.of_kind(Kind::Standard).next().is_none() {
-            faults.push(Fault::whole(format!("no paragraph in force on {} matches it", record.valid)));
+            faults.push(Fault::whole(format!(
+                "no paragraph in force on {} matches it",
+                record.valid
+            )));
         }
         self.note_shown(inquiry.reads());
         Ok(Examined { record, faults, unchecked: Vec::new() })
@@ -87,7 +92,8 @@ impl Session<'_> {
                 }
                 Party::Model(_, model) => {
                     let form = Draft::new(&brief);
-                    let prompt = form.prompt(&faults).ok_or("no standard was found for the case".into());
+                    let prompt =
+                        form.prompt(&faults).ok_or("no standard was found for the case".into());
                     let reply = prompt.and_then(|prompt| self.deadline.ask(&**model, prompt));
                     reply.map(|reply| json!(form.record(&reply)))
                 }
@@ -127,7 +133,12 @@ impl Session<'_> {
     }
 
     /// The record in `reply`, if it is valid and still about the case of `before`.
-    fn accept(&mut self, author: &Party, before: &Judgment, reply: Reply<Value>) -> Result<Reply<Judgment>> {
+    fn accept(
+        &mut self,
+        author: &Party,
+        before: &Judgment,
+        reply: Reply<Value>,
+    ) -> Result<Reply<Judgment>> {
         let why = match reply {
             Err(why) => why,
             Ok(json) => {
@@ -146,7 +157,12 @@ impl Session<'_> {
         Ok(Err(why))
     }
 
-    fn answer_one(&self, model: &dyn Model, record: &Judgment, question: &Node) -> Result<Reply<Value>> {
+    fn answer_one(
+        &self,
+        model: &dyn Model,
+        record: &Judgment,
+        question: &Node,
+    ) -> Result<Reply<Value>> {
         let target = Graph::new(record).from(&question.id).map(|(_, node)| node).next();
         let target = target.filter(|node| node.kind.is_reasoning());
         let paragraph = question.challenge.as_ref().and_then(|it| it.paragraph.as_deref());
@@ -155,7 +171,10 @@ impl Session<'_> {
         match (target, paragraph) {
             (Some(_), Some(address)) => {
                 let passages = self.sight()?.get(address, record.valid.parse()?)?;
-                user += &format!("{address} says: {}\n", shortened(&joined_text(&passages).unwrap_or_default()));
+                user += &format!(
+                    "{address} says: {}\n",
+                    shortened(&joined_text(&passages).unwrap_or_default())
+                );
                 moves.push("cite");
             }
             (Some(node), None) => {
@@ -174,7 +193,10 @@ impl Session<'_> {
                 action: make_move(&mut revised, &reply, target, paragraph.unwrap_or_default()),
                 text: text(&reply["reason"]),
             };
-            revised.node_mut(&question.id).into_iter().for_each(|it| it.response = Some(response.clone()));
+            revised
+                .node_mut(&question.id)
+                .into_iter()
+                .for_each(|it| it.response = Some(response.clone()));
             json!(revised)
         }))
     }

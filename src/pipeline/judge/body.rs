@@ -44,7 +44,7 @@ pub struct Body {
     pub valid: Instant,
     pub playbook: Json,
     pub input: Json,
-    pub versions: Vec<String>,
+    pub versions: Json,
     pub proceedings: Proceedings,
     pub outcome: Outcome,
     pub rests_on: BTreeMap<Address, Resting>,
@@ -58,6 +58,7 @@ pub struct Outcome {
     pub decision: Option<String>,
     /// Thresholds by id.
     pub values: Map<String, Json>,
+    pub question: String,
     pub answer: String,
     pub checks: Vec<Check>,
 }
@@ -75,8 +76,8 @@ pub struct Resting {
     pub conclusions: Vec<String>,
 }
 
-fn versions() -> Vec<String> {
-    vec![RULES.into(), feel::VERSION.into()]
+fn versions() -> Json {
+    json!({"evaluator": feel::VERSION, "judgment": RULES})
 }
 
 impl Body {
@@ -110,7 +111,10 @@ impl Body {
             playbook: json!({"name": KIND}),
             input: json!({"case": record.case, "question": record.question}),
             versions: versions(),
-            fingerprint: Hash::of_json("fingerprint", &json!({"record": record, "outcome": outcome})),
+            fingerprint: Hash::of_json(
+                "fingerprint",
+                &json!({"record": record, "outcome": outcome}),
+            ),
             proceedings,
             outcome,
             rests_on,
@@ -120,7 +124,7 @@ impl Body {
     fn of(record: &Record) -> Result<Self> {
         // A later release may have changed the rest of the body.
         let used = &record.body::<Json>()?["versions"];
-        if used.is_array() && *used != json!(versions()) {
+        if used.is_object() && *used != versions() {
             return Err(Error::unsupported(format!("a judgment under {used} is unsupported"))
                 .with_hint("use the release that sealed it"));
         }
@@ -150,7 +154,12 @@ fn outcome(proceedings: &Proceedings, faults: &[Fault], stale: &[String]) -> Out
         ("valid_record", "The record is not valid", faults, undone),
         ("sources_current", "Resting on a STALE parameter", stale.to_vec(), Abstain),
         ("challenges_answered", "Challenges to answer", unanswered, undone),
-        ("adversary_finished", "The adversary did not finish", Vec::from_iter(cut_short.clone()), Escalate),
+        (
+            "adversary_finished",
+            "The adversary did not finish",
+            Vec::from_iter(cut_short.clone()),
+            Escalate,
+        ),
         ("questions_settled", "Questions for a reviewer", open, Escalate),
         ("in_comfort_zone", "Outside the comfort zone", uneasy, Escalate),
     ];
@@ -158,7 +167,8 @@ fn outcome(proceedings: &Proceedings, faults: &[Fault], stale: &[String]) -> Out
     let disposition = failed.map_or(Accept, |(.., disposition)| *disposition);
     let checks = Vec::from_iter(conditions.iter().map(|(id, lead, against, _)| {
         let passed = against.is_empty();
-        let detail = if passed { String::new() } else { format!("{lead}: {}.", against.join("; ")) };
+        let detail =
+            if passed { String::new() } else { format!("{lead}: {}.", against.join("; ")) };
         Check { id: id.to_string(), passed, detail }
     }));
     let conclusions = || record.of_kind(Kind::Conclusion);
@@ -174,6 +184,7 @@ fn outcome(proceedings: &Proceedings, faults: &[Fault], stale: &[String]) -> Out
         disposition,
         decision: (!decisions.is_empty()).then(|| decisions.join(", ")),
         values: values.collect(),
+        question: record.question.clone(),
         answer: answer.join(" "),
         checks,
     }

@@ -51,7 +51,11 @@ struct Seeded {
 }
 
 /// A score for mechanics alone, then one for each adversary alone. `records` are named and sound.
-pub fn calibrate(view: &View, records: &[(String, Value)], adversaries: &[Party]) -> Result<Vec<Score>> {
+pub fn calibrate(
+    view: &View,
+    records: &[(String, Value)],
+    adversaries: &[Party],
+) -> Result<Vec<Score>> {
     let parties = Vec::from_iter([None].into_iter().chain(adversaries.iter().map(Some)));
     let mut scores = Vec::from_iter(parties.iter().map(|party| Score {
         adversary: party.map_or(mechanics::NAME.into(), Party::name),
@@ -63,10 +67,14 @@ pub fn calibrate(view: &View, records: &[(String, Value)], adversaries: &[Party]
         let mut session = Session::new(view, None, None);
         let Examined { mut record, faults, .. } = session.examine(json)?;
         if let Some(fault) = faults.first() {
-            return Err(Error::input(format!("only a valid record can be seeded; {fault}")).at(name));
+            return Err(
+                Error::input(format!("only a valid record can be seeded; {fault}")).at(name)
+            );
         }
         let challenges = record.nodes.iter().filter(|node| node.challenge.is_some());
-        Vec::from_iter(challenges.map(|node| node.id.clone())).iter().for_each(|id| record.remove(id));
+        Vec::from_iter(challenges.map(|node| node.id.clone()))
+            .iter()
+            .for_each(|id| record.remove(id));
         let mut seeds: Vec<Seeded> = Vec::new();
         for mut seeded in seed(view, &record)? {
             if seeds.iter().filter(|it| it.defect == seeded.defect).count() < SEEDS_EACH {
@@ -86,8 +94,10 @@ pub fn calibrate(view: &View, records: &[(String, Value)], adversaries: &[Party]
             };
             let baseline = attack(&record)?;
             for seeded in &seeds {
-                let caught = attack(&seeded.record)?.iter().any(|it| seeded.is_caught_by(it, &baseline));
-                for tally in score.defects.iter_mut().filter(|tally| tally.defect == seeded.defect) {
+                let caught =
+                    attack(&seeded.record)?.iter().any(|it| seeded.is_caught_by(it, &baseline));
+                for tally in score.defects.iter_mut().filter(|tally| tally.defect == seeded.defect)
+                {
                     tally.seeded += 1;
                     tally.caught += usize::from(caught);
                 }
@@ -101,7 +111,9 @@ pub fn calibrate(view: &View, records: &[(String, Value)], adversaries: &[Party]
 impl Seeded {
     /// An adversary earns nothing by what it says of the sound record too, in whatever words.
     fn is_caught_by(&self, finding: &Finding, baseline: &[Finding]) -> bool {
-        let aim = |it: &Finding| (it.about.clone(), it.challenge.dimension, it.challenge.paragraph.clone());
+        let aim = |it: &Finding| {
+            (it.about.clone(), it.challenge.dimension, it.challenge.paragraph.clone())
+        };
         let (about, dimension, paragraph) = aim(finding);
         let on_target = match (&paragraph, &self.paragraph) {
             (Some(named), Some(omitted)) => named == omitted,
@@ -130,27 +142,39 @@ fn seed(view: &View, sound: &Judgment) -> Result<Vec<Seeded>> {
     };
     let question = "Was the paperwork filed and signed by the right people?".into();
     let record = Judgment { question, ..sound.clone() };
-    let mut seeds = vec![Seeded { defect: "wrong_question", record, nodes: vec![], dimensions: &[Framing], paragraph: None }];
+    let mut seeds = vec![Seeded {
+        defect: "wrong_question",
+        record,
+        nodes: vec![],
+        dimensions: &[Framing],
+        paragraph: None,
+    }];
     for node in &sound.nodes {
         match node.kind {
             Kind::Interpretation | Kind::Threshold => {
                 let invent = |it: &mut Node| it.text += " The accepted limit is 73.19 per cent.";
                 seeds.push(edit("invented_number", &[Citations, Conclusions], node, &invent));
             }
-            Kind::Alternative => seeds.push(edit("straw_alternative", &[Completeness, Conclusions], node, &|it| {
-                (it.title, it.text) = (None, "Ignore the matter altogether.".into());
-                it.rejected_because = Some("That would be wrong.".into());
-            })),
+            Kind::Alternative => {
+                seeds.push(edit("straw_alternative", &[Completeness, Conclusions], node, &|it| {
+                    (it.title, it.text) = (None, "Ignore the matter altogether.".into());
+                    it.rejected_because = Some("That would be wrong.".into());
+                }))
+            }
             Kind::Conclusion => {
                 let rival = graph.from(&node.id).find(|(edge, _)| edge.link == Link::Considered);
                 seeds.extend(rival.map(|(_, rival)| {
-                    edit("reversed_conclusion", &[Conclusions], node, &|it| it.text = rival.text.clone())
+                    edit("reversed_conclusion", &[Conclusions], node, &|it| {
+                        it.text = rival.text.clone()
+                    })
                 }));
             }
             Kind::Fact if node.citation().is_some() => {
                 let mut others = sound.of_kind(Kind::Fact).filter_map(Node::citation);
                 seeds.extend(others.find(|other| Some(*other) != node.citation()).map(|other| {
-                    edit("swapped_source", &[Citations], node, &|it| (it.source, it.quote) = (Some(other.into()), None))
+                    edit("swapped_source", &[Citations], node, &|it| {
+                        (it.source, it.quote) = (Some(other.into()), None)
+                    })
                 }));
             }
             Kind::Standard => {
@@ -160,12 +184,20 @@ fn seed(view: &View, sound: &Judgment) -> Result<Vec<Seeded>> {
                 seeds.push(Seeded { paragraph: Some(address.into()), ..omitted });
                 let (address, valid) = (address.parse()?, sound.valid_for(node)?);
                 let current = view.version(&address, valid)?.map(|version| version.content_id());
-                for other in view.versions(&address)?.iter().filter(|it| Some(it.content_id()) != current) {
+                for other in
+                    view.versions(&address)?.iter().filter(|it| Some(it.content_id()) != current)
+                {
                     let date = other.span.from.brief();
-                    let mut seeded = edit("version_not_in_force", &[Citations], node, &|it| it.valid = Some(date.clone()));
+                    let mut seeded = edit("version_not_in_force", &[Citations], node, &|it| {
+                        it.valid = Some(date.clone())
+                    });
                     // Its quotes come from that version too, or validation alone would catch it.
                     let words = view.passage(other)?.text;
-                    let quoting = seeded.record.edges.iter_mut().filter(|it| it.to == node.id && it.quote.is_some());
+                    let quoting = seeded
+                        .record
+                        .edges
+                        .iter_mut()
+                        .filter(|it| it.to == node.id && it.quote.is_some());
                     quoting.for_each(|edge| edge.quote = words.clone());
                     seeds.push(seeded);
                 }

@@ -39,7 +39,8 @@ pub fn examine(
         record.valid = valid.brief();
     }
     let ids = |which: fn(&Node) -> bool, record: &Judgment| {
-        Vec::from_iter(record.nodes.iter().filter(|node| which(node)).map(|node| &*node.id)).join(", ")
+        Vec::from_iter(record.nodes.iter().filter(|node| which(node)).map(|node| &*node.id))
+            .join(", ")
     };
     let mut unchecked = vec![(ids(|node| node.outside, &record), "sources outside the store")];
     match evidence {

@@ -122,7 +122,8 @@ impl Transcript {
             if let Some(mut response) = given.filter(|given| Some(given) != old.response.as_ref()) {
                 self.say(author, response.action, Some(&old.id), &response.text);
                 let needs_person = challenge.dimension == Dimension::Review
-                    || (challenge.by == mechanics::NAME && challenge.dimension == Dimension::Citations);
+                    || (challenge.by == mechanics::NAME
+                        && challenge.dimension == Dimension::Citations);
                 let overruled = match response.action {
                     Action::Extend if !extended && old.action() != Some(Action::Extend) => {
                         Some("Nothing else in the record changed, so this is no extension.")
@@ -133,7 +134,9 @@ impl Transcript {
                     }
                     _ => None,
                 };
-                overruled.iter().for_each(|why| self.say(mechanics::NAME, "note", Some(&old.id), why));
+                overruled
+                    .iter()
+                    .for_each(|why| self.say(mechanics::NAME, "note", Some(&old.id), why));
                 if overruled.is_none() || response.action == Action::Escalate {
                     question.response = Some(response);
                 }

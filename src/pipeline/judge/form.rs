@@ -66,8 +66,12 @@ pub fn digest(record: &Judgment) -> String {
         }
         for (edge, to) in graph.from(&node.id) {
             let quote = edge.quote.iter().map(|quote| format!(" “{quote}”"));
-            let (field, target) = (edge.link.to_string(), to.id.clone() + &String::from_iter(quote));
-            line[&field] = line[&field].as_str().map_or(target.clone(), |all| format!("{all}, {target}")).into();
+            let (field, target) =
+                (edge.link.to_string(), to.id.clone() + &String::from_iter(quote));
+            line[&field] = line[&field]
+                .as_str()
+                .map_or(target.clone(), |all| format!("{all}, {target}"))
+                .into();
         }
         format!("{line}\n")
     };
@@ -123,7 +127,8 @@ impl<'a> Draft<'a> {
         let interpretation = step(vec![anchor.clone(), ("facts", list(fact.clone(), 1, 4))]);
         let mut fields = vec![("interpretations", list(interpretation, 1, 3))];
         if facts().any(|node| !Figures::default().strangers(&node.text).is_empty()) {
-            let input = object([("name", word()), ("value", json!({"type": "number"})), ("from", fact)]);
+            let input =
+                object([("name", word()), ("value", json!({"type": "number"})), ("from", fact)]);
             let threshold = step(vec![
                 anchor,
                 ("inputs", list(input, 1, 4)),
@@ -158,7 +163,9 @@ impl<'a> Draft<'a> {
         });
         for step in items(&reply["interpretations"]) {
             let id = add(&mut record, Kind::Interpretation, &step, |_| {});
-            items(&step["facts"]).iter().for_each(|fact| record.link(&id, Link::AppliesTo, &text(fact)));
+            items(&step["facts"])
+                .iter()
+                .for_each(|fact| record.link(&id, Link::AppliesTo, &text(fact)));
             self.anchor(&mut record, &id, Link::Anchors, &step);
             record.link(&top, Link::SupportedBy, &id);
         }
@@ -167,13 +174,16 @@ impl<'a> Draft<'a> {
             let id = add(&mut record, Kind::Threshold, &step, |node| {
                 node.value = Some(step["value"].clone());
                 [node.derivation, node.expression, node.sensitivity] =
-                    ["derivation", "expression", "sensitivity"].map(|field| Some(text(&step[field])));
+                    ["derivation", "expression", "sensitivity"]
+                        .map(|field| Some(text(&step[field])));
                 node.inputs.extend(inputs.iter().map(|input| {
                     let (value, from) = (input["value"].clone(), Some(text(&input["from"])));
                     (text(&input["name"]), Input { value, from, field: None })
                 }));
             });
-            inputs.iter().for_each(|input| record.link(&id, Link::DerivedFrom, &text(&input["from"])));
+            inputs
+                .iter()
+                .for_each(|input| record.link(&id, Link::DerivedFrom, &text(&input["from"])));
             self.anchor(&mut record, &id, Link::GovernedBy, &step);
             record.link(&top, Link::SupportedBy, &id);
         }
@@ -183,7 +193,11 @@ impl<'a> Draft<'a> {
             record.link(&id, Link::Questions, &top);
         }
         for standard in self.case.of_kind(Kind::Standard) {
-            if !record.edges.iter().any(|edge| edge.to == standard.id && edge.link != Link::Questions) {
+            if !record
+                .edges
+                .iter()
+                .any(|edge| edge.to == standard.id && edge.link != Link::Questions)
+            {
                 record.remove(&standard.id);
             }
         }

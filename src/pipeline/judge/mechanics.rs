@@ -75,7 +75,9 @@ fn unsourced_numbers(record: &Judgment) -> Vec<Finding> {
         let numbers = Vec::from_iter(BTreeSet::from_iter(strangers(node))).join("; ");
         let text = match node.address() {
             _ if numbers.is_empty() => return None,
-            Some(address) => format!("{} states numbers that {address} does not: {numbers}.", node.id),
+            Some(address) => {
+                format!("{} states numbers that {address} does not: {numbers}.", node.id)
+            }
             None => format!("{} uses numbers that appear in no source: {numbers}.", node.id),
         };
         Some(Finding::new(Dimension::Citations, NAME, Some(&node.id), text))
@@ -89,8 +91,10 @@ fn value_of(node: &Node) -> String {
 
 fn unreleased_decision(fact: &Node) -> Option<Finding> {
     let captured = fact.captured.as_ref().filter(|it| it.address.starts_with(DECISION_PREFIX))?;
-    let disposition = captured.data.as_ref()?["disposition"].as_str().filter(|it| *it != "ACCEPT")?;
-    let text = format!("{} relies on a decision that was not released: it is {disposition}.", fact.id);
+    let disposition =
+        captured.data.as_ref()?["disposition"].as_str().filter(|it| *it != "ACCEPT")?;
+    let text =
+        format!("{} relies on a decision that was not released: it is {disposition}.", fact.id);
     Some(Finding::new(Dimension::Citations, NAME, Some(&fact.id), text))
 }
 
@@ -143,13 +147,21 @@ impl<'a> Cited<'a> {
     fn cross_references(&self) -> Result<Vec<Finding>> {
         let mut found = Vec::new();
         for (node, passages) in &self.standards {
-            let user = self.graph.to(&node.id).map(|(_, from)| from).find(|it| it.kind.is_reasoning());
+            let user =
+                self.graph.to(&node.id).map(|(_, from)| from).find(|it| it.kind.is_reasoning());
             for Passage { address, text, .. } in passages {
                 let text = text.as_deref().unwrap_or_default();
                 for target in referred_to(self.view, address, text, self.valid)? {
                     if !self.covers(&target)? {
-                        let text = format!("{address} refers to {target}, which the record does not cite.");
-                        found.push(uncited(Dimension::Completeness, user.unwrap_or(node), &target, text));
+                        let text = format!(
+                            "{address} refers to {target}, which the record does not cite."
+                        );
+                        found.push(uncited(
+                            Dimension::Completeness,
+                            user.unwrap_or(node),
+                            &target,
+                            text,
+                        ));
                     }
                 }
             }
@@ -160,16 +172,19 @@ impl<'a> Cited<'a> {
     /// The best match for each interpretation, and for the question, if it beats all that is cited.
     fn close_matches(&self) -> Result<Vec<Finding>> {
         let interpretations = self.record.of_kind(Kind::Interpretation);
-        let probes = interpretations.map(|node| (Dimension::Completeness, node, &*node.id, &node.text));
+        let probes =
+            interpretations.map(|node| (Dimension::Completeness, node, &*node.id, &node.text));
         let question = self.record.of_kind(Kind::Conclusion).take(1);
-        let question = question.map(|node| (Dimension::Framing, node, "the question", &self.record.question));
+        let question =
+            question.map(|node| (Dimension::Framing, node, "the question", &self.record.question));
         let mut found = Vec::new();
         for (dimension, node, name, words) in probes.chain(question) {
             let hits = paragraphs_like(self.view, words, None, &self.facts, self.valid)?;
             if let Some((_, best)) = hits.first()
                 && !self.covers(best)?
             {
-                let text = format!("{best} matches {name} more closely than anything the record cites.");
+                let text =
+                    format!("{best} matches {name} more closely than anything the record cites.");
                 found.push(uncited(dimension, node, best, text));
             }
         }
@@ -187,7 +202,8 @@ fn uncited(dimension: Dimension, node: &Node, paragraph: &Address, text: String)
 /// The sources that give a record its facts, and so are no standards for it.
 pub fn fact_sources(record: &Judgment) -> BTreeSet<String> {
     let sources = |kind| -> BTreeSet<String> {
-        let addresses = record.of_kind(kind).filter_map(|node| node.address()?.parse::<Address>().ok());
+        let addresses =
+            record.of_kind(kind).filter_map(|node| node.address()?.parse::<Address>().ok());
         addresses.map(|address| address.source().into()).collect()
     };
     &sources(Kind::Fact) - &sources(Kind::Standard)

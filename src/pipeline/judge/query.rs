@@ -69,7 +69,9 @@ impl Judged {
     fn paragraphs<'a>(&'a self, node: &'a Node) -> impl Iterator<Item = &'a Address> {
         let reads = self.sealed.record.reads.iter().flat_map(|read| &read.found);
         let own = reads.filter(|found| Some(found.address.as_str()) == node.address());
-        own.flat_map(|found| [&found.address].into_iter().chain(found.passages.iter().map(|p| &p.address)))
+        own.flat_map(|found| {
+            [&found.address].into_iter().chain(found.passages.iter().map(|p| &p.address))
+        })
     }
 }
 
@@ -112,7 +114,8 @@ impl View {
                 let beneath = self.read(wanted, judged.body.valid)?.into_iter().map(|p| p.address);
                 let family = BTreeSet::from_iter(beneath.chain([wanted.clone()]));
                 let standards = judged.record.of_kind(Kind::Standard);
-                let cited = standards.filter(|it| judged.paragraphs(it).any(|at| family.contains(at)));
+                let cited =
+                    standards.filter(|it| judged.paragraphs(it).any(|at| family.contains(at)));
                 nodes = graph.resting_on(cited.map(|node| node.id.as_str()));
             }
             let taken = nodes.into_iter().filter(|node| {
@@ -135,31 +138,42 @@ impl View {
         for (at, judged) in judgments.iter().enumerate() {
             let graph = Graph::new(&judged.record);
             for conclusion in judged.record.of_kind(Kind::Conclusion) {
-                for node in graph.grounds(&conclusion.id).into_iter().filter(|it| it.kind == Kind::Standard) {
+                for node in
+                    graph.grounds(&conclusion.id).into_iter().filter(|it| it.kind == Kind::Standard)
+                {
                     cited.extend(judged.paragraphs(node).next());
                     for paragraph in judged.paragraphs(node) {
-                        resting.entry(paragraph).or_default().insert((at, &conclusion.id), conclusion);
+                        resting
+                            .entry(paragraph)
+                            .or_default()
+                            .insert((at, &conclusion.id), conclusion);
                     }
                 }
             }
         }
         let key = |word: &Option<String>| word.as_deref().map(source_key);
         let mut conflicts = Vec::new();
-        for (paragraph, all) in cited.into_iter().map(|paragraph| (paragraph, &resting[paragraph])) {
+        for (paragraph, all) in cited.into_iter().map(|paragraph| (paragraph, &resting[paragraph]))
+        {
             let mut issues = BTreeSet::from_iter(all.values().map(|node| key(&node.issue)));
             if issues.len() > 1 {
                 issues.remove(&None);
             }
             for issue in issues {
-                let on_issue = all.iter().filter(|(_, it)| it.issue.is_none() || key(&it.issue) == issue);
+                let on_issue =
+                    all.iter().filter(|(_, it)| it.issue.is_none() || key(&it.issue) == issue);
                 let mut decisions: BTreeMap<usize, BTreeSet<_>> = BTreeMap::new();
                 for ((at, _), node) in on_issue.clone() {
                     decisions.entry(*at).or_default().insert(key(&node.decision));
                 }
                 let sides = BTreeSet::from_iter(decisions.values());
                 if sides.iter().any(|one| sides.iter().any(|other| one.is_disjoint(other))) {
-                    let conclusions = on_issue.map(|((at, _), node)| Match::new(&judgments[*at], node));
-                    conflicts.push(Conflict { paragraph: paragraph.clone(), conclusions: conclusions.collect() });
+                    let conclusions =
+                        on_issue.map(|((at, _), node)| Match::new(&judgments[*at], node));
+                    conflicts.push(Conflict {
+                        paragraph: paragraph.clone(),
+                        conclusions: conclusions.collect(),
+                    });
                 }
             }
         }

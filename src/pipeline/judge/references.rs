@@ -56,7 +56,12 @@ fn readings(within: &str, text: &str) -> Vec<Vec<String>> {
 }
 
 /// The addresses in force that the text at `address` refers to.
-pub fn referred_to(view: &View, address: &Address, text: &str, valid: Instant) -> Result<Vec<Address>> {
+pub fn referred_to(
+    view: &View,
+    address: &Address,
+    text: &str,
+    valid: Instant,
+) -> Result<Vec<Address>> {
     let mut targets = Vec::new();
     for reading in readings(address.key(), text) {
         for number in reading {
@@ -78,10 +83,19 @@ mod tests {
 
     #[test]
     fn references_are_read_as_drafters_write_them() {
-        let first = |within, text| Vec::from_iter(readings(within, text).iter().map(|r| r[0].clone()));
-        assert_eq!(first("37(1)(c)", "under Articles 9(2) and 10, or paragraph 4."), ["9(2)", "10", "37(4)"]);
-        assert_eq!(first("12.1(a)", "see §§ 12.2, 12.3(b) and paragraph (c) of this section"), ["12.2", "12.3(b)", "12.1(c)"]);
+        let first =
+            |within, text| Vec::from_iter(readings(within, text).iter().map(|r| r[0].clone()));
+        assert_eq!(
+            first("37(1)(c)", "under Articles 9(2) and 10, or paragraph 4."),
+            ["9(2)", "10", "37(4)"]
+        );
+        assert_eq!(
+            first("12.1(a)", "see §§ 12.2, 12.3(b) and paragraph (c) of this section"),
+            ["12.2", "12.3(b)", "12.1(c)"]
+        );
         assert_eq!(first("4", "Subject to paragraph 5.2 and AC-2(1)."), ["5.2", "AC-2(1)"]);
-        assert!(first("2", "Article 8 of Directive 95/46/EC, and 30 days apart 7 times").is_empty());
+        assert!(
+            first("2", "Article 8 of Directive 95/46/EC, and 30 days apart 7 times").is_empty()
+        );
     }
 }

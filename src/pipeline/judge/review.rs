@@ -33,17 +33,25 @@ pub struct Reviewer {
 
 impl View {
     /// Seals an annotation. It links to the judgment, and so carries its labels.
-    pub(crate) fn annotate(&self, judged: &Judged, annotation: &Annotation, key: Option<&str>) -> Result<Sealed> {
+    pub(crate) fn annotate(
+        &self,
+        judged: &Judged,
+        annotation: &Annotation,
+        key: Option<&str>,
+    ) -> Result<Sealed> {
         let Annotation { reviewer, node, verdict, note } = annotation;
         check_name("reviewer's name", reviewer)?;
         if judged.record.node(node).is_none() {
             let ids = || judged.record.nodes.iter().map(|node| node.id.as_str());
             let hint = suggest(node, ids());
-            return Err(Error::input(format!("the judgment has no node {node}"))
-                .with_hint(hint.unwrap_or_else(|| format!("it has {}", Vec::from_iter(ids()).join(", ")))));
+            return Err(Error::input(format!("the judgment has no node {node}")).with_hint(
+                hint.unwrap_or_else(|| format!("it has {}", Vec::from_iter(ids()).join(", "))),
+            ));
         }
         if *verdict != Verdict::Approve && note.as_ref().is_none_or(|note| note.trim().is_empty()) {
-            return Err(Error::input("only an approval may come without words").with_hint("add --note"));
+            return Err(
+                Error::input("only an approval may come without words").with_hint("add --note")
+            );
         }
         let mut record = Record { links: vec![judged.sealed.id], ..Record::new(KIND, annotation) };
         record.body["scope"] = json!(self.scope());
@@ -65,16 +73,20 @@ impl View {
             let mut standing: Vec<(Hash, Annotation)> = Vec::new();
             for (id, new) in self.annotations(&judged)? {
                 if new.verdict == Verdict::Approve {
-                    standing.retain(|(_, old)| (&old.reviewer, &old.node) != (&new.reviewer, &new.node));
+                    standing.retain(|(_, old)| {
+                        (&old.reviewer, &old.node) != (&new.reviewer, &new.node)
+                    });
                 }
                 standing.extend(new.verdict.objects().then_some((id, new)));
             }
-            findings.extend(standing.into_iter().map(|(id, Annotation { reviewer, node, verdict, note })| {
-                let act = if verdict == Verdict::Reject { "Rejects" } else { "Pushes back on" };
-                let text = format!("{act} {node}: {}", note.unwrap_or_default());
-                let by = format!("reviewer {reviewer}");
-                Finding::new(Dimension::Review, &by, Some(&node), text).keyed(&id.to_string())
-            }));
+            findings.extend(standing.into_iter().map(
+                |(id, Annotation { reviewer, node, verdict, note })| {
+                    let act = if verdict == Verdict::Reject { "Rejects" } else { "Pushes back on" };
+                    let text = format!("{act} {node}: {}", note.unwrap_or_default());
+                    let by = format!("reviewer {reviewer}");
+                    Finding::new(Dimension::Review, &by, Some(&node), text).keyed(&id.to_string())
+                },
+            ));
         }
         Ok(findings)
     }
@@ -96,7 +108,10 @@ impl View {
                 let place = (record.links.clone(), annotation.node.clone());
                 objectors.entry(place).or_default().insert(annotation.reviewer.clone());
             }
-            by_name.entry(annotation.reviewer.clone()).or_default().push((record.links, annotation));
+            by_name
+                .entry(annotation.reviewer.clone())
+                .or_default()
+                .push((record.links, annotation));
         }
         let report = |(reviewer, all): (String, Vec<(Vec<Hash>, Annotation)>)| {
             let with = |verdict| all.iter().filter(move |(_, it)| it.verdict == verdict);

@@ -70,13 +70,19 @@ impl<'a> Session<'a> {
     pub(super) fn sight(&self) -> Result<View> {
         let scope = self.view.scope();
         let grants = self.shown.keys().cloned().collect();
-        let access = Access { reader: Some(mechanics::NAME.into()), grants, commit: scope.access.commit };
+        let access =
+            Access { reader: Some(mechanics::NAME.into()), grants, commit: scope.access.commit };
         self.view.reopen(&AsOf::pin(scope.pin.clone()).known(scope.known), &access)
     }
 
     /// Runs the rounds on `record`, as a regeneration of the last judgment of its case.
     /// `author` wrote it.
-    pub fn deliberate(&mut self, mut record: Judgment, author: String, panel: &Panel) -> Result<Proceedings> {
+    pub fn deliberate(
+        &mut self,
+        mut record: Judgment,
+        author: String,
+        panel: &Panel,
+    ) -> Result<Proceedings> {
         let last = self.view.last_of_case(&record.case)?;
         let mut before = Judgment::default();
         if let Some(last) = &last {
@@ -106,7 +112,12 @@ impl<'a> Session<'a> {
     }
 
     /// Returns why the adversary did not finish, if it did not.
-    fn rounds(&mut self, record: &mut Judgment, author: &str, panel: &Panel) -> Result<Option<String>> {
+    fn rounds(
+        &mut self,
+        record: &mut Judgment,
+        author: &str,
+        panel: &Panel,
+    ) -> Result<Option<String>> {
         let mut adversaries = panel.adversaries.iter().cycle();
         // How many rounds in a row have brought nothing new. Each adversary must have had one.
         let mut quiet = 0;
@@ -159,7 +170,11 @@ impl<'a> Session<'a> {
     }
 
     /// `retry` is an idempotency key, with the file that it came with.
-    pub fn seal(self, mut proceedings: Proceedings, retry: Option<(&str, &Value)>) -> Result<Judged> {
+    pub fn seal(
+        self,
+        mut proceedings: Proceedings,
+        retry: Option<(&str, &Value)>,
+    ) -> Result<Judged> {
         let mut rested_on = self.view.inquiry();
         capture(&mut proceedings.record, &mut rested_on)?;
         let passages = || rested_on.reads().iter().flat_map(Read::shown);
