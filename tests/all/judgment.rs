@@ -155,8 +155,9 @@ fn the_memo_opens_with_the_contract_value_and_the_judgment_is_a_manifest() {
     assert!(html.starts_with("<!doctype html>") && html.contains("<details>"));
     assert_eq!(sandbox.ok(&["replay", id(&judged)])["rederived"], true);
     assert_eq!(sandbox.ok(&["show", id(&judged)])["record"], judged["record"]);
-    sandbox.ok(&["export", id(&judged), "--out", "exported"]);
-    assert_eq!(sandbox.ok(&["verify", "exported", "--store", "nowhere"])["rederived"], true);
+    let exported = sandbox.ok(&["export", id(&judged)]);
+    let run_dir = exported["run_dir"].as_str().unwrap();
+    assert_eq!(sandbox.ok(&["verify", run_dir, "--store", "nowhere"])["rederived"], true);
     let elsewhere = loaded("expense/evidence.jsonl");
     elsewhere.ok(&["load", &example("revenue/evidence.jsonl")]);
     assert_eq!(judge(&elsewhere, 1, "seal", &revenue(), &[])["fingerprint"], judged["fingerprint"]);
