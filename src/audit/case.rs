@@ -13,7 +13,12 @@ use crate::{
 impl View {
     /// Writes `affected`, with the run directory of each decision and successor, to the new `dir`.
     /// `report` is the same list for people.
-    pub(crate) fn export_case(&self, affected: &[Affected], report: &str, dir: &Path) -> Result<()> {
+    pub(crate) fn export_case(
+        &self,
+        affected: &[Affected],
+        report: &str,
+        dir: &Path,
+    ) -> Result<()> {
         if fs::read_dir(dir).map_or(dir.exists(), |mut entries| entries.next().is_some()) {
             return Err(Error::input(format!("{} is not empty", dir.display()))
                 .with_hint("an export writes over nothing; name a new directory"));

@@ -25,7 +25,9 @@ fn files(dir: &Path, extension: &str) -> Vec<PathBuf> {
 
 /// The first name of each path that follows `crate::`, in a group or alone.
 fn imported(code: &str) -> Vec<String> {
-    let name = |text: &str| text.trim_start().chars().take_while(|ch| ch.is_alphanumeric() || *ch == '_').collect();
+    let name = |text: &str| {
+        text.trim_start().chars().take_while(|ch| ch.is_alphanumeric() || *ch == '_').collect()
+    };
     let mut names = Vec::new();
     for rest in code.split("crate::").skip(1) {
         names.push(name(rest));
@@ -49,7 +51,9 @@ fn modules_import_only_from_rows_below_their_own() {
     let mut upward = Vec::new();
     for file in files(&src, "rs") {
         let path = file.strip_prefix(&src).unwrap().to_str().unwrap().replace('\\', "/");
-        let Some((module, _)) = path.split_once('/').filter(|_| !path.contains("test")) else { continue };
+        let Some((module, _)) = path.split_once('/').filter(|_| !path.contains("test")) else {
+            continue;
+        };
         let own = row(module).unwrap_or_else(|| panic!("{module} has no row"));
         let code = std::fs::read_to_string(&file).unwrap();
         for other in imported(code.split("#[cfg(test)]\nmod tests {").next().unwrap()) {
@@ -66,14 +70,19 @@ fn modules_import_only_from_rows_below_their_own() {
 #[test]
 fn links_in_the_docs_lead_to_files() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let pages = [files(&root.join("docs"), "md"), files(&root.join("formats"), "md"), vec![root.join("README.md")]];
+    let pages = [
+        files(&root.join("docs"), "md"),
+        files(&root.join("formats"), "md"),
+        vec![root.join("README.md")],
+    ];
     let mut broken = Vec::new();
     for page in pages.concat() {
         let text = std::fs::read_to_string(&page).unwrap();
         let prose: String = text.split('`').step_by(2).collect();
         let targets = prose.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next());
         let local = targets.filter(|target| !target.is_empty() && !target.contains("://"));
-        broken.extend(local.map(|target| page.with_file_name(target)).filter(|path| !path.exists()));
+        broken
+            .extend(local.map(|target| page.with_file_name(target)).filter(|path| !path.exists()));
     }
     assert_eq!(broken, Vec::<PathBuf>::new());
 }

@@ -83,6 +83,7 @@ fn an_unrelated_question_is_not_accepted() {
         ("Who won the football world cup in 1966?", json!({})),
         ("Who won the football?", json!({})),
         ("Who won the cup?", json!({"subject": "signed run records"})),
+        ("Is football banned on Friday?", json!({})),
         ("What is it?", json!({})),
         ("How long?", json!({})),
     ];
@@ -95,6 +96,13 @@ fn an_unrelated_question_is_not_accepted() {
         );
         sandbox.ok(&["verify", text(&run["run_dir"])]);
     }
+}
+
+#[test]
+fn a_quote_brings_the_sentence_that_it_carries_on() {
+    let run =
+        solve(&library(), 0, &problem("Where is a visitor's badge returned?", json!({})), &[]);
+    assert_eq!(run["answer"], "“Visitors must wear a badge. It is returned at the gate.” [7#0-55]");
 }
 
 #[test]

@@ -220,7 +220,9 @@ fn the_gdpr_corrigendum_goes_from_impact_to_a_closed_case() {
     sandbox.ok(&["impact", "GDPR#37", "--export", "case"]);
     sandbox.refused(&["impact", "--export", "case"]);
     std::fs::remove_dir_all(sandbox.dir().join(".knowable")).unwrap();
-    let case: Value = serde_json::from_slice(&std::fs::read(sandbox.dir().join("case/case.json")).unwrap()).unwrap();
+    let case: Value =
+        serde_json::from_slice(&std::fs::read(sandbox.dir().join("case/case.json")).unwrap())
+            .unwrap();
     assert_eq!(case["runs"].as_object().unwrap().len(), 2);
     for run in case["runs"].as_object().unwrap().values() {
         sandbox.ok(&["verify", &format!("case/{}", run.as_str().unwrap())]);

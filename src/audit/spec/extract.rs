@@ -14,8 +14,8 @@ use crate::{
     search::{terms, words},
 };
 
-/// The most sentences in a quote. A second lets "They are kept…" follow its subject.
-const MAX_SENTENCES: usize = 2;
+/// A sentence that opens with one of these carries on the one before.
+const PRONOUNS: &str = "he it its she such that their these they this those";
 
 /// Words that say nothing about a topic.
 const FUNCTION_WORDS: &str = "a about according after all an and any are as at based be been before \
@@ -50,6 +50,14 @@ fn topic(text: &str) -> Vec<String> {
         is_acronym || !(is_frame || is_in(FUNCTION_WORDS, word))
     };
     all.iter().enumerate().filter(bears).map(|(_, word)| word.clone()).collect()
+}
+
+/// A heading or a question and what follows it, or a statement and its continuation. Any other
+/// two could cover a question between them, with neither answering it.
+fn belong_together(first: &str, second: &str) -> bool {
+    let opening = words(second).into_iter().next().map(|word| second[word].to_lowercase());
+    !first.trim_end_matches(['"', '\'', '”', '’', ')']).ends_with(['.', '!', '。', '！'])
+        || opening.is_some_and(|word| is_in(PRONOUNS, &word))
 }
 
 /// A word of the question.
@@ -106,7 +114,10 @@ impl Extract {
     fn candidates<'a>(&self, hit: &'a Json) -> Vec<Candidate<'a>> {
         let [address, chunk] = ["address", "text"].map(|key| hit[key].as_str().unwrap_or_default());
         let sentences = sentences(chunk);
-        let runs = (1..=MAX_SENTENCES).flat_map(|length| sentences.windows(length));
+        let pairs = sentences
+            .windows(2)
+            .filter(|two| belong_together(&chunk[two[0].clone()], &chunk[two[1].clone()]));
+        let runs = sentences.windows(1).chain(pairs);
         let candidate = |run: &[std::ops::Range<usize>]| {
             let quote = &chunk[run[0].start..run[run.len() - 1].end];
             let held = BTreeSet::from_iter(terms(quote));
