@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     inquiry::Evidence,
-    model::{Error, Hash, Instant, Read, Record, Result, Scope},
+    model::{Error, Hash, Instant, Record, Result, Scope},
     pipeline::{Body, Playbook},
     store::{Batch, View},
 };
@@ -157,7 +157,9 @@ impl View {
             return Err(Error::input(format!("{short} is already {action}")));
         }
         let today = tracer.view_for(&decision.scope, Knowledge::Today)?;
-        let reads = ask_again(&today, &decision.sealed.record.reads)?;
+        let mut inquiry = today.inquiry();
+        inquiry.ask_again(&decision.sealed.record.reads)?;
+        let reads = inquiry.reads().to_vec();
         let forbidden = || Error::input(format!("this reader may not close {short}"));
         if !self.may_see_reads(&reads)? {
             return Err(forbidden());
@@ -224,21 +226,4 @@ impl View {
         (record.links, record.reads) = (vec![decision.sealed.id], again.reads);
         Ok(record)
     }
-}
-
-/// The same questions, put to another view.
-pub fn ask_again(view: &View, reads: &[Read]) -> Result<Vec<Read>> {
-    let mut inquiry = view.inquiry();
-    for read in reads {
-        match (&read.get, &read.search, read.via.as_slice()) {
-            (Some(citation), _, []) => inquiry.get(citation, read.valid)?,
-            (Some(citation), _, [rule]) if rule.starts_with("rule ") => {
-                inquiry.basis(rule, citation, read.valid)?
-            }
-            (None, Some(query), _) => inquiry.search(query, read.valid)?,
-            // The inquiry checks the pins of parameters by itself.
-            _ => continue,
-        };
-    }
-    Ok(inquiry.reads().to_vec())
 }

@@ -39,6 +39,8 @@ pub enum Conclusion {
     Failed,
     /// Nothing failed, but a version is one that this release cannot check.
     Unsupported,
+    /// Nothing failed, but what it rests on has been erased.
+    Erased,
 }
 
 /// How far the origin of what was checked is established.
@@ -112,7 +114,8 @@ pub struct Subject {
 #[derive(Default)]
 pub struct Findings {
     faults: BTreeMap<Layer, Vec<String>>,
-    unsupported: Option<String>,
+    /// Why it could not be checked, if so.
+    unchecked: Option<(Conclusion, String)>,
     pub diff: Vec<Difference>,
     pub subject: Subject,
     pub authenticity: Option<Authenticity>,
@@ -128,6 +131,10 @@ impl Findings {
         self.faults.entry(layer).or_default().push(fault.into());
     }
 
+    pub fn erased(&mut self, what: impl std::fmt::Display) {
+        self.unchecked = Some((Conclusion::Erased, format!("erased: {what}")));
+    }
+
     /// Notes a failure of `result` as a fault of `layer`, or as an unsupported version.
     pub fn expect<T>(&mut self, layer: Layer, result: Result<T>) -> Option<T> {
         match result {
@@ -137,7 +144,10 @@ impl Findings {
             }
             Err(error) if error.kind() == ErrorKind::Unsupported => {
                 let hint = error.hint().map(|hint| format!(" ({hint})")).unwrap_or_default();
-                self.unsupported.get_or_insert(format!("unsupported: {error}{hint}"));
+                self.unchecked.get_or_insert((
+                    Conclusion::Unsupported,
+                    format!("unsupported: {error}{hint}"),
+                ));
             }
             Err(error) => self.fail(layer, error.to_string()),
         }
@@ -145,18 +155,18 @@ impl Findings {
     }
 
     pub fn finish(self) -> Verification {
-        let Self { faults, unsupported, diff, subject, authenticity, signer } = self;
+        let Self { faults, unchecked, diff, subject, authenticity, signer } = self;
         let layers = faults.iter().map(|(layer, faults)| (*layer, faults.is_empty())).collect();
         let mut failures = Vec::new();
         for (layer, faults) in faults {
             failures.extend(faults.iter().map(|fault| format!("{}: {fault}", layer.name())));
         }
-        let status = match (failures.is_empty(), &unsupported) {
+        let status = match (failures.is_empty(), &unchecked) {
             (false, _) => Conclusion::Failed,
-            (true, Some(_)) => Conclusion::Unsupported,
+            (true, Some((why, _))) => *why,
             (true, None) => Conclusion::Passed,
         };
-        failures.extend(unsupported);
+        failures.extend(unchecked.map(|(_, told)| told));
         let ok = failures.is_empty();
         let authenticity = authenticity.filter(|_| ok);
         Verification { ok, status, failures, layers, diff, subject, authenticity, signer }

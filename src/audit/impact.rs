@@ -183,8 +183,17 @@ impl View {
             };
             let (scope, reads) = (&decision.scope, &decision.sealed.record.reads);
             let mut changes = Vec::new();
-            for touch in tracer.touches(scope, reads, Knowledge::Today)? {
+            for mut touch in tracer.touches(scope, reads, Knowledge::Today)? {
                 if self.is_asked_for(impact, scope, &touch)? {
+                    // The report shows what that commit said, whatever later ones have said since.
+                    if let Some(commit) = impact.commit.filter(|commit| *commit < self.pin().commit)
+                    {
+                        let after = self.reopen(
+                            &AsOf::commit(commit).known(self.scope().known),
+                            &scope.access,
+                        )?;
+                        touch.after = after.own(&touch.address, touch.valid)?;
+                    }
                     changes.push(touch);
                 }
             }
@@ -219,9 +228,7 @@ impl View {
             return Ok(false);
         }
         let Some(commit) = impact.commit else { return Ok(true) };
-        // A commit that the decision's own view already showed did not change what it read.
-        let seen = commit <= scope.pin.commit && self.changed_by(commit, scope.known, touch)?;
-        Ok(!seen && self.changed_by(commit, self.scope().known, touch)?)
+        Ok(commit > scope.pin.commit && self.changed_by(commit, self.scope().known, touch)?)
     }
 
     /// Whether `commit` changed what was in force where `touch` is, as known at `known`.

@@ -20,7 +20,7 @@ mod tracer;
 pub(crate) use closing::Closing;
 pub use decision::Verdict;
 pub(crate) use decision::{Decision, Filter};
-pub(crate) use files::write_whole;
+pub(crate) use files::{cannot_write, write_whole};
 pub(crate) use hindsight::{Asked, Seen, Three};
 pub use impact::{Affected, Impact};
 pub use redecide::Outcome;

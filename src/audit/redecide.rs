@@ -114,6 +114,9 @@ impl<'a> Redecider<'a> {
         if record.kind != "manifest" {
             return unrunnable(format!("a {} is not made again by computation", record.kind));
         }
+        if let Some(address) = view.first_erased(&record.reads) {
+            return unrunnable(format!("{address}, which it read, has been erased"));
+        }
         let body: Body = record.body()?;
         if body.declared {
             return unrunnable("an outside pipeline decided".into());

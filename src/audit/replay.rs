@@ -9,9 +9,9 @@ use super::{
 };
 use crate::{
     inquiry::Evidence,
-    model::{Error, ErrorKind, Hash, Read, Record, Result, Scope, canonical},
+    model::{Error, ErrorKind, Hash, Record, Result, Scope, canonical},
     pipeline::{Body, Playbook, judge, rerun},
-    store::{Sealed, View},
+    store::{ERASED, Sealed, View},
 };
 
 /// One early change can shift everything after it, so a report stops at this many.
@@ -33,25 +33,12 @@ fn manifest(record: &Record, evidence: &mut dyn Evidence) -> Result<Json> {
     Body::ensure_supported(record)?;
     let mut body: Body = record.body()?;
     if body.declared {
-        ask_again(&record.reads, evidence)?;
+        evidence.ask_again(&record.reads)?;
         body.fingerprint = body.fingerprint_with(evidence.reads());
     } else {
         body = rerun(&body, &Playbook::parse(&body.playbook.source)?, evidence)?;
     }
     Ok(canonical::to_value(&body))
-}
-
-/// Puts each recorded question again. The reads that check a parameter's pins come by themselves.
-fn ask_again(recorded: &[Read], evidence: &mut dyn Evidence) -> Result<()> {
-    while let Some(read) = recorded.get(evidence.reads().len()) {
-        match (&read.search, &read.get, read.via.first()) {
-            (Some(query), _, _) => evidence.search(query, read.valid)?,
-            (None, Some(citation), None) => evidence.get(citation, read.valid)?,
-            (None, Some(citation), Some(holder)) => evidence.basis(holder, citation, read.valid)?,
-            (None, None, _) => return Err(Error::damaged("a read asks for nothing")),
-        };
-    }
-    Ok(())
 }
 
 /// The view that a record was made in, if it was made in one.
@@ -75,7 +62,7 @@ impl Subject {
 /// Replays `record` on `evidence`. Only a store that cannot be read is an error.
 pub fn compare(record: &Record, evidence: &mut dyn Evidence, found: &mut Findings) -> Result<()> {
     let again = rederive(record, evidence).and_then(|body| match body {
-        None => ask_again(&record.reads, evidence).map(|()| None),
+        None => evidence.ask_again(&record.reads).map(|()| None),
         body => Ok(body),
     });
     if let Err(error) = &again
@@ -159,6 +146,12 @@ impl View {
         if found.expect(Layer::Schema, record.body::<Json>()).is_none() {
             return Ok(found);
         }
+        let erased =
+            self.first_erased(&record.reads).map(|address| format!("{address}, which it read,"));
+        if let Some(what) = erased.or((record.kind == ERASED).then(|| "the record itself".into())) {
+            found.erased(format!("{what} has been erased"));
+            return Ok(found);
+        }
         let scope = scope_of(record).ok_or_else(|| {
             let (id, kind) = (id.short(), &record.kind);
             Error::input(format!("{id} is a record of kind {kind}, which has nothing to replay"))
@@ -168,6 +161,11 @@ impl View {
         };
         let mut inquiry = then.inquiry();
         compare(record, &mut inquiry, &mut found)?;
+        let searched = record.reads.iter().any(|read| read.search.is_some());
+        if !found.diff.is_empty() && searched && self.has_erased_since(scope.pin.commit) {
+            found = fresh();
+            found.erased("passages have been erased since, and its search now scores differently");
+        }
         // A replay that strays may reach what the original reader could see and this one cannot.
         if !found.diff.is_empty() && !self.may_see_reads(inquiry.reads())? {
             found = fresh();

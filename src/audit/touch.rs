@@ -39,7 +39,7 @@ pub struct Touch {
     pub path: Vec<String>,
     /// The passage as the decision could see it.
     pub before: Option<Passage>,
-    /// The passage as it is known now.
+    /// The passage as it is known now, or as the commit asked about left it.
     pub after: Option<Passage>,
 }
 
@@ -166,6 +166,8 @@ impl Comparison<'_> {
         touches: &mut Vec<Touch>,
     ) -> Result<()> {
         let unchanged = match (&before, &after) {
+            // An erasure corrects nothing, and what it took cannot be compared.
+            (Some(before), _) if self.now.is_erased(address, before.commit) => true,
             (Some(before), Some(after)) => before.says_the_same(after),
             // A new label hides a passage from the decision's reader, and corrects nothing.
             (Some(before), None) if self.now.own(address, read.valid)?.is_none() => {

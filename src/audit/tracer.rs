@@ -105,7 +105,14 @@ fn own_and_cited(
     now: &View,
     traced: &HashMap<Hash, Vec<Touch>>,
 ) -> Result<Vec<Touch>> {
-    let mut touches = Comparison { then, now }.touches(reads)?;
+    let mut touches = Vec::new();
+    // A run that asked what was known at an earlier time chose to leave out what the store held.
+    let looked_back = then.known < now.published_by(then.pin.commit)?;
+    for touch in (Comparison { then, now }).touches(reads)? {
+        if !looked_back || changed_since(then, now, &touch)? {
+            touches.push(touch);
+        }
+    }
     // One path to each change is enough, and diamonds of citations would multiply them.
     let mut seen = BTreeSet::new();
     for id in cited_decisions(reads).filter_map(|id| id.parse::<Hash>().ok()) {
@@ -120,8 +127,11 @@ fn own_and_cited(
     Ok(touches)
 }
 
-/// Whether the change behind `touch` came after a decision read, and not before it cited another.
+/// Whether the change behind `touch` was loaded after a decision read.
 fn changed_since(then: &Scope, now: &View, touch: &Touch) -> Result<bool> {
     let own = |view: &View| view.as_owner()?.own(&touch.address, touch.valid);
-    Ok(!same_version(own(&now.at_scope(then)?)?, own(now)?))
+    Ok(!same_version(
+        own(&now.at_scope(&Scope { known: now.scope().known, ..then.clone() })?)?,
+        own(now)?,
+    ))
 }

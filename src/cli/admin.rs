@@ -36,7 +36,7 @@ impl Why {
     }
 }
 
-fn commit(store: &Store, batch: Batch, done: String) -> Result<Reply> {
+pub fn commit(store: &Store, batch: Batch, done: String) -> Result<Reply> {
     let receipt = store.load(batch, |_| Ok(()))?;
     let commit = receipt.pin.commit;
     let text = match receipt.written {

@@ -6,8 +6,18 @@ use super::{Context, Reply, admin::Why, load};
 use crate::{
     ingest,
     model::{Content, Error, Moment, Reader, Result, Row},
-    store::AsOf,
+    store::{AsOf, Store},
 };
+
+/// Commits one row, and names the address that the citation came to.
+fn amend(store: &Store, why: &Why, row: Row, dry_run: bool) -> Result<Reply> {
+    let verb = if row.content.is_some() { "Correcting" } else { "Repealing" };
+    let (address, from) = (row.address.clone(), row.valid_from.brief());
+    let mut reply = load::commit(store, why.batch().row(row), dry_run, false)?;
+    reply.text = format!("{verb} {address} from {from}.\n{}", reply.text);
+    reply.json["address"] = address.as_str().into();
+    Ok(reply)
+}
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("content").required(true).multiple(true))]
@@ -45,7 +55,7 @@ impl Correct {
         };
         let mut row = view.correction(&self.address, fix)?;
         row.published = context.moment("--published", &self.published)?.map(Moment::start);
-        load::commit(&store, self.why.batch().row(row), self.dry_run, false)
+        amend(&store, &self.why, row, self.dry_run)
     }
 }
 
@@ -74,7 +84,7 @@ impl Repeal {
         let view = store.view(Reader::owner(), AsOf::now().valid(effective))?;
         let mut row = Row::repeal(view.locate(&self.address)?, effective);
         row.published = context.moment("--published", &self.published)?.map(Moment::start);
-        load::commit(&store, self.why.batch().row(row), self.dry_run, false)
+        amend(&store, &self.why, row, self.dry_run)
     }
 }
 

@@ -180,8 +180,14 @@ impl Show {
         {
             return Ok(Reply::new(json!(summary), show_commit(&summary)));
         }
+        let is_id =
+            self.object.len() >= 4 && self.object.bytes().all(|byte| byte.is_ascii_hexdigit());
         match view.record(&self.object)? {
             Some(sealed) => audit::show(&view, sealed),
+            None if is_id && view.get(&self.object, view.valid())?.is_empty() => {
+                let text = format!("No record has the id {}.", self.object);
+                Ok(Reply::new(json!({"found": false}), text).yes_if(false))
+            }
             None => get::in_force(&view, &self.object),
         }
     }

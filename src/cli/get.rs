@@ -40,7 +40,7 @@ pub fn in_force(view: &View, citation: &str) -> Result<Reply> {
         stale = view.inquiry().stale(citation)?;
     }
     let warnings = stale.iter().map(|address| {
-        format!("STALE: this was derived from {address}, whose wording is now different")
+        format!("STALE: the wording of {address} that this was derived from is not in force for this reader; restate it from the day that changed")
     });
     let json = json!({"passages": passages, "stale": stale});
     Ok(Reply::new(json, show(&passages)).warn(warnings))
@@ -81,6 +81,14 @@ fn show(passages: &[Passage]) -> String {
 /// The negative answer for a citation with nothing in force: the nearest versions, or near matches.
 pub fn miss(view: &View, citation: &str) -> Result<Reply> {
     let valid = view.valid();
+    if let Some((address, commit)) = view.erased_at(citation)?
+        && view.versions(&address)?.is_empty()
+    {
+        let json = json!({"erased": true, "nearest": [], "suggestions": []});
+        return Ok(
+            Reply::new(json, format!("{address} was erased in commit {commit}.")).yes_if(false)
+        );
+    }
     let (nearest, suggestions) = match view.resolve(citation, valid)?.single(citation)? {
         Some(address) => (view.nearest(&address, valid)?, Vec::new()),
         None => (Vec::new(), view.suggestions(citation, valid)?),

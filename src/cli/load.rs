@@ -254,7 +254,7 @@ fn report(receipt: &Receipt, dry_run: bool) -> Reply {
         skipped => format!("; {skipped} already loaded"),
     };
     text += &match (receipt.written, dry_run) {
-        (false, _) => "Nothing changed: this is already loaded.".into(),
+        (false, _) => "Nothing changed: this is already loaded, or would change no answer.".into(),
         (true, true) => format!("Dry run, nothing written: {}{skipped}.", counts(totals)),
         (true, false) => format!("Commit {}: {}{skipped}.", receipt.pin.commit, counts(totals)),
     };

@@ -3,11 +3,13 @@
 mod admin;
 mod amend;
 mod audit;
+mod backup;
 mod browse;
 mod context;
 mod decide;
 mod demo;
 mod diff;
+mod erase;
 mod get;
 mod judge;
 mod load;
@@ -110,6 +112,14 @@ enum Command {
     Restrict(admin::Restrict),
     /// Give a source another name for citations
     Alias(admin::Alias),
+    /// Remove an address and its history from every file of the store, for good
+    Erase(erase::Erase),
+    /// Put an address under a legal hold, which blocks erasure
+    Hold(erase::Hold),
+    /// Write the log to a file, beside any writers
+    Backup(backup::Backup),
+    /// Make a store from a backup, or bring a replica up to date
+    Restore(backup::Restore),
     /// Verify the whole store against its log
     Check,
     /// Rebuild every derived table and the text index from the log
@@ -154,6 +164,10 @@ impl Command {
             Self::Revoke(args) => args.revoke(context),
             Self::Restrict(args) => args.run(context),
             Self::Alias(args) => args.run(context),
+            Self::Erase(args) => args.run(context),
+            Self::Hold(args) => args.run(context),
+            Self::Backup(args) => args.run(context),
+            Self::Restore(args) => args.run(context),
             Self::Check => admin::check(context),
             Self::Reindex => admin::reindex(context),
         }

@@ -16,4 +16,23 @@ pub trait Evidence {
 
     /// Every read so far, in order, with those that checked a parameter's pins.
     fn reads(&self) -> &[Read];
+
+    /// Puts each of the `recorded` questions again.
+    fn ask_again(&mut self, recorded: &[Read]) -> Result<()> {
+        let is_parameter = |holder: &String| {
+            recorded.iter().flat_map(Read::passages).any(|p| p.address.as_str() == holder)
+        };
+        for read in recorded {
+            match (&read.search, &read.get, read.via.as_slice()) {
+                (Some(query), _, _) => self.search(query, read.valid)?,
+                (None, Some(citation), []) => self.get(citation, read.valid)?,
+                (None, Some(citation), [holder]) if !is_parameter(holder) => {
+                    self.basis(holder, citation, read.valid)?
+                }
+                // The reads that check a parameter's pins come by themselves.
+                _ => continue,
+            };
+        }
+        Ok(())
+    }
 }

@@ -1,6 +1,6 @@
 //! What a loader asserts: rows, and editions made of paragraphs.
 
-use super::{Address, Content, Instant, Labels};
+use super::{Address, Basis, Content, Instant, Labels};
 
 /// Where a row's span ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -29,6 +29,8 @@ pub struct Row {
     pub(crate) labels: Option<Labels>,
     /// Addresses or citations, pinned when the row is committed.
     pub(crate) derived_from: Vec<String>,
+    /// Pins carried over as they are, when only a parameter's text is corrected.
+    pub(crate) kept_pins: Vec<Basis>,
     /// The file and line, for errors.
     pub(crate) place: Option<String>,
 }
@@ -51,6 +53,7 @@ impl Row {
             parent: None,
             labels: None,
             derived_from: Vec::new(),
+            kept_pins: Vec::new(),
             place: None,
         }
     }

@@ -120,7 +120,8 @@ impl Snapshot {
 fn mark_of(view: &View, count: u64) -> Result<String> {
     let last = count.checked_sub(1).map(|id| view.content(id)).transpose()?;
     let last = last.map(|(hash, _)| hash.to_string()).unwrap_or_default();
-    Ok(format!("{ANALYSER} {} {count} {last}", view.pin().store))
+    let (store, erasure) = (&view.pin().store, view.last_erasure().unwrap_or(0));
+    Ok(format!("{ANALYSER} {store} {erasure} {count} {last}"))
 }
 
 fn index_dir(store: &Store) -> PathBuf {
@@ -162,15 +163,29 @@ enum Work {
     Rebuild,
 }
 
-fn update(store: &Store, work: Work) -> Result<()> {
-    let failed = |cause: &dyn std::fmt::Display| {
-        Error::unavailable(format!("the text index cannot be written: {cause}"))
-    };
-    let lock = fs::File::create(store.dir().join("index.lock")).map_err(|cause| failed(&cause))?;
-    match work {
-        Work::CatchUp(_) => lock.try_lock().map_err(|cause| failed(&cause))?,
-        Work::Merge | Work::Rebuild => lock.lock().map_err(|cause| failed(&cause))?,
+fn failed(cause: impl std::fmt::Display) -> Error {
+    Error::unavailable(format!("the text index cannot be written: {cause}"))
+}
+
+/// The right to change the index. It ends when the file is dropped.
+fn lock(store: &Store, wait: bool) -> Result<fs::File> {
+    let lock = fs::File::create(store.dir().join("index.lock")).map_err(failed)?;
+    if wait { lock.lock().map_err(failed) } else { lock.try_lock().map_err(failed) }?;
+    Ok(lock)
+}
+
+/// Deletes the index, and keeps anyone from building one while the returned lock lives.
+pub fn remove(store: &Store) -> Result<fs::File> {
+    with_cached(store, Option::take);
+    let lock = lock(store, true)?;
+    match fs::remove_dir_all(index_dir(store)) {
+        Err(cause) if cause.kind() != std::io::ErrorKind::NotFound => Err(failed(cause)),
+        _ => Ok(lock),
     }
+}
+
+fn update(store: &Store, work: Work) -> Result<()> {
+    let _lock = lock(store, !matches!(work, Work::CatchUp(_)))?;
     let (dir, view) = (index_dir(store), store.view(Reader::owner(), AsOf::now())?);
     let kept = Snapshot::open(&dir, &view).ok().filter(|_| work != Work::Rebuild);
     let missing = kept.as_ref().map_or(0, Snapshot::count)..view.content_count()?;
@@ -180,7 +195,7 @@ fn update(store: &Store, work: Work) -> Result<()> {
     if kept.is_none() {
         // A missing directory is the usual case here; any other fault shows when it is made.
         let _ = fs::remove_dir_all(&dir);
-        fs::create_dir(&dir).map_err(|cause| failed(&cause))?;
+        fs::create_dir(&dir).map_err(failed)?;
     }
     let mut writer: IndexWriter = guarded(|| {
         let index = match kept {

@@ -5,6 +5,7 @@
 //! those of a fresh store that holds nothing else. `formats/search.md` specifies both halves.
 
 mod analyser;
+mod erase;
 mod index;
 mod scorer;
 mod snippet;

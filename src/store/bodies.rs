@@ -1,6 +1,7 @@
 //! The bodies of the store's own records, as `formats/log.md` specifies them.
 
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use crate::model::{Address, Basis, End, Hash, Instant, Labels};
 
@@ -24,9 +25,15 @@ pub struct CommitBody {
     pub recorded: Instant,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
-    /// The idempotency key, with a digest of the request that used it.
+    /// The idempotency key.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub key: Option<(String, Hash)>,
+    pub key: Option<String>,
+}
+
+/// What the commit's key was used for. It is a record of its own, so that it can be erased.
+#[derive(Serialize, Deserialize)]
+pub struct RequestBody {
+    pub digest: Hash,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -66,7 +73,7 @@ impl RowBody {
     /// Equal for rows that their loaders stated alike.
     pub fn digest(&self) -> Hash {
         let stated = Self { inherited: Inherited::default(), ..self.clone() };
-        Hash::of_json("row", &serde_json::json!(stated))
+        Hash::of_json("row", &json!(stated))
     }
 }
 
@@ -106,13 +113,22 @@ pub struct EditionBody {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub labels: Option<Labels>,
     pub reader: String,
-    /// Equal for editions that their loaders stated alike, paragraphs included.
-    pub digest: Hash,
     #[serde(default, skip_serializing_if = "Inherited::is_empty")]
     pub inherited: Inherited,
 }
 
-#[derive(Serialize, Deserialize)]
+impl EditionBody {
+    /// Equal for editions that their loaders stated alike. It is never logged, since it would let
+    /// an erased paragraph be guessed.
+    pub fn digest(&self, paragraphs: &[ParagraphBody]) -> Hash {
+        let Self { source, name, effective, valid_to, published, labels, partial, .. } = self;
+        let each = paragraphs.iter().map(|p| json!([p.id, p.parent, p.content, p.aliases]));
+        let head = json!([source, name, effective, valid_to, published, labels, partial]);
+        Hash::of_json("edition", &[head].into_iter().chain(each).collect())
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
 pub struct ParagraphBody {
     pub id: String,
     pub content: Hash,

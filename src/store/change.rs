@@ -3,14 +3,14 @@
 use serde::Serialize;
 
 use super::moves::similarity;
-use crate::model::{Address, Content, Instant};
+use crate::model::{Address, Content, Instant, Span};
 
 /// Below this share of words in common, a new text has little to do with the old.
 const UNRELATED: f64 = 0.25;
 /// Shorter texts, such as headings, say too little to judge that.
 const MIN_WORDS_TO_JUDGE: usize = 6;
-/// Removing more than half of a source is suspect, once it is at least this many paragraphs.
-const MIN_HEAVY_REMOVAL: usize = 3;
+/// A removal is heavy from this many paragraphs on, if it is more than this many hundredths.
+const HEAVY_REMOVALS: [(usize, usize); 2] = [(3, 70), (8, 50)];
 const YEAR_MICROS: i64 = 31_557_600_000_000;
 const MAX_ADDRESSES_NAMED: usize = 3;
 
@@ -29,6 +29,13 @@ pub(crate) struct Change {
     pub removed: Vec<Address>,
     /// Changed addresses whose new text has little to do with the old.
     pub reused: Vec<Address>,
+    /// An open row that corrects a version with an end, and so lapses with it.
+    #[serde(skip)]
+    pub lapses: Option<(Address, Span)>,
+    /// Whether a later edition, loaded before, lacks a label that this one has.
+    pub later_unlabelled: bool,
+    /// Added addresses that had been erased.
+    pub revived: Vec<Address>,
     /// The valid and stated publication time of the correction that reaches furthest back.
     #[serde(skip)]
     pub reaches: Option<(Instant, Option<Instant>)>,
@@ -76,9 +83,12 @@ impl Change {
     /// Says so if this edition removes much of its source.
     pub fn heavy_removal(&self) -> Option<String> {
         let (removed, before) = (self.removed.len(), self.before);
-        (self.effective.is_some() && removed >= MIN_HEAVY_REMOVAL && removed * 2 > before).then(
-            || format!("{} removes {removed} of the {before} paragraphs in force", self.title()),
-        )
+        let heavy = HEAVY_REMOVALS
+            .iter()
+            .any(|(least, share)| removed >= *least && removed * 100 > before * share);
+        (self.effective.is_some() && heavy).then(|| {
+            format!("{} removes {removed} of the {before} paragraphs in force", self.title())
+        })
     }
 
     pub fn warnings(&self, recorded: Instant) -> Vec<String> {
@@ -94,6 +104,17 @@ impl Change {
                 Vec::from_iter(named).join(", "),
             ));
         }
+        warnings.extend(
+            self.revived
+                .first()
+                .map(|address| format!("{address} had been erased, and this load fills it again")),
+        );
+        warnings.extend(self.lapses.as_ref().map(|(address, span)| {
+            format!("{address} holds only {span}, like the version that it corrects; a valid_to of \"forever\" overrides that")
+        }));
+        warnings.extend(self.later_unlabelled.then(|| {
+            format!("a later edition lacks a label of {title}; `knowable restrict` labels them all")
+        }));
         if let Some((from, published)) = self.reaches {
             let years = (published.unwrap_or(recorded).micros() - from.micros()) / YEAR_MICROS;
             let span = if years == 1 { "over a year".into() } else { format!("{years} years") };

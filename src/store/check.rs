@@ -9,7 +9,7 @@ use crate::model::{ErrorKind, Result};
 impl Store {
     /// One sentence for each fault found.
     pub(crate) fn check(&self) -> Result<Vec<String>> {
-        let stored = self.file().read()?;
+        let stored = self.read()?;
         let mut faults = Vec::new();
         let mut note = |outcome: Result<Option<String>>| match outcome {
             Err(error) if error.kind() != ErrorKind::Damaged => Err(error),

@@ -28,7 +28,7 @@ impl Store {
         batch: Batch,
         approve: impl FnOnce(&Receipt) -> Result<()>,
     ) -> Result<Receipt> {
-        let writer = self.file().write()?;
+        let writer = self.write()?;
         let (receipt, tables) = self.prepare(batch)?;
         if receipt.written {
             approve(&receipt)?;
@@ -55,7 +55,7 @@ impl Store {
     }
 
     fn prepare(&self, mut batch: Batch) -> Result<(Receipt, Arc<Tables>)> {
-        let base = Arc::new(self.file().read()?);
+        let base = Arc::new(self.read()?);
         let last = base.last_commit()?;
         let recorded = self.clock().max(last.recorded.next());
         validate::batch(&mut batch, recorded)?;
@@ -101,9 +101,10 @@ impl Store {
 
 fn earlier_use_of_key(tables: &Tables, batch: &Batch) -> Result<Option<Commit>> {
     let Some(key) = &batch.key else { return Ok(None) };
-    match tables.get_as::<(u64, Hash)>(Table::Keys, key.as_bytes())? {
+    match tables.get_as::<(u64, Option<Hash>)>(Table::Keys, key.as_bytes())? {
         None => Ok(None),
-        Some((commit, request)) if request == request_digest(batch) => {
+        // Once its request is erased, a key still keeps a retry from bringing that back.
+        Some((commit, request)) if request.is_none_or(|used| used == request_digest(batch)) => {
             tables.commit(commit).map(Some)
         }
         Some(_) => Err(Error::input(format!("the key {key:?} was used for another request"))

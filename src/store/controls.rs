@@ -32,7 +32,31 @@ pub enum Control {
         name: String,
         source: String,
     },
+    /// Blocks the erasure of an address and of all beneath it.
+    Hold {
+        address: Address,
+        reason: String,
+    },
+    Release {
+        address: Address,
+    },
+    Erase(Erasure),
 }
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Erasure {
+    /// What was asked for, and every address that it covered.
+    pub address: Address,
+    pub addresses: Vec<Address>,
+    pub reason: String,
+    /// All the labels of what was erased. A reader without them is not told of it.
+    pub labels: Labels,
+    /// The records that lost their bytes.
+    pub positions: Vec<u64>,
+}
+
+/// Each erased address, with the commit that last erased it and the labels that it had.
+pub type Erasures = BTreeMap<Address, (u64, Labels)>;
 
 /// The sum of the controls up to one commit.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -42,6 +66,8 @@ pub struct Controls {
     pub retracted: BTreeSet<u64>,
     /// The commits that could have changed the restrictions.
     pub restricting: BTreeSet<u64>,
+    pub holds: BTreeMap<Address, String>,
+    pub erasures: Erasures,
     /// By source key.
     pub aliases: BTreeMap<String, String>,
 }
@@ -65,6 +91,12 @@ impl Controls {
             if matches!(control, Control::Restrict { .. } | Control::Retract { .. }) {
                 sum.restricting.insert(made);
             }
+            if let Control::Erase(Erasure { addresses, labels, .. }) = &control {
+                for address in addresses {
+                    let (commit, all) = sum.erasures.entry(address.clone()).or_default();
+                    (*commit, *all) = (made, &*all | labels);
+                }
+            }
             if !sum.retracted.contains(&made) {
                 sum.apply(control);
             }
@@ -83,6 +115,9 @@ impl Controls {
             Control::Restrict { address, labels } => {
                 self.restrictions.entry(address).or_default().extend(labels);
             }
+            Control::Hold { address, reason } => drop(self.holds.insert(address, reason)),
+            Control::Release { address } => drop(self.holds.remove(&address)),
+            Control::Erase(_) => {}
             Control::Retract { commit } => drop(self.retracted.insert(commit)),
             Control::Alias { name, source } => {
                 self.aliases.insert(citation::source_key(&name), source);

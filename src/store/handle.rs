@@ -2,6 +2,7 @@
 
 use std::{
     any::Any,
+    fs,
     path::{Path, PathBuf},
     sync::{Arc, Mutex, OnceLock, PoisonError},
     time::{SystemTime, UNIX_EPOCH},
@@ -11,7 +12,7 @@ use super::{
     AsOf, View,
     log::{Appender, LAYOUT},
     resolver::Resolver,
-    tables::{File, Table},
+    tables::{File, Table, Tables, Writer},
 };
 use crate::model::{Error, Instant, Reader, Result, Scope};
 
@@ -27,7 +28,8 @@ pub struct Store(Arc<Inner>);
 
 struct Inner {
     dir: PathBuf,
-    file: File,
+    /// The open file and its identity. An erasure, by any process, puts a new file in its place.
+    file: Mutex<(Arc<File>, u64)>,
     clock: Clock,
     resolvers: Mutex<Vec<Arc<Resolver>>>,
     attachment: OnceLock<Box<dyn Any + Send + Sync>>,
@@ -54,14 +56,14 @@ impl Store {
         let open = || {
             let path = dir.join(FILE_NAME);
             if !path.exists() {
-                create(dir, &path, clock())?;
+                create(dir, |empty| Appender::genesis(empty, clock()))?;
             }
-            File::open(&path, false)
+            open_file(&path)
         };
-        let file = open().map_err(|error| error.at(dir.display()))?;
+        let file = Mutex::new(open().map_err(|error| error.at(dir.display()))?);
         let (resolvers, attachment) = Default::default();
         let store = Self(Arc::new(Inner { dir: dir.into(), file, clock, resolvers, attachment }));
-        let tables = store.file().read()?;
+        let tables = store.read()?;
         tables.check_format().map_err(|error| error.at(dir.display()))?;
         if !matches!(tables.get_as(Table::Meta, b"layout"), Ok(Some(LAYOUT))) {
             store.rebuild_tables()?;
@@ -71,7 +73,7 @@ impl Store {
 
     /// What `reader` may see of the state of knowledge that `as_of` names.
     pub fn view(&self, reader: Reader, as_of: AsOf) -> Result<View> {
-        View::open(self.clone(), (Arc::new(self.file().read()?), false), &reader, &as_of, None)
+        View::open(self.clone(), (Arc::new(self.read()?), false), &reader, &as_of, None)
     }
 
     /// The view that an inquiry had, with the access that it recorded.
@@ -81,8 +83,8 @@ impl Store {
 
     /// Derives every table afresh from the log.
     pub(crate) fn rebuild_tables(&self) -> Result<()> {
-        let writer = self.file().write()?;
-        writer.commit(&self.file().read()?.rederived()?)?;
+        let writer = self.write()?;
+        writer.commit(&self.read()?.rederived()?)?;
         self.0.resolvers.lock().unwrap_or_else(PoisonError::into_inner).clear();
         Ok(())
     }
@@ -96,8 +98,35 @@ impl Store {
         &self.0.attachment
     }
 
-    pub(super) fn file(&self) -> &File {
-        &self.0.file
+    fn file(&self) -> Result<Arc<File>> {
+        let path = self.dir().join(FILE_NAME);
+        let mut open = self.0.file.lock().unwrap_or_else(PoisonError::into_inner);
+        if identity(&path)? != open.1 {
+            *open = open_file(&path)?;
+        }
+        Ok(open.0.clone())
+    }
+
+    /// The tables as last committed by any process.
+    pub(super) fn read(&self) -> Result<Tables> {
+        self.file()?.read()
+    }
+
+    /// Waits for any other writer. What is read after this cannot change until the writer ends.
+    pub(super) fn write(&self) -> Result<Writer> {
+        loop {
+            let file = self.file()?;
+            let writer = file.write()?;
+            // The writer that was waited for may have been an erasure.
+            if Arc::ptr_eq(&file, &self.file()?) {
+                return Ok(writer);
+            }
+        }
+    }
+
+    /// Puts a file that holds only what `fill` writes in the place of this one, whose writer the caller holds.
+    pub(super) fn replace_file(&self, fill: impl FnOnce(Tables) -> Result<Tables>) -> Result<()> {
+        write_file(self.dir(), fill)
     }
 
     pub(super) fn clock(&self) -> Instant {
@@ -115,27 +144,49 @@ impl Store {
     }
 }
 
-/// Builds the file under another name, so that no process ever opens a store without commit 0.
-fn create(dir: &Path, path: &Path, now: Instant) -> Result<()> {
-    let failed =
-        |cause: std::io::Error| Error::unavailable(format!("cannot make a store: {cause}"));
-    std::fs::create_dir_all(dir).map_err(failed)?;
-    let lock = std::fs::File::create(dir.join("create.lock")).map_err(failed)?;
-    lock.lock().map_err(failed)?;
-    if path.exists() {
-        return Ok(());
+fn io_failure(cause: std::io::Error) -> Error {
+    Error::unavailable(format!("the store's directory cannot be used: {cause}"))
+}
+
+/// Tells a file from the one that replaces it. Where an open file cannot be replaced, all are one.
+fn identity(path: &Path) -> Result<u64> {
+    let about = fs::metadata(path).map_err(io_failure)?;
+    #[cfg(unix)]
+    return Ok(std::os::unix::fs::MetadataExt::ino(&about));
+    #[cfg(not(unix))]
+    Ok(u64::from(about.is_file()))
+}
+
+fn open_file(path: &Path) -> Result<(Arc<File>, u64)> {
+    loop {
+        let (before, file) = (identity(path)?, File::open(path, false)?);
+        if before == identity(path)? {
+            return Ok((Arc::new(file), before));
+        }
     }
-    let draft = path.with_extension("new");
-    std::fs::File::create(&draft).map_err(failed)?;
-    {
+}
+
+/// Makes the store's file from what `fill` writes, unless another process has just made one.
+pub(super) fn create(dir: &Path, fill: impl FnOnce(Tables) -> Result<Tables>) -> Result<()> {
+    fs::create_dir_all(dir).map_err(io_failure)?;
+    let lock = fs::File::create(dir.join("create.lock")).map_err(io_failure)?;
+    lock.lock().map_err(io_failure)?;
+    if Store::exists(dir) { Ok(()) } else { write_file(dir, fill) }
+}
+
+/// Builds the file under another name, so that no process ever opens half of one.
+fn write_file(dir: &Path, fill: impl FnOnce(Tables) -> Result<Tables>) -> Result<()> {
+    let (path, draft) = (dir.join(FILE_NAME), dir.join("store.new"));
+    let build = || {
+        fs::File::create(&draft).map_err(io_failure)?;
+        if let Ok(old) = fs::metadata(&path) {
+            fs::set_permissions(&draft, old.permissions()).map_err(io_failure)?;
+        }
         let file = File::open(&draft, true)?;
-        let writer = file.write()?;
-        writer.commit(&Appender::genesis(file.read()?, now)?)?;
-    }
-    std::fs::rename(&draft, path).map_err(failed)?;
+        file.write()?.commit(&fill(file.read()?)?)
+    };
+    build().inspect_err(|_| drop(fs::remove_file(&draft)))?;
+    fs::rename(&draft, &path).map_err(io_failure)?;
     // Makes the new name durable, where a directory can be opened at all.
-    if let Ok(dir) = std::fs::File::open(dir) {
-        dir.sync_all().map_err(failed)?;
-    }
-    Ok(())
+    fs::File::open(dir).map_or(Ok(()), |dir| dir.sync_all()).map_err(io_failure)
 }

@@ -1,10 +1,10 @@
 //! Derives every other table from the records of one commit, for a write and a rebuild alike.
 
 use super::{
-    bodies::{CommitBody, EditionBody, ParagraphBody, RowBody, StoreBody},
+    bodies::{CommitBody, EditionBody, ParagraphBody, RequestBody, RowBody, StoreBody},
     controls::Control,
     entry::{Commit, EditionEntry, Entry, Stamp, Stated},
-    log::{Head, LAYOUT},
+    log::{ERASED, Head, LAYOUT},
     readers::Touch,
     tables::{Table, Tables, key, numbered},
 };
@@ -18,7 +18,8 @@ pub struct Indexer {
     /// The last commit that changed evidence, and the latest publication time, so far.
     evidence: (u64, Instant),
     /// The edition whose paragraphs are being read.
-    edition: Option<(String, EditionEntry)>,
+    edition: Option<(EditionBody, EditionEntry, Vec<ParagraphBody>)>,
+    request: Option<Hash>,
 }
 
 impl Indexer {
@@ -28,14 +29,26 @@ impl Indexer {
             0 => (0, Instant::MIN),
             _ => tables.last_commit().map(|last| (last.evidence, last.published))?,
         };
-        Ok(Self { first: head.frontier.size(), tables, head, recorded, evidence, edition: None })
+        Ok(Self {
+            first: head.frontier.size(),
+            tables,
+            head,
+            recorded,
+            evidence,
+            edition: None,
+            request: None,
+        })
     }
 
     pub fn add(&mut self, id: Hash, record: &Record) -> Result<()> {
         let position = self.head.frontier.size();
         self.head.frontier.push(id);
         self.tables.note_peak(&self.head.frontier);
+        if !matches!(record.kind.as_str(), "paragraph" | ERASED) {
+            self.end_edition();
+        }
         match record.kind.as_str() {
+            "request" => self.request = Some(record.body::<RequestBody>()?.digest),
             "store" => self.head.store = record.body::<StoreBody>()?.id,
             "commit" => self.close(record.body()?)?,
             "row" => self.row(position, record.body()?)?,
@@ -47,7 +60,7 @@ impl Indexer {
                 for link in record.links.iter().map(Hash::to_string).chain([kind.into()]) {
                     self.tables.put(Table::Links, numbered(key(&[&link]), position), Vec::new());
                 }
-                self.tables.note_reader(position, record, self.evidence)?;
+                self.tables.note_reader(position, record, self.evidence.0)?;
             }
         }
         Ok(())
@@ -86,27 +99,34 @@ impl Indexer {
 
     fn edition(&mut self, position: u64, body: EditionBody) -> Result<()> {
         let commit = self.head.commits;
-        if body.published.is_some() {
-            self.tables.put_as(Table::Seen, numbered(body.digest.0.to_vec(), commit), &());
-        }
         let edition = EditionEntry {
             stamp: self.stamp(position, body.published),
-            name: body.name,
+            name: body.name.clone(),
             effective: body.effective,
             valid_to: body.valid_to,
             dated: body.published.is_some(),
             partial: body.partial,
-            labels: body.labels.unwrap_or(body.inherited.labels),
+            labels: body.labels.as_ref().unwrap_or(&body.inherited.labels).clone(),
         };
         self.tables.put_as(Table::Editions, numbered(key(&[&body.source]), position), &edition);
         self.tables.note_touch(commit, Touch::Source(&body.source))?;
-        self.edition = Some((body.source, edition));
+        self.edition = Some((body, edition, Vec::new()));
         Ok(())
+    }
+
+    pub fn end_edition(&mut self) {
+        if let Some((body, _, paragraphs)) = self.edition.take().filter(|(_, entry, _)| entry.dated)
+        {
+            let seen = numbered(body.digest(&paragraphs).0.to_vec(), self.head.commits);
+            self.tables.put_as(Table::Seen, seen, &());
+        }
     }
 
     fn paragraph(&mut self, position: u64, body: ParagraphBody) -> Result<()> {
         let stray = || Error::damaged(format!("record {position} is a paragraph of no edition"));
-        let (source, edition) = self.edition.as_ref().ok_or_else(stray)?;
+        let (stated, edition, paragraphs) = self.edition.as_mut().ok_or_else(stray)?;
+        paragraphs.push(body.clone());
+        let address = Address::join(&stated.source, &body.id);
         let entry = Entry {
             stamp: Stamp { position, ..edition.stamp },
             stated: Stated::Edition(edition.stamp.position),
@@ -117,7 +137,7 @@ impl Indexer {
             derived_from: Vec::new(),
             aliases: body.aliases,
         };
-        self.entry(&Address::join(source, &body.id), &entry);
+        self.entry(&address, &entry);
         Ok(())
     }
 
@@ -150,8 +170,8 @@ impl Indexer {
         if body.number != number {
             return Err(Error::damaged(format!("commit {number} is numbered {}", body.number)));
         }
-        if let Some((key, request)) = body.key {
-            self.tables.put_as(Table::Keys, key.into(), &(number, request));
+        if let Some(key) = body.key {
+            self.tables.put_as(Table::Keys, key.into(), &(number, self.request));
         }
         let commit = Commit {
             number,

@@ -7,6 +7,8 @@ use serde::Serialize;
 use super::{
     Control, View,
     bodies::{CommitBody, EditionBody, RowBody},
+    controls::Erasure,
+    log::ERASED,
 };
 use crate::model::{Address, Hash, Instant, Record, Result};
 
@@ -35,12 +37,13 @@ impl View {
         }
         let commit = self.tables().commit(number)?;
         let (mut entries, mut records, mut note, mut whole) = (Vec::new(), Vec::new(), None, true);
-        let mut rows = BTreeMap::<String, usize>::new();
+        let (mut rows, mut erased) = (BTreeMap::<String, usize>::new(), 0);
         for position in commit.records {
             let (id, record) = self.tables().record(position)?;
             match record.kind.as_str() {
                 "commit" => note = record.body::<CommitBody>()?.note,
-                "paragraph" => {}
+                "paragraph" | "request" => {}
+                ERASED => erased += 1,
                 "row" => {
                     let row: RowBody = record.body()?;
                     let labels = row.labels.as_ref().unwrap_or(&row.inherited.labels);
@@ -60,6 +63,10 @@ impl View {
                     None => whole = false,
                 },
             }
+        }
+        match self.scope().access.reader {
+            None => entries.extend((erased > 0).then(|| format!("records since erased: {erased}"))),
+            Some(_) => whole &= erased == 0,
         }
         let count = |rows: usize| if rows == 1 { "1 row".into() } else { format!("{rows} rows") };
         if rows.len() > MAX_SOURCES_LISTED {
@@ -126,6 +133,15 @@ impl View {
             }
             Control::Retract { commit } => {
                 self.commit_summary(commit)?.map(|_| format!("retracted commit {commit}"))
+            }
+            Control::Hold { address, reason } => {
+                me.is_none().then(|| format!("put {address} on hold: {reason}"))
+            }
+            Control::Release { address } => {
+                me.is_none().then(|| format!("lifted the hold on {address}"))
+            }
+            Control::Erase(Erasure { address, reason, labels, .. }) => {
+                self.may_see(&address, &labels)?.then(|| format!("erased {address}: {reason}"))
             }
             Control::Alias { name, source } => {
                 let visible = self.shows(&Address::join(&source, ""))?;

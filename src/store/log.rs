@@ -1,9 +1,12 @@
 //! The truth: records under a Merkle tree, and the content that they name.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use super::{
-    bodies::{CommitBody, FORMAT, StoreBody},
+    Control,
+    bodies::{CommitBody, FORMAT, RequestBody, StoreBody},
     entry::Commit,
     index::Indexer,
     tables::{Table, Tables, last_number},
@@ -15,6 +18,9 @@ use crate::model::{
 
 /// The shape of the derived tables. A store with another is rebuilt from its log on opening.
 pub const LAYOUT: u32 = 2;
+
+/// The kind that a record reads as once only its leaf is left.
+pub const ERASED: &str = "erased";
 
 /// Records must parse again, and JSON parsers bound their recursion.
 const MAX_RECORD_DEPTH: usize = 120;
@@ -68,6 +74,9 @@ impl Tables {
     /// The record at `position` with its id, or None past the end of the log.
     pub fn try_record(&self, position: u64) -> Result<Option<(Hash, Record)>> {
         let Some(stored) = self.get(Table::Log, &position.to_be_bytes())? else { return Ok(None) };
+        if let Ok(leaf) = stored.as_slice().try_into() {
+            return Ok(Some((Hash(leaf), Record::new(ERASED, &()))));
+        }
         let malformed = || Error::damaged(format!("record {position} is malformed"));
         let (salt, bytes) = stored.split_at_checked(SALT_BYTES).ok_or_else(malformed)?;
         let record = serde_json::from_slice(bytes).map_err(|_| malformed())?;
@@ -83,10 +92,25 @@ impl Tables {
         id.ok_or_else(|| lost(format_args!("content {}", hash.short())))
     }
 
-    /// Content, verified against its hash.
+    /// Content, verified against its hash. Erased content is empty, and no version names it.
     pub fn content(&self, id: u64) -> Result<(Hash, Content)> {
         let stored = self.get(Table::Content, &id.to_be_bytes())?;
         verify_content(id, &stored.ok_or_else(|| lost(format_args!("content {id}")))?)
+    }
+
+    /// Stores canonical content unless it is there already. The caller writes `head` back.
+    pub fn put_content(&mut self, head: &mut Head, bytes: &[u8]) -> Result<Hash> {
+        let hash = Hash::of("content", &[bytes]);
+        if self.get(Table::ContentIds, &hash.0)?.is_none() {
+            self.put(
+                Table::Content,
+                head.contents.to_be_bytes().to_vec(),
+                [&hash.0, bytes].concat(),
+            );
+            self.put_as(Table::ContentIds, hash.0.to_vec(), &head.contents);
+            head.contents += 1;
+        }
+        Ok(hash)
     }
 
     /// Refuses a log of a later format before anything reads it as this one.
@@ -108,12 +132,27 @@ impl Tables {
             if id != head.contents {
                 return Err(lost(format_args!("content {}", head.contents)));
             }
-            tables.put_as(Table::ContentIds, verify_content(id, &stored)?.0.0.to_vec(), &id);
+            if !stored.is_empty() {
+                tables.put_as(Table::ContentIds, verify_content(id, &stored)?.0.0.to_vec(), &id);
+            }
             head.contents += 1;
         }
         tables.put_as(Table::Meta, b"head".to_vec(), &head);
-        let (mut position, mut open) = (0, Vec::new());
-        while let Some((id, record)) = self.try_record(position)? {
+        tables.indexed()
+    }
+
+    /// These tables, once they have been derived from every record that follows the head.
+    pub fn indexed(self) -> Result<Self> {
+        let (mut position, mut tables) = (self.head()?.frontier.size(), self);
+        let (mut open, mut unexplained) = (Vec::new(), BTreeSet::new());
+        while let Some((id, record)) = tables.try_record(position)? {
+            // A leaf alone still gives the root, so each must be owned up to by an erasure.
+            unexplained.extend((record.kind == ERASED).then_some(position));
+            if record.kind == "control"
+                && let Control::Erase(erasure) = record.body()?
+            {
+                erasure.positions.iter().for_each(|erased| _ = unexplained.remove(erased));
+            }
             position += 1;
             let closes = (record.kind == "commit").then(|| record.body::<CommitBody>());
             open.push((id, record));
@@ -125,7 +164,7 @@ impl Tables {
                 tables = indexer.tables;
             }
         }
-        if !open.is_empty() {
+        if let Some(position) = unexplained.pop_first().or((!open.is_empty()).then_some(position)) {
             return Err(lost(format_args!("record {position}")));
         }
         Ok(tables)
@@ -133,6 +172,9 @@ impl Tables {
 }
 
 fn verify_content(id: u64, stored: &[u8]) -> Result<(Hash, Content)> {
+    if stored.is_empty() {
+        return Ok((Hash([0; 32]), Content::default()));
+    }
     let altered = || Error::damaged(format!("content {id} does not match its hash"));
     let (hash, bytes) = stored.split_first_chunk().ok_or_else(altered)?;
     if Hash::of("content", &[bytes]).0 != *hash {
@@ -166,6 +208,11 @@ impl Appender {
         &self.indexer.tables
     }
 
+    /// Says that the last paragraph of an edition has been appended.
+    pub fn end_edition(&mut self) {
+        self.indexer.end_edition();
+    }
+
     /// The position that the next record will have.
     pub fn position(&self) -> u64 {
         self.indexer.head.frontier.size()
@@ -173,16 +220,7 @@ impl Appender {
 
     /// Stores `content` unless it is there already.
     pub fn put_content(&mut self, content: &Content) -> Result<Hash> {
-        let bytes = content.to_bytes();
-        let hash = Hash::of("content", &[&bytes]);
-        let Indexer { tables, head, .. } = &mut self.indexer;
-        if tables.get(Table::ContentIds, &hash.0)?.is_none() {
-            let id = head.contents.to_be_bytes().to_vec();
-            tables.put(Table::Content, id, [&hash.0, bytes.as_slice()].concat());
-            tables.put_as(Table::ContentIds, hash.0.to_vec(), &head.contents);
-            head.contents += 1;
-        }
-        Ok(hash)
+        self.indexer.tables.put_content(&mut self.indexer.head, &content.to_bytes())
     }
 
     pub fn append(&mut self, record: &Record) -> Result<()> {
@@ -199,6 +237,10 @@ impl Appender {
 
     pub fn close(mut self, note: Option<String>, key: Option<(String, Hash)>) -> Result<Tables> {
         let (number, recorded) = (self.indexer.head.commits, self.indexer.recorded);
+        if let Some((_, digest)) = key {
+            self.append(&Record::new("request", &RequestBody { digest }))?;
+        }
+        let key = key.map(|(key, _)| key);
         self.append(&Record::new("commit", &CommitBody { number, recorded, note, key }))?;
         Ok(self.indexer.tables)
     }

@@ -3,6 +3,7 @@
 //! The log and the content it names are the truth. Every other table is derived from them by
 //! `index`, and a view answers from those tables alone.
 
+mod backup;
 mod batch;
 mod bodies;
 mod change;
@@ -12,6 +13,7 @@ mod controls;
 mod diff;
 mod editions;
 mod entry;
+mod erase;
 mod handle;
 mod history;
 mod index;
@@ -30,14 +32,17 @@ mod timeline;
 mod validate;
 mod view;
 
+pub(crate) use backup::Backup;
 pub use batch::Batch;
 pub(crate) use batch::Receipt;
 pub(crate) use change::Change;
 pub(crate) use controls::Control;
 pub use diff::{Changed, Diff, Moved};
+pub(crate) use erase::Erased;
 pub use handle::Store;
 pub(crate) use history::{Period, Revision, SourceSummary};
 pub(crate) use journal::CommitSummary;
+pub(crate) use log::ERASED;
 pub(crate) use records::{DECISION_PREFIX, Sealed};
 pub(crate) use resolve::Resolution;
 pub(crate) use view::Version;

@@ -12,11 +12,11 @@ use super::{
     View,
     tables::{Table, Tables, key, last_number, next_part, numbered},
 };
-use crate::model::{Address, Error, Instant, Read, Record, Result, Scope, citation};
+use crate::model::{Address, Error, Read, Record, Result, Scope, citation};
 
 /// Every record that read anything.
 const ALL: &str = "all";
-/// Records whose view left out evidence that the store already held when they were sealed.
+/// Records whose evidence changed between their reading it and their being sealed.
 const BEHIND: &str = "behind";
 const SEARCHES: &str = "search";
 
@@ -63,21 +63,15 @@ fn bitmap(bytes: &[u8]) -> Result<RoaringBitmap> {
 }
 
 impl Tables {
-    /// Files the record at `position`. `evidence` is the last commit that changed any, and the
-    /// latest publication time.
-    pub fn note_reader(
-        &mut self,
-        position: u64,
-        record: &Record,
-        evidence: (u64, Instant),
-    ) -> Result<()> {
+    /// Files the record at `position`. `evidence` is the last commit that changed any.
+    pub fn note_reader(&mut self, position: u64, record: &Record, evidence: u64) -> Result<()> {
         if record.reads.is_empty() {
             return Ok(());
         }
         let mut filed = BTreeSet::from([ALL.to_string()]);
         record.reads.iter().for_each(|read| topics(read, &mut filed));
         let scope = serde_json::from_value::<Scope>(record.body["scope"].clone());
-        if !scope.is_ok_and(|scope| scope.pin.commit >= evidence.0 && scope.known >= evidence.1) {
+        if !scope.is_ok_and(|scope| scope.pin.commit >= evidence) {
             filed.insert(BEHIND.into());
         }
         for topic in filed {

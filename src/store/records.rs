@@ -4,6 +4,7 @@ use serde_json::json;
 
 use super::{
     View,
+    log::ERASED,
     tables::{Table, decode, key, last_number},
 };
 use crate::model::{Address, Content, Error, Hash, Instant, Passage, Read, Record, Result};
@@ -99,6 +100,10 @@ impl View {
             return Ok(None);
         }
         for passage in record.reads.iter_mut().flat_map(Read::shown_mut) {
+            // Another address may hold the same content, which must not show through here.
+            if self.is_erased(&passage.address, passage.commit) {
+                continue;
+            }
             let (_, content) = self.content(self.tables().content_id(&passage.hash)?)?;
             (passage.text, passage.data) = (content.text, content.data);
         }
@@ -113,8 +118,9 @@ impl View {
         }
         let mut seen = std::collections::BTreeSet::new();
         let mut todo = vec![record.clone()];
-        while let Some(Record { reads, links, .. }) = todo.pop() {
-            if !self.may_see_reads(&reads)? {
+        while let Some(Record { kind, reads, links, .. }) = todo.pop() {
+            // An erased record has lost its labels with the rest.
+            if kind == ERASED || !self.may_see_reads(&reads)? {
                 return Ok(false);
             }
             let cited = reads.iter().flat_map(Read::shown);

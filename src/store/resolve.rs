@@ -47,7 +47,8 @@ impl View {
             return Ok(Resolution::Unknown);
         }
         if let Ok(address) = typed.parse()
-            && self.shows(&address)?
+            // An erased address is not mistaken for one that is spelt like it.
+            && (self.shows(&address)? || self.erased_at(typed)?.is_some_and(|(at, _)| at == address))
         {
             return Ok(Resolution::One(address));
         }
@@ -56,6 +57,10 @@ impl View {
             for source in self.sources_called(&source)? {
                 match paragraph {
                     "" if typed.contains('#') => {}
+                    // A record such as `claim:ab12` is no citation, and `claim:AB12` may be another.
+                    "" if self.controls().aliases.get(&citation::source_key(typed))
+                        != Some(&source)
+                        && !self.versions(&Address::join(&source, ""))?.is_empty() => {}
                     "" => found.push(Address::join(&source, "")),
                     _ => found.extend(self.paragraphs_called(&source, paragraph, valid)?),
                 }
@@ -89,11 +94,15 @@ impl View {
                 .with_hint("name one paragraph, and pick its version with --valid")
         })?;
         let old = self.passage(&version)?;
+        // Only new data restates a parameter. Mending its text must not clear a `STALE`.
+        let (restated, kept_pins) =
+            old.derived_from.into_iter().partition::<Vec<_>, _>(|_| fix.data.is_some());
         let content = Content { text: fix.text.or(old.text), data: None }
             .with_data(fix.data.or(old.data).unwrap_or_default());
         Ok(Row {
             edition: old.edition,
-            derived_from: old.derived_from.into_iter().map(|basis| basis.address.into()).collect(),
+            derived_from: restated.into_iter().map(|basis| basis.address.into()).collect(),
+            kept_pins,
             ..Row::new(address, old.valid_from, content)
         })
     }

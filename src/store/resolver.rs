@@ -129,6 +129,8 @@ struct Memory {
 
 pub struct Resolver {
     pub commit: u64,
+    /// An erasure is the one thing that changes what a view holds.
+    pub last_erasure: Option<u64>,
     known: Instant,
     retracted: BTreeSet<u64>,
     /// Keeps only the editions and rows of this name.
@@ -138,7 +140,7 @@ pub struct Resolver {
 
 impl Resolver {
     pub fn new(commit: u64, known: Instant, retracted: BTreeSet<u64>) -> Self {
-        Self { commit, known, retracted, only: None, memory: Mutex::default() }
+        Self { commit, known, retracted, last_erasure: None, only: None, memory: Mutex::default() }
     }
 
     /// The same view, as if nothing had been loaded but the editions and rows called `name`.
@@ -148,7 +150,9 @@ impl Resolver {
     }
 
     pub fn holds_the_same(&self, other: &Self) -> bool {
-        (self.commit, self.known, &self.retracted) == (other.commit, other.known, &other.retracted)
+        (self.commit, self.known, self.last_erasure)
+            == (other.commit, other.known, other.last_erasure)
+            && self.retracted == other.retracted
     }
 
     fn memory(&self) -> MutexGuard<'_, Memory> {

@@ -11,7 +11,7 @@ use super::{
     bodies::{EditionBody, Inherited, ParagraphBody, RowBody},
     controls::Controls,
     entry::Entry,
-    log::Appender,
+    log::{Appender, ERASED},
     resolver::Resolver,
     tables::{Table, Tables, key, last_number, numbered},
 };
@@ -50,15 +50,21 @@ pub fn stage(
     let mut written = Vec::new();
     for (index, item) in batch.items.iter().enumerate().filter(|(at, _)| !omit.contains(at)) {
         let wrote = match item {
-            Item::Row(row) => stager.row(row, pins.get(&index).cloned().unwrap_or_default())?,
+            Item::Row(row) => {
+                stager.row(row, pins.get(&index).unwrap_or(&row.kept_pins).clone())?
+            }
             Item::Edition(edition) => stager.edition(edition)?,
             Item::Control(control) => stager.control(control)?,
             Item::Record(record) => stager.record(record.clone())?,
         };
         written.extend(wrote.then_some(index));
     }
-    let Stager { log, mut changes, row_changes, .. } = stager;
+    let Stager { log, mut changes, row_changes, controls, .. } = stager;
     changes.extend(row_changes.into_values());
+    for change in &mut changes {
+        change.revived =
+            change.added.iter().filter(|at| controls.erasures.contains_key(at)).cloned().collect();
+    }
     let key = batch.key.clone().map(|key| (key, request_digest(batch)));
     Ok(Staged { tables: log.close(batch.note.clone(), key)?, written, changes })
 }
@@ -67,7 +73,10 @@ pub fn stage(
 pub fn request_digest(batch: &Batch) -> Hash {
     let items = batch.items.iter().map(|item| match item {
         Item::Row(row) => json!([row_body(row, Vec::new()).digest(), row.derived_from]),
-        Item::Edition(edition) => json!(edition_digest(edition)),
+        Item::Edition(edition) => {
+            let (body, paragraphs) = edition_bodies(edition);
+            json!(body.digest(&paragraphs))
+        }
         Item::Control(control) => json!(control),
         Item::Record(Record { kind, actor, links, body, .. }) if kind == "manifest" => {
             json!([actor, links, body["playbook"], body["input"]])
@@ -93,13 +102,27 @@ fn row_body(row: &Row, derived_from: Vec<Basis>) -> RowBody {
     }
 }
 
-fn edition_digest(edition: &Edition) -> Hash {
-    let Edition { source, name, effective, valid_to, published, labels, partial, .. } = edition;
-    let paragraphs = edition.paragraphs.iter();
-    let paragraphs: Vec<_> =
-        paragraphs.map(|p| json!([p.id, p.parent, p.content.hash(), p.aliases])).collect();
-    let stated = json!([source, name, effective, valid_to, published, labels, partial, paragraphs]);
-    Hash::of_json("edition", &stated)
+/// The records of an edition as its loader stated it, with nothing inherited yet.
+fn edition_bodies(edition: &Edition) -> (EditionBody, Vec<ParagraphBody>) {
+    let paragraphs = edition.paragraphs.iter().map(|paragraph| ParagraphBody {
+        id: paragraph.id.clone(),
+        content: paragraph.content.hash(),
+        parent: paragraph.parent.clone(),
+        aliases: paragraph.aliases.clone(),
+        inherited: Inherited::default(),
+    });
+    let body = EditionBody {
+        source: edition.source.clone(),
+        name: edition.name.clone(),
+        effective: edition.effective,
+        valid_to: edition.valid_to,
+        published: edition.published,
+        partial: edition.partial,
+        labels: edition.labels.clone(),
+        reader: edition.reader.clone(),
+        inherited: Inherited::default(),
+    };
+    (body, paragraphs.collect())
 }
 
 struct Stager {
@@ -192,9 +215,14 @@ impl Stager {
             self.resolver.learn_row(self.log.tables(), address, entry)?;
         }
         let after = self.contents_at(&touched, from)?;
+        let lapses = row.valid_to == End::Open
+            && row.content.is_some()
+            && span.end().is_some()
+            && self.resolver.timeline(self.log.tables(), address)?.at(span.to).is_none();
         let change = self.row_changes.entry(address.source().into());
         let change = change
             .or_insert_with(|| Change { source: address.source().into(), ..Change::default() });
+        change.lapses = change.lapses.take().or(lapses.then(|| (address.clone(), span)));
         for ((address, old), new) in touched.iter().zip(&before).zip(&after) {
             if change.count(address, old.as_ref(), new.as_ref()) && corrects {
                 change.note_correction(from, row.published);
@@ -205,8 +233,8 @@ impl Stager {
 
     fn edition(&mut self, edition: &Edition) -> Result<bool> {
         let Edition { source, effective, published, .. } = edition;
-        let digest = edition_digest(edition);
-        if published.is_some() && self.seen(digest)? {
+        let (mut body, mut paragraphs) = edition_bodies(edition);
+        if published.is_some() && self.seen(body.digest(&paragraphs))? {
             return Ok(false);
         }
         let stated: Vec<_> =
@@ -222,43 +250,26 @@ impl Stager {
         let editions = self.resolver.editions(self.log.tables(), source)?;
         let replaced = editions.governing(*effective).or(editions.all.last());
         let corrects = replaced.is_some_and(|old| old.effective == *effective || edition.partial);
-        let mut inherited = Inherited::default();
         if edition.labels.is_none() {
-            inherited.labels = replaced.map(|old| old.labels.clone()).unwrap_or_default();
+            body.inherited.labels = replaced.map(|old| old.labels.clone()).unwrap_or_default();
         }
-        let mut paragraphs = Vec::new();
-        for (paragraph, address) in edition.paragraphs.iter().zip(&stated) {
-            let mut own =
+        for ((logged, given), address) in
+            paragraphs.iter_mut().zip(&edition.paragraphs).zip(&stated)
+        {
+            let Inherited { parent, labels, .. } =
                 self.inheritance(address, Span::new(*effective, Some(effective.next())))?;
-            own.parent.take_if(|_| paragraph.parent.is_some() || !edition.partial);
-            own.labels
-                .retain(|label| edition.labels.is_none() && !inherited.labels.contains(label));
-            own.aliases.clear();
-            paragraphs.push(ParagraphBody {
-                id: paragraph.id.clone(),
-                content: self.log.put_content(&paragraph.content)?,
-                parent: paragraph.parent.clone(),
-                aliases: paragraph.aliases.clone(),
-                inherited: own,
-            });
+            logged.inherited.parent = parent.filter(|_| edition.partial && given.parent.is_none());
+            if edition.labels.is_none() {
+                logged.inherited.labels = &labels - &body.inherited.labels;
+            }
+            self.log.put_content(&given.content)?;
         }
         let position = self.log.position();
-        let body = EditionBody {
-            source: source.clone(),
-            name: edition.name.clone(),
-            effective: *effective,
-            valid_to: edition.valid_to,
-            published: *published,
-            partial: edition.partial,
-            labels: edition.labels.clone(),
-            reader: edition.reader.clone(),
-            digest,
-            inherited,
-        };
         self.log.append(&Record::new("edition", &body))?;
         for paragraph in &paragraphs {
             self.log.append(&Record::new("paragraph", paragraph))?;
         }
+        self.log.end_edition();
         self.resolver.forget();
 
         let after = self.contents_at(&touched, *effective)?;
@@ -268,6 +279,12 @@ impl Stager {
             edition: edition.name.clone(),
             effective: Some(*effective),
             before: before.iter().flatten().count(),
+            later_unlabelled: edition.labels.as_ref().is_some_and(|labels| {
+                editions
+                    .all
+                    .iter()
+                    .any(|other| other.effective > *effective && !labels.is_subset(&other.labels))
+            }),
             outranked: !edition.partial && winner != Some(position),
             source: source.clone(),
             ..Change::default()
@@ -303,7 +320,12 @@ impl Stager {
                 .with_hint("`knowable log` lists the commits"));
         }
         let (_, first) = tables.record(tables.commit(commit)?.records.start)?;
-        if !matches!(first.kind.as_str(), "row" | "edition" | "control") {
+        if first.body.get("erase").is_some() {
+            return Err(Error::input(format!(
+                "commit {commit} is an erasure, which cannot be undone"
+            )));
+        }
+        if !matches!(first.kind.as_str(), "row" | "edition" | "control" | ERASED) {
             return Err(Error::input(format!("commit {commit} sealed a {}", first.kind))
                 .with_hint("what was decided stays on record; `knowable close` withdraws it"));
         }

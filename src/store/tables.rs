@@ -215,12 +215,24 @@ pub struct Tables {
 impl Tables {
     /// The same log and content, with every derived table empty.
     pub fn without_derived(&self) -> Self {
-        Self { stored: self.stored.clone(), overlay: Default::default(), rebuilding: true }
+        let kept = |table: Table| match table.is_derived() {
+            true => BTreeMap::new(),
+            false => self.overlay[table as usize].clone(),
+        };
+        Self { stored: self.stored.clone(), overlay: Table::ALL.map(kept), rebuilding: true }
     }
 
     /// These tables without the overlay.
     pub fn committed(&self) -> Self {
-        Self { rebuilding: false, ..self.without_derived() }
+        Self { stored: self.stored.clone(), overlay: Default::default(), rebuilding: false }
+    }
+
+    /// Takes in every entry of `other`.
+    pub fn copy_from(&mut self, other: &Self) -> Result<()> {
+        for table in Table::ALL {
+            self.overlay[table as usize].extend(other.scan(table, &[])?);
+        }
+        Ok(())
     }
 
     fn stored(&self, table: Table) -> Option<&redb::ReadOnlyTable<Bytes, Bytes>> {

@@ -94,7 +94,10 @@ fn control(control: &mut Control) -> Result<()> {
             (*name, *source) = (Address::clean_source(name)?, Address::clean_source(source)?);
             Ok(())
         }
-        Control::Retract { .. } => Ok(()),
+        Control::Retract { .. }
+        | Control::Hold { .. }
+        | Control::Release { .. }
+        | Control::Erase(_) => Ok(()),
     }
 }
 

@@ -8,7 +8,7 @@ use std::{
 
 use super::{
     Store,
-    controls::Controls,
+    controls::{Controls, Erasures},
     entry::{Commit, Entry},
     resolver::Resolver,
     tables::Tables,
@@ -102,6 +102,8 @@ struct Inner {
     controls: Controls,
     /// The controls of the commit that decides access.
     present: Controls,
+    /// From the last commit, since an erasure reaches every view.
+    erasures: Erasures,
     /// Finds what an address lies beneath, for restrictions. It never leaves an edition out.
     whole: Arc<Resolver>,
     attachment: Arc<OnceLock<Box<dyn Any + Send + Sync>>>,
@@ -145,13 +147,18 @@ impl View {
             true => present.clone(),
             false => Controls::at(&tables, commit.number)?,
         };
+        let erasures = match access_commit == last.number {
+            true => present.erasures.clone(),
+            false => Controls::at(&tables, last.number)?.erasures,
+        };
         let known = as_of.known.map_or(now, |known| known.min(now));
         let mut retracted = controls.retracted.clone();
         if let Some(believed) = as_of.believed.filter(|believed| *believed < commit.number) {
             retracted.retain(|commit| *commit > believed);
             retracted.extend(Controls::at(&tables, believed)?.retracted);
         }
-        let resolver = Resolver::new(commit.evidence, known.min(commit.published), retracted);
+        let mut resolver = Resolver::new(commit.evidence, known.min(commit.published), retracted);
+        resolver.last_erasure = erasures.values().map(|(commit, _)| *commit).max();
         let resolver = if imagined { Arc::new(resolver) } else { store.share(resolver) };
         Ok(Self(Arc::new(Inner {
             store,
@@ -164,6 +171,7 @@ impl View {
             valid: as_of.valid.unwrap_or(now),
             controls,
             present,
+            erasures,
             attachment: Arc::default(),
         })))
     }
@@ -184,6 +192,11 @@ impl View {
         let Scope { pin, known, access } = self.scope();
         let access = Access { reader: None, ..access.clone() };
         self.reopen(&AsOf::commit(pin.commit).known(*known), &access)
+    }
+
+    /// The latest publication time of anything that the store held at `commit`.
+    pub(crate) fn published_by(&self, commit: u64) -> Result<Instant> {
+        Ok(self.tables().commit(commit)?.published)
     }
 
     /// The earliest commit with the same restrictions as `commit`, so that the many decisions
@@ -309,7 +322,7 @@ impl View {
             || (access.allows(labels) && access.allows(&self.restrictions(address)?)))
     }
 
-    fn restrictions(&self, address: &Address) -> Result<Labels> {
+    pub(super) fn restrictions(&self, address: &Address) -> Result<Labels> {
         let restrictions = &self.0.present.restrictions;
         if restrictions.is_empty() {
             return Ok(BTreeSet::new());
@@ -381,6 +394,15 @@ impl View {
 
     pub(super) fn resolver(&self) -> &Resolver {
         &self.0.resolver
+    }
+
+    pub(super) fn erasures(&self) -> &Erasures {
+        &self.0.erasures
+    }
+
+    /// The commit of the last erasure, if there has been one.
+    pub(crate) fn last_erasure(&self) -> Option<u64> {
+        self.0.whole.last_erasure
     }
 
     pub(super) fn controls(&self) -> &Controls {

@@ -225,3 +225,31 @@ fn an_entry_needs_the_labels_of_both_runs_and_is_redecided_with_the_original_gra
     assert_eq!(sandbox.ok(&["decisions", "--as", "ana"])["manifests"], json!([]));
     sandbox.expect(1, &["show", first.as_str().unwrap(), "--as", "ana"]);
 }
+
+#[test]
+fn mending_the_text_of_a_stale_parameter_does_not_restate_it() {
+    let sandbox = Sandbox::new();
+    let text = |text: &str| json!({"address": "H#1", "valid_from": "2020-01-01", "text": text});
+    sandbox
+        .load(&[text("cap 35"), policy("35", json!({"text": "limti", "derived_from": ["H#1"]}))]);
+    sandbox.load(&[text("cap 40")]);
+    sandbox.ok(&["correct", "policy", "--text", "limit"]);
+    assert_eq!(sandbox.ok(&["get", "policy"])["stale"], json!(["H#1"]));
+    sandbox.ok(&["correct", "policy", "--data", "{\"cap\": 40}"]);
+    assert_eq!(sandbox.ok(&["get", "policy"])["stale"], json!([]));
+}
+
+#[test]
+fn a_run_that_looked_back_is_affected_only_by_later_loads() {
+    let (sandbox, _) = two_decisions();
+    sandbox.load(&[policy("36", json!({"published": "2022-01-01"}))]);
+    decide(&sandbox, "77", &["--known", "2021-01-01"]);
+    assert_eq!(impact(&sandbox, &["--input", "meal=77"]), [""; 0]);
+    sandbox.load(&[policy("50", Value::Null)]);
+    assert_eq!(impact(&sandbox, &["--input", "meal=77"]), ["cited changed"]);
+    let by_commit = sandbox.ok(&["impact", "--commit", "4"])["manifests"].clone();
+    assert_eq!(
+        json!([by_commit[0]["changes"][0]["after"]["data"]["cap"], by_commit[2]]),
+        json!([36, null])
+    );
+}

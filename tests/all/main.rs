@@ -19,4 +19,5 @@ mod spec;
 mod standards;
 mod support;
 mod time;
+mod upkeep;
 mod workflow;

@@ -177,3 +177,16 @@ fn stored_text_cannot_drive_the_terminal() {
         sandbox.ok(&["search", "--batch", sandbox.write("queries.txt", "alert\r\n\r\n-\"(\r\n")]);
     assert_eq!([0, 1, 2].map(|at| answers[at]["hits"].as_array().unwrap().len()), [1, 0, 0]);
 }
+
+#[test]
+fn a_record_is_typed_exactly_and_a_correction_that_lapses_says_so() {
+    let sandbox = Sandbox::new();
+    sandbox.load(&[json!({"address": "claim:ab12", "valid_from": "2020-01-01", "valid_to": "2020-06-30", "text": "x"})]);
+    assert_eq!(
+        sandbox.expect(1, &["get", "claim:AB12", "--valid", "2020-02-01"])["suggestions"],
+        json!(["claim:ab12"])
+    );
+    let told =
+        sandbox.load(&[json!({"address": "claim:ab12", "valid_from": "2020-01-01", "text": "y"})]);
+    assert!(told["warnings"].to_string().contains("holds only 2020-01-01 to 2020-06-30"), "{told}");
+}

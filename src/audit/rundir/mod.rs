@@ -86,6 +86,14 @@ impl Bundle {
     }
 
     pub fn of(view: &View, sealed: &Sealed) -> Result<Self> {
+        if view.first_erased(&sealed.record.reads).is_some()
+            || sealed.record.kind == crate::store::ERASED
+        {
+            return Err(Error::input(format!(
+                "{} cannot be exported: what it read is erased",
+                sealed.id.short()
+            )));
+        }
         let (seal, logged) = Seal::of(view, sealed)?;
         if !seal.is_rooted() {
             return Err(Error::damaged(format!(

@@ -176,9 +176,11 @@ fn show_entry(entry: &Affected) -> String {
     for (what, ids) in [("nodes", &entry.nodes), ("conclusions", &entry.conclusions)] {
         lines.extend((!ids.is_empty()).then(|| format!("{what}: {}", ids.join(", "))));
     }
-    lines.extend(
-        entry.knowable_then.then(|| style::yellow("knowable then: published, and not yet loaded")),
-    );
+    lines.extend(entry.knowable_then.then(|| {
+        style::yellow(
+            "knowable then: a change was published and not yet loaded; `hindsight` shows which",
+        )
+    }));
     if let Some(closing) = entry.closings.last() {
         let reopened = if entry.open { ", and reopened since" } else { "" };
         let (action, day) = (word(closing.action), closing.recorded.date());

@@ -39,6 +39,12 @@ pub fn replayed(found: &Verification) -> Reply {
             )
         }
         Conclusion::Unsupported => unsupported(found),
+        Conclusion::Erased => format!(
+            "{} {} cannot be derived again.\n{}",
+            style::yellow("Erased."),
+            name(found),
+            faults(found)
+        ),
     };
     reply(found, text)
 }
@@ -60,6 +66,12 @@ pub fn verified(found: &Verification) -> Reply {
             faults(found),
         ),
         Conclusion::Unsupported => unsupported(found),
+        Conclusion::Erased => format!(
+            "{} {} cannot be derived again.\n{}",
+            style::yellow("Erased."),
+            name(found),
+            faults(found)
+        ),
     };
     reply(found, text)
 }

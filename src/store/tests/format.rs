@@ -37,8 +37,8 @@ fn hashed_bytes_match_the_published_vectors() {
 
 /// Rewrites one value with a good checksum, as only a deliberate edit could.
 fn tamper(store: &Store, table: Table, key: &[u8], from: &str, to: &str) {
-    let writer = store.file().write().unwrap();
-    let mut tables = store.file().read().unwrap();
+    let writer = store.write().unwrap();
+    let mut tables = store.read().unwrap();
     let mut value = tables.get(table, key).unwrap().unwrap();
     let at = value.windows(from.len()).position(|run| run == from.as_bytes()).unwrap();
     value.splice(at..at + from.len(), to.bytes());
@@ -82,8 +82,7 @@ fn a_later_format_is_refused_by_name() {
 fn another_layout_is_rebuilt_from_the_log_on_opening() {
     let (dir, store) = with_one_row();
     let pin = store.view(Reader::owner(), AsOf::now()).unwrap().pin().clone();
-    let (writer, mut tables) =
-        (store.file().write().unwrap(), store.file().read().unwrap().without_derived());
+    let (writer, mut tables) = (store.write().unwrap(), store.read().unwrap().without_derived());
     tables.put_as(Table::Meta, b"layout".to_vec(), &0u32);
     writer.commit(&tables).unwrap();
     let view = Store::open(dir.path()).unwrap().view(Reader::owner(), AsOf::pin(pin)).unwrap();
