@@ -106,9 +106,9 @@ impl Source {
             }
         }
         let label = |labels: &mut Option<Labels>| {
-            self.labels
-                .iter()
-                .for_each(|new| drop(labels.get_or_insert_default().insert(new.clone())));
+            if !self.labels.is_empty() {
+                labels.get_or_insert_default().extend(self.labels.clone());
+            }
         };
         for mut edition in editions {
             edition.name = edition.name.or(self.edition.clone());

@@ -62,10 +62,16 @@ fn erasure_leaves_nothing_in_any_file_and_every_root_standing() {
     let hash =
         sandbox.ok(&["get", "person#1.1"])["passages"][0]["hash"].as_str().unwrap().to_string();
     let roots = strings(&sandbox.ok(&["log"])["commits"], "root");
-    assert!(any_file_holds(&store.join("index"), SECRET) && any_file_holds(&store, &hash));
+    assert!(any_file_holds(&store, SECRET) && any_file_holds(&store, &hash));
+    // The index holds its terms encoded, so its files must be gone rather than merely look clean.
+    let index = std::fs::read_dir(store.join("index")).unwrap().map(|entry| entry.unwrap().path());
+    let terms: Vec<_> =
+        index.filter(|path| path.extension().is_some_and(|it| it == "term")).collect();
+    assert!(!terms.is_empty());
 
     assert_eq!(sandbox.ok(&["erase", "person#1", "--reason", "asked", "--dry-run"])["versions"], 3);
     sandbox.ok(&["erase", "person#1", "--reason", "asked", "--decisions"]);
+    assert!(!terms.iter().any(|file| file.exists()));
     for _ in ["as erased", "as rebuilt"] {
         assert!(!any_file_holds(&store, SECRET) && !any_file_holds(&store, &hash));
         for read in [
