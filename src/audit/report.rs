@@ -20,6 +20,9 @@ pub struct Total {
     pub difference: String,
 }
 
+/// How many decisions, and their amounts before and after. None once it has overflowed.
+type Sum = Option<(usize, Decimal, Decimal)>;
+
 /// An amount too large to sum exactly has no total.
 pub fn totals(affected: &[Affected]) -> Vec<Total> {
     let amount = |value: Option<&Value>| Decimal::from_str_exact(value?.as_str()?).ok();
@@ -40,18 +43,17 @@ pub fn totals(affected: &[Affected]) -> Vec<Total> {
             });
         }
     }
-    let total =
-        |((playbook, value), sum): ((&String, &String), Option<(usize, Decimal, Decimal)>)| {
-            let (decisions, before, after) = sum?;
-            Some(Total {
-                playbook: playbook.clone(),
-                value: value.clone(),
-                decisions,
-                before: before.to_string(),
-                after: after.to_string(),
-                difference: after.checked_sub(before)?.to_string(),
-            })
-        };
+    let total = |((playbook, value), sum): ((&String, &String), Sum)| {
+        let (decisions, before, after) = sum?;
+        Some(Total {
+            playbook: playbook.clone(),
+            value: value.clone(),
+            decisions,
+            before: before.to_string(),
+            after: after.to_string(),
+            difference: after.checked_sub(before)?.to_string(),
+        })
+    };
     sums.into_iter().filter_map(total).collect()
 }
 

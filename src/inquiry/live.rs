@@ -87,10 +87,6 @@ impl Inquiry {
         Ok(Evidence::get(&mut self, citation, valid)?.stale)
     }
 
-    pub(crate) fn view(&self) -> &View {
-        &self.view
-    }
-
     pub(crate) fn scope(&self) -> &Scope {
         self.view.scope()
     }

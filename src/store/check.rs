@@ -13,7 +13,10 @@ impl Store {
         let mut faults = Vec::new();
         let mut note = |outcome: Result<Option<String>>| match outcome {
             Err(error) if error.kind() != ErrorKind::Damaged => Err(error),
-            outcome => Ok(faults.extend(outcome.unwrap_or_else(|error| Some(error.to_string())))),
+            outcome => {
+                faults.extend(outcome.unwrap_or_else(|error| Some(error.to_string())));
+                Ok(())
+            }
         };
         // Rederiving verifies every content and recomputes the root of every commit.
         match stored.rederived() {

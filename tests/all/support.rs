@@ -111,7 +111,8 @@ pub fn example(path: &str) -> String {
 /// A file of the outside corpora and cases, or None, said aloud, when they are not at hand.
 pub fn shared(path: &str) -> Option<String> {
     let Some(root) = std::env::var_os("KNOWABLE_SHARED").filter(|root| !root.is_empty()) else {
-        writeln!(std::io::stderr(), "skipped: set KNOWABLE_SHARED to test with {path}").unwrap();
+        // Written past the test harness, which would hide it for a passing test.
+        let _ = writeln!(std::io::stderr(), "skipped: set KNOWABLE_SHARED to test with {path}");
         return None;
     };
     Some(std::path::absolute(PathBuf::from(root).join(path)).unwrap().display().to_string())

@@ -35,6 +35,7 @@ use unit::{Form, Unit};
 pub const PREAMBLE: &str = "preamble";
 
 /// The paragraphs of one file.
+#[cfg(test)]
 pub fn build(blocks: Vec<Block>, reader: &str) -> Result<Document> {
     build_files(vec![(String::new(), blocks)], reader)
 }
