@@ -87,6 +87,10 @@ impl Inquiry {
         Ok(Evidence::get(&mut self, citation, valid)?.stale)
     }
 
+    pub(crate) fn view(&self) -> &View {
+        &self.view
+    }
+
     pub(crate) fn scope(&self) -> &Scope {
         self.view.scope()
     }
