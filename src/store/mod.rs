@@ -3,6 +3,7 @@
 //! The log and the content it names are the truth. Every other table is derived from them by
 //! `index`, and a view answers from those tables alone.
 
+mod as_of;
 mod backup;
 mod batch;
 mod bodies;
@@ -32,6 +33,7 @@ mod timeline;
 mod validate;
 mod view;
 
+pub use as_of::AsOf;
 pub(crate) use backup::Backup;
 pub use batch::Batch;
 pub(crate) use batch::Receipt;
@@ -46,7 +48,7 @@ pub(crate) use log::ERASED;
 pub(crate) use records::{DECISION_PREFIX, Sealed};
 pub(crate) use resolve::Resolution;
 pub(crate) use view::Version;
-pub use view::{AsOf, View};
+pub use view::View;
 
 #[cfg(test)]
 mod tests;

@@ -138,7 +138,13 @@ impl View {
 
     pub(crate) fn may_see_reads(&self, reads: &[Read]) -> Result<bool> {
         for passage in reads.iter().flat_map(Read::shown) {
-            if !self.may_see(&passage.address, &passage.labels)? {
+            // An erasure keeps the labels of the restrictions that it cut an address off from.
+            let erased = self.erasures().get(&passage.address);
+            let erased =
+                erased.filter(|(commit, _)| passage.commit < *commit).map(|(_, labels)| labels);
+            if !self.may_see(&passage.address, &passage.labels)?
+                || !self.scope().access.allows(erased.into_iter().flatten())
+            {
                 return Ok(false);
             }
         }

@@ -7,7 +7,7 @@ use std::{
 };
 
 use super::{
-    Store,
+    AsOf, Store,
     controls::{Controls, Erasures},
     entry::{Commit, Entry},
     resolver::Resolver,
@@ -18,57 +18,6 @@ use crate::model::{
     Access, Address, Content, Error, Found, Hash, Instant, Labels, Passage, Pin, Reader, Result,
     Scope, Span,
 };
-
-/// Which state of knowledge a view shows.
-#[derive(Clone, Debug, Default)]
-pub struct AsOf {
-    commit: Option<u64>,
-    pin: Option<Pin>,
-    recorded: Option<Instant>,
-    known: Option<Instant>,
-    valid: Option<Instant>,
-    believed: Option<u64>,
-}
-
-impl AsOf {
-    /// Everything that the store holds.
-    pub fn now() -> Self {
-        Self::default()
-    }
-
-    /// Exactly this state. A store with another history refuses it.
-    pub fn pin(pin: Pin) -> Self {
-        Self { commit: Some(pin.commit), pin: Some(pin), ..Self::default() }
-    }
-
-    /// The store as it was after this commit.
-    pub fn commit(commit: u64) -> Self {
-        Self { commit: Some(commit), ..Self::default() }
-    }
-
-    /// The store as it was at this time.
-    pub fn recorded(at: Instant) -> Self {
-        Self { recorded: Some(at), ..Self::default() }
-    }
-
-    /// Only what had been published by this time.
-    pub fn known(mut self, at: Instant) -> Self {
-        self.known = Some(at);
-        self
-    }
-
-    /// The valid time of a decision that names none. The default is now.
-    pub fn valid(mut self, at: Instant) -> Self {
-        self.valid = Some(at);
-        self
-    }
-
-    /// Keeps what the store held at `commit`, even if that was retracted later. A retraction is
-    /// news of its own day, and was not knowable before it.
-    pub(crate) fn believing(self, commit: u64) -> Self {
-        Self { believed: Some(commit), ..self }
-    }
-}
 
 /// A visible version, before its content is fetched.
 #[derive(Clone)]
@@ -104,9 +53,14 @@ struct Inner {
     present: Controls,
     /// From the last commit, since an erasure reaches every view.
     erasures: Erasures,
-    /// Finds what an address lies beneath, for restrictions. It never leaves an edition out.
-    whole: Arc<Resolver>,
+    /// Finds what an address lies beneath, if anything is restricted. It leaves no assertion out,
+    /// or a reader could lift a restriction by choosing a view that lacks the parent.
+    lineages: Option<Arc<Resolver>>,
     attachment: Arc<OnceLock<Box<dyn Any + Send + Sync>>>,
+}
+
+fn last_erasure(erasures: &Erasures) -> Option<u64> {
+    erasures.values().map(|(commit, _)| *commit).max()
 }
 
 impl View {
@@ -157,14 +111,24 @@ impl View {
             retracted.retain(|commit| *commit > believed);
             retracted.extend(Controls::at(&tables, believed)?.retracted);
         }
-        let mut resolver = Resolver::new(commit.evidence, known.min(commit.published), retracted);
-        resolver.last_erasure = erasures.values().map(|(commit, _)| *commit).max();
-        let resolver = if imagined { Arc::new(resolver) } else { store.share(resolver) };
+        let shared = |mut resolver: Resolver| {
+            resolver.last_erasure = last_erasure(&erasures);
+            if imagined { Arc::new(resolver) } else { store.share(resolver) }
+        };
+        let resolver =
+            shared(Resolver::new(commit.evidence, known.min(commit.published), retracted));
+        let lineages = match present.restrictions.is_empty() {
+            true => None,
+            false => {
+                let latest = tables.commit(access_commit.max(commit.number))?;
+                Some(shared(Resolver::new(latest.evidence, latest.published, BTreeSet::new())))
+            }
+        };
         Ok(Self(Arc::new(Inner {
             store,
             tables,
             imagined,
-            whole: resolver.clone(),
+            lineages,
             resolver,
             scope: Scope { pin, known, access },
             commit,
@@ -324,10 +288,8 @@ impl View {
 
     pub(super) fn restrictions(&self, address: &Address) -> Result<Labels> {
         let restrictions = &self.0.present.restrictions;
-        if restrictions.is_empty() {
-            return Ok(BTreeSet::new());
-        }
-        let lineage = self.0.whole.lineage(self.tables(), address)?;
+        let Some(lineages) = &self.0.lineages else { return Ok(Labels::new()) };
+        let lineage = lineages.lineage(self.tables(), address)?;
         Ok(lineage.iter().filter_map(|above| restrictions.get(above)).flatten().cloned().collect())
     }
 
@@ -402,7 +364,7 @@ impl View {
 
     /// The commit of the last erasure, if there has been one.
     pub(crate) fn last_erasure(&self) -> Option<u64> {
-        self.0.whole.last_erasure
+        last_erasure(self.erasures())
     }
 
     pub(super) fn controls(&self) -> &Controls {

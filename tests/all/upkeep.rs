@@ -203,3 +203,17 @@ fn an_altered_or_cut_backup_restores_nothing() {
         assert!(!sandbox.dir().join("replica/store.redb").exists());
     }
 }
+
+#[test]
+fn no_view_retraction_or_erasure_lifts_a_restriction_from_a_decision() {
+    let (sandbox, _) = with_a_secret();
+    let playbook = sandbox.write("child.toml", COPIES.replace("person#1", "person#1.1"));
+    let id = sandbox.ok(&["run", playbook])["id"].as_str().unwrap().to_string();
+    sandbox.ok(&["show", &id, "--as", "ana"]);
+    sandbox.ok(&["restrict", "person#1", "hr"]);
+    sandbox.expect(1, &["show", &id, "--as", "ana", "--known", "1999-01-01"]);
+    for change in [&["retract", "1"][..], &["erase", "person#1.1", "--reason", "asked"]] {
+        sandbox.ok(change);
+        sandbox.expect(1, &["show", &id, "--as", "ana"]);
+    }
+}
