@@ -46,11 +46,14 @@ impl View {
         if typed.len() > MAX_CITATION_BYTES {
             return Ok(Resolution::Unknown);
         }
-        if let Ok(address) = typed.parse()
+        if let Ok(address) = typed.parse() {
+            if self.shows(&address)? {
+                return Ok(Resolution::One(address));
+            }
             // An erased address is not mistaken for one that is spelt like it.
-            && (self.shows(&address)? || self.erased_at(typed)?.is_some_and(|(at, _)| at == address))
-        {
-            return Ok(Resolution::One(address));
+            if self.erased_at(typed)?.is_some_and(|(erased, _)| erased == address) {
+                return Ok(Resolution::Unknown);
+            }
         }
         for (source, paragraph) in citation::splits(typed) {
             let mut found = Vec::new();
