@@ -46,6 +46,7 @@ fn each_fault_is_named_with_its_node() {
         ),
         ("t1", "inputs", json!({"n": {"value": 33, "from": "f1"}}), "f1 does not state that"),
         ("t1", "inputs", json!({"n": {"value": 33, "from": "f3"}}), "no edge leads to f3"),
+        ("oq1", "response", json!({"action": "defend", "text": "]["}), "oq1: its response has no"),
         ("c1", "confidence", json!(85), "c1: `confidence` is greater than"),
         ("c1", "confidence", "1e999".parse().unwrap(), "c1: `confidence` is"),
         ("c1", "in_comfort_zone", json!(false), "c1: it is outside the comfort zone"),

@@ -84,6 +84,10 @@ fn lacks<'a>(graph: &Graph<'a>, node: &'a Node) -> Vec<String> {
                 ),
             ]
         }
+        Kind::OpenQuestion => {
+            let worded = node.response.iter().all(|it| it.text.contains(char::is_alphabetic));
+            vec![(worded, "its response has no words")]
+        }
         Kind::Standard => vec![(!unused(), "nothing rests on this standard")],
         Kind::Alternative => vec![(!unused(), "no node considered this alternative")],
         _ => Vec::new(),

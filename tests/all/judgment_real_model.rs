@@ -1,21 +1,30 @@
 //! A real model as author and adversary. `.ci/model` starts it and runs this.
 
+use serde_json::json;
+
 use crate::{
     judgment::{id, judge, waiting},
-    pipeline::loaded,
-    support::{example, strings},
+    support::{Sandbox, strings},
 };
 
 #[test]
 #[ignore = "needs a model server"]
-fn the_loop_ends_within_budget_in_a_valid_record_or_an_honest_escalation() {
-    let sandbox = loaded("revenue/evidence.jsonl");
+fn the_loop_ends_within_budget_in_a_valid_record_that_is_accepted_or_escalated() {
+    // A small model fills every list to its limit, so the case is one sentence and one fact.
+    let sandbox = Sandbox::new();
+    let says = "The tenant gave notice by email.";
+    sandbox.load(&[
+        json!({"address": "Lease#1", "valid_from": "2020-01-01", "text": "The tenant must give notice in a form that is reasonable."}),
+        json!({"address": "file:notice", "valid_from": "2020-01-01", "text": says}),
+    ]);
     let url = std::env::var("KNOWABLE_MODEL_URL").expect("KNOWABLE_MODEL_URL names the server");
     let settings = "model = 'small'\ntimeout_seconds = 160\nrequest.repeat_penalty = 1.15";
     let config = sandbox.write("config.toml", format!("[model.m]\nurl = '{url}'\n{settings}"));
-    let case = example("revenue/case.json");
-    let roles = ["judge", "author", &case, "--author", "m", "--adversary", "m", "--config", config];
-    let budget = ["--top", "2", "--rounds", "2", "--max-seconds", "160", "--json"];
+    let fact = json!({"id": "f1", "type": "fact", "text": says, "source": "file:notice"});
+    let case = json!({"case": "notice", "question": "Was the notice reasonable?", "valid": "2026-01-01", "nodes": [fact]});
+    let case = sandbox.write("case.json", case.to_string());
+    let roles = ["judge", "author", case, "--author", "m", "--adversary", "m", "--config", config];
+    let budget = ["--rounds", "2", "--max-seconds", "160", "--json"];
     let judged = sandbox.run(&[&roles[..], &budget].concat()).json();
     println!("{}", sandbox.run(&["judge", "memo", id(&judged)]).stdout);
 
@@ -25,11 +34,10 @@ fn the_loop_ends_within_budget_in_a_valid_record_or_an_honest_escalation() {
         !judged["transcript"].to_string().contains("status"),
         "the server must take every form"
     );
-    let checks = judged["checks"].as_array().unwrap();
-    let valid = checks[0]["id"] == "valid_record" && checks[0]["passed"] == true;
-    judge(&sandbox, i32::from(!valid), "validate", &judged["record"], &[]);
+    // Any reply that fits this form is a valid record, so only silence could fail to give one.
+    judge(&sandbox, 0, "validate", &judged["record"], &[]);
     if judged["disposition"] == "ACCEPT" {
-        assert!(valid && waiting(&judged).is_empty());
+        assert!(waiting(&judged).is_empty());
         assert_eq!(turns.last().unwrap()["text"], "Nothing new.");
     } else {
         assert_eq!(judged["disposition"], "ESCALATE");

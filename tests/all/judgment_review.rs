@@ -125,7 +125,7 @@ fn an_objection_must_be_answered_and_a_rubber_stamp_shows() {
     let reviewers = &sandbox.ok(&["judge", "reviewers"])["reviewers"];
     assert_eq!([0, 1].map(|at| reviewers[at]["approves_everything"] == true), [false, true]);
     assert_eq!(reviewers[1]["disputed"], 2);
-    let again = judge(&sandbox, 1, "seal", &record, &[]);
+    let again = judge(&sandbox, 1, "seal", &record, &["--at-commit", "1"]);
     assert_eq!(strings(&waiting(&again).into(), "text"), ["Rejects a1: A straw man."]);
     let surviving =
         sandbox.ok(&["judge", "query", "--challenge", "surviving", "--type", "alternative"]);
@@ -188,4 +188,17 @@ fn a_judgment_and_its_reviews_carry_its_labels_and_the_adversary_leaks_none() {
         };
         assert_eq!([seen("eve"), seen("ana")], [0, 1]);
     }
+}
+
+#[test]
+fn an_objection_to_a_labelled_judgment_stays_out_of_a_public_one_of_the_same_name() {
+    let (sandbox, mut record) = (loaded("revenue/evidence.jsonl"), sound("a", "X"));
+    let row = json!({"address": "client:b", "valid_from": "2020-01-01", "text": "So they do.", "labels": ["legal"]});
+    sandbox.load(&[row]);
+    node(&mut record, "f1")["source"] = json!("client:b");
+    judge(&sandbox, 0, "seal", &record, &[]);
+    sandbox.ok(&["judge", "review", "a", "c1", "reject", "--by", "bo", "--note", "Privileged."]);
+    judge(&sandbox, 0, "seal", &sound("a", "X"), &["--as", "eve"]);
+    let last = judge(&sandbox, 0, "seal", &sound("a", "X"), &[]);
+    assert!(!sandbox.ok(&["show", id(&last), "--as", "eve"]).to_string().contains("Privileged"));
 }

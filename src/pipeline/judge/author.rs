@@ -78,8 +78,9 @@ impl Session<'_> {
     pub fn draft(&mut self, author: &Party, case: &Judgment) -> Result<Judgment> {
         // The author is told what was held against the last record of this case.
         let mut brief = case.clone();
-        if let Some(last) = self.view.last_of_case(&case.case)? {
-            let questions = self.view.to_answer(&last)?.nodes.into_iter();
+        let present = self.present()?;
+        if let Some(last) = present.last_of_case(&case.case)? {
+            let questions = present.to_answer(&last)?.nodes.into_iter();
             let questions = questions.filter(|node| node.challenge.is_some() && node.is_open());
             brief.nodes.extend(questions.filter(|node| case.node(&node.id).is_none()));
         }

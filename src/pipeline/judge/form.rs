@@ -125,7 +125,8 @@ impl<'a> Draft<'a> {
         };
         let anchor = ("anchor", one_of(self.anchors.keys()));
         let interpretation = step(vec![anchor.clone(), ("facts", list(fact.clone(), 1, 4))]);
-        let mut fields = vec![("interpretations", list(interpretation, 1, 3))];
+        let mut fields =
+            vec![("interpretations", list(interpretation, 1, self.anchors.len().min(3)))];
         if facts().any(|node| !Figures::default().strangers(&node.text).is_empty()) {
             let input =
                 object([("name", word()), ("value", json!({"type": "number"})), ("from", fact)]);

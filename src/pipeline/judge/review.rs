@@ -65,11 +65,18 @@ impl View {
         annotations.map(|sealed| Ok((sealed.id, sealed.record.body()?))).collect()
     }
 
-    /// Every rejection and push-back on any version of a case, unless its reviewer has since
-    /// approved that node of that version.
-    pub(super) fn objections(&self, case: &str) -> Result<Vec<Finding>> {
+    /// Every rejection and push-back on `last` and the judgments that it regenerates, whose labels
+    /// it carries, unless its reviewer has since approved that node of that judgment.
+    pub(super) fn objections(&self, last: &Judged) -> Result<Vec<Finding>> {
+        let (mut line, mut wanted) = (self.judgments_of(&last.record.case)?, Some(last.sealed.id));
+        line.reverse();
+        line.retain(|judged| {
+            let in_line = wanted == Some(judged.sealed.id);
+            wanted = if in_line { judged.body.proceedings.follows } else { wanted };
+            in_line
+        });
         let mut findings = Vec::new();
-        for judged in self.judgments_of(case)? {
+        for judged in line.into_iter().rev() {
             let mut standing: Vec<(Hash, Annotation)> = Vec::new();
             for (id, new) in self.annotations(&judged)? {
                 if new.verdict == Verdict::Approve {
@@ -94,7 +101,7 @@ impl View {
     /// The record to regenerate from: as sealed, with reviewers' objections as open questions.
     pub(crate) fn to_answer(&self, judged: &Judged) -> Result<Judgment> {
         let mut record = judged.record.clone();
-        self.objections(&record.case)?.into_iter().for_each(|finding| finding.raise(&mut record));
+        self.objections(judged)?.into_iter().for_each(|finding| finding.raise(&mut record));
         Ok(record)
     }
 

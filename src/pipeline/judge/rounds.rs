@@ -75,6 +75,11 @@ impl<'a> Session<'a> {
         self.view.reopen(&AsOf::pin(scope.pin.clone()).known(scope.known), &access)
     }
 
+    /// Where the case's history is read, so that an older view of the evidence sheds no challenge.
+    pub(super) fn present(&self) -> Result<View> {
+        self.view.reopen(&AsOf::now(), &self.view.scope().access)
+    }
+
     /// Runs the rounds on `record`, as a regeneration of the last judgment of its case.
     /// `author` wrote it.
     pub fn deliberate(
@@ -83,7 +88,8 @@ impl<'a> Session<'a> {
         author: String,
         panel: &Panel,
     ) -> Result<Proceedings> {
-        let last = self.view.last_of_case(&record.case)?;
+        let present = self.present()?;
+        let last = present.last_of_case(&record.case)?;
         let mut before = Judgment::default();
         if let Some(last) = &last {
             let earlier = &last.body.proceedings.transcript;
@@ -92,7 +98,7 @@ impl<'a> Session<'a> {
             let drafting = self.transcript.turns.drain(..).map(|turn| Turn { round, ..turn });
             self.transcript.turns = earlier.iter().cloned().chain(drafting).collect();
             before = last.record.clone();
-            self.transcript.raise(&mut before, self.view.objections(&record.case)?, &author);
+            self.transcript.raise(&mut before, present.objections(last)?, &author);
         }
         self.transcript.carry(&before, &mut record, &author, false);
         let cut_short = match record.nodes.iter().any(|node| node.kind == Kind::Conclusion) {
@@ -161,7 +167,7 @@ impl<'a> Session<'a> {
     /// The judgment that an earlier try sealed for this key and this file, if any did.
     pub fn retried(&self, key: &str, json: &Value) -> Result<Option<Judged>> {
         let request = Some(self.request(key, json));
-        let earlier = self.view.judgments_of(json["case"].as_str().unwrap_or_default())?;
+        let earlier = self.present()?.judgments_of(json["case"].as_str().unwrap_or_default())?;
         Ok(earlier.into_iter().find(|judged| judged.body.proceedings.request == request))
     }
 
