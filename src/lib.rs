@@ -33,6 +33,8 @@
 //! # Ok::<(), knowable::Error>(())
 //! ```
 
+mod action;
+
 mod audit;
 
 #[cfg(feature = "cli")]

@@ -10,7 +10,7 @@ use super::{
 use crate::{
     inquiry::Evidence,
     model::{Error, ErrorKind, Hash, Record, Result, Scope, canonical},
-    pipeline::{Body, Playbook, judge, rerun},
+    pipeline::{Body, Playbook, act, judge, rerun},
     store::{ERASED, Sealed, View},
 };
 
@@ -24,6 +24,8 @@ fn rederive(record: &Record, evidence: &mut dyn Evidence) -> Result<Option<Json>
         "manifest" => manifest(record, evidence).map(Some),
         spec::KIND => spec::rederive(record, evidence).map(Some),
         judge::KIND => judge::rederive(record, evidence).map(Some),
+        act::TRACE => act::rederive_trace(record, evidence).map(Some),
+        act::LAB => act::rederive_lab(record, evidence),
         _ => record.body::<Json>().map(|_| None),
     }
 }
@@ -161,6 +163,9 @@ impl View {
         };
         let mut inquiry = then.inquiry();
         compare(record, &mut inquiry, &mut found)?;
+        for fault in act::commitment_faults(self, sealed)? {
+            found.fail(Layer::Log, fault);
+        }
         let searched = record.reads.iter().any(|read| read.search.is_some());
         if !found.diff.is_empty() && searched && self.has_erased_since(scope.pin.commit) {
             found = fresh();

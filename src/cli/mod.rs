@@ -1,5 +1,6 @@
 //! How do people and programs ask? Flags come in and text or JSON goes out; no logic lives here.
 
+mod action;
 mod admin;
 mod amend;
 mod audit;
@@ -79,6 +80,14 @@ enum Command {
     Test(decide::Test),
     /// Evaluate a FEEL expression
     Expr(decide::Expr),
+    /// Weigh a problem's actions, and the information that could be bought first
+    Plan(action::Plan),
+    /// Commit, call tools and act within policy, and seal the trace
+    Act(action::Act),
+    /// Export an action's trace, or list the traces
+    Trace(action::Trace),
+    /// Test whether evidence and commitments really steer an agent
+    Lab(action::Lab),
     /// Derive a decision again, and show where it differs
     Replay(proof::Replay),
     /// Check a decision, a run directory, a checkpoint or a proof
@@ -148,6 +157,10 @@ impl Command {
             Self::Lint(args) => args.run(context),
             Self::Test(args) => args.run(context),
             Self::Expr(args) => args.run(),
+            Self::Plan(args) => args.run(context),
+            Self::Act(args) => args.run(context),
+            Self::Trace(args) => args.run(context),
+            Self::Lab(args) => args.run(context),
             Self::Replay(args) => args.run(context),
             Self::Verify(args) => args.run(context),
             Self::Export(args) => args.run(context),

@@ -83,6 +83,11 @@ impl ChatModel {
         self
     }
 
+    /// All that can shape its replies.
+    pub(crate) fn settings(&self) -> Value {
+        json!({"endpoint": self.endpoint, "model": self.model, "request": self.extra})
+    }
+
     fn body(&self, prompt: &Prompt) -> String {
         let mut body = json!({
             "model": self.model,

@@ -17,6 +17,7 @@ const MAX_OUTPUT_BYTES: u64 = 1 << 20;
 const POLL: Duration = Duration::from_millis(2);
 
 /// Only the operator's configuration makes one, so no playbook or manifest can name a program.
+#[derive(Clone)]
 pub struct Program {
     pub info: ToolInfo,
     pub program: PathBuf,

@@ -16,6 +16,7 @@ const MAX_RETRIES: u32 = 10;
 pub struct Config {
     /// Options that offer every configured tool.
     pub tools: RunOptions,
+    programs: Vec<Program>,
     models: Vec<(String, ChatModel)>,
 }
 
@@ -29,18 +30,23 @@ impl Config {
         let table = document
             .as_ref()
             .and_then(|root| source.root(root, "configuration").table(&["tool", "model"]));
-        let config = table.map(|table| Self {
-            tools: table
-                .entries("tool", |item| program(item, directory))
-                .into_iter()
-                .fold(RunOptions::new(), RunOptions::tool),
-            models: table.entries("model", |item| Some((item.key.into(), model(item)?))),
+        let config = table.map(|table| {
+            let programs = table.entries("tool", |item| program(item, directory));
+            Self {
+                tools: programs.iter().cloned().fold(RunOptions::new(), RunOptions::tool),
+                programs,
+                models: table.entries("model", |item| Some((item.key.into(), model(item)?))),
+            }
         });
         let mut problems = source.problems().into_iter();
         match problems.next() {
             Some(first) => Err(first.into_error(problems.len()).at(path.display())),
             None => Ok(config.unwrap_or_default()),
         }
+    }
+
+    pub(super) fn program(&self, name: &str) -> Option<&Program> {
+        self.programs.iter().find(|program| program.info.name == name)
     }
 
     pub fn model(&self, name: &str) -> Result<ChatModel> {

@@ -14,6 +14,7 @@
 //! The stages are a pure function of playbook, input, evidence and replies. Only `outside` calls a
 //! program or a model or reads a clock, and in a [`rerun`] it has nothing to call.
 
+pub(crate) mod act;
 mod answer;
 mod author;
 mod builtin;

@@ -172,40 +172,12 @@ impl<'a> Outside<'a> {
                 "it has an effect, and an earlier check failed",
             ));
         }
-        conform(&info.arguments, &request.arguments, Class::Arguments)?;
         let timeout = [request.spec.timeout, self.time_left()]
             .into_iter()
             .flatten()
             .fold(info.timeout, Ord::min);
-        let late = || ToolError::new(Class::Timeout, "it did not reply in time");
-        if timeout.is_zero() {
-            return Err(late());
-        }
-        let call = ToolCall {
-            arguments: request.arguments,
-            idempotency_key: request.key.to_string(),
-            timeout,
-        };
-
-        // A tool that ignores its time-out is left to finish on its own thread, unheard.
-        let (sender, receiver) = mpsc::channel();
-        let (tool, started) = (Arc::clone(tool), Instant::now());
-        thread::Builder::new()
-            .spawn(move || sender.send(tool.call(&call)))
-            .map_err(|cause| ToolError::new(Class::Unavailable, cause.to_string()))?;
-        let mut result = match receiver.recv_timeout(timeout.saturating_add(GRACE)) {
-            Err(mpsc::RecvTimeoutError::Disconnected) => {
-                Err(ToolError::new(Class::Failed, "it panicked"))
-            }
-            Ok(result) if started.elapsed() <= timeout => result,
-            _ => Err(late()),
-        }?;
-        if canonical::depth(&result) > MAX_INPUT_DEPTH {
-            return Err(ToolError::new(Class::Result, "its result is nested too deep"));
-        }
-        conform(&info.result, &result, Class::Result)?;
-        result.sort_all_objects();
-        Ok(result)
+        let idempotency_key = request.key.to_string();
+        invoke(info, tool, ToolCall { arguments: request.arguments, idempotency_key, timeout })
     }
 
     /// Asks a model and records nothing: a proposer's replies are kept as proposals.
@@ -252,7 +224,37 @@ impl<'a> Outside<'a> {
     }
 }
 
-fn authorise(contract: &Contract, effect: Option<&str>) -> Result<(), ToolError> {
+/// Calls a tool within its time-out, and holds the arguments and the result to its schemas.
+pub fn invoke(info: &ToolInfo, tool: &Arc<dyn Tool>, call: ToolCall) -> Result<Json, ToolError> {
+    conform(&info.arguments, &call.arguments, Class::Arguments)?;
+    let timeout = call.timeout;
+    let late = || ToolError::new(Class::Timeout, "it did not reply in time");
+    if timeout.is_zero() {
+        return Err(late());
+    }
+
+    // A tool that ignores its time-out is left to finish on its own thread, unheard.
+    let (sender, receiver) = mpsc::channel();
+    let (tool, started) = (Arc::clone(tool), Instant::now());
+    thread::Builder::new()
+        .spawn(move || sender.send(tool.call(&call)))
+        .map_err(|cause| ToolError::new(Class::Unavailable, cause.to_string()))?;
+    let mut result = match receiver.recv_timeout(timeout.saturating_add(GRACE)) {
+        Err(mpsc::RecvTimeoutError::Disconnected) => {
+            Err(ToolError::new(Class::Failed, "it panicked"))
+        }
+        Ok(result) if started.elapsed() <= timeout => result,
+        _ => Err(late()),
+    }?;
+    if canonical::depth(&result) > MAX_INPUT_DEPTH {
+        return Err(ToolError::new(Class::Result, "its result is nested too deep"));
+    }
+    conform(&info.result, &result, Class::Result)?;
+    result.sort_all_objects();
+    Ok(result)
+}
+
+pub fn authorise(contract: &Contract, effect: Option<&str>) -> Result<(), ToolError> {
     match effect.filter(|effect| !contract.allows(effect)) {
         Some(effect) => Err(ToolError::new(
             Class::Authority,

@@ -1,10 +1,12 @@
 //! Integration tests, in one binary.
 
+mod action;
 mod impact;
 mod judgment;
 mod judgment_authors;
 mod judgment_real_model;
 mod judgment_review;
+mod lab;
 mod layout;
 mod pipeline;
 mod pipeline_author;

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{inputs, verdict};
 use crate::{
     audit::{Decision, Filter, word},
-    cli::{Context, Reply, decide, style},
+    cli::{Context, Reply, action, decide, style},
     model::{Error, Moment, Result},
     pipeline::Manifest,
     store::{Sealed, View},
@@ -94,6 +94,8 @@ pub fn show(view: &View, sealed: Sealed) -> Result<Reply> {
         Reply::new(manifest.to_json(), decide::report::text(&manifest))
     } else if record.kind == "judgment" {
         crate::cli::judge::show(view, sealed.clone())?
+    } else if let Some(reply) = action::show(&sealed)? {
+        reply
     } else {
         let heading = style::bold(format!("{} {}", record.kind, id.short()));
         let json = json!({"id": id, "commit": commit, "recorded": recorded, "body": record.body});

@@ -26,7 +26,7 @@ pub fn read_playbook(path: &Path) -> Result<Playbook> {
 }
 
 /// Splits each `NAME=VALUE`.
-fn assignments(settings: &[String]) -> Result<Vec<(&str, &str)>> {
+pub fn assignments(settings: &[String]) -> Result<Vec<(&str, &str)>> {
     let mut pairs: Vec<(&str, &str)> = Vec::new();
     for setting in settings {
         let (name, value) = setting.split_once('=').ok_or_else(|| {
