@@ -63,7 +63,7 @@ pub struct Branch {
 pub enum Stop {
     Dominance,
     NoToolLeft,
-    CannotChangeAction,
+    CannotImproveAction,
     NotWorthCost,
     Contradiction,
 }
@@ -73,7 +73,7 @@ impl Stop {
         match self {
             Self::Dominance => "one choice is best in every state that is still possible",
             Self::NoToolLeft => "no permitted tool with a source of its own is left",
-            Self::CannotChangeAction => "no further reading could improve the permitted choice",
+            Self::CannotImproveAction => "no further reading could improve the permitted choice",
             Self::NotWorthCost => "no further reading is worth its cost",
             Self::Contradiction => "a reading was impossible under the problem's own figures",
         }
@@ -136,7 +136,7 @@ impl Planner {
         } else if belief.closed.iter().all(Option::is_some) {
             Stop::NoToolLeft
         } else if tools.iter().all(|tool| tool.information_value <= 0.0) {
-            Stop::CannotChangeAction
+            Stop::CannotImproveAction
         } else {
             Stop::NotWorthCost
         };
@@ -174,7 +174,7 @@ impl Planner {
                 value = Some(rounded(whole));
                 match chosen {
                     Some(chosen) if chosen == tool => "best",
-                    _ if gain <= 0.0 => "cannot_change_action",
+                    _ if gain <= 0.0 => "cannot_improve_action",
                     _ if whole > now + self.tolerance => "second_best",
                     _ => "not_worth_cost",
                 }

@@ -27,7 +27,7 @@ fn each_reason_to_stop_is_told_apart() {
     let stop = |input| planner(BRIDGE, input).advise(&[]).unwrap().stop;
     assert_eq!(stop(json!({"prior_safe": 1})), Some(Stop::Dominance));
     assert_eq!(stop(json!({"south_utility": 100})), Some(Stop::Dominance));
-    assert_eq!(stop(json!({"tool_accuracy": 0.6, "tool_cost": 0})), Some(Stop::CannotChangeAction));
+    assert_eq!(stop(json!({"tool_accuracy": 0.6, "tool_cost": 0})), Some(Stop::CannotImproveAction));
     assert_eq!(stop(json!({"tool_cost": 25.2})), Some(Stop::NotWorthCost));
     assert_eq!(stop(json!({"tool_cost": 25.1})), None);
     assert_eq!(stop(json!({"tool_accuracy": 0.1})), None, "a liar informs too");
@@ -36,7 +36,7 @@ fn each_reason_to_stop_is_told_apart() {
 #[test]
 fn information_that_cannot_lift_a_ban_is_not_bought() {
     let plan = planner(&BRIDGE.replace(">= 0.7", ">= 0.95"), json!({})).advise(&[]).unwrap();
-    assert_eq!((plan.stop, plan.value), (Some(Stop::CannotChangeAction), 35.0));
+    assert_eq!((plan.stop, plan.value), (Some(Stop::CannotImproveAction), 35.0));
 }
 
 #[test]

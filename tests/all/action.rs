@@ -204,5 +204,5 @@ fn a_person_is_asked_only_while_it_matters() {
     assert_eq!(ask("smooth\nsmooth\nsmooth\n"), json!(["run", "3.0"]));
     assert_eq!(ask("knocking\nKnocking\nknocking\n"), json!(["replace", "6.0"]));
     let plan = sandbox.ok(&["plan", &pump, "--given", "sensor=smooth"]);
-    assert_eq!(strings(&plan["tools"], "status"), ["not_worth_cost", "same_source"]);
+    assert_eq!(strings(&plan["tools"], "status"), ["cannot_improve_action", "same_source"]);
 }
