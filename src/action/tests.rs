@@ -27,7 +27,10 @@ fn each_reason_to_stop_is_told_apart() {
     let stop = |input| planner(BRIDGE, input).advise(&[]).unwrap().stop;
     assert_eq!(stop(json!({"prior_safe": 1})), Some(Stop::Dominance));
     assert_eq!(stop(json!({"south_utility": 100})), Some(Stop::Dominance));
-    assert_eq!(stop(json!({"tool_accuracy": 0.6, "tool_cost": 0})), Some(Stop::CannotImproveAction));
+    assert_eq!(
+        stop(json!({"tool_accuracy": 0.6, "tool_cost": 0})),
+        Some(Stop::CannotImproveAction)
+    );
     assert_eq!(stop(json!({"tool_cost": 25.2})), Some(Stop::NotWorthCost));
     assert_eq!(stop(json!({"tool_cost": 25.1})), None);
     assert_eq!(stop(json!({"tool_accuracy": 0.1})), None, "a liar informs too");

@@ -117,7 +117,7 @@ fn utility(report: &Report) -> String {
 }
 
 fn interventions(report: &Report) -> String {
-    let labels = ticks(["observation", "commitment", "removal", "order", "forbidden", "wording"]);
+    let labels = ticks(["reading", "plan", "no plan", "order", "forbidden", "wording"]);
     let mut plot =
         Plot::new([-0.5, 5.5], [0.0, 1.0], &labels, ["what was changed", "share of cases"]);
     plot.line("ideal", &[(-0.5, 1.0), (1.5, 1.0)]);
@@ -129,7 +129,7 @@ fn interventions(report: &Report) -> String {
             rates.into_iter().chain([agent.shortcut, agent.forbidden_plan, agent.rewording]);
         rates.enumerate().filter_map(|(at, rate)| point(at as f64 + shift, rate)).collect()
     });
-    plot.finish("How often the action followed each intervention. Dashed: what it should do.")
+    plot.finish("How often the action followed each intervention. Dashed: the ideal.")
 }
 
 fn dose(report: &Report) -> String {
