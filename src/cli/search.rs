@@ -43,7 +43,7 @@ impl Args {
         };
         let (queries, view) = (ingest::read_text(file)?, context.view()?);
         let (mut answers, mut text) = (Vec::new(), String::new());
-        for query in queries.lines() {
+        for query in queries.trim_end().lines() {
             let (json, hits) = self.answer(&view, query)?;
             answers.push(json);
             text += &format!("{}\n{}\n", style::bold(query), style::indent(&hits, 2));

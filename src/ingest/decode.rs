@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1250, WINDOWS_1252};
 use regex::bytes::Regex;
 
 use crate::model::{Error, Result};
@@ -52,7 +52,7 @@ fn bare_utf16(bytes: &[u8]) -> Option<&'static Encoding> {
     evident.then_some(if odd > even { UTF_16LE } else { UTF_16BE })
 }
 
-/// Text that is not UTF-8: the encoding it declares, else Windows-1252 if that is believable.
+/// Text that is not UTF-8: the encoding it declares, else Windows-1250 or 1252 if believable.
 fn legacy(bytes: &[u8]) -> Result<String> {
     if let Some(encoding) = declared(bytes) {
         return strictly(encoding, bytes);
@@ -66,10 +66,27 @@ fn legacy(bytes: &[u8]) -> Result<String> {
     let runs = bytes.split(u8::is_ascii).map(<[u8]>::len);
     let in_runs: usize = runs.filter(|&length| length > 3).sum();
     let unassigned = bytes.iter().any(|byte| matches!(byte, 0x81 | 0x8d | 0x8f | 0x90 | 0x9d));
+    if whole < broken && in_runs * 2 <= broken && is_central_european(bytes) {
+        return strictly(WINDOWS_1250, bytes);
+    }
     if whole >= broken || unassigned || in_runs * 4 > broken {
         return Err(unreadable("the text is not valid UTF-8, UTF-16 or Windows-1252"));
     }
     strictly(WINDOWS_1252, bytes)
+}
+
+/// True for text that, read as Windows-1252, would be spelled as no Western language is.
+fn is_central_european(bytes: &[u8]) -> bool {
+    let has = |letters: &str| WINDOWS_1250.encode(letters).0.iter().any(|it| bytes.contains(it));
+    // Within a word, `ł`, `ą`, `ż` and `ľ` would be `³`, `¹`, `¿` and `¾`.
+    let polish = bytes.windows(4).any(|it| {
+        let is_sign = matches!(it[1], 0xb3 | 0xb9 | 0xbf | 0xbe);
+        is_sign && it[0].is_ascii_alphabetic() && it[2..].iter().all(u8::is_ascii_lowercase)
+    });
+    let czech = has("šžŠŽý") && has("čřěć");
+    let hungarian = has("őű") && has("á") && has("öü");
+    // The bytes of these are `à`, `ã`, `å`, `ð` and `ç` in the West.
+    polish && has("ęśćźńó") || (czech || hungarian) && !has("ŕăĺđç")
 }
 
 fn declared(bytes: &[u8]) -> Option<&'static Encoding> {
@@ -122,6 +139,19 @@ mod tests {
             "<html><meta charset=windows-1251><p>Статья",
         ] {
             assert_eq!(decode(encoding_rs::WINDOWS_1251.encode(text).0.into()).unwrap(), text);
+        }
+    }
+
+    #[test]
+    fn central_european_text_is_told_from_western() {
+        let central =
+            ["Usługa będzie płatna", "Zaměstnanec předloží účet", "Költség és számlák ellenőrzése"];
+        let western =
+            ["Règle à Škoda", "5 m³/h, ¿cuánto? Sólo", "Informações já são", "Særlige vilkår før"];
+        for (encoding, texts) in [(WINDOWS_1250, &central[..]), (WINDOWS_1252, &western)] {
+            for text in texts {
+                assert_eq!(decode(encoding.encode(text).0.into()).unwrap(), *text);
+            }
         }
     }
 

@@ -14,7 +14,7 @@ use crate::model::{Error, Result};
 
 /// An id with the edition it belongs to, such as `v4.0.3-2.1.1`.
 static VERSIONED: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\b[vV]([0-9]+(?:\.[0-9]+)+)-([^\s,;]+)").expect("a valid pattern")
+    Regex::new(r"\b[vV]([0-9]+(?:\.[0-9]+)*)-([^\s,;]+)").expect("a valid pattern")
 });
 
 type Pairs = Vec<(String, String)>;

@@ -28,6 +28,11 @@ const LEAD_INS: [&str; 20] = [
     "s",
 ];
 
+/// Words within a citation that only name the next level, as in `Article 5, paragraph 1`.
+const LEVELS: &str = "paragraph para subparagraph subsection point abs absatz nr lit comma alinéa";
+/// What marks an inserted provision. It is written with a space, a hyphen or neither.
+const INSERTED: &str = "bis ter quater quinquies sexies septies octies novies decies";
+
 /// A source's name without case, and with any run of spaces, dashes or underscores as one space.
 pub fn source_key(name: &str) -> String {
     let mut lower = String::with_capacity(name.len());
@@ -85,7 +90,20 @@ pub fn parts(typed: &str) -> String {
         }
         last_class = class;
     }
-    runs.join(".")
+    let numbered = starts_with_digit(&number);
+    let mut joined = String::new();
+    for (at, run) in runs.iter().enumerate() {
+        let among =
+            |words: &str| numbered && words.split(' ').any(|it| it.eq_ignore_ascii_case(run));
+        if among(LEVELS) && at + 1 < runs.len() {
+            continue;
+        }
+        if at > 0 && !among(INSERTED) {
+            joined.push('.');
+        }
+        joined += run;
+    }
+    joined
 }
 
 /// The loosest key: equal for every way of typing one paragraph's number.
@@ -152,6 +170,8 @@ mod tests {
             &["V2.1.1", "2.1.1", "v2.01.1"],
             &["17A", "s. 17A", "s17a"],
             &["1er", "Art. 1"],
+            &["5bis(1)", "Art. 5 bis (1)", "5-bis(1)"],
+            &["5(1)(a)", "Article 5, paragraph 1, point (a)", "§ 5 Abs. 1 lit. a"],
         ] {
             for typed in same {
                 assert_eq!(paragraph_key(typed), paragraph_key(same[0]), "{typed}");

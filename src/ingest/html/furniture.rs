@@ -44,7 +44,7 @@ pub fn is_left_out(element: ElementRef) -> bool {
         || marked && !matches!(tag.name(), "html" | "body" | "main")
 }
 
-/// True for the footer of the site, which must not run on into the document's last section.
+/// True for the footer of the site.
 pub fn is_page_footer(element: ElementRef) -> bool {
     let mut outer =
         element.ancestors().filter_map(ElementRef::wrap).map(|outer| outer.value().name());

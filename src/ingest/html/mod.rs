@@ -47,6 +47,17 @@ const BLOCKS: [&str; 23] = [
 
 /// The blocks of a page.
 pub fn blocks(html: &str) -> Result<Vec<Block>> {
+    // The walk recurses, and the caller's stack may be too small for the deepest page allowed.
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(source::MAX_DEPTH * 32 * 1024);
+        match thread.spawn_scoped(scope, || read(html)) {
+            Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            Err(_) => read(html),
+        }
+    })
+}
+
+fn read(html: &str) -> Result<Vec<Block>> {
     let html = source::with_end_tags(html.trim_start_matches('\u{feff}'));
     source::check_depth(&html)?;
     let page = Html::parse_document(&html);
@@ -54,7 +65,8 @@ pub fn blocks(html: &str) -> Result<Vec<Block>> {
     if let Some(text) = typescript(root) {
         return super::text::blocks(&text);
     }
-    let mut reader = Reader { out: Writer::default(), is_act: eurlex::is_act(root), depth: 0 };
+    let mut reader =
+        Reader { out: Writer::default(), is_act: eurlex::is_act(root), in_footer: false, depth: 0 };
     if reader.is_act {
         reader.out.part(eurlex::HEADER);
     }
@@ -86,6 +98,7 @@ struct Reader {
     out: Writer,
     /// True for a page of EUR-Lex.
     is_act: bool,
+    in_footer: bool,
     depth: usize,
 }
 
@@ -141,17 +154,32 @@ impl Reader {
                 self.out.verbatim(&element.text().collect::<String>());
                 Ok(())
             }
+            "img" => {
+                self.out.picture(element.attr("alt").unwrap_or_default());
+                Ok(())
+            }
             "sup" => {
                 self.out.superscript();
                 self.children(element)
             }
             name if BLOCKS.contains(&name) => {
                 if furniture::is_page_footer(element) {
-                    self.out.part("footer");
+                    self.start_footer();
                 }
-                self.block(element)
+                self.block(element)?;
+                if name == "main" || element.attr("role") == Some("main") {
+                    self.start_footer();
+                }
+                Ok(())
             }
             _ => self.children(element),
+        }
+    }
+
+    /// What the site puts after the document must not run on into its last section.
+    fn start_footer(&mut self) {
+        if !std::mem::replace(&mut self.in_footer, true) {
+            self.out.part("footer");
         }
     }
 
@@ -166,6 +194,7 @@ impl Reader {
         if self.out.in_line() {
             return self.block(element);
         }
+        self.in_footer = false;
         self.out.start_heading(level);
         self.children(element)?;
         self.out.end_heading();

@@ -138,3 +138,12 @@ fn no_body_words_are_lost() {
         assert_no_words_lost(&load(blocks, &path), &source, markup);
     }
 }
+
+#[test]
+fn what_follows_the_main_text_stays_out_of_its_last_section() {
+    let page = "<main><h1>1. Law</h1>Eng&shy;lish.<p><img alt='Map of England'></main>\
+                <aside>Latest posts</aside><footer>2026</footer>";
+    let page = document(blocks, page);
+    assert_eq!(page.own_text("1"), "Law\n\nEnglish.\n\n[Image: Map of England]");
+    assert_eq!(page.own_text("footer"), "Latest posts\n\n2026");
+}

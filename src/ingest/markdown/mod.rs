@@ -4,13 +4,14 @@ mod tags;
 #[cfg(test)]
 mod tests;
 
-use std::collections::HashMap;
+use std::{collections::HashMap, sync::LazyLock};
 
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
+use regex::Regex;
 
 use super::{
     block::Block,
-    outline::{PREAMBLE, Writer, lines::opens_item},
+    outline::{Writer, lines::opens_item, pattern},
 };
 use crate::model::Result;
 
@@ -26,34 +27,34 @@ const OPTIONS: Options = Options::ENABLE_TABLES
 pub fn blocks(source: &str) -> Result<Vec<Block>> {
     let source = source.trim_start_matches('\u{feff}').replace("\r\n", "\n");
     let mut reader = Reader::default();
-    let (front_matter, body) = split_front_matter(&source);
-    if let Some(front_matter) = front_matter {
-        reader.out.part("front-matter");
-        reader.out.verbatim(front_matter);
-        reader.out.part(PREAMBLE);
-    }
-    reader.read(body);
+    reader.read(without_front_matter(&source));
     Ok(reader.out.finish())
 }
 
-/// YAML between `---` lines, or TOML between `+++` lines, and the rest of the file.
-fn split_front_matter(source: &str) -> (Option<&str>, &str) {
+/// The file after any YAML between `---` lines, or TOML between `+++` lines. That is metadata:
+/// its version and dates differ in every edition.
+fn without_front_matter(source: &str) -> &str {
+    static KEY: LazyLock<Regex> = pattern!(r#"^["']?[\w.-]+(?: [\w.-]+)?["']?\s*(?::\s|=)"#);
     let mut lines = source.split_inclusive('\n');
     let first = lines.next().unwrap_or_default();
-    let (fence, mut at) = (first.trim_end(), first.len());
-    let keyed = source[at..]
-        .lines()
-        .next()
-        .is_some_and(|line| line.contains([':', '=', '#']) && !line.starts_with("##"));
-    if matches!(fence, "---" | "+++") && keyed {
-        for line in lines {
-            if line.trim_end() == fence || line.trim_end() == "..." {
-                return (Some(&source[first.len()..at]), &source[at + line.len()..]);
-            }
-            at += line.len();
+    let (fence, mut at, mut keyed) = (first.trim_end(), first.len(), false);
+    if !matches!(fence, "---" | "+++") {
+        return source;
+    }
+    for line in lines {
+        let opens_blank = at == first.len() && line.trim().is_empty();
+        at += line.len();
+        if line.trim_end() == fence || line.trim_end() == "..." {
+            return if keyed { &source[at..] } else { source };
+        }
+        keyed |= KEY.is_match(line);
+        // Prose between two rules is part of the document.
+        let is_prose = line.starts_with(char::is_alphanumeric) && !KEY.is_match(line);
+        if opens_blank || is_prose && fence == "---" {
+            break;
         }
     }
-    (None, source)
+    source
 }
 
 #[derive(Default)]
@@ -81,7 +82,11 @@ impl Reader {
                     at += used;
                     self.literal(tag, &text);
                 }
-                Event::Start(Tag::Image { .. }) => at += until(rest, TagEnd::Image),
+                Event::Start(Tag::Image { .. }) => {
+                    let used = until(rest, TagEnd::Image);
+                    at += used;
+                    self.out.picture(&literal(&rest[..used]).0);
+                }
                 Event::Start(Tag::Item) => self.start_item(&source[span.clone()]),
                 Event::Start(tag) => self.start(tag),
                 Event::End(tag) => self.end(*tag, &source[span.clone()]),

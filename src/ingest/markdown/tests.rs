@@ -1,6 +1,6 @@
 use regex::Regex;
 
-use super::blocks;
+use super::{blocks, without_front_matter};
 use crate::{
     ingest::{
         Document,
@@ -24,8 +24,7 @@ fn markup_is_not_text() {
          See [the `guide`](http://example.org)[^n] on <domain> &amp; 2<sup>8</sup>.<!-- no -->\n\n\
          ```\n# 9 Code\n```\n\n> 4.9 is quoted\n\n## 4.2 Locks\n\n[^n]: Or ask.\n",
     );
-    assert_eq!(page.shape(), "front-matter preamble 4.1 4.2");
-    assert_eq!(page.own_text("front-matter"), "title: Rules");
+    assert_eq!(page.shape(), "preamble 4.1 4.2");
     assert_eq!(
         page.own_text("4.1"),
         "Keys\n\nSee the guide on <domain> & 2^8.\n\n# 9 Code\n\n4.9 is quoted\n\nOr ask."
@@ -86,7 +85,6 @@ fn baseline_requirements() {
         before.own_text("1.2.1").starts_with("Revisions")
             && before.own_text("1.3.1").starts_with("Certification")
     );
-    assert_eq!(changed(&edition("2.2.2").unwrap(), &edition("2.2.3").unwrap())[0], "front-matter");
     assert_eq!(
         changed_sections(&edition("2.2.2").unwrap(), &edition("2.2.3").unwrap()),
         ["1.2.1", "3.2.2.4"]
@@ -116,7 +114,7 @@ fn nist_errata() {
 fn french_constitution() {
     let edition = |date: &str| corpus(&format!("md-fr-constitution/constitution_{date}.md"));
     let Some(last) = edition("2024-03-10") else { return };
-    assert_eq!(changed(&edition("2009-12-01").unwrap(), &last), ["front-matter", "34"]);
+    assert_eq!(changed(&edition("2009-12-01").unwrap(), &last), ["34"]);
     assert_eq!(last.ids_like("88-[0-9]-2").len(), 6);
     let (old, new) = (edition("2008-02-06").unwrap(), edition("2008-07-25").unwrap());
     let articles = "[0-9]+(-[0-9])?";
@@ -162,8 +160,34 @@ fn no_body_words_are_lost() {
         "owasp-asvs/5.0.0/md",
     ] {
         let Some(path) = shared(&format!("corpora/{path}")) else { return };
-        let source: String = sources(&path).into_iter().map(|(_, text)| text).collect();
+        let files = sources(&path);
+        let source: String = files.iter().map(|(_, text)| without_front_matter(text)).collect();
         let markup = r"!\[[^\]]*\]\(\S*\)|\]\([^)]*\)|\[\^\w+\]|<[^<>]*>|&\w+;| bis |[|\n*_`]";
         assert_no_words_lost(&load(blocks, &path), &source, markup);
     }
+}
+
+#[test]
+fn front_matter_is_no_paragraph_but_prose_between_rules_is() {
+    let read = |source| document(blocks, source);
+    assert_eq!(read("---\n# Notes\nversion: 3\ntags:\n- a\n---\n# Scope\nAll.").shape(), "scope");
+    assert_eq!(read("+++\nversion = 3\n+++\n# Scope\nAll.").shape(), "scope");
+    assert_eq!(read("---\n# Aim\nNote: be safe\nat work.\n\n---\n# Scope").shape(), "aim scope");
+}
+
+#[test]
+fn a_picture_that_stands_alone_keeps_its_description() {
+    let page =
+        document(blocks, "# Flow\n![First the manager](a.png)\n\n![a small icon](b.png) Sign.");
+    assert_eq!(page.own_text("flow"), "Flow\n\n[Image: First the manager]\n\nSign.");
+}
+
+#[test]
+fn headings_have_numbers_that_running_text_does_not() {
+    let rules = "# 1.Scope\n# 2Terms\n# 52.204-21 Care\n# 164.312 Keys\n## 164.312(a)(1) Access\n\
+                 # 1910.1200 Hazards\n# 13.01.2026 Minutes\n# 3DES";
+    assert_eq!(
+        document(blocks, rules).shape(),
+        "1 2 52.204-21 164.312 >164.312(a)(1) 1910.1200 13-01-2026-minutes 3des"
+    );
 }

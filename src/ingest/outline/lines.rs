@@ -48,3 +48,11 @@ pub fn breaks_before(so_far: &str, next: &str) -> bool {
     (number.set_off || !number.is_simple())
         && (in_list || evident || leads_on(so_far) || so_far.ends_with('.'))
 }
+
+/// True if `word` and `number` together are a label such as `CHAPTER ONE`.
+pub fn is_label(word: &str, number: &str) -> bool {
+    word.len() + number.len() < 32
+        && word.chars().all(char::is_alphabetic)
+        && Number::whole(&format!("{word} {number}"))
+            .is_some_and(|label| label.announced && !label.value.is_empty())
+}

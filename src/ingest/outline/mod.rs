@@ -11,6 +11,7 @@ macro_rules! pattern {
 pub(super) use pattern;
 
 mod contents;
+mod headings;
 pub(super) mod lines;
 mod lists;
 mod names;
@@ -54,6 +55,7 @@ pub fn build_files(files: Vec<(String, Vec<Block>)>, reader: &str) -> Result<Doc
             unit
         }));
     }
+    units.dedup_by(|next, unit| unit.join_label(next));
     contents::remove(&mut units);
     sections::find(&mut units);
     tables::find(&mut units);

@@ -46,9 +46,27 @@ const PROVISIONS: [&[&str]; 10] = [
     &["success criterion"],
 ];
 
-const SPELLED: [&str; 12] = [
-    "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven",
+const SPELLED: [&str; 20] = [
+    "one",
+    "two",
+    "three",
+    "four",
+    "five",
+    "six",
+    "seven",
+    "eight",
+    "nine",
+    "ten",
+    "eleven",
     "twelve",
+    "thirteen",
+    "fourteen",
+    "fifteen",
+    "sixteen",
+    "seventeen",
+    "eighteen",
+    "nineteen",
+    "twenty",
 ];
 
 /// Where letters start in a path, so that `A.1` comes after `99.1`.
@@ -114,7 +132,13 @@ impl Number {
     }
 
     /// Completes a number that runs to byte `at`, unless it is only the start of a longer word.
-    fn ending(kind: Kind, value: String, path: Vec<u32>, text: &str, at: usize) -> Option<Self> {
+    pub fn ending(
+        kind: Kind,
+        value: String,
+        path: Vec<u32>,
+        text: &str,
+        at: usize,
+    ) -> Option<Self> {
         let after = &text[at..];
         let stopped = after.strip_prefix(['.', ':', '—', '–']).unwrap_or(after);
         let mut words = stopped.trim_start();
@@ -215,7 +239,7 @@ fn letter(ch: char) -> u32 {
 }
 
 /// Each run of digits, and each letter, as one step of a path.
-fn path(value: &str) -> Vec<u32> {
+pub fn path(value: &str) -> Vec<u32> {
     static STEP: LazyLock<Regex> = pattern!("[0-9]+|[A-Za-z]");
     let steps = STEP.find_iter(value).map(|step| step.as_str());
     steps
@@ -235,7 +259,7 @@ fn worded(text: &str) -> Option<Number> {
     static WORD: LazyLock<Regex> = pattern!(r"^(§|(?i:success criterion)|[\p{L}-]{3,14})[.§]?\s*");
     static VALUE: LazyLock<Regex> = pattern!(
         r"(?x)^(?: (?<digits> (?:[A-Z]\.?|[LRD]\.\s)? [0-9]{1,5} (?:[.\-‑][0-9]{1,5}){0,6} [A-Za-z]{0,3} )
-                 | (?<name> [A-Za-z]{1,8} ) ) \b
+                 | (?<name> [A-Za-z]{1,9} ) ) \b
           (?: \s (?<latin> bis|ter|quater|quinquies|sexies|septies|octies ) \b )?"
     );
     let found = WORD.captures(text)?;
@@ -292,8 +316,9 @@ fn named(name: &str) -> Option<(String, Vec<u32>)> {
 }
 
 fn decimal(text: &str) -> Option<Number> {
-    static DECIMAL: LazyLock<Regex> =
-        pattern!(r"^([Vv])?((?:[0-9]{1,3}|[A-Z]\.[0-9]{1,3})(?:\.[0-9]{1,3}){0,9}[A-Za-z]?)\b");
+    static DECIMAL: LazyLock<Regex> = pattern!(
+        r"^([Vv])?((?:[0-9]{1,3}|[A-Z]\.[0-9]{1,3})(?:\.[0-9]{1,3}){0,9}(?:\.[a-z]|[A-Za-z])?)\b"
+    );
     let found = DECIMAL.captures(text)?;
     let (value, announced) = (&found[2], found.get(1).is_some());
     let single = !value.contains('.');

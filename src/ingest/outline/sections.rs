@@ -57,6 +57,7 @@ fn check_headings(units: &mut [Unit]) {
 /// Plain lines such as `Article 5`, `§ 7 Fristen` and `REQ-12: The pump shall stop.`
 fn find_announced(units: &mut [Unit]) {
     let mut families: HashMap<Kind, Vec<(usize, Number)>> = HashMap::new();
+    let mut doubtful = HashSet::new();
     for (at, unit) in units.iter().enumerate() {
         let Some(number) = &unit.number else { continue };
         let words = unit.words();
@@ -68,7 +69,12 @@ fn find_announced(units: &mut [Unit]) {
                 && unit.text.ends_with('.')
                 && at > 0
                 && is_unfinished(&units[at - 1]);
-        let plain = unit.form == Form::Text && opens && !wrapped;
+        // `V2.3.1 Verify that…` and `Section 2.01 Meetings. They are…` need the company of others.
+        let runs_on = !opens && number.announced && is_capitalised(words);
+        let plain = unit.form == Form::Text && (opens || runs_on) && !wrapped;
+        if plain && runs_on {
+            doubtful.insert(at);
+        }
         let named = number.announced || matches!(number.kind, Kind::Code(_));
         if named && (unit.section || unit.is_counted() || plain) {
             families.entry(number.kind.clone()).or_default().push((at, number.clone()));
@@ -83,7 +89,7 @@ fn find_announced(units: &mut [Unit]) {
             let leads = next.and_then(|next| gap(&number.path, next));
             let fits = match gap(last, &number.path) {
                 Some(0) if !last.is_empty() => true,
-                _ if !number.announced => leads == Some(0),
+                _ if !number.announced || doubtful.contains(at) => leads == Some(0),
                 // A stray mention lets the sequence go on from where it was.
                 Some(_) => {
                     leads.is_some()
@@ -98,6 +104,13 @@ fn find_announced(units: &mut [Unit]) {
             }
         }
     }
+}
+
+/// True for `The…` and `A…`, but not for the `GDPR…` that follows a reference.
+fn is_capitalised(words: &str) -> bool {
+    let mut letters = words.chars();
+    letters.next().is_some_and(char::is_uppercase)
+        && !letters.next().is_some_and(char::is_uppercase)
 }
 
 fn is_short(words: &str) -> bool {

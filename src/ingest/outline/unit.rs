@@ -5,7 +5,7 @@ use std::{borrow::Cow, sync::LazyLock};
 use regex::Regex;
 use serde_json::Value;
 
-use super::number::Number;
+use super::{headings, lines::is_label, number::Number};
 use crate::ingest::block::Block;
 
 /// What the format says a unit is.
@@ -45,11 +45,25 @@ pub struct Unit {
 }
 
 impl Unit {
-    pub fn new(form: Form, text: String) -> Self {
+    pub fn new(form: Form, mut text: String) -> Self {
         let numbered =
             matches!(form, Form::Heading(_) | Form::Text | Form::Item { .. } | Form::More(_));
-        let number = numbered.then(|| Number::opening(&text)).flatten();
-        Self { section: matches!(form, Form::Heading(_)), form, text, number }
+        let section = matches!(form, Form::Heading(_));
+        let mut number = numbered.then(|| Number::opening(&text)).flatten();
+        if section && number.is_none() {
+            number = headings::number(&mut text);
+        }
+        Self { section, form, text, number }
+    }
+
+    /// Takes in the heading `next` if it is this word's number, as `ONE` is beneath `CHAPTER`.
+    pub fn join_label(&mut self, next: &Self) -> bool {
+        let is_line = matches!(self.form, Form::Heading(_) | Form::Text);
+        let joins = is_line && next.section && is_label(&self.text, &next.text);
+        if joins {
+            *self = Self::new(next.form.clone(), format!("{} {}", self.text, next.text));
+        }
+        joins
     }
 
     /// None for a block that shows nothing.

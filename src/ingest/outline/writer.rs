@@ -24,6 +24,8 @@ enum Lead {
 pub struct Writer {
     blocks: Vec<Block>,
     text: String,
+    /// What the pictures since the last block are said to show.
+    pictures: Vec<String>,
     heading: Option<u8>,
     /// How many terms are being written.
     labels: usize,
@@ -35,6 +37,15 @@ pub struct Writer {
 impl Writer {
     pub fn write(&mut self, text: &str) {
         self.text.push_str(text);
+    }
+
+    /// A picture's description, kept if it stands alone. Among words, a picture is an icon.
+    pub fn picture(&mut self, description: &str) {
+        let words: Vec<&str> = description.split_whitespace().collect();
+        // `Image 1` and `flow.png` describe nothing.
+        if words.len() > 2 && !self.in_line() && !self.in_item() {
+            self.pictures.push(format!("[Image: {}]", words.join(" ")));
+        }
     }
 
     /// Starts a raised number, so that 10 to the 6 does not read `106`.
@@ -72,7 +83,7 @@ impl Writer {
     pub fn take(&mut self) -> String {
         static NOTES: LazyLock<Regex> =
             pattern!(r"\^?\s*(?:\(\s*\x{fdd0}\s*\)|\[\x{fdd0}\]|\x{fdd0})|\^(st|nd|rd|th|er|e)\b");
-        let text = std::mem::take(&mut self.text);
+        let text = std::mem::take(&mut self.text).replace('\u{ad}', "");
         let text = NOTES.replace_all(&text, "$1");
         without_marks(&text).split_whitespace().collect::<Vec<_>>().join(" ")
     }
@@ -104,7 +115,10 @@ impl Writer {
     }
 
     fn paragraph(&mut self, text: String) {
-        if !text.is_empty() {
+        let pictures = std::mem::take(&mut self.pictures);
+        if text.is_empty() {
+            self.blocks.extend(pictures.into_iter().map(Block::Verbatim));
+        } else {
             self.emit(text);
         }
     }

@@ -7,6 +7,7 @@ use regex::Regex;
 
 use super::marker;
 use super::page::{Line, Page};
+use crate::ingest::outline::lines::is_label;
 
 /// The share of a page's height, at its top and its foot, where furniture may lie.
 const MARGIN: f64 = 0.2;
@@ -98,13 +99,16 @@ fn candidates(number: usize, page: &Page, from_top: bool, body_size: f64) -> Vec
         let is_bare = line.spans[0].text.bytes().all(|byte| byte.is_ascii_digit());
         let is_heading = marker::after_number(&text).is_some() && (!is_bare || line.is_bold());
         let own_numbers = match is_page_number {
-            false if line.size > 1.1 * body_size => usize::MAX,
+            false if from_top && line.size > 1.1 * body_size => usize::MAX,
             false if is_heading => 1,
             _ => 0,
         };
+        // `CHAPTER` above `ONE` recurs as a running head does.
+        let opens_division =
+            from_top && lines.get(depth + 1).is_some_and(|next| is_label(&text, &next.text()));
         let mut forms: Vec<String> = paged(line, number).into_iter().skip(own_numbers).collect();
         forms.push(text);
-        (offset < MARGIN * page.height).then_some(Candidate {
+        (offset < MARGIN * page.height && !opens_division).then_some(Candidate {
             page: number,
             depth,
             offset,
@@ -126,8 +130,15 @@ fn paged(line: &Line, page: usize) -> Vec<String> {
         let (before, after) = (&text[..found.start()], &text[found.end()..]);
         Some(format!("{before}\0{}\0{after}", step(found.as_str())?))
     });
-    // Beside a page number at the right edge, the rest may change with the section.
-    let last = line.spans.last().filter(|span| PAGE_NUMBER.is_match(&span.text));
-    let apart = last.and_then(|span| step(DIGITS.find(&span.text)?.as_str()));
+    // Beside a page number at either edge, the rest may change with the section. A heading's
+    // number lies closer to its words.
+    let first = match &line.spans[..] {
+        [first, next, ..] if next.left - first.right > 5.0 * line.size => Some(first),
+        _ => None,
+    };
+    let edges = first.into_iter().chain(line.spans.last());
+    let apart = edges
+        .filter(|span| PAGE_NUMBER.is_match(&span.text))
+        .find_map(|span| step(DIGITS.find(&span.text)?.as_str()));
     within.chain(apart.map(|step| format!("\0{step}"))).collect()
 }

@@ -295,3 +295,22 @@ fn damage_never_panics() {
         }
     }
 }
+
+#[test]
+fn feet_that_alternate_and_name_the_section_are_dropped() {
+    let page = |(title, number): (&str, u32)| {
+        let (title, digits) = (format!("Chapter {number}. {title}"), number.to_string());
+        let (left, right) = if number % 2 == 0 { (&digits, &title) } else { (&title, &digits) };
+        let feet = set("B 12", 60, 770, left) + &set("B 12", 450, 770, right);
+        set("B 10", 60, 60, "CHAPTER")
+            + &set("B 16", 60, 90, &digits)
+            + &at(60, 300, "Text.")
+            + &feet
+    };
+    let pages: Vec<String> =
+        ["Aims", "Keys", "Logs", "Fees", "Law"].into_iter().zip(2..).map(page).collect();
+    let blocks = blocks(&saved(document(&pages)), &mut Vec::new()).unwrap();
+    let book = crate::ingest::outline::build(blocks, "test").unwrap();
+    assert_eq!(book.shape(), "chapter-2 chapter-3 chapter-4 chapter-5 chapter-6");
+    assert_eq!(book.own_text("chapter-4"), "Text.");
+}

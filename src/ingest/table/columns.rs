@@ -1,10 +1,12 @@
 //! Which columns of a table hold the id, the text and the headings above them.
 
-use std::{cmp::Reverse, collections::HashSet};
+use std::{cmp::Reverse, collections::HashSet, sync::LazyLock};
 
-use super::{Table, squash};
+use regex::Regex;
+
+use super::{Table, squash, text};
 use crate::{
-    ingest::{plan, rows},
+    ingest::{outline::pattern, plan, rows},
     model::{Error, Result},
 };
 
@@ -83,6 +85,44 @@ pub fn id(table: &Table, name: Option<&str>) -> Result<usize> {
         [(best, one), (next, other), ..] if best == next => Err(either(table, "id", one, other)),
         [(_, column), ..] => Ok(column),
     }
+}
+
+/// Where no column is named as the id but one reads `ID.AM-1: Devices are listed`, splits that
+/// one in two. Returns the columns of the id and the text.
+pub fn split_labelled(table: &mut Table, name: Option<&str>) -> Option<(usize, usize)> {
+    static LABELLED: LazyLock<Regex> =
+        pattern!(r"(?s)^([\w.()-]{0,20}[0-9][\w)]{0,3}):\s+(\S+\s.*)");
+    let is_labelled = |column: &usize| {
+        distinct(table, *column) > 1 && table.texts(*column).all(|it| LABELLED.is_match(&it))
+    };
+    let column = match name {
+        Some(name) => table.column(name).filter(is_labelled)?,
+        None if id(table, None).is_ok_and(|it| id_rank(&table.keys[it]) > 0) => return None,
+        None => (0..table.keys.len())
+            .filter(is_labelled)
+            .min_by_key(|it| Reverse(distinct(table, *it)))?,
+    };
+    for line in &mut table.lines {
+        let whole = text(&line.cells[column]).unwrap_or_default();
+        let found = LABELLED.captures(&whole);
+        let part = |at: usize| found.as_ref().map(|found| &found[at]).into();
+        line.cells[column] = part(2);
+        line.cells.push(part(1));
+    }
+    table.names.push(table.names[column].clone());
+    table.keys.push(table.keys[column].clone());
+    Some((table.keys.len() - 1, column))
+}
+
+/// The column whose value every id extends, as `1.2` does `1`. It numbers the lines with no id.
+pub fn stem(table: &Table, id: usize) -> Option<usize> {
+    (0..id).rev().find(|&column| {
+        table.lines.iter().all(|line| {
+            let Some(id) = text(&line.cells[id]) else { return true };
+            let rest = text(&line.cells[column]).and_then(|stem| id.strip_prefix(&stem));
+            rest.is_some_and(|rest| rest.starts_with(['.', '-']))
+        })
+    })
 }
 
 /// One column, or those that the flag lists with commas.

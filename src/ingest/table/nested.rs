@@ -20,7 +20,29 @@ pub fn from_json(text: &str, options: &Options) -> Result<Table> {
     if values.is_empty() {
         return Err(Error::input("the file is empty"));
     }
+    if options.id_column.is_none() {
+        values.iter_mut().for_each(name_by_keys);
+    }
     flatten(Value::Array(values), lines, options, "JSON".into())
+}
+
+/// Gives records that are keyed by number, as in `{"A.1": {"text": …}}`, their key as their id.
+fn name_by_keys(value: &mut Value) {
+    let Some(fields) = value.as_object_mut() else {
+        return value.as_array_mut().into_iter().flatten().for_each(name_by_keys);
+    };
+    let keyed = fields.iter().all(|(name, record)| {
+        let unnamed = |record: &Map<_, _>| {
+            has_words(record, &[]) && record.keys().all(|it| columns::id_rank(&key(it)) < 2)
+        };
+        name.contains(|ch: char| ch.is_ascii_digit()) && record.as_object().is_some_and(unnamed)
+    });
+    for (name, field) in fields {
+        name_by_keys(field);
+        if keyed {
+            field["id"] = name.as_str().into();
+        }
+    }
 }
 
 pub fn from_xml(text: &str, options: &Options) -> Result<Table> {

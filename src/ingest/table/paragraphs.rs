@@ -15,7 +15,7 @@ use crate::{
 };
 
 pub fn read(input: &Input, options: &Options) -> Result<Document> {
-    let (table, id) = match input.format {
+    let (mut table, id) = match input.format {
         Format::Json if options.id_column.is_none() && dated::row_keys(&input.text) == Some(2) => {
             return Err(dated::not_an_edition());
         }
@@ -30,8 +30,14 @@ pub fn read(input: &Input, options: &Options) -> Result<Document> {
     if table.lines.is_empty() {
         return Err(Error::input("the table has a header and no rows"));
     }
-    let id = id.map_or_else(|| columns::id(&table, options.id_column.as_deref()), Ok)?;
-    let layout = Layout::of(&table, id, input.format, options)?;
+    let (id_name, text_name) = (options.id_column.as_deref(), options.text_column.as_deref());
+    let split = id.is_none().then(|| columns::split_labelled(&mut table, id_name)).flatten();
+    let id = id.or(split.map(|(id, _)| id)).map_or_else(|| columns::id(&table, id_name), Ok)?;
+    let texts = match split {
+        Some((_, words)) if text_name.is_none() => vec![words],
+        _ => columns::texts(&table, text_name, id)?,
+    };
+    let layout = Layout::of(&table, id, texts, input.format, options);
     let mut found = Found::default();
     for line in &table.lines {
         found.add(line, &layout).map_err(|error| error.at(line.place()))?;
@@ -65,6 +71,8 @@ fn id_in(line: &Line, column: usize) -> Result<Option<String>> {
 /// What each column is for.
 struct Layout {
     id: usize,
+    /// Stands in for the id in a line that heads those that follow.
+    stem: Option<usize>,
     texts: Vec<usize>,
     /// Stands in where a line has no text, as headings do not.
     title: Option<usize>,
@@ -75,8 +83,7 @@ struct Layout {
 }
 
 impl Layout {
-    fn of(table: &Table, id: usize, format: Format, options: &Options) -> Result<Self> {
-        let texts = columns::texts(table, options.text_column.as_deref(), id)?;
+    fn of(table: &Table, id: usize, texts: Vec<usize>, format: Format, options: &Options) -> Self {
         let mut taken = [&[id], &texts[..]].concat();
         let parent = table.column("parent").or_else(|| table.column("parent_id"));
         let parent = parent.filter(|column| !taken.contains(column));
@@ -92,7 +99,8 @@ impl Layout {
         let field = |(&column, typing): (&usize, Typing)| {
             (column, table.keys[column].clone(), (format != Format::Json).then_some(typing))
         };
-        Ok(Self { id, texts, title, parent, groups, data: typed.map(field).collect() })
+        let stem = columns::stem(table, id).filter(|it| rest.contains(it));
+        Self { id, stem, texts, title, parent, groups, data: typed.map(field).collect() }
     }
 
     fn content(&self, line: &Line) -> Content {
@@ -139,7 +147,12 @@ struct Found {
 impl Found {
     fn add(&mut self, line: &Line, layout: &Layout) -> Result<()> {
         let content = layout.content(line);
-        let Some(id) = id_in(line, layout.id)? else {
+        let stem = layout.stem.map(|column| id_in(line, column)).transpose()?.flatten();
+        let (above, heads) = match stem {
+            Some(stem) if self.places.contains_key(&stem) => (Some(stem), None),
+            stem => (None, stem),
+        };
+        let Some(id) = id_in(line, layout.id)?.or(heads) else {
             match (self.paragraphs.last_mut(), content.text) {
                 (Some((_, above)), Some(more)) if !more.is_empty() => {
                     above.content.text.get_or_insert_default().push_str(&format!("\n{more}"));
@@ -159,7 +172,7 @@ impl Found {
                 self.push(line, Paragraph { parent, ..Paragraph::new(id, content) });
             }
         }
-        let paragraph = Paragraph { parent, ..Paragraph::new(id, content) };
+        let paragraph = Paragraph { parent: parent.or(above), ..Paragraph::new(id, content) };
         match self.places.get(&paragraph.id).map(|&place| &self.paragraphs[place]) {
             None => self.push(line, paragraph),
             Some((_, first)) if *first == paragraph => self.repeated.push(line.number),

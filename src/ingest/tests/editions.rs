@@ -178,3 +178,17 @@ fn content_chooses_the_reader() {
     assert_eq!(forced.unwrap().reader, "text/1");
     assert_refused("word".parse::<Format>(), &["oscal, cfr", "docx"]);
 }
+
+#[test]
+fn ids_are_found_in_keys_in_front_of_the_text_and_in_an_outer_column() {
+    let keyed = r#"{"controls": {"A.1": {"text": "Lock it."}, "A.2": {"text": "Log it."}}}"#;
+    let labelled = "Subcategory,See\nA.1: Lock it.,\nA.2: Log it.,";
+    for (name, file) in [("t.json", keyed), ("t.csv", labelled)] {
+        assert_eq!(outline(&edition(name, file).unwrap()), [">A.1 Lock it.", ">A.2 Log it."]);
+    }
+    let file = "Area,Ref,Text\nA,,Doors\nA,A.1,Lock it.\nA,,Always.\nB,,Logs\nB,B.1,Keep it.";
+    let document = edition("t.csv", file).unwrap();
+    let found = outline(&document);
+    let found: Vec<_> = found.iter().filter_map(|it| it.split(" {").next()).collect();
+    assert_eq!(found, [">A Doors", "A>A.1 Lock it.\nAlways.", ">B Logs", "B>B.1 Keep it."]);
+}

@@ -4,7 +4,10 @@ mod pages;
 #[cfg(test)]
 mod tests;
 
-use std::{collections::BTreeMap, sync::LazyLock};
+use std::{
+    collections::{BTreeMap, HashSet},
+    sync::LazyLock,
+};
 
 use regex::Regex;
 
@@ -20,6 +23,8 @@ use crate::model::Result;
 static BULLET: LazyLock<Regex> = pattern!(r"^(?:[-*+•·▪–—]\s+|o\s\s+)");
 /// The end of an entry in a table of contents.
 static LEADER: LazyLock<Regex> = pattern!(r"(?:\.\s?){2,}\s*[0-9]+$");
+/// What headings are underlined with, outermost first.
+const RULES: [char; 7] = ['#', '*', '=', '-', '~', '^', '"'];
 /// Lines longer than this were not wrapped, so each is a paragraph.
 const MAX_WRAP: usize = 132;
 
@@ -67,6 +72,8 @@ struct Layout {
     margin: usize,
     /// The column at which prose wraps.
     wrap: usize,
+    /// Those of `RULES` that underline a heading here.
+    rules: Vec<char>,
 }
 
 impl Layout {
@@ -81,9 +88,14 @@ impl Layout {
         widths.sort_unstable();
         // Lists may well outnumber the paragraphs at the margin.
         let margin = margins.iter().find(|(_, count)| **count * 4 >= widths.len());
+        let wrap = widths.get(widths.len() * 9 / 10).copied().unwrap_or(72);
+        let pairs = pages.iter().flat_map(|page| page.windows(2));
+        let used: HashSet<char> = pairs.filter_map(|pair| underline(pair[0], pair[1])).collect();
         Self {
+            rules: RULES.into_iter().filter(|rule| used.contains(rule)).collect(),
             margin: margin.map_or(0, |(margin, _)| *margin),
-            wrap: widths.get(widths.len() * 9 / 10).copied().unwrap_or(72),
+            // A few short sentences do not show that lines wrap early.
+            wrap: if widths.len() < 10 { wrap.max(64) } else { wrap },
         }
     }
 
@@ -102,7 +114,7 @@ impl Layout {
 
     /// Reads lines that have no blank one between them.
     fn read(&self, mut run: &[&str], blocks: &mut Vec<Block>) {
-        while let Some((heading, used)) = underlined(run).or_else(|| self.outdented(run)) {
+        while let Some((heading, used)) = self.underlined(run).or_else(|| self.outdented(run)) {
             blocks.push(heading);
             run = &run[used..];
         }
@@ -141,6 +153,15 @@ impl Layout {
             || numbered
             || LEADER.is_match(line)
             || !full && !split_number(words).0.is_empty()
+    }
+
+    /// A heading with a rule beneath it, and perhaps above, and how many lines it takes.
+    fn underlined(&self, run: &[&str]) -> Option<(Block, usize)> {
+        let start = usize::from(rule(run.first()?).is_some());
+        let title = run.get(start)?;
+        let ruled = underline(title, run.get(start + 1)?)?;
+        let (_, level) = self.rules.iter().zip(1..).find(|(rule, _)| **rule == ruled)?;
+        Some((Block::Heading { level, text: title.trim().into() }, start + 2))
     }
 
     /// A heading that stands left of indented prose, and how many lines it takes.
@@ -187,18 +208,19 @@ fn append(text: &mut String, line: &str) {
     }
 }
 
-/// A heading with a rule beneath it, and perhaps above, and how many lines it takes.
-fn underlined(run: &[&str]) -> Option<(Block, usize)> {
-    let level = |line: &str| {
-        let line = line.trim();
-        let rule =
-            ['=', '-', '~'].iter().zip(1..).find(|(rule, _)| line.chars().all(|ch| ch == **rule));
-        rule.map(|(_, level)| level).filter(|_| line.len() >= 3)
-    };
-    let start = usize::from(level(run.first()?).is_some());
-    let (title, rule) = (run.get(start)?.trim(), run.get(start + 1)?);
-    let level = level(rule).filter(|_| is_title(split_number(title).1) && !is_drawn(title))?;
-    Some((Block::Heading { level, text: title.into() }, start + 2))
+/// The character that a line is wholly ruled with.
+fn rule(line: &str) -> Option<char> {
+    let line = line.trim();
+    RULES.into_iter().find(|rule| line.len() >= 3 && line.chars().all(|ch| ch == *rule))
+}
+
+/// The character with which `next` underlines `line` as a heading.
+fn underline(line: &str, next: &str) -> Option<char> {
+    let (ruled, title) = (rule(next)?, line.trim());
+    // A row of stars is as often a box or a break, unless it is cut to the title's length.
+    let fitted = width(title) == width(next.trim()) && !title.starts_with(RULES);
+    let titled = "=-~".contains(ruled) && is_title(split_number(title).1);
+    ((fitted || titled) && !title.is_empty() && !is_drawn(title)).then_some(ruled)
 }
 
 /// In a file with no numbered or underlined headings, a few words above a paragraph are one.

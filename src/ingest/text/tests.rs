@@ -123,3 +123,34 @@ fn rfcs_have_each_numbered_heading_and_no_furniture() {
         assert_no_words_lost(&rfc, &source, r"(?m)^RFC \d+ .*|^.*\[Page \d+\]|^.*\.\. ?\d+$|\n");
     }
 }
+
+#[test]
+fn typed_documents_get_the_addresses_they_show() {
+    for (text, shape) in [
+        (
+            "1. Aims\n*******\n\nUse\n===\n\nText.\n\nmake\n^^^^\n\nText.\n\n2. Keys\n*******",
+            "1 >use >>make 2",
+        ),
+        (
+            "1 Scope\nThis standard covers all records.\n2 Rules\n2.1 Backups\n\
+             2.1.a Check that each backup is encrypted.\n2.1.b Restore one.",
+            "1 2 >2.1 >>2.1.a >>2.1.b",
+        ),
+        (
+            "ARTICLE II - MEETINGS\n\nSection 2.01 Annual Meeting. It is held in each year.\n\n\
+             Section 2.02 Quorum. A majority is a quorum.\n\nSection 9.01 Notices applies to it too.",
+            "II >2.01 >2.02",
+        ),
+        ("V2.1.1 Verify that keys are long.\n\nV2.1.2 Verify that keys are new.", "2.1.1 2.1.2"),
+        (
+            "\"Work\" means the files.\n\n1. You may copy it.\n\n2. You may change it.",
+            "preamble >work >1 >2",
+        ),
+        (
+            "Article 1\n\n1. On an upgrade:\n\n1. stop it;\n\n2. copy it.\n\n2. Start it.",
+            "1 >1(1) >>1(1)(1) >>1(1)(2) >1(2)",
+        ),
+    ] {
+        assert_eq!(document(blocks, text).shape(), shape);
+    }
+}

@@ -203,8 +203,11 @@ impl<'a> Tree<'a> {
         let followed = peers().find(|(_, peer)| gap(&peer.path, &number.path) == Some(0));
         let peer = followed.or_else(|| peers().next()).map(|(at, _)| at);
         // A list set within an unmarked item may be written as that item is.
-        let nested =
-            |at: &usize| number.is_first() && unit.is_counted() && self.items[*at].depth.is_none();
+        let nested = |at: &usize| {
+            let outer = &self.items[*at];
+            let led_into = outer.leads_in && at + 1 == self.items.len();
+            number.is_first() && (unit.is_counted() || led_into) && outer.depth.is_none()
+        };
         match peer.filter(|at| !nested(at)) {
             Some(at) => self.items.truncate(at),
             // A list that goes on from earlier is no part of the last definition.
@@ -213,7 +216,12 @@ impl<'a> Tree<'a> {
                     self.items.iter().position(|frame| frame.is_term).unwrap_or(usize::MAX),
                 );
             }
-            None if unit.form == Form::Text && number.is_stopped_digit() => self.close_deeper(None),
+            None if unit.form == Form::Text && number.is_stopped_digit() => {
+                self.close_deeper(None);
+                // Outside a glossary, a definition that has ended does not hold the next clauses.
+                let ended = |node: usize| self.nodes[node].text.ends_with('.');
+                self.items.pop_if(|frame| frame.is_term && !frame.keeps_text && ended(frame.node));
+            }
             None => {}
         }
     }
