@@ -57,6 +57,9 @@ mod rules;
 
 mod search;
 
+#[cfg(feature = "cli")]
+mod shapes;
+
 mod store;
 
 pub use audit::{Affected, How, Impact, Outcome, Touch, Verdict};

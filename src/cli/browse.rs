@@ -5,6 +5,7 @@ use serde_json::json;
 use super::{Context, Reply, audit, diff, get, style};
 use crate::{
     model::{Address, Result},
+    shapes,
     store::{CommitSummary, Diff, Period, Revision, SourceSummary, View},
 };
 
@@ -78,7 +79,7 @@ impl History {
             return Ok(reply);
         };
         let (periods, revisions) = (view.periods(&address)?, view.revisions(&address)?);
-        let (mut text, mut versions) = (style::bold(&address) + "\n", Vec::new());
+        let mut text = style::bold(&address) + "\n";
         let mut before: &[_] = &[];
         for Period { span, passages, editions } in &periods {
             let named = if editions.is_empty() { "" } else { "  edition " };
@@ -91,22 +92,9 @@ impl History {
             };
             text += &style::indent(&told, 2);
             before = passages;
-            versions.extend((!passages.is_empty()).then(|| {
-                let head = passages.first().filter(|passage| passage.address == address);
-                json!({
-                    "valid_from": span.from,
-                    "valid_to": span.end(),
-                    "editions": editions,
-                    "text": crate::model::joined_text(passages),
-                    "data": head.and_then(|head| head.data.as_ref()),
-                })
-            }));
         }
         text += &replaced(&address, &revisions);
-        Ok(Reply::new(
-            json!({"address": address, "versions": versions, "assertions": revisions}),
-            text,
-        ))
+        Ok(Reply::new(shapes::history(&address, &periods, &revisions), text))
     }
 }
 

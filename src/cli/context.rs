@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::{
     ingest,
     model::{Error, Moment, Reader, Result},
+    shapes::Times,
     store::{AsOf, Store, View},
 };
 
@@ -92,18 +93,13 @@ impl Context {
     }
 
     pub fn as_of(&self) -> Result<AsOf> {
-        let mut as_of = match (self.at_commit, self.moment("--recorded", &self.recorded)?) {
-            (Some(commit), _) => AsOf::commit(commit),
-            (None, Some(recorded)) => AsOf::recorded(recorded.last()),
-            (None, None) => AsOf::now(),
+        let times = Times {
+            valid: self.moment("--valid", &self.valid)?,
+            known: self.moment("--known", &self.known)?,
+            recorded: self.moment("--recorded", &self.recorded)?,
+            at_commit: self.at_commit,
         };
-        if let Some(known) = self.moment("--known", &self.known)? {
-            as_of = as_of.known(known.last());
-        }
-        if let Some(valid) = self.moment("--valid", &self.valid)? {
-            as_of = as_of.valid(valid.start());
-        }
-        Ok(as_of)
+        Ok(times.as_of())
     }
 
     /// The view that the flags ask for. Its `valid()` is `--valid`, or now.

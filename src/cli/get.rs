@@ -4,7 +4,8 @@ use serde_json::json;
 
 use super::{Context, Reply, style};
 use crate::{
-    model::{Address, Found, Passage, Result},
+    model::{Address, Passage, Result},
+    shapes::{Got, Miss},
     store::View,
 };
 
@@ -29,21 +30,15 @@ impl Args {
 }
 
 pub fn in_force(view: &View, citation: &str) -> Result<Reply> {
-    let passages = view.get(citation, view.valid())?;
-    if passages.is_empty() {
-        let mut reply = miss(view, citation)?;
-        reply.json["passages"] = json!([]);
-        return Ok(reply);
-    }
-    let mut stale = Vec::new();
-    if passages.iter().any(|passage| !passage.derived_from.is_empty()) {
-        stale = view.inquiry().stale(citation)?;
-    }
-    let warnings = stale.iter().map(|address| {
-        format!("STALE: the wording of {address} that this was derived from is not in force for this reader; restate it from the day that changed")
-    });
-    let json = json!({"passages": passages, "stale": stale});
-    Ok(Reply::new(json, show(&passages)).warn(warnings))
+    let got = Got::new(view, citation)?;
+    Ok(match &got {
+        Got::Nothing(miss) => Reply::new(got.to_json(), told(view, citation, miss)).yes_if(false),
+        Got::Passages(passages, stale) => {
+            Reply::new(got.to_json(), show(passages)).warn(stale.iter().map(|address| {
+                format!("STALE: the wording of {address} that this was derived from is not in force for this reader; restate it from the day that changed")
+            }))
+        }
+    })
 }
 
 fn by_edition(view: &View, citation: &str, edition: &str) -> Result<Reply> {
@@ -80,37 +75,23 @@ fn show(passages: &[Passage]) -> String {
 
 /// The negative answer for a citation with nothing in force: the nearest versions, or near matches.
 pub fn miss(view: &View, citation: &str) -> Result<Reply> {
-    let valid = view.valid();
-    if let Some((address, commit)) = view.erased_at(citation)?
-        && view.versions(&address)?.is_empty()
-    {
-        let json = json!({"erased": true, "nearest": [], "suggestions": []});
-        return Ok(
-            Reply::new(json, format!("{address} was erased in commit {commit}.")).yes_if(false)
-        );
+    let miss = Miss::new(view, citation)?;
+    Ok(Reply::new(miss.to_json(), told(view, citation, &miss)).yes_if(false))
+}
+
+fn told(view: &View, citation: &str, Miss { nearest, suggestions, erased }: &Miss) -> String {
+    if let Some((address, commit)) = erased {
+        return format!("{address} was erased in commit {commit}.");
     }
-    let (nearest, suggestions) = match view.resolve(citation, valid)?.single(citation)? {
-        Some(address) => (view.nearest(&address, valid)?, Vec::new()),
-        None => (Vec::new(), view.suggestions(citation, valid)?),
-    };
+    let valid = view.valid();
     let mut text = format!("Nothing is in force at {citation} on {}.\n", valid.date());
-    let mut listed = Vec::new();
-    for Found { address, passages, .. } in &nearest {
-        let Some(passage) = passages.first() else { continue };
+    for (address, passage) in nearest {
         let side = if passage.valid_from > valid { "Later" } else { "Earlier" };
         text += &format!("  {side}: {address}, {}\n", style::provenance(passage));
-        let Passage { edition, valid_from, valid_to, published, .. } = passage;
-        listed.push(json!({
-            "address": address,
-            "edition": edition,
-            "valid_from": valid_from,
-            "valid_to": valid_to,
-            "published": published,
-        }));
     }
     if !suggestions.is_empty() {
         let names: Vec<_> = suggestions.iter().map(Address::as_str).collect();
         text += &format!("  Did you mean {}?", names.join(", "));
     }
-    Ok(Reply::new(json!({"nearest": listed, "suggestions": suggestions}), text).yes_if(false))
+    text
 }

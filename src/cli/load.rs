@@ -8,7 +8,8 @@ use serde_json::json;
 use super::{Context, Reply, admin::Why, style};
 use crate::{
     ingest,
-    model::{Address, Edition, Error, Labels, Moment, Reader, Result},
+    model::{Address, Edition, Error, Reader, Result},
+    shapes::{self, Loading},
     store::{AsOf, Batch, Change, Receipt, Store, View},
 };
 
@@ -70,7 +71,7 @@ impl Source {
         &self,
         context: &Context,
         files: &[PathBuf],
-        mut batch: Batch,
+        batch: Batch,
         progress: &mut dyn FnMut(&str),
     ) -> Result<Loaded> {
         let options = ingest::Options {
@@ -81,49 +82,21 @@ impl Source {
             date_order: context.date_order,
             exclusive_end: self.exclusive_end,
         };
-        let published = context.moment("--published", &self.published)?.map(Moment::start);
-        let effective = context.moment("--effective", &self.effective)?.map(Moment::start);
-        let end = if self.exclusive_end { Moment::start } else { Moment::end };
-        let valid_to = context.moment("--valid-to", &self.valid_to)?.map(end);
-        let (mut rows, mut editions, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
-        let mut outline = Vec::new();
-        if let Some((source, effective)) = self.source.as_ref().zip(effective) {
-            let place = files.iter().map(|file| file.display().to_string()).collect::<Vec<_>>();
-            progress(&place.join(", "));
-            let ingest::Document { paragraphs, reader, warnings: told } =
-                ingest::read_edition(files, &options)?;
-            let edition = Edition::new(source, effective, paragraphs);
-            let edition = Edition { reader, valid_to, place: Some(place.join(", ")), ..edition };
-            outline = outline_of(&edition);
-            editions.push(edition);
-            warnings = told;
-        } else {
-            for file in files {
-                let dated = ingest::read_dated(file, &options, progress)?;
-                rows.extend(dated.rows);
-                editions.extend(dated.editions);
-                warnings.extend(dated.warnings);
-            }
-        }
-        let label = |labels: &mut Option<Labels>| {
-            if !self.labels.is_empty() {
-                labels.get_or_insert_default().extend(self.labels.clone());
-            }
+        let loading = Loading {
+            source: self.source.clone().zip(context.moment("--effective", &self.effective)?),
+            valid_to: context.moment("--valid-to", &self.valid_to)?,
+            edition: self.edition.clone(),
+            published: context.moment("--published", &self.published)?,
+            labels: self.labels.clone(),
+            partial: self.partial,
+            alone: false,
+            options,
         };
-        for mut edition in editions {
-            edition.name = edition.name.or(self.edition.clone());
-            edition.published = edition.published.or(published);
-            edition.partial |= self.partial;
-            label(&mut edition.labels);
-            batch = batch.edition(edition);
-        }
-        for mut row in rows {
-            row.edition = row.edition.or(self.edition.clone());
-            row.published = row.published.or(published);
-            label(&mut row.labels);
-            batch = batch.row(row);
-        }
-        Ok(Loaded { batch, warnings, outline })
+        let mut stated = loading.read(files, progress)?;
+        let named = stated.editions.first().filter(|_| self.names_an_edition());
+        let outline = named.map(outline_of).unwrap_or_default();
+        let warnings = std::mem::take(&mut stated.warnings);
+        Ok(Loaded { batch: stated.add_to(batch), warnings, outline })
     }
 }
 
@@ -258,15 +231,7 @@ fn report(receipt: &Receipt, dry_run: bool) -> Reply {
         (true, true) => format!("Dry run, nothing written: {}{skipped}.", counts(totals)),
         (true, false) => format!("Commit {}: {}{skipped}.", receipt.pin.commit, counts(totals)),
     };
-    let json = json!({
-        "commit": receipt.pin.commit - u64::from(receipt.written && dry_run),
-        "written": receipt.written && !dry_run,
-        "added": totals[0],
-        "changed": totals[1],
-        "removed": totals[2],
-        "skipped": receipt.skipped,
-    });
-    let mut reply = Reply::new(json, text);
+    let mut reply = Reply::new(shapes::receipt(receipt, dry_run), text);
     if dry_run {
         reply.json["changes"] = json!(receipt.changes);
     }

@@ -9,6 +9,7 @@ use crate::{
     ingest,
     model::{Error, Query, Result},
     search::{Hit, snippet},
+    shapes,
     store::View,
 };
 
@@ -66,9 +67,7 @@ impl Args {
             let (address, score) =
                 (style::bold(&passage.address), style::dim(format!("{score:.2}")));
             text += &format!("{address}  {score}\n  {marked}\n");
-            let mut json = json!(hit);
-            json["snippet"] = snippet(&body, words, str::to_string).into();
-            hits.push(json);
+            hits.push(shapes::hit(&hit, words));
         }
         if hits.is_empty() {
             text = format!("Nothing in force on {} matches.", view.valid().date());

@@ -3,11 +3,10 @@
 //! Emphasis is marked with Unicode non-characters and becomes an escape code only on the way out,
 //! when every control character in stored text is made harmless.
 
-use std::time::Duration;
+use similar::ChangeTag;
 
-use similar::{ChangeTag, TextDiff};
-
-use crate::model::{Passage, typography};
+pub use crate::shapes::{body, count, excerpt};
+use crate::{model::Passage, shapes};
 
 const MARKS: [(char, &str); 6] = [
     ('\u{fdd0}', "\x1b[0m"),
@@ -57,25 +56,11 @@ pub fn render(text: &str, colour: bool) -> String {
     out
 }
 
-/// `1 commit`, `2 commits`.
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
-
 /// Every line of `text`, moved right.
 pub fn indent(text: &str, spaces: usize) -> String {
     let line =
         |line: &str| if line.is_empty() { "\n".into() } else { format!("{:spaces$}{line}\n", "") };
     text.lines().map(line).collect()
-}
-
-/// The start of `text`, on one line.
-pub fn excerpt(text: &str, max_chars: usize) -> String {
-    let line = text.split_whitespace().take(max_chars).collect::<Vec<_>>().join(" ");
-    match line.char_indices().nth(max_chars) {
-        Some((end, _)) => format!("{}…", line[..end].trim_end()),
-        None => line,
-    }
 }
 
 /// Rows with their cells lined up.
@@ -88,16 +73,6 @@ pub fn columns(rows: &[Vec<String>]) -> String {
         row.iter().zip(&widths).map(pad).collect::<String>().trim_end().to_string() + "\n"
     };
     rows.iter().map(line).collect()
-}
-
-/// A passage's text, then its data.
-pub fn body(passage: &Passage) -> String {
-    let data = passage
-        .data
-        .as_ref()
-        .map(|data| format!("{data:#}").lines().map(str::trim).collect::<Vec<_>>().join(" "));
-    let parts = passage.text.clone().filter(|text| !text.is_empty()).into_iter().chain(data);
-    parts.collect::<Vec<_>>().join("\n")
 }
 
 /// Where a passage comes from, on all three time axes.
@@ -117,22 +92,7 @@ pub fn provenance(passage: &Passage) -> String {
 
 /// The words that changed, as `[-old-]{+new+}`, with a few around them.
 pub fn redline(before: &str, after: &str) -> String {
-    let (old, new): (Vec<_>, Vec<_>) =
-        (before.split_whitespace().collect(), after.split_whitespace().collect());
-    let fold = |words: &[&str]| words.iter().map(|word| typography::fold(word)).collect::<Vec<_>>();
-    let folded = (fold(&old), fold(&new));
-    let keys = [&folded.0, &folded.1].map(|words| Vec::from_iter(words.iter().map(String::as_str)));
-    // The time-out makes a huge rewrite coarser, never wrong.
-    let diff =
-        TextDiff::configure().timeout(Duration::from_secs(2)).diff_slices(&keys[0], &keys[1]);
-    let mut runs: Vec<(ChangeTag, Vec<&str>)> = Vec::new();
-    for change in diff.iter_all_changes() {
-        let word = change.new_index().map(|at| new[at]).or(change.old_index().map(|at| old[at]));
-        match runs.last_mut() {
-            Some((tag, words)) if *tag == change.tag() => words.extend(word),
-            _ => runs.push((change.tag(), Vec::from_iter(word))),
-        }
-    }
+    let runs = shapes::redline(before, after);
     let show = |(index, (tag, words)): (usize, &(ChangeTag, Vec<&str>))| match tag {
         ChangeTag::Delete => red(format!("[-{}-]", words.join(" "))),
         ChangeTag::Insert => green(format!("{{+{}+}}", words.join(" "))),

@@ -23,10 +23,15 @@ pub struct Dated {
 
 /// Reads rows or a plan. `progress` hears the name of each file of a plan before it is read.
 pub fn read_dated(path: &Path, options: &Options, progress: &mut dyn FnMut(&str)) -> Result<Dated> {
-    read(path, options, progress).map_err(|error| error.at(path.display()))
+    read(path, options, Some(progress)).map_err(|error| error.at(path.display()))
 }
 
-fn read(path: &Path, options: &Options, progress: &mut dyn FnMut(&str)) -> Result<Dated> {
+/// Reads rows, and opens no other file: a plan is refused.
+pub fn read_rows(path: &Path, options: &Options) -> Result<Dated> {
+    read(path, options, None).map_err(|error| error.at(path.display()))
+}
+
+fn read(path: &Path, options: &Options, progress: Option<&mut dyn FnMut(&str)>) -> Result<Dated> {
     if path.is_dir() {
         return Err(undated("a folder is an edition, which needs a source and a date"));
     }
@@ -45,6 +50,10 @@ fn read(path: &Path, options: &Options, progress: &mut dyn FnMut(&str)) -> Resul
         Format::Csv | Format::Tsv | Format::Xlsx => {
             let mut table = Table::read(&input, &Options { id_column: None, ..options.clone() })?;
             if is_plan(&table) {
+                let progress = progress.ok_or_else(|| {
+                    Error::input("a plan names other files, so it cannot be uploaded")
+                        .with_hint("upload each edition by itself")
+                })?;
                 // Flags that described the plan itself say nothing of the files it lists.
                 let format = options.format.filter(|_| own_format.is_none());
                 let sheet = options.sheet.clone().filter(|_| input.format != Format::Xlsx);

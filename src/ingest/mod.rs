@@ -35,7 +35,7 @@ mod text;
 mod tree;
 mod xml;
 
-pub use dated::{Dated, read_dated};
+pub use dated::{Dated, read_dated, read_rows};
 pub use dates::{DateOrder, parse_moment};
 pub use document::Document;
 pub use edition::read_edition;

@@ -45,7 +45,7 @@ pub(crate) struct Change {
 
 impl Change {
     /// Counts one address, and says whether something in force there was changed or removed.
-    pub(super) fn count(
+    pub fn count(
         &mut self,
         address: &Address,
         old: Option<&Content>,

@@ -13,7 +13,7 @@ use super::{
     tables::{Table, Tables},
     validate,
 };
-use crate::model::{Address, Basis, Error, Hash, Pin, Reader, Result, wording};
+use crate::model::{Address, Basis, Error, Found, Hash, Instant, Pin, Reader, Result, wording};
 
 impl Store {
     /// Commits the batch, whole or not at all, and returns the state of the store after it.
@@ -112,21 +112,26 @@ fn earlier_use_of_key(tables: &Tables, batch: &Batch) -> Result<Option<Commit>> 
     }
 }
 
+impl View {
+    /// What a row that starts at `from` pins when it is derived from `citation`.
+    pub(crate) fn basis_of(&self, citation: &str, from: Instant) -> Result<Found> {
+        let address = self.resolve(citation, from)?.single(citation)?;
+        let found = address.map(|address| self.find(&address, from));
+        found.transpose()?.flatten().ok_or_else(|| {
+            let from = from.brief();
+            Error::input(format!("derived_from: nothing is in force at {citation} on {from}"))
+                .with_hint("load the text that the parameter was read from first")
+        })
+    }
+}
+
 fn pin_wording(view: &View, batch: &Batch) -> Result<Pins> {
     let mut pins = Pins::new();
     for (index, item) in batch.items.iter().enumerate() {
         let Item::Row(row) = item else { continue };
         for citation in &row.derived_from {
             let pin = || {
-                let address = view.resolve(citation, row.valid_from)?.single(citation)?;
-                let found = address.map(|address| view.find(&address, row.valid_from));
-                let found = found.transpose()?.flatten().ok_or_else(|| {
-                    let from = row.valid_from.brief();
-                    Error::input(format!(
-                        "derived_from: nothing is in force at {citation} on {from}"
-                    ))
-                    .with_hint("load the text that the parameter was read from first")
-                })?;
+                let found = view.basis_of(citation, row.valid_from)?;
                 if found.passages.iter().any(|passage| passage.address == row.address) {
                     return Err(Error::input(format!(
                         "derived_from: {citation} holds this row itself"

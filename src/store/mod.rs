@@ -45,7 +45,7 @@ pub use handle::Store;
 pub(crate) use history::{Period, Revision, SourceSummary};
 pub(crate) use journal::CommitSummary;
 pub(crate) use log::ERASED;
-pub(crate) use records::{DECISION_PREFIX, Sealed};
+pub(crate) use records::{DECISION_PREFIX, Sealed, TOKEN_KIND, UPLOAD_KIND};
 pub(crate) use resolve::Resolution;
 pub(crate) use view::Version;
 pub use view::View;

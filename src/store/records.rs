@@ -12,6 +12,10 @@ use crate::model::{Address, Content, Error, Hash, Instant, Passage, Read, Record
 /// A source named this, then a manifest's id, reads that decision as evidence.
 pub(crate) const DECISION_PREFIX: &str = "decision:";
 
+/// Who may use a server, and who loaded through one. Only the owner sees records of these kinds.
+pub(crate) const TOKEN_KIND: &str = "token";
+pub(crate) const UPLOAD_KIND: &str = "upload";
+
 const MIN_ID_DIGITS: usize = 4;
 
 /// A record with its place in the log, and the content of its reads filled in.
@@ -115,6 +119,9 @@ impl View {
     pub(super) fn may_see_record(&self, record: &Record) -> Result<bool> {
         if self.scope().access.reader.is_none() {
             return Ok(true);
+        }
+        if [TOKEN_KIND, UPLOAD_KIND].contains(&record.kind.as_str()) {
+            return Ok(false);
         }
         let mut seen = std::collections::BTreeSet::new();
         let mut todo = vec![record.clone()];

@@ -8,6 +8,7 @@ use crate::{
     cli::{Context, Reply, action, decide, style},
     model::{Error, Moment, Result},
     pipeline::Manifest,
+    shapes,
     store::{Sealed, View},
 };
 
@@ -68,42 +69,26 @@ impl Decisions {
             let (id, day) = (style::bold(found.sealed.id.short()), found.sealed.recorded.date());
             vec![id, day, found.name.clone(), verdict(&found.verdict), inputs(found.input())]
         };
-        let entry = |found: &Decision| {
-            json!({
-                "id": found.sealed.id,
-                "kind": found.sealed.record.kind,
-                "playbook": found.name,
-                "input": found.input(),
-                "decided": found.sealed.recorded,
-                "disposition": found.verdict.disposition,
-                "decision": found.verdict.decision,
-                "values": found.verdict.values,
-            })
-        };
         let text = style::columns(&Vec::from_iter(found.iter().map(row)));
-        let json = json!({"manifests": Value::from_iter(found.iter().map(entry))});
+        let json = json!({"manifests": Value::from_iter(found.iter().map(shapes::decision))});
         Ok(Reply::new(json, text + &style::count(found.len(), "decision") + "."))
     }
 }
 
 /// A sealed record: a manifest as `run` reported it, anything else as it was recorded.
 pub fn show(view: &View, sealed: Sealed) -> Result<Reply> {
-    let Sealed { id, commit, recorded, record, .. } = &sealed;
-    let mut reply = if record.kind == "manifest" {
-        let manifest = Manifest::from_sealed(sealed.clone())?;
-        Reply::new(manifest.to_json(), decide::report::text(&manifest))
+    let Sealed { id, recorded, record, .. } = &sealed;
+    let text = if record.kind == "manifest" {
+        decide::report::text(&Manifest::from_sealed(sealed.clone())?)
     } else if record.kind == "judgment" {
         crate::cli::judge::show(view, sealed.clone())?
     } else if let Some(reply) = action::show(&sealed)? {
         reply
     } else {
         let heading = style::bold(format!("{} {}", record.kind, id.short()));
-        let json = json!({"id": id, "commit": commit, "recorded": recorded, "body": record.body});
-        Reply::new(json, format!("{heading}, sealed {recorded}\n{:#}\n", record.body))
+        format!("{heading}, sealed {recorded}\n{:#}\n", record.body)
     };
-    reply.json["kind"] = json!(record.kind);
-    reply.json["scope"] = record.body["scope"].clone();
-    reply.json["reads"] = json!(record.reads);
+    let mut reply = Reply::new(shapes::record(view, &sealed)?, text);
     if let Some(decision) = Decision::new(sealed)? {
         let closings = view.closings_of(&decision)?;
         for closing in &closings {
@@ -113,7 +98,6 @@ pub fn show(view: &View, sealed: Sealed) -> Result<Reply> {
             let line = format!("{action} on {day} by {by}: {}", closing.reason);
             reply.text += &format!("{}{}\n", style::yellow(line), successor.unwrap_or_default());
         }
-        reply.json["closings"] = json!(closings);
     }
     Ok(reply)
 }

@@ -9,6 +9,7 @@ use crate::{
     audit::{self, Affected, Outcome, Total, Touch, word},
     cli::{Context, Reply, decide, load, style},
     model::{Error, Moment, Result},
+    shapes,
     store::{Batch, View},
 };
 
@@ -71,7 +72,7 @@ impl Impact {
 
         let totals = audit::totals(&affected);
         let mut text = show(&affected, &totals);
-        let mut json = json!({"manifests": affected, "totals": totals});
+        let mut json = shapes::impact(&affected);
         if let Some(dir) = &self.export {
             view.export_case(&affected, &style::render(&text, false), dir)?;
             text += &format!("The case is in {}.\n", dir.display());

@@ -77,9 +77,9 @@ pub fn status(view: &View, judged: &Judged) -> Result<String> {
 }
 
 /// For `knowable show`.
-pub fn show(view: &View, sealed: Sealed) -> Result<Reply> {
+pub fn show(view: &View, sealed: Sealed) -> Result<String> {
     let judged = Judged::new(sealed)?;
-    let (mut json, mut text) = (judged.to_json(), summary(&judged));
+    let mut text = summary(&judged);
     let annotations = Vec::from_iter(view.annotations(&judged)?.into_iter().map(|(_, it)| it));
     let rows = Vec::from_iter(annotations.iter().map(|it| {
         let note = style::excerpt(it.note.as_deref().unwrap_or_default(), QUESTION_CHARS);
@@ -91,8 +91,7 @@ pub fn show(view: &View, sealed: Sealed) -> Result<Reply> {
         judged.sealed.id.short()
     ));
     text.push('\n');
-    json["annotations"] = json!(annotations);
-    Ok(Reply::new(json, text))
+    Ok(text)
 }
 
 pub fn diff(diff: &Diff) -> Reply {
