@@ -78,17 +78,22 @@ impl Decisions {
 /// A sealed record: a manifest as `run` reported it, anything else as it was recorded.
 pub fn show(view: &View, sealed: Sealed) -> Result<Reply> {
     let Sealed { id, recorded, record, .. } = &sealed;
+    let mut json = shapes::record(view, &sealed)?;
     let text = if record.kind == "manifest" {
         decide::report::text(&Manifest::from_sealed(sealed.clone())?)
     } else if record.kind == "judgment" {
         crate::cli::judge::show(view, sealed.clone())?
-    } else if let Some(reply) = action::show(&sealed)? {
-        reply
+    } else if let Some(mut reply) = action::show(&sealed)? {
+        for key in ["kind", "scope", "reads", "closings"] {
+            reply.json[key] = json[key].take();
+        }
+        json = reply.json;
+        reply.text
     } else {
         let heading = style::bold(format!("{} {}", record.kind, id.short()));
         format!("{heading}, sealed {recorded}\n{:#}\n", record.body)
     };
-    let mut reply = Reply::new(shapes::record(view, &sealed)?, text);
+    let mut reply = Reply::new(json, text);
     if let Some(decision) = Decision::new(sealed)? {
         let closings = view.closings_of(&decision)?;
         for closing in &closings {
