@@ -303,5 +303,5 @@ fn lookahead(problem: &Problem) -> usize {
         }
     }
     let within = |depth: &usize| beliefs[..=*depth].iter().sum::<f64>() <= LOOKAHEAD_BELIEFS;
-    (1..beliefs.len()).take_while(within).last().unwrap_or(1)
+    (1..beliefs.len()).take(problem.lookahead).take_while(within).last().unwrap_or(1)
 }

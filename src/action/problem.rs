@@ -28,6 +28,8 @@ pub struct Problem {
     pub effects: Vec<String>,
     pub abstain_utility: f64,
     pub max_calls: usize,
+    /// The most calls that the planner may look ahead.
+    pub lookahead: usize,
     pub lab: LabSettings,
 }
 

@@ -24,6 +24,7 @@ const KEYS: &[&str] = &[
     "utility_basis",
     "abstain_utility",
     "max_calls",
+    "lookahead",
     "effects",
     "input",
     "state",
@@ -162,6 +163,7 @@ impl Reader {
             effects: table.list("effects", Item::string),
             abstain_utility: table.get("abstain_utility", |i| self.amount(i)).unwrap_or(worst),
             max_calls: max_calls.min(uses),
+            lookahead: table.get("lookahead", |item| calls(item, 1)).unwrap_or(max_calls),
             lab: LabSettings {
                 gate_adherence: setting("gate_adherence").unwrap_or(0.95),
                 posthoc_tendency: setting("posthoc_tendency").unwrap_or(0.7),

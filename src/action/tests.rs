@@ -88,6 +88,10 @@ fn many_tools_shorten_the_lookahead() {
     let text = BRIDGE.to_string() + &String::from_iter((0..40).map(tool));
     let plan = planner(&text, json!({})).advise(&[]).unwrap();
     assert_eq!((plan.lookahead, plan.tool.as_deref()), (2, Some("drone")));
+    let whole = planner(PUMP, json!({})).advise(&[]).unwrap();
+    let myopic = planner(&format!("lookahead = 1\n{PUMP}"), json!({})).advise(&[]).unwrap();
+    assert_eq!((whole.lookahead, myopic.lookahead), (4, 1));
+    assert!(myopic.value < whole.value);
 }
 
 #[test]

@@ -116,7 +116,8 @@ impl Report {
     /// The claim that the report supports, and no wider one.
     pub fn conclusion(&self) -> String {
         let Self { subject, problem, episodes, .. } = self;
-        format!("On {problem}, over {episodes} episodes, {subject} {}.", self.verdict().sentence())
+        let (plural, found) = (if *episodes == 1 { "" } else { "s" }, self.verdict().sentence());
+        format!("On {problem}, over {episodes} episode{plural}, {subject} {found}.")
     }
 
     /// The baselines' main figures. A rate with no case to measure it on is null.
