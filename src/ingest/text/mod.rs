@@ -41,9 +41,9 @@ pub fn blocks(text: &str) -> Result<Vec<Block>> {
         }
         lines.extend(page);
     }
-    let mut blocks = Vec::new();
+    let (mut blocks, mut steps) = (Vec::new(), Steps::default());
     for run in lines.split(|line| line.is_empty()).filter(|run| !run.is_empty()) {
-        layout.read(run, &mut blocks);
+        layout.read(run, &mut steps, &mut blocks);
     }
     if layout.margin == 0 {
         mark_lone_titles(&mut blocks);
@@ -65,6 +65,36 @@ fn is_drawn(line: &str) -> bool {
     let drawn =
         ["   ", "+-", "-+", "| ", " |", "----", "{", "}"].iter().any(|sign| words.contains(sign));
     drawn && number.is_empty() && !LEADER.is_match(line) && !BULLET.is_match(words)
+}
+
+/// The indents of the open `1.` items. Only these tell such a list from one within it.
+#[derive(Default)]
+struct Steps(Vec<usize>);
+
+impl Steps {
+    fn block(&mut self, text: String, indent: usize) -> Block {
+        static STEP: LazyLock<Regex> = pattern!(r"^[0-9]{1,3}\.\s");
+        let (is_step, open) = (STEP.is_match(&text), self.0.len());
+        // `9.` may stand a space to the right of `10.`.
+        self.0.retain(|outer| outer + 1 < indent);
+        // A list within another starts at one; any other number is merely set too far in.
+        if is_step && self.0.len() == open && !text.starts_with("1.") {
+            self.0.pop();
+        }
+        let depth = u8::try_from(self.0.len()).unwrap_or(u8::MAX);
+        if is_step {
+            self.0.push(indent);
+        }
+        match BULLET.find(&text) {
+            Some(bullet) => {
+                let depth = if depth > 1 { depth } else { 0 };
+                Block::Item { depth, marker: None, text: text[bullet.end()..].into() }
+            }
+            None if is_step && depth > 0 => Block::Item { depth, marker: None, text },
+            None if depth > 1 => Block::More { depth: depth - 1, text },
+            None => Block::Text(text),
+        }
+    }
 }
 
 struct Layout {
@@ -113,9 +143,10 @@ impl Layout {
     }
 
     /// Reads lines that have no blank one between them.
-    fn read(&self, mut run: &[&str], blocks: &mut Vec<Block>) {
+    fn read(&self, mut run: &[&str], steps: &mut Steps, blocks: &mut Vec<Block>) {
         while let Some((heading, used)) = self.underlined(run).or_else(|| self.outdented(run)) {
             blocks.push(heading);
+            steps.0.clear();
             run = &run[used..];
         }
         let drawn = run.iter().filter(|line| is_drawn(line)).count();
@@ -124,17 +155,13 @@ impl Layout {
             let lines: Vec<&str> = run.iter().map(|line| &line[margin..]).collect();
             return blocks.push(Block::Verbatim(lines.join("\n")));
         }
-        let mut text = String::new();
+        let (mut text, mut first) = (String::new(), 0);
         for (at, line) in run.iter().enumerate() {
             append(&mut text, line);
             if run.get(at + 1).is_none_or(|next| self.ends_paragraph(&text, line, next)) {
                 let text = std::mem::take(&mut text);
-                blocks.push(match BULLET.find(&text) {
-                    Some(bullet) => {
-                        Block::Item { depth: 0, marker: None, text: text[bullet.end()..].into() }
-                    }
-                    None => Block::Text(text),
-                });
+                blocks.push(steps.block(text, indent(run[first])));
+                first = at + 1;
             }
         }
     }

@@ -19,7 +19,9 @@ pub fn split(text: &str) -> Vec<Vec<&str>> {
     let mut pages = Vec::new();
     for sheet in text.split('\u{c}') {
         let mut page = Vec::new();
-        for line in sheet.lines().map(|line| unboxed(line.trim_end())) {
+        for line in sheet.lines().map(str::trim_end) {
+            let above: &str = page.last().copied().unwrap_or_default();
+            let line = if super::underline(above, line).is_some() { line } else { unboxed(line) };
             if FOOT.is_match(line) {
                 pages.push(std::mem::take(&mut page));
             } else {

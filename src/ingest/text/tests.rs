@@ -128,7 +128,7 @@ fn rfcs_have_each_numbered_heading_and_no_furniture() {
 fn typed_documents_get_the_addresses_they_show() {
     for (text, shape) in [
         (
-            "1. Aims\n*******\n\nUse\n===\n\nText.\n\nmake\n^^^^\n\nText.\n\n2. Keys\n*******",
+            "1. Aims\n*******\n\nUse\n===\n\nText.\n\nmake\n^^^^\n\nText.\n\n2. Keys, and how they are made, stored and destroyed\n****************************************************",
             "1 >use >>make 2",
         ),
         (
@@ -147,8 +147,8 @@ fn typed_documents_get_the_addresses_they_show() {
             "preamble >work >1 >2",
         ),
         (
-            "Article 1\n\n1. On an upgrade:\n\n1. stop it;\n\n2. copy it.\n\n2. Start it.",
-            "1 >1(1) >>1(1)(1) >>1(1)(2) >1(2)",
+            "Article 1\n\n1. Upgrade it.\n\n   1. Stop it.\n\n      Wait.\n\n   2. Copy it.\n\n2. Start it.\n\n   1. Log in.\n\n3. Use it.\n\n   4. Stop.",
+            "1 >1(1) >>1(1)(1) >>1(1)(2) >1(2) >>1(2)(1) >1(3) >1(4)",
         ),
     ] {
         assert_eq!(document(blocks, text).shape(), shape);

@@ -121,6 +121,7 @@ impl<'a> Tree<'a> {
         match unit.form {
             _ if number.style().is_none() => self.items.clear(),
             Form::More(depth) => self.close_deeper(Some(depth)),
+            Form::Text if number.is_stopped_digit() => self.close_deeper(Some(0)),
             Form::Item { depth, .. } => {
                 self.close_deeper(Some(depth));
                 // Lists are often flat in the file though `(a)` after `1.` plainly goes deeper.
@@ -189,7 +190,9 @@ impl<'a> Tree<'a> {
     fn close_peer(&mut self, unit: &Unit, number: &Number) {
         // What the format sets within an item cannot be that item's peer.
         let encloses = |frame: &Frame| match unit.form {
-            Form::Item { depth, .. } => frame.depth.is_some_and(|outer| outer < depth),
+            Form::Item { depth, counted } => {
+                frame.depth.map_or(depth > 0 && !counted, |outer| outer < depth)
+            }
             Form::More(_) => frame.depth.is_some(),
             _ => false,
         };
@@ -203,11 +206,8 @@ impl<'a> Tree<'a> {
         let followed = peers().find(|(_, peer)| gap(&peer.path, &number.path) == Some(0));
         let peer = followed.or_else(|| peers().next()).map(|(at, _)| at);
         // A list set within an unmarked item may be written as that item is.
-        let nested = |at: &usize| {
-            let outer = &self.items[*at];
-            let led_into = outer.leads_in && at + 1 == self.items.len();
-            number.is_first() && (unit.is_counted() || led_into) && outer.depth.is_none()
-        };
+        let nested =
+            |at: &usize| number.is_first() && unit.is_counted() && self.items[*at].depth.is_none();
         match peer.filter(|at| !nested(at)) {
             Some(at) => self.items.truncate(at),
             // A list that goes on from earlier is no part of the last definition.
