@@ -33,6 +33,9 @@
 //! # Ok::<(), knowable::Error>(())
 //! ```
 
+// Much of the crate is private and reached only from the front ends, whose builds check for this.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+
 mod action;
 
 mod audit;
@@ -52,6 +55,9 @@ mod llm;
 mod model;
 
 mod pipeline;
+
+#[cfg(feature = "python")]
+mod python;
 
 mod rules;
 

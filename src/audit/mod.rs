@@ -16,6 +16,8 @@ pub(crate) mod rundir;
 pub(crate) mod spec;
 mod touch;
 mod tracer;
+#[cfg(feature = "cli")]
+pub(crate) mod warehouse;
 
 pub(crate) use closing::Closing;
 pub use decision::Verdict;

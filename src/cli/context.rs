@@ -1,6 +1,9 @@
 //! The flags that every command shares: which store, whose sight, and as of when.
 
-use std::path::{Path, PathBuf};
+use std::{
+    ffi::OsString,
+    path::{Path, PathBuf},
+};
 
 use crate::{
     ingest,
@@ -38,6 +41,9 @@ pub struct Context {
     /// Settle dates such as 03/04/2026: dmy or mdy
     #[arg(long, global = true, value_name = "ORDER")]
     pub date_order: Option<ingest::DateOrder>,
+    /// The command that starts another `knowable`, when an interpreter runs this one.
+    #[arg(skip)]
+    pub launcher: Vec<OsString>,
 }
 
 impl Context {

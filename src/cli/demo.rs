@@ -68,7 +68,11 @@ impl Demo {
                 line.into()
             };
             say(format!("\n{}", style::bold(format!("$ knowable {line}"))));
-            let mut command = Command::new(std::env::current_exe().map_err(failed)?);
+            let mut command = match context.launcher.first() {
+                Some(interpreter) => Command::new(interpreter),
+                None => Command::new(std::env::current_exe().map_err(failed)?),
+            };
+            command.args(context.launcher.iter().skip(1));
             command.args(line.split(' ')).current_dir(&dir).env_remove("KNOWABLE_STORE");
             if context.store.is_some() {
                 command.env("KNOWABLE_STORE", &store);

@@ -6,20 +6,23 @@ mod amend;
 mod audit;
 mod backup;
 mod browse;
+mod completions;
 mod context;
 mod decide;
 mod demo;
 mod diff;
+mod dump;
 mod erase;
 mod get;
 mod judge;
 mod load;
+mod mcp;
 mod output;
 mod proof;
 mod search;
 mod style;
 
-use std::{panic, process::ExitCode};
+use std::{ffi::OsString, panic, process::ExitCode};
 
 use clap::{Parser, Subcommand};
 
@@ -113,6 +116,10 @@ enum Command {
     /// Validate, challenge, seal and review records of judgment
     #[command(subcommand)]
     Judge(judge::Command),
+    /// Write passages, manifests and reads as Parquet or JSON Lines, for a warehouse
+    Dump(dump::Args),
+    /// Offer inquiries to an agent, over MCP on standard input and output
+    Mcp(mcp::Args),
     /// Let a reader see what carries these labels
     Grant(admin::Grant),
     /// Take labels back from a reader
@@ -133,6 +140,8 @@ enum Command {
     Check,
     /// Rebuild every derived table and the text index from the log
     Reindex,
+    /// Print a completion script for a shell
+    Completions(completions::Args),
 }
 
 impl Command {
@@ -173,6 +182,8 @@ impl Command {
             Self::Hindsight(args) => args.run(context),
             Self::Close(args) => args.run(context),
             Self::Judge(command) => command.run(context),
+            Self::Dump(args) => args.run(context),
+            Self::Mcp(args) => args.run(context),
             Self::Grant(args) => args.grant(context),
             Self::Revoke(args) => args.revoke(context),
             Self::Restrict(args) => args.run(context),
@@ -183,23 +194,34 @@ impl Command {
             Self::Restore(args) => args.run(context),
             Self::Check => admin::check(context),
             Self::Reindex => admin::reindex(context),
+            Self::Completions(args) => args.run(),
         }
     }
 }
 
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
-    let Cli { command, context } = Cli::parse();
+    run(std::env::args_os(), Vec::new()).into()
+}
+
+/// Runs `args`, whose first is the program's name, and gives the exit code. `launcher` starts
+/// another `knowable`; it is empty if this process's own executable does.
+pub(crate) fn run(args: impl IntoIterator<Item = OsString>, launcher: Vec<OsString>) -> u8 {
+    let Cli { command, context } = Cli::parse_from(args);
+    let context = Context { launcher, ..context };
     // Libraries panic on some damaged files, and their callers turn that into an error.
     if std::env::var_os("RUST_BACKTRACE").is_none() {
         panic::set_hook(Box::new(|_| {}));
     }
-    let reply = panic::catch_unwind(panic::AssertUnwindSafe(|| command.run(&context)));
-    let reply = reply.unwrap_or_else(|cause| {
+    output::finish(guarded(|| command.run(&context)), context.json)
+}
+
+/// Turns a panic in `work` into an error.
+pub(crate) fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    panic::catch_unwind(panic::AssertUnwindSafe(work)).unwrap_or_else(|cause| {
         let said = cause.downcast_ref::<String>().map(String::as_str);
         let said = said.or(cause.downcast_ref::<&str>().copied()).unwrap_or("no message");
         Err(Error::unavailable(format!("an internal fault stopped the command: {said}"))
             .with_hint("run `knowable check`; set RUST_BACKTRACE=1 to see where"))
-    });
-    output::finish(reply, context.json)
+    })
 }

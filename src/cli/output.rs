@@ -1,9 +1,6 @@
 //! What a command answers, and how that reaches the terminal and the exit code.
 
-use std::{
-    io::{self, IsTerminal, Write},
-    process::ExitCode,
-};
+use std::io::{self, IsTerminal, Write};
 
 use serde_json::{Value, json};
 
@@ -43,7 +40,7 @@ impl Reply {
     }
 }
 
-pub fn finish(reply: Result<Reply>, as_json: bool) -> ExitCode {
+pub fn finish(reply: Result<Reply>, as_json: bool) -> u8 {
     let mut reply = reply.unwrap_or_else(|error| {
         tell(&format!("{} {error}", style::red("error:")));
         error.hint().into_iter().for_each(|hint| tell(&format!("{} {hint}", style::bold("hint:"))));
@@ -67,9 +64,9 @@ pub fn finish(reply: Result<Reply>, as_json: bool) -> ExitCode {
         // A reader that has seen enough, such as `head`, is no failure.
         Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
             tell(&format!("{} cannot write the output: {cause}", style::red("error:")));
-            ExitCode::from(3)
+            3
         }
-        _ => ExitCode::from(reply.code),
+        _ => reply.code,
     }
 }
 

@@ -87,6 +87,11 @@ impl Inquiry {
         Ok(Evidence::get(&mut self, citation, valid)?.stale)
     }
 
+    /// The same view and reads, to seal without giving these up.
+    pub(crate) fn duplicate(&self) -> Self {
+        Self { view: self.view.clone(), reads: self.reads.clone(), key: self.key.clone() }
+    }
+
     pub(crate) fn view(&self) -> &View {
         &self.view
     }

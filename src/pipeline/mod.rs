@@ -52,8 +52,11 @@ pub use follow::{Envelope, Ruling};
 pub use manifest::Manifest;
 pub(crate) use manifest::{Body, Outcome};
 pub use proposal::Proposal;
+pub(crate) use proposal::SCHEMA as PROPOSAL_SCHEMA;
 pub use receipt::{Check, Stage, Status};
 pub use run::RunOptions;
+#[cfg(feature = "python")]
+pub(crate) use run::typed_values;
 pub(crate) use run::{rerun, run_unsealed};
 pub use tool::{Tool, ToolCall, ToolError, ToolErrorClass, ToolInfo};
 

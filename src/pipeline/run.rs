@@ -134,6 +134,14 @@ pub fn rerun(body: &Body, playbook: &Playbook, evidence: &mut dyn Evidence) -> R
     Ok(Body { follows: body.follows, ..again })
 }
 
+/// The values of `body`'s playbook on `evidence`, with the types that a manifest's JSON drops.
+#[cfg(feature = "python")]
+pub fn typed_values(body: &Body, evidence: &mut dyn Evidence) -> Result<crate::rules::feel::Scope> {
+    let playbook = &Playbook::parse(&body.playbook.source)?;
+    let request = Request { playbook, scope: &body.scope, valid: body.valid, input: &body.input };
+    Ok(request.gather(evidence, &mut Outside::recorded(body.replies.clone()))?.scope)
+}
+
 /// A live run on evidence that is in no store, so that there is nowhere to seal it.
 pub fn run_unsealed(
     playbook: &Playbook,

@@ -263,7 +263,7 @@ impl View {
     }
 
     /// `address`, and all that has lain beneath it in any view.
-    pub(super) fn family(&self, address: &Address) -> Result<Vec<Address>> {
+    pub(crate) fn family(&self, address: &Address) -> Result<Vec<Address>> {
         let mut family = vec![address.clone()];
         family.extend(self.tables().ever_beneath(address)?);
         Ok(family)
