@@ -2,7 +2,7 @@
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::typography::is_dash;
+use super::{roman::from_roman, typography::is_dash};
 
 /// Words and signs that introduce a number and are no part of it. Longer ones come first.
 const LEAD_INS: [&str; 20] = [
@@ -32,6 +32,16 @@ const LEAD_INS: [&str; 20] = [
 const LEVELS: &str = "paragraph para subparagraph subsection point abs absatz nr lit comma alinéa";
 /// What marks an inserted provision. It is written with a space, a hyphen or neither.
 const INSERTED: &str = "bis ter quater quinquies sexies septies octies novies decies";
+
+/// The words for a division, which stay in its id, each before its abbreviations.
+const DIVISIONS: [&[&str]; 6] = [
+    &["chapter", "ch", "chap"],
+    &["part", "pt"],
+    &["schedule", "sch", "sched"],
+    &["appendix", "app"],
+    &["annex"],
+    &["title", "tit"],
+];
 
 /// A source's name without case, and with any run of spaces, dashes or underscores as one space.
 pub fn source_key(name: &str) -> String {
@@ -109,6 +119,16 @@ pub fn parts(typed: &str) -> String {
 /// The loosest key: equal for every way of typing one paragraph's number.
 pub fn paragraph_key(typed: &str) -> String {
     let key = parts(typed).to_lowercase();
+    let key = match key.split_once('.') {
+        Some((word, rest)) => {
+            let word = DIVISIONS.iter().find(|names| names.contains(&word)).map(|names| names[0]);
+            // A chapter is numbered in figures or in Roman numerals, and cited in either.
+            let (number, tail) = rest.split_at(rest.find('.').unwrap_or(rest.len()));
+            let number = from_roman(number).map_or(number.into(), |value| value.to_string());
+            word.map_or(key.clone(), |word| format!("{word}.{number}{tail}"))
+        }
+        None => key,
+    };
     // French numbers its first article `1er`.
     match key.strip_prefix("1er") {
         Some(rest) if rest.is_empty() || rest.starts_with('.') => format!("1{rest}"),
@@ -170,6 +190,7 @@ mod tests {
             &["V2.1.1", "2.1.1", "v2.01.1"],
             &["17A", "s. 17A", "s17a"],
             &["1er", "Art. 1"],
+            &["chapter-IV", "ch. 4", "Chapter IV"],
             &["5bis(1)", "Art. 5 bis (1)", "5-bis(1)"],
             &["5(1)(a)", "Article 5, paragraph 1, point (a)", "§ 5 Abs. 1 lit. a"],
         ] {

@@ -12,6 +12,7 @@ pub(crate) mod merkle;
 mod passage;
 mod read;
 mod record;
+pub(crate) mod roman;
 mod time;
 pub(crate) mod typography;
 

@@ -8,7 +8,7 @@ use crate::model::{Address, Content, Instant, Span};
 /// Below this share of words in common, a new text has little to do with the old.
 const UNRELATED: f64 = 0.25;
 /// Shorter texts, such as headings, say too little to judge that.
-const MIN_WORDS_TO_JUDGE: usize = 6;
+const MIN_WORDS_TO_JUDGE: usize = 5;
 /// A removal is heavy from this many paragraphs on, if it is more than this many hundredths.
 const HEAVY_REMOVALS: [(usize, usize); 2] = [(3, 70), (8, 50)];
 const YEAR_MICROS: i64 = 31_557_600_000_000;

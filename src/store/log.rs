@@ -17,7 +17,7 @@ use crate::model::{
 };
 
 /// The shape of the derived tables. A store with another is rebuilt from its log on opening.
-pub const LAYOUT: u32 = 2;
+pub const LAYOUT: u32 = 3;
 
 /// The kind that a record reads as once only its leaf is left.
 pub const ERASED: &str = "erased";

@@ -1,5 +1,6 @@
 //! Works out the numbers that Word shows before paragraphs, which the file does not hold.
 
+use crate::model::roman::to_roman;
 use std::collections::HashMap;
 
 use roxmltree::Node;
@@ -161,7 +162,7 @@ fn numeral(count: u32, format: &str) -> String {
         }
         ("lowerLetter", 1..=780) => letters(count, "abcdefghijklmnopqrstuvwxyz"),
         ("russianLower", 1..=780) => letters(count, "абвгдежзиклмнопрстуфхцчшщыэюя"),
-        ("lowerRoman", 1..=3999) => roman(count),
+        ("lowerRoman", 1..=3999) => to_roman(count),
         ("upperLetter", _) => numeral(count, "lowerLetter").to_uppercase(),
         ("russianUpper", _) => numeral(count, "russianLower").to_uppercase(),
         ("upperRoman", _) => numeral(count, "lowerRoman").to_uppercase(),
@@ -173,16 +174,6 @@ fn numeral(count: u32, format: &str) -> String {
 fn letters(count: u32, alphabet: &str) -> String {
     let (index, size) = (count as usize - 1, alphabet.chars().count());
     alphabet.chars().skip(index % size).take(1).collect::<String>().repeat(index / size + 1)
-}
-
-fn roman(mut count: u32) -> String {
-    let values = [1000, 900, 500, 400, 100, 90, 50, 40, 10, 9, 5, 4, 1];
-    let mut out = String::new();
-    for (value, sign) in values.into_iter().zip("m cm d cd c xc l xl x ix v iv i".split(' ')) {
-        out.push_str(&sign.repeat((count / value) as usize));
-        count %= value;
-    }
-    out
 }
 
 #[cfg(test)]

@@ -13,10 +13,10 @@ use super::{
     ids::slug,
     outline::{
         Writer,
-        lines::{is_marker, split_number, to_roman},
+        lines::{is_marker, split_number},
     },
 };
-use crate::model::Result;
+use crate::model::{Result, roman::to_roman};
 use eurlex::Role;
 
 const BLOCKS: [&str; 23] = [

@@ -1,6 +1,7 @@
 //! The numbers of provisions, as printed and as counted.
 
 use crate::model::citation::bare_number;
+use crate::model::roman;
 
 /// Words for a part of a law that numbers its provisions afresh.
 const SCHEDULES: [&str; 12] = [
@@ -74,28 +75,15 @@ pub fn counted(count: usize, first: char) -> String {
     let lower = match first.to_ascii_lowercase() {
         _ if !(1..400).contains(&count) => count.to_string(),
         'a' => char::from(b'a' + ((count - 1) % 26) as u8).to_string().repeat(count.div_ceil(26)),
-        'i' => roman(count),
+        'i' => roman::to_roman(count as u32),
         _ => count.to_string(),
     };
     if first.is_uppercase() { lower.to_uppercase() } else { lower }
 }
 
-fn roman(count: usize) -> String {
-    let tens = ["", "x", "xx", "xxx", "xl", "l", "lx", "lxx", "lxxx", "xc"];
-    let ones = ["", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix"];
-    "c".repeat(count / 100) + tens[count / 10 % 10] + ones[count % 10]
-}
-
-/// The value of a Roman numeral below 400, in either case.
+/// The place of a Roman numeral in its series.
 pub fn from_roman(numeral: &str) -> Option<usize> {
-    let digit = |ch: char| "ivxlc".find(ch.to_ascii_lowercase()).map(|at| [1, 5, 10, 50, 100][at]);
-    let (mut total, mut largest) = (0usize, 0);
-    for ch in numeral.chars().rev().take(12) {
-        let value = digit(ch)?;
-        total = if value < largest { total.checked_sub(value)? } else { total + value };
-        largest = largest.max(value);
-    }
-    (total > 0 && roman(total).eq_ignore_ascii_case(numeral)).then_some(total)
+    roman::from_roman(numeral).map(|place| place as usize)
 }
 
 /// The place of `a` … `z`, `aa`, `bb` … in that series, in either case.

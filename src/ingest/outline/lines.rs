@@ -1,6 +1,6 @@
 //! What a reader can tell from a line or two, before there are blocks.
 
-pub use super::{number::to_roman, unit::is_title};
+pub use super::unit::is_title;
 use super::{
     number::{Kind, Number},
     unit::{leads_on, without_marks},

@@ -1,5 +1,6 @@
 //! The number that a line opens with, if it is read alone.
 
+use crate::model::roman::from_roman;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -211,29 +212,6 @@ pub fn gap(last: &[u32], next: &[u32]) -> Option<u32> {
     Some(opened.iter().fold(skipped, |sum, part| sum.saturating_add(part.saturating_sub(1))))
 }
 
-/// The value of a Roman numeral in either case, up to 399.
-pub fn roman(text: &str) -> Option<u32> {
-    let digit = |ch: char| {
-        let at = "ivxlc".find(ch.to_ascii_lowercase())?;
-        Some([1, 5, 10, 50, 100][at])
-    };
-    let digits: Vec<i32> = text.chars().take(12).map(digit).collect::<Option<_>>()?;
-    let signed = digits.iter().enumerate().map(|(at, &digit)| match digits.get(at + 1) {
-        Some(&next) if next > digit => -digit,
-        _ => digit,
-    });
-    let value = u32::try_from(signed.sum::<i32>()).ok()?;
-    (value > 0 && to_roman(value).eq_ignore_ascii_case(text)).then_some(value)
-}
-
-/// A number below 400 as a Roman numeral in lower case.
-pub fn to_roman(value: u32) -> String {
-    const UNITS: [&str; 10] = ["", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix"];
-    const TENS: [&str; 10] = ["", "x", "xx", "xxx", "xl", "l", "lx", "lxx", "lxxx", "xc"];
-    let value = value as usize % 400;
-    "c".repeat(value / 100) + TENS[value / 10 % 10] + UNITS[value % 10]
-}
-
 fn letter(ch: char) -> u32 {
     u32::from(ch.to_ascii_lowercase()) - u32::from('a') + 1
 }
@@ -303,7 +281,7 @@ fn named(name: &str) -> Option<(String, Vec<u32>)> {
     }
     let numeral = name.trim_end_matches(|ch: char| ch.is_ascii_lowercase());
     let inserted = &name[numeral.len()..];
-    let place = match roman(numeral) {
+    let place = match from_roman(numeral) {
         Some(value)
             if !matches!(numeral, "C" | "L") && matches!(inserted, "" | "a" | "b" | "c") =>
         {
@@ -345,7 +323,7 @@ fn marker(text: &str) -> Option<Number> {
     if !apart || !found[1].is_empty() && !bracketed {
         return None;
     }
-    let (counter, path) = match roman(value) {
+    let (counter, path) = match from_roman(value) {
         _ if value.starts_with(|ch: char| ch.is_ascii_digit()) => (Counter::Digits, path(value)),
         Some(place) if value.len() > 1 => (Counter::Roman, vec![place]),
         // `(aa)` is inserted after `(a)`, whereas `No.` and `(EU)` are words.
@@ -382,7 +360,7 @@ pub fn settle_numerals(numbers: &mut [&mut Number]) {
             &mut last[usize::from(style.upper) * 2 + usize::from(style.bracketed)];
         let second = numbers.get(at + 1).is_some_and(|next| next.value.eq_ignore_ascii_case("ii"));
         let number = &mut *numbers[at];
-        let place = roman(&number.value).filter(|&place| match place {
+        let place = from_roman(&number.value).filter(|&place| match place {
             _ if style.counter == Counter::Roman => true,
             1 => second || !(7..=8).contains(letter),
             _ => place == *numeral + 1,
