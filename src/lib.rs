@@ -63,7 +63,10 @@ mod rules;
 
 mod search;
 
-#[cfg(feature = "cli")]
+#[cfg(feature = "server")]
+mod server;
+
+#[cfg(feature = "server")]
 mod shapes;
 
 mod store;

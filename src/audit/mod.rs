@@ -19,9 +19,9 @@ mod tracer;
 #[cfg(feature = "cli")]
 pub(crate) mod warehouse;
 
-pub(crate) use closing::Closing;
+pub(crate) use closing::{Closed, Closing};
 pub use decision::Verdict;
-pub(crate) use decision::{Decision, Filter};
+pub(crate) use decision::{Decision, Filter, same_value};
 pub(crate) use files::{cannot_write, write_whole};
 pub(crate) use hindsight::{Asked, Seen, Three};
 pub use impact::{Affected, Impact};

@@ -20,6 +20,7 @@ mod mcp;
 mod output;
 mod proof;
 mod search;
+mod serve;
 mod style;
 
 use std::{ffi::OsString, panic, process::ExitCode};
@@ -120,6 +121,11 @@ enum Command {
     Dump(dump::Args),
     /// Offer inquiries to an agent, over MCP on standard input and output
     Mcp(mcp::Args),
+    /// Serve the review pages and the HTTP API
+    Serve(serve::Serve),
+    /// Make, list and revoke the tokens that `serve` accepts
+    #[command(subcommand)]
+    Token(serve::Token),
     /// Let a reader see what carries these labels
     Grant(admin::Grant),
     /// Take labels back from a reader
@@ -184,6 +190,8 @@ impl Command {
             Self::Judge(command) => command.run(context),
             Self::Dump(args) => args.run(context),
             Self::Mcp(args) => args.run(context),
+            Self::Serve(args) => args.run(context),
+            Self::Token(args) => args.run(context),
             Self::Grant(args) => args.grant(context),
             Self::Revoke(args) => args.revoke(context),
             Self::Restrict(args) => args.run(context),

@@ -22,6 +22,11 @@ impl Reply {
         Self { json, text: text.into(), warnings: Vec::new(), code: 0 }
     }
 
+    /// For a command that has printed its answer already.
+    pub fn told() -> Self {
+        Self::new(Value::Null, "")
+    }
+
     /// Exits 1 unless `yes`.
     pub fn yes_if(mut self, yes: bool) -> Self {
         self.code = u8::from(!yes);
@@ -56,7 +61,7 @@ pub fn finish(reply: Result<Reply>, as_json: bool) -> u8 {
         fields.insert("warnings".into(), json!(reply.warnings));
     }
     let printed = match as_json {
-        true if reply.code == 2 => Ok(()),
+        true if reply.code == 2 || reply.json.is_null() => Ok(()),
         true => writeln!(io::stdout().lock(), "{:#}", reply.json),
         false => say(&reply.text),
     };

@@ -62,6 +62,12 @@ impl Error {
         self
     }
 
+    /// The same error, with its place and its cause put through `reword`.
+    #[cfg(feature = "server")]
+    pub(crate) fn reworded(self, reword: impl Fn(&str) -> String) -> Self {
+        Self { place: self.place.as_deref().map(&reword), cause: reword(&self.cause), ..self }
+    }
+
     /// Whose problem this is.
     pub fn kind(&self) -> ErrorKind {
         self.kind

@@ -68,6 +68,16 @@ impl View {
         Ok(revisions)
     }
 
+    /// When each visible assertion at or beneath `address` was published, and its commit.
+    pub(crate) fn publications(&self, address: &Address) -> Result<BTreeSet<(Instant, u64)>> {
+        let editions = self.editions(address.source())?;
+        let mut times = BTreeSet::from_iter(editions.iter().map(|it| (it.published, it.commit)));
+        for member in self.family(address)? {
+            times.extend(self.revisions(&member)?.iter().map(|it| (it.published, it.commit)));
+        }
+        Ok(times)
+    }
+
     /// How `address` and all beneath it read along valid time.
     pub(crate) fn periods(&self, address: &Address) -> Result<Vec<Period>> {
         let mut times = BTreeSet::new();

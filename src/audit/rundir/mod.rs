@@ -131,6 +131,12 @@ impl Bundle {
 
     /// Writes the directory, unless an identical one is there. Nothing is ever overwritten.
     pub fn write(&self, artifacts_dir: &Path, key: Option<&SecretKey>) -> Result<PathBuf> {
+        let (name, files) = self.files(key)?;
+        disk::write(artifacts_dir, &name, &files)
+    }
+
+    /// The directory's name, and what it holds.
+    pub fn files(&self, key: Option<&SecretKey>) -> Result<(String, Files)> {
         let mut files = render::files(self, key.map(SecretKey::public))?;
         let mut name = self.id().to_string()[..16].to_string();
         if let Some(key) = key {
@@ -138,6 +144,6 @@ impl Bundle {
             files.insert(SIGNATURE.into(), render::signature(self, &files, key));
         }
         files.insert(MANIFEST.into(), render::manifest(&files));
-        disk::write(artifacts_dir, &name, &files)
+        Ok((name, files))
     }
 }

@@ -19,7 +19,7 @@ pub struct Memo<'a> {
 }
 
 /// Every string in these is plain text, which the writers escape.
-enum Span {
+pub enum Span {
     Text(String),
     Strong(String),
     /// A link to the node with this id.
@@ -28,7 +28,7 @@ enum Span {
 
 type Line = Vec<Span>;
 
-enum Block {
+pub enum Block {
     Title(String),
     Section(&'static str),
     /// Starts a node's entry, which its links lead to. Flagged if it needs attention.
@@ -116,7 +116,7 @@ impl Memo<'_> {
         blocks
     }
 
-    fn entry(&self, graph: &Graph, node: &Node) -> Vec<Block> {
+    pub fn entry(&self, graph: &Graph, node: &Node) -> Vec<Block> {
         let mut marks = Vec::new();
         marks.extend(node.confidence.iter().map(|it| format!("confidence {}", percent(it))));
         marks.extend(node.in_comfort_zone.map(|inside| match inside {

@@ -1,0 +1,187 @@
+//! Who is asking, and whether they may. All of this is settled before a body is read.
+
+use std::collections::VecDeque;
+
+use super::{
+    Settings, api,
+    call::{App, Call, Params},
+    http::{Answer, Head, Refusal, Response},
+    openapi, pages,
+    route::{self, Body, Route},
+    tokens::{self, Token},
+};
+use crate::{audit::word, model::Hash};
+
+const MAX_BODY_BYTES: usize = 1 << 20;
+const MAX_SIGN_IN_BYTES: usize = 16 << 10;
+/// Beyond this many for one token, its oldest session ends.
+const MAX_SESSIONS: usize = 32;
+
+/// The hash of each browser's cookie, with that of the token it signed in with.
+#[derive(Default)]
+pub struct Sessions(VecDeque<(Hash, Hash)>);
+
+pub enum Admitted {
+    Public(fn(&App, &Head, &[u8]) -> Answer),
+    To(&'static Route, String, Token),
+}
+
+fn is_api(head: &Head) -> bool {
+    head.path == "/v1" || head.path.starts_with("/v1/")
+}
+
+pub fn admit(app: &App, head: &Head) -> Answer<Admitted> {
+    check_host(&app.settings, head)?;
+    let reads = matches!(head.method.as_str(), "GET" | "HEAD");
+    if !reads && is_cross_site(head) {
+        return Err(Refusal::new(403, "the request comes from another site"));
+    }
+    match (reads, head.path.as_str()) {
+        (true, "/openapi.json") => {
+            return Ok(Admitted::Public(|_, _, _| Ok(Response::json(&openapi::document()))));
+        }
+        (true, path) if path.starts_with("/assets/") => return Ok(Admitted::Public(pages::asset)),
+        (_, "/signin") => return Ok(Admitted::Public(sign_in)),
+        _ => {}
+    }
+    // The API ignores cookies, so that no browser can be made to call it.
+    let (routes, hash) = match is_api(head) {
+        true => (api::ROUTES, bearer(head)),
+        false => (pages::ROUTES, bearer(head).or_else(|| session(app, head))),
+    };
+    let token = hash.map(|hash| tokens::find(&app.store, hash)).transpose()?.flatten();
+    let token = token.ok_or_else(|| {
+        Refusal::new(401, "a valid token is needed")
+            .hint("send `Authorization: Bearer TOKEN`; `knowable token create` makes one")
+    })?;
+    let (route, id) = route::find(routes, head)?;
+    if token.role < route.role {
+        let (needed, held) = (word(route.role), word(token.role));
+        return Err(Refusal::new(403, format!("this needs the role {needed}; yours is {held}")));
+    }
+    Ok(Admitted::To(route, id, token))
+}
+
+impl Admitted {
+    pub fn max_body_bytes(&self, settings: &Settings) -> usize {
+        match self {
+            Self::Public(_) => MAX_SIGN_IN_BYTES,
+            Self::To(Route { body: Body::File, .. }, ..) => settings.max_upload_bytes,
+            Self::To(..) => MAX_BODY_BYTES,
+        }
+    }
+
+    pub fn answer(self, app: &App, head: &Head, body: Vec<u8>) -> Answer {
+        let (route, id, token) = match self {
+            Self::Public(handler) => return handler(app, head, &body),
+            Self::To(route, id, token) => (route, id, token),
+        };
+        let query = Params::parse(head.query.as_bytes());
+        let call = Call { app, head, route, id, token, query, body };
+        if matches!(route.body, Body::Form) {
+            let given = call.form().get("proof").map(tokens::hash);
+            if cookie(app, head).is_none() || given != Some(tokens::hash(&proof(app, head))) {
+                return Err(Refusal::new(403, "the form is not from this session's own pages")
+                    .hint("go back, reload the page, and send it again"));
+            }
+        }
+        let answer = call.check_query().and_then(|()| (route.handler)(&call));
+        answer.or_else(|it| if is_api(head) { Err(it) } else { Ok(pages::refused(&call, &it)) })
+    }
+}
+
+/// A refusal in the form that its asker reads.
+pub fn refused(head: &Head, refusal: &Refusal) -> Response {
+    match (is_api(head), refusal.status) {
+        (true, _) => refusal.to_json(),
+        (false, 401) => pages::sign_in(&format!("{}?{}", head.path, head.query), None),
+        (false, _) => pages::bare_refusal(refusal),
+    }
+}
+
+/// Another site's name can be pointed at this machine, and its pages would then be same-origin.
+fn check_host(settings: &Settings, head: &Head) -> Answer<()> {
+    let given = head.header("host").unwrap_or_default();
+    let is_port = |port: &str| port.bytes().all(|byte| byte.is_ascii_digit());
+    let name = given.rsplit_once(':').filter(|(_, port)| is_port(port)).map_or(given, |it| it.0);
+    let name = name.trim_matches(['[', ']']);
+    let own = settings.address.ip().to_string();
+    let mut allowed = ["localhost", "127.0.0.1", "::1", &own].into_iter();
+    let is_it = |host: &str| host.eq_ignore_ascii_case(name);
+    match allowed.any(is_it) || settings.hosts.iter().any(|host| is_it(host)) {
+        true => Ok(()),
+        false => Err(Refusal::new(403, "this server does not answer to that host name")
+            .hint("start it with --allow-host NAME")),
+    }
+}
+
+/// Browsers say where a request comes from; other clients say nothing.
+fn is_cross_site(head: &Head) -> bool {
+    let host = |origin: &str| origin.split_once("://").map(|it| it.1) == head.header("host");
+    head.header("sec-fetch-site").is_some_and(|site| !matches!(site, "same-origin" | "none"))
+        || head.header("origin").is_some_and(|origin| !host(origin))
+}
+
+fn bearer(head: &Head) -> Option<Hash> {
+    let (scheme, secret) = head.header("authorization")?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then(|| tokens::hash(secret.trim()))
+}
+
+/// Browsers share cookies between the ports of a host, so each server names its own.
+fn cookie_name(app: &App) -> String {
+    format!("knowable_{}", app.settings.address.port())
+}
+
+fn cookie<'a>(app: &App, head: &'a Head) -> Option<&'a str> {
+    let mut pairs = head.header("cookie")?.split(';').filter_map(|it| it.trim().split_once('='));
+    pairs.find(|(name, _)| *name == cookie_name(app)).map(|(_, value)| value)
+}
+
+fn session(app: &App, head: &Head) -> Option<Hash> {
+    let cookie = tokens::hash(cookie(app, head)?);
+    app.sessions().0.iter().find(|(own, _)| *own == cookie).map(|(_, token)| *token)
+}
+
+/// What a form carries to show that one of this session's pages sent it.
+pub fn proof(app: &App, head: &Head) -> String {
+    Hash::of("form", &[cookie(app, head).unwrap_or_default().as_bytes()]).to_string()
+}
+
+fn set_cookie(app: &App, head: &Head, value: &str, to: &str) -> Response {
+    let secure = if head.header("x-forwarded-proto") == Some("https") { "; Secure" } else { "" };
+    let cookie = format!("{}={value}; Path=/; HttpOnly; SameSite=Lax{secure}", cookie_name(app));
+    Response::redirect(to).header("Set-Cookie", &cookie)
+}
+
+/// `path` if it leads to this server, else the first page.
+pub fn local(path: Option<&str>) -> &str {
+    let plain = |path: &&str| path.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'\\');
+    path.filter(|path| path.starts_with('/') && !path.starts_with("//"))
+        .filter(plain)
+        .unwrap_or("/")
+}
+
+fn sign_in(app: &App, head: &Head, body: &[u8]) -> Answer {
+    let given = Params::parse(if head.method == "POST" { body } else { head.query.as_bytes() });
+    let next = local(given.get("next"));
+    // Another site must not be able to sign a visitor in as someone else.
+    let Some(secret) = given.get("token").filter(|_| !is_cross_site(head)) else {
+        return Ok(pages::sign_in(next, None));
+    };
+    let Some(token) = tokens::find(&app.store, tokens::hash(secret))? else {
+        return Ok(pages::sign_in(next, Some("That token is unknown or revoked.")));
+    };
+    let (cookie, Sessions(sessions)) = (tokens::random()?, &mut *app.sessions());
+    let is_own = |session: &(Hash, Hash)| session.1 == token.hash;
+    if sessions.iter().filter(|it| is_own(it)).count() >= MAX_SESSIONS {
+        sessions.iter().position(is_own).and_then(|oldest| sessions.remove(oldest));
+    }
+    sessions.push_back((tokens::hash(&cookie), token.hash));
+    Ok(set_cookie(app, head, &cookie, next))
+}
+
+pub fn sign_out(call: &Call) -> Answer {
+    let cookie = cookie(call.app, call.head).map(tokens::hash);
+    call.app.sessions().0.retain(|(own, _)| Some(*own) != cookie);
+    Ok(set_cookie(call.app, call.head, "; Max-Age=0", "/signin"))
+}

@@ -1,0 +1,184 @@
+//! A reader without a label gets, from every route, page and export, the very answers of a twin
+//! store in which the labelled passages and the decisions that read them never existed.
+
+use std::collections::BTreeSet;
+
+use regex::Regex;
+use serde_json::{Value, json};
+
+use crate::{
+    server_support::{Served, token},
+    support::{Sandbox, example},
+};
+
+const SECRET: &str = "zebra";
+const PLAYBOOK: &str = "name = 'reads'\n[input]\nat = 'string'\n[evidence.text]\nget = 'at'\n\
+    [[rule]]\nid = 'READ'\ndecide = 'OK'\nbecause = 'It was read.'\n";
+
+fn row(address: &str, text: &str, published: &str, labels: &[&str]) -> Value {
+    json!({"address": address, "valid_from": "2020-01-01", "published": published, "text": text, "labels": labels})
+}
+
+/// A store, its server, and the ids of its decisions: a public one, then any that are not.
+struct World {
+    sandbox: Sandbox,
+    served: Served,
+    ids: Vec<String>,
+}
+
+fn world(with_secrets: bool) -> World {
+    let (sandbox, mut ids) = (Sandbox::new(), Vec::new());
+    let playbook = sandbox.write("reads.toml", PLAYBOOK);
+    let mut decide = |args: &[&str]| {
+        ids.push(
+            sandbox.run(&[args, &["--json"]].concat()).json()["id"].as_str().unwrap().to_string(),
+        );
+    };
+    let load = |published: &str, days: &str| {
+        let mut rows = vec![row("P#1", &format!("Keep logs for {days} days."), published, &[])];
+        for address in ["P#2", "deal:Z"].into_iter().filter(|_| with_secrets) {
+            let later = if days == "30" { "2020-02-02" } else { "2021-02-02" };
+            rows.push(row(
+                address,
+                &format!("Keep {SECRET} logs for {days} days."),
+                later,
+                &["legal"],
+            ));
+        }
+        sandbox.load(&rows);
+    };
+    load("2020-01-01", "30");
+    decide(&["run", playbook, "--set", "at=P#1", "--valid", "2020-06-01"]);
+    if with_secrets {
+        decide(&["run", playbook, "--set", "at=P", "--valid", "2020-06-01"]);
+        sandbox.ok(&["load", &example("revenue/evidence.jsonl"), "--label", "legal"]);
+        decide(&["judge", "seal", &example("revenue/record.json")]);
+    } else {
+        // Commit numbers do reveal that writes happened, so the twin has as many.
+        (0..3).for_each(|_| drop(token(&sandbox, "filler", "read")));
+    }
+    load("2021-01-01", "90");
+    sandbox.ok(&["grant", "insider", "legal"]);
+    token(&sandbox, "filler", "read");
+    World { served: Served::start(&sandbox, &[]), sandbox, ids }
+}
+
+/// The queries and bodies with which to try a route.
+fn tries(line: &str, hidden: &[String]) -> Vec<(String, String)> {
+    let queries =
+        |all: &[&str]| all.iter().map(|query| (query.to_string(), String::new())).collect();
+    let bodies = |all: Vec<String>| all.into_iter().map(|body| (String::new(), body)).collect();
+    let named = ["P", "P#1", "P#2", "P#22", "deal:Z", "deal:Y"].map(String::from).into_iter();
+    let by_id = hidden.iter().flat_map(|id| [id.clone(), format!("decision:{id}")]);
+    let addresses = Vec::from_iter(named.chain(by_id));
+    let each_address = |tail: &str| {
+        addresses.iter().map(|it| (format!("address={it}{tail}"), String::new())).collect()
+    };
+    let each_id = |body: &dyn Fn(&String) -> String| bodies(hidden.iter().map(body).collect());
+    let guess = format!("Keep {SECRET} logs for 90 days.");
+    match (line.starts_with("POST"), line.rsplit('/').next().unwrap()) {
+        _ if line == "GET /v1/diff" || line == "GET /compare" => each_address("&from_known=2020-06-01"),
+        (_, "passages" | "read" | "history") => each_address(""),
+        (_, "search") => queries(&["q=zebra", "q=logs", "q=P#2", "q=deal", "q=logs&source=deal:Z"]),
+        (_, "impact" | "impact.csv") => [each_address(""), queries(&["", "commit=6"])].concat(),
+        (_, "decisions") => queries(&["", "input=at=P"]),
+        (true, "runs") => {
+            let run = |at| json!({"playbook": PLAYBOOK, "input": {"at": at}}).to_string();
+            bodies(addresses.iter().map(run).collect())
+        }
+        (true, "seal") => bodies(vec![r#"{"name": "n", "disposition": "ACCEPT", "answer": "a"}"#.into()]),
+        (true, "closings") => each_id(&|id| json!({"ids": [id], "action": "reaffirm", "reason": "r"}).to_string()),
+        (true, "close") => each_id(&|id| format!("id={id}&action=reaffirm&reason=r")),
+        (true, "annotations") if line.contains("v1") => bodies(vec![r#"{"node": "c1", "verdict": "approve"}"#.into()]),
+        (true, "annotations") => bodies(vec!["node=c1&verdict=approve".into()]),
+        (true, "resolution") if line.contains("v1") => bodies(vec![r#"{"accept": true, "reason": "r"}"#.into()]),
+        (true, "resolution") => bodies(vec!["accept=true&reason=r".into()]),
+        (true, "loads") => vec![
+            (String::new(), json!({"address": "cap:1", "valid_from": "2020-01-01", "text": "x", "derived_from": ["P#2"]}).to_string()),
+            (String::new(), row("deal:Z", &guess, "2021-02-02", &["legal"]).to_string()),
+            (String::new(), json!({"address": "deal:Z", "valid_from": "2020-01-01", "text": "An unrelated sentence of at least six words."}).to_string()),
+            ("source=P&effective=2020-01-01".into(), "# 1 Logs\n\nKeep none.\n".into()),
+        ],
+        _ => queries(&[""]),
+    }
+}
+
+/// Every request by `name`, with its answer, less the ids and clock readings of this store.
+fn transcript(world: &World, name: &str, hidden: &[String]) -> Vec<(String, String)> {
+    let (served, token) = (&world.served, token(&world.sandbox, name, "write"));
+    let (cookie, proof) = served.sign_in(&token);
+    let pages = include_str!("../../src/server/pages/mod.rs").split("Route::new(\"").skip(1);
+    let pages = pages.map(|rest| rest.split('"').next().unwrap().to_string());
+    let mut lines = Vec::from_iter(served.operations().into_iter().map(|it| it.0).chain(pages));
+    lines.sort_by_key(|line| {
+        (line.starts_with("POST"), line.ends_with("signout"), line.ends_with("loads"))
+    });
+    // An export's proof of inclusion also tells how long the log was, as commit numbers do.
+    let own = Regex::new(r#"[0-9a-f]{12,}|\d{4}-\d\d-\d\dT[\d:]{8}\.\d+Z|T\d\d%3A[^&"]*|"(size|position)": \d+|"path": \[[^\]]*\]"#).unwrap();
+    let (mut heard, mut inquiry) = (Vec::new(), String::new());
+    for line in lines {
+        let ids = match line.contains("decisions/{id}") {
+            true => [&world.ids[..1], hidden, &[hidden[0][..6].to_string()]].concat(),
+            false => vec![inquiry.clone()],
+        };
+        for id in ids {
+            for (query, body) in tries(&line, hidden) {
+                let target = format!("{}?{query}", line.replace("{id}", &id));
+                let answer = match line.contains("/v1/") {
+                    true => served.ask(&token, &target, &body),
+                    false => served.send(&target, &[&cookie], &format!("{body}&proof={proof}")),
+                };
+                let mut text = answer.text();
+                assert!(
+                    answer.status < 500 && ![401, 403].contains(&answer.status),
+                    "{target}: {text}"
+                );
+                if line == "POST /v1/inquiries" {
+                    inquiry = answer.json(200)["id"].as_str().unwrap().into();
+                    text = text.replace(&inquiry, "");
+                }
+                heard.push((
+                    line.clone(),
+                    format!("{} {}", answer.status, own.replace_all(&text, "*")),
+                ));
+            }
+        }
+    }
+    heard
+}
+
+#[test]
+fn a_reader_without_the_label_cannot_tell_that_anything_has_it() {
+    let (real, twin) = (world(true), world(false));
+    let hash =
+        real.sandbox.ok(&["get", "P#2"])["passages"][0]["hash"].as_str().unwrap().to_string();
+    let hidden = [&real.ids[1..], &[hash]].concat();
+    let (outsider, innocent) =
+        (transcript(&real, "out", &hidden), transcript(&twin, "out", &hidden));
+    assert_eq!(outsider.len(), innocent.len());
+    for (one, other) in outsider.iter().zip(&innocent) {
+        let differing =
+            one.1.split(['\n', '<']).zip(other.1.split(['\n', '<'])).find(|(a, b)| a != b);
+        assert!(one == other, "{} differs: {differing:?}", one.0);
+    }
+}
+
+/// Otherwise the twins could agree because the requests never come near a secret.
+#[test]
+fn the_same_requests_tell_a_reader_with_the_label_more_on_every_route() {
+    let (real, twin) = (world(true), world(false));
+    let hidden = &real.ids[1..];
+    let (insider, innocent) =
+        (transcript(&real, "insider", hidden), transcript(&twin, "insider", hidden));
+    let mut blind = BTreeSet::from_iter(insider.iter().map(|(line, _)| line.as_str()));
+    // The insider's annotations are commits that the twin lacks.
+    let commits = Regex::new(r#"commit(":| )\d+"#).unwrap();
+    let differ =
+        |one: &str, other: &str| commits.replace_all(one, "") != commits.replace_all(other, "");
+    for (one, _) in insider.iter().zip(&innocent).filter(|(one, other)| differ(&one.1, &other.1)) {
+        blind.remove(one.0.as_str());
+    }
+    let expected =
+        ["GET /v1/whoami", "POST /signout", "POST /v1/inquiries", "POST /v1/inquiries/{id}/seal"];
+    assert_eq!(Vec::from_iter(blind), expected);
+}
