@@ -50,7 +50,7 @@ impl Serve {
         let (url, mut sign_in) = (server.url(), None);
         let mut text = format!("Serving on {url}\n");
         if tokens::list(&store)?.is_empty() {
-            let (_, secret) = tokens::create(&store, &Reader::owner(), Role::Write)?;
+            let (_, secret) = tokens::create(&store, &Reader::owner(), Role::Write, &[])?;
             let link = sign_in.insert(format!("{url}/signin?token={secret}"));
             text += "This link signs in as the store's owner, who sees everything. ";
             text += &format!("It is shown once.\n  {link}\n");
@@ -79,6 +79,9 @@ pub enum Token {
         /// review adds closing and annotating; write adds loads, runs and inquiries
         #[arg(long, default_value = "read", value_parser = ["read", "review", "write"])]
         role: String,
+        /// Let it load only this source; a final * stands for any ending. Repeat it for more
+        #[arg(long = "source", value_name = "SOURCE")]
+        sources: Vec<String>,
     },
     /// List the tokens, without their secrets
     List,
@@ -94,11 +97,11 @@ impl Token {
     pub fn run(self, context: &Context) -> Result<Reply> {
         let store = context.open_to_write()?;
         match self {
-            Self::Create { name, role, .. } => {
+            Self::Create { name, role, sources, .. } => {
                 let role = serde_json::from_value(role.into());
                 let role = role.map_err(|cause| Error::input(cause.to_string()))?;
                 let reader = name.map_or_else(Reader::owner, Reader::named);
-                let (token, secret) = tokens::create(&store, &reader, role)?;
+                let (token, secret) = tokens::create(&store, &reader, role, &sources)?;
                 let (holder, role) = (token.holder(), word(role));
                 let text = format!("{secret}\nThis lets {holder} {role}. It is shown once.");
                 let mut json = json!(token);
@@ -115,6 +118,7 @@ impl Token {
                         id,
                         token.holder().into(),
                         word(token.role),
+                        token.sources.join(", "),
                         made,
                         revoked.unwrap_or_default(),
                     ]

@@ -31,6 +31,7 @@ fn is_api(head: &Head) -> bool {
 }
 
 pub fn admit(app: &App, head: &Head) -> Answer<Admitted> {
+    head.check_unambiguous()?;
     check_host(&app.settings, head)?;
     let reads = matches!(head.method.as_str(), "GET" | "HEAD");
     if !reads && is_cross_site(head) {

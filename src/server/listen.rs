@@ -1,35 +1,33 @@
 //! Accepting connections, bounding the work in hand, and stopping cleanly.
 
 use std::{
-    net::{IpAddr, Ipv4Addr, SocketAddr, TcpListener, TcpStream},
-    sync::{
-        Arc,
-        atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst},
-        mpsc::{self, RecvTimeoutError},
-    },
-    thread,
+    io,
+    net::{IpAddr, Ipv4Addr, SocketAddr},
+    process,
+    sync::Arc,
     time::Duration,
 };
 
-use signal_hook::{
-    consts::{SIGINT, SIGTERM},
-    flag,
+use tokio::{
+    net::TcpListener,
+    runtime::{self, Runtime},
+    sync::{Semaphore, mpsc, watch},
+    time,
 };
 
 use super::{
     call::App,
-    gate,
-    http::{Answer, Connection, Head, Refusal},
+    connection::{self, Shared},
 };
 use crate::{
     model::{Error, Result},
     store::Store,
 };
 
-const MAX_CONNECTIONS: usize = 256;
-const MAX_AT_WORK: usize = 64;
-const HEAD_TIME: Duration = Duration::from_secs(10);
-const POLL: Duration = Duration::from_millis(50);
+const MAX_CONNECTIONS: u32 = 256;
+const MAX_AT_WORK: u32 = 64;
+/// The pause after a failure to accept, such as running out of file descriptors.
+const RETRY: Duration = Duration::from_millis(50);
 /// The readers' and the evaluator's limits on depth assume the stack of a main thread.
 const STACK_BYTES: usize = 8 << 20;
 
@@ -45,49 +43,32 @@ pub struct Settings {
 /// A bound socket that does not answer yet.
 pub struct Server {
     listener: TcpListener,
-    shared: Arc<Shared>,
-}
-
-struct Shared {
-    app: App,
-    stopping: Arc<AtomicBool>,
-    connections: Arc<AtomicUsize>,
-    at_work: Arc<AtomicUsize>,
-}
-
-/// One of a limited number of places, given back when dropped.
-struct Slot(Arc<AtomicUsize>);
-
-impl Slot {
-    fn take(taken: &Arc<AtomicUsize>, most: usize) -> Option<Self> {
-        let before = taken.fetch_add(1, SeqCst);
-        Some(Self(taken.clone())).filter(|_| before < most)
-    }
-}
-
-impl Drop for Slot {
-    fn drop(&mut self) {
-        self.0.fetch_sub(1, SeqCst);
-    }
+    interrupts: mpsc::Receiver<()>,
+    shared: Shared,
+    runtime: Runtime,
 }
 
 impl Server {
     pub fn bind(store: Store, mut settings: Settings) -> Result<Self> {
         let asked = settings.address;
-        let failed = |cause: std::io::Error| {
+        let failed = |cause: io::Error| {
             Error::input(format!("cannot listen on {asked}: {cause}"))
                 .with_hint("--port 0 picks a free port")
         };
-        let listener = TcpListener::bind(asked).map_err(failed)?;
+        // One thread moves all the bytes. Handlers run on the pool of blocking threads.
+        let mut builder = runtime::Builder::new_current_thread();
+        let runtime =
+            builder.enable_all().thread_stack_size(STACK_BYTES).build().map_err(failed)?;
+        let listener = runtime.block_on(TcpListener::bind(asked)).map_err(failed)?;
         settings.address = listener.local_addr().map_err(failed)?;
-        let (stopping, connections, at_work) = <(Arc<AtomicBool>, _, _)>::default();
-        for signal in [SIGINT, SIGTERM] {
-            // A second signal does not wait for the work in hand.
-            flag::register_conditional_shutdown(signal, 1, stopping.clone()).map_err(failed)?;
-            flag::register(signal, stopping.clone()).map_err(failed)?;
-        }
-        let shared = Shared { app: App::new(store, settings), stopping, connections, at_work };
-        Ok(Self { listener, shared: Arc::new(shared) })
+        // Before the address is told, so that no signal sent after that can be missed.
+        let interrupts = runtime.block_on(async { interrupts() }).map_err(failed)?;
+        let shared = Shared {
+            app: Arc::new(App::new(store, settings)),
+            work: Arc::new(Semaphore::new(MAX_AT_WORK as usize)),
+            stopping: watch::Sender::new(false),
+        };
+        Ok(Self { listener, interrupts, shared, runtime })
     }
 
     pub fn url(&self) -> String {
@@ -100,71 +81,57 @@ impl Server {
 
     /// Serves until interrupted, then finishes the requests in hand.
     pub fn run(self) {
-        let Self { listener, shared } = self;
-        let watched = shared.clone();
-        thread::spawn(move || accept(&listener, &shared));
-        while !watched.stopping.load(SeqCst) || watched.at_work.load(SeqCst) > 0 {
-            thread::sleep(POLL);
-        }
-    }
-}
-
-fn accept(listener: &TcpListener, shared: &Arc<Shared>) {
-    loop {
-        // When all places are taken, new connections wait in the system's queue.
-        let slot = Slot::take(&shared.connections, MAX_CONNECTIONS);
-        match slot.and_then(|slot| Some((slot, listener.accept().ok()?))) {
-            Some((slot, (stream, _))) => {
-                let shared = shared.clone();
-                let _ = thread::Builder::new().spawn(move || {
-                    serve(stream, &shared);
-                    drop(slot);
-                });
+        let Self { listener, mut interrupts, shared, runtime } = self;
+        let places = Arc::new(Semaphore::new(MAX_CONNECTIONS as usize));
+        runtime.block_on(async {
+            tokio::select! {
+                () = accept(listener, &places, &shared) => {}
+                _ = interrupts.recv() => {}
             }
-            None => thread::sleep(POLL),
-        }
-    }
-}
-
-fn serve(stream: TcpStream, shared: &Arc<Shared>) {
-    let (mut connection, limit) = (Connection::new(stream), shared.app.settings.time_limit);
-    match connection.head(HEAD_TIME.min(limit)) {
-        Ok(None) => return,
-        Err(refusal) => connection.send(refusal.to_json(), true, limit),
-        Ok(Some(head)) => {
-            let slot = Slot::take(&shared.at_work, MAX_AT_WORK).map(Arc::new);
-            let head = Arc::new(head);
-            let answer = match slot.clone().filter(|_| !shared.stopping.load(SeqCst)) {
-                Some(slot) => answer(&mut connection, &head, shared, slot),
-                None => Err(Refusal::new(503, "the server is busy or stopping")),
+            shared.stopping.send_replace(true);
+            let finished = async {
+                let _closed = places.acquire_many(MAX_CONNECTIONS).await;
+                let _done = shared.work.acquire_many(MAX_AT_WORK).await;
             };
-            let response = answer.unwrap_or_else(|refusal| gate::refused(&head, &refusal));
-            connection.send(response, head.method != "HEAD", limit);
-        }
+            tokio::select! {
+                () = finished => {}
+                // A second signal does not wait for the work in hand.
+                Some(()) = interrupts.recv() => process::exit(1),
+            }
+        });
     }
-    connection.close();
 }
 
-/// Work that outlasts the limit cannot be interrupted, so it keeps its slot until it ends.
-fn answer(
-    connection: &mut Connection,
-    head: &Arc<Head>,
-    shared: &Arc<Shared>,
-    slot: Arc<Slot>,
-) -> Answer {
-    let (settings, (sender, receiver)) = (&shared.app.settings, mpsc::channel());
-    let admitted = gate::admit(&shared.app, head)?;
-    let body = connection.body(head, admitted.max_body_bytes(settings), settings.time_limit)?;
-    let (head, owned) = (head.clone(), shared.clone());
-    // If no thread starts, or it panics, the sender is dropped.
-    let _ = thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
-        let _ = sender.send(admitted.answer(&owned.app, &head, body));
-        drop(slot);
-    });
-    receiver.recv_timeout(settings.time_limit).unwrap_or_else(|cause| match cause {
-        RecvTimeoutError::Timeout => Err(Refusal::new(503, "the answer took too long")
-            .hint("ask for less; a write may still finish, so retry it with the same key")),
-        RecvTimeoutError::Disconnected => Err(Refusal::new(500, "an internal fault stopped it")
-            .hint("run `knowable check`; serve with RUST_BACKTRACE=1 to see where")),
-    })
+/// When all places are taken, new connections wait in the system's queue.
+async fn accept(listener: TcpListener, places: &Arc<Semaphore>, shared: &Shared) {
+    while let Ok(place) = places.clone().acquire_owned().await {
+        let Ok((stream, _)) = listener.accept().await else {
+            time::sleep(RETRY).await;
+            continue;
+        };
+        let shared = shared.clone();
+        tokio::spawn(async move {
+            connection::serve(stream, &shared).await;
+            drop(place);
+        });
+    }
+}
+
+/// A message for each signal that asks the process to stop.
+fn interrupts() -> io::Result<mpsc::Receiver<()>> {
+    #[cfg(unix)]
+    let signals = {
+        use tokio::signal::unix::{SignalKind, signal};
+        [signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?]
+    };
+    #[cfg(windows)]
+    let signals = [tokio::signal::windows::ctrl_c()?];
+    let (sender, receiver) = mpsc::channel(1);
+    for mut signal in signals {
+        let sender = sender.clone();
+        tokio::spawn(async move {
+            while signal.recv().await.is_some() && sender.send(()).await.is_ok() {}
+        });
+    }
+    Ok(receiver)
 }

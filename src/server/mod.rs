@@ -2,6 +2,7 @@
 
 mod api;
 mod call;
+mod connection;
 mod gate;
 mod http;
 mod listen;

@@ -4,7 +4,7 @@ use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    model::{Error, Hash, Instant, Reader, Record, Result, check_name},
+    model::{Address, Error, Hash, Instant, Reader, Record, Result, check_name},
     store::{AsOf, Batch, Store, TOKEN_KIND},
 };
 
@@ -23,8 +23,16 @@ pub enum Role {
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 enum Body {
-    Create { hash: Hash, reader: Option<String>, role: Role },
-    Revoke { hash: Hash },
+    Create {
+        hash: Hash,
+        reader: Option<String>,
+        role: Role,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        sources: Vec<String>,
+    },
+    Revoke {
+        hash: Hash,
+    },
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -33,6 +41,8 @@ pub struct Token {
     /// The reader it signs in as; null for the store's owner.
     pub name: Option<String>,
     pub role: Role,
+    /// The only sources that it may load, if any are named. A final `*` stands for any ending.
+    pub sources: Vec<String>,
     pub created: Instant,
     pub revoked: Option<Instant>,
     #[serde(skip)]
@@ -46,6 +56,15 @@ impl Token {
 
     pub fn holder(&self) -> &str {
         self.name.as_deref().unwrap_or("the owner")
+    }
+
+    /// This rests on the token alone, so a refusal tells nothing of what the store holds.
+    pub fn may_load(&self, source: &str) -> bool {
+        let covers = |own: &String| match own.strip_suffix('*') {
+            Some(start) => source.starts_with(start),
+            None => source == own,
+        };
+        self.sources.is_empty() || self.sources.iter().any(covers)
     }
 }
 
@@ -67,9 +86,9 @@ pub fn list(store: &Store) -> Result<Vec<Token>> {
     let mut tokens: Vec<Token> = Vec::new();
     for sealed in store.view(Reader::owner(), AsOf::now())?.records_of_kind(TOKEN_KIND)? {
         match sealed.record.body()? {
-            Body::Create { hash, reader: name, role } => {
+            Body::Create { hash, reader: name, role, sources } => {
                 let (id, created) = (sealed.id.short(), sealed.recorded);
-                tokens.push(Token { id, name, role, created, revoked: None, hash });
+                tokens.push(Token { id, name, role, sources, created, revoked: None, hash });
             }
             Body::Revoke { hash } => {
                 for token in tokens.iter_mut().filter(|token| token.hash == hash) {
@@ -87,14 +106,27 @@ pub fn find(store: &Store, hash: Hash) -> Result<Option<Token>> {
 }
 
 /// The new token and its secret, which is kept nowhere.
-pub fn create(store: &Store, reader: &Reader, role: Role) -> Result<(Token, String)> {
+pub fn create(
+    store: &Store,
+    reader: &Reader,
+    role: Role,
+    sources: &[String],
+) -> Result<(Token, String)> {
     reader.name().iter().try_for_each(|name| check_name("reader's name", name))?;
+    if role != Role::Write && !sources.is_empty() {
+        return Err(Error::input(
+            "sources limit what a token loads, and only the role write loads",
+        )
+        .with_hint("labels and grants limit what it reads"));
+    }
+    let sources = sources.iter().map(|it| Address::clean_source(it)).collect::<Result<Vec<_>>>()?;
     let secret = format!("{PREFIX}{}", random()?);
     let (hash, name) = (hash(&secret), reader.name().map(String::from));
-    let record = Record::new(TOKEN_KIND, &Body::Create { hash, reader: name.clone(), role });
+    let body = Body::Create { hash, reader: name.clone(), role, sources: sources.clone() };
+    let record = Record::new(TOKEN_KIND, &body);
     let sealed = store.seal(Batch::new().record(record))?;
     let (id, created) = (sealed.id.short(), sealed.recorded);
-    Ok((Token { id, name, role, created, revoked: None, hash }, secret))
+    Ok((Token { id, name, role, sources, created, revoked: None, hash }, secret))
 }
 
 /// Revokes the token with this id or secret, or every token of the reader with this name.

@@ -19,6 +19,7 @@ mod proof;
 mod rundir;
 mod rundir_formats;
 mod server;
+mod server_connections;
 mod server_leaks;
 mod server_support;
 mod spec;

@@ -16,7 +16,13 @@ impl Agent {
         let mut command = sandbox.command(&[&["mcp", "--as", "ana"], flags].concat());
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let output = BufReader::new(child.stdout.take().unwrap());
-        Self(child, output)
+        let mut agent = Self(child, output);
+        let client = json!({"name": "test", "version": "1"});
+        let params =
+            json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client});
+        let hello = json!({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": params});
+        assert_eq!(agent.send(&hello.to_string())["result"]["serverInfo"]["name"], "knowable");
+        agent
     }
 
     fn send(&mut self, lines: &str) -> Value {
@@ -61,15 +67,15 @@ fn bad_messages_get_errors_and_the_server_goes_on() {
     let sandbox = Sandbox::new();
     assert!(sandbox.refused(&["mcp"]).contains("--as NAME"));
     let mut agent = Agent::start(&sandbox, &[]);
+    let params = json!({"name": "x".repeat(5 << 20)});
+    let large = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params});
     let future = r#"{"_meta":{"io.modelcontextprotocol/protocolVersion":"2999-01-01"}}"#;
     for (line, code) in [
-        ("{".into(), -32700),
-        ("[".repeat(1000), -32700),
         ("[]".into(), -32600),
-        (" ".repeat(5 << 20), -32600),
-        (r#"{"jsonrpc":"2.0","id":null,"method":"ping"}"#.into(), -32600),
+        (large.to_string(), -32600),
+        (r#"{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"x"}}"#.into(), -32602),
         (r#"{"jsonrpc":"2.0","id":1,"method":"nothing"}"#.into(), -32601),
-        (r#"{"jsonrpc":"2.0","id":1,"method":"tools/call","params":7}"#.into(), -32602),
+        (r#"{"jsonrpc":"2.0","id":1,"method":"tools/call","params":7}"#.into(), -32600),
         (format!(r#"{{"jsonrpc":"2.0","id":1,"method":"ping","params":{future}}}"#), -32022),
     ] {
         assert_eq!(agent.send(&line)["error"]["code"], code, "{line:.80}");
@@ -78,10 +84,31 @@ fn bad_messages_get_errors_and_the_server_goes_on() {
     let ping = r#"{"jsonrpc":"2.0","id":"p","method":"ping"}"#;
     let pong = json!({"jsonrpc": "2.0", "id": "p", "result": {}});
     assert_eq!(agent.send(&format!("{notice}\n\n{ping}")), pong);
-    assert_eq!(agent.send(&format!("[{notice},{ping}]")), json!([pong]));
+    // What is not JSON has no id to answer to.
+    assert_eq!(agent.send(&format!("{{\n{}\n{ping}", "[".repeat(1000))), pong);
     assert!(says(&agent.call("open", json!({"vaild": "2026-01-01"})), "vaild"));
     assert!(says(&agent.call("open", json!({"valid": "soon"})), "not a date"));
     assert!(says(&agent.call("search", json!({"inquiry": "x", "query": "y"})), "no open inquiry"));
+}
+
+#[test]
+fn decimals_cross_the_wire_as_written() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&["load", &example("expense/evidence.jsonl")]);
+    let mut agent = Agent::start(&sandbox, &[]);
+    let inquiry = agent.open();
+    let read = agent.call("resolve", json!({"inquiry": inquiry, "citation": "policy:P-17"}));
+    assert_eq!(read["passages"][0]["data"]["meal_cap_gbp"].to_string(), "35.00");
+    let values =
+        r#"{"cap": 35.00, "long": 0.12345678901234567890123, "big": 123456789012345678901234}"#;
+    let seal = json!({
+        "inquiry": inquiry, "question": "Cap?", "disposition": "ACCEPT", "answer": "£35.",
+        "values": values.parse::<Value>().unwrap(),
+    });
+    assert_eq!(
+        agent.call("seal", seal)["values"],
+        json!({"cap": "35.00", "long": "0.12345678901234567890123", "big": "123456789012345678901234"})
+    );
 }
 
 #[test]

@@ -123,6 +123,37 @@ fn a_correction_is_loaded_traced_and_closed_in_the_shapes_of_the_command_line() 
 }
 
 #[test]
+fn a_token_loads_only_its_sources_whatever_the_store_holds() {
+    let sandbox = Sandbox::new();
+    let create = ["token", "create", "ana", "--source", "P", "--source", "claim:*", "--role"];
+    assert!(sandbox.refused(&[&create[..], &["read"]].concat()).contains("only the role write"));
+    let made = sandbox.ok(&[&create[..], &["write"]].concat());
+    let served = Served::start(&sandbox, &[]);
+    let load = |query: &str, body: String| {
+        served.ask(made["token"].as_str().unwrap(), &format!("POST /v1/loads?{query}"), body)
+    };
+    let own = format!("{}\n{}", row("P#1", "Mine."), row("claim:7", "Mine."));
+    assert_eq!(load("key=k", own.clone()).json(200)["added"], 2);
+    assert_eq!(load("key=k", own).json(200)["written"], false);
+
+    let repeal = json!({"address": "PQ#1", "valid_from": "2026-01-01", "repeal": true});
+    let refusals = || {
+        [
+            load("", format!("{}\n{}", row("P#1", "Changed."), row("PQ#1", "Mine."))),
+            load("", repeal.to_string()),
+            load("source=PQ&effective=2026-01-01", "# 1 Mine\n\nWords.".into()),
+        ]
+        .map(|heard| heard.json(403))
+    };
+    let while_absent = refusals();
+    sandbox.load(&[row("PQ#1", "Secret.")]);
+    sandbox.ok(&["restrict", "PQ#1", "legal"]);
+    assert_eq!(refusals(), while_absent);
+    assert_eq!(sandbox.text(&["PQ#1"]).as_deref(), Some("Secret."));
+    assert_eq!(sandbox.text(&["P#1"]).as_deref(), Some("Mine."));
+}
+
+#[test]
 fn an_inquiry_is_pinned_and_ends_in_a_declared_manifest() {
     let sandbox = Sandbox::new();
     sandbox.load(&[row("P#1", "Keep logs for 30 days.")]);
@@ -257,9 +288,11 @@ fn stopping_finishes_the_request_in_hand() {
     let mut stream =
         served.begin("POST /v1/loads", &[&bearer, &length, "Expect: 100-continue"], "");
     stream.read_exact(&mut [0; b"HTTP/1.1 100 Continue\r\n\r\n".len()]).unwrap();
+    let mut idle = served.begin("GET /v1/whoami", &[&bearer, "Connection: keep-alive"], "");
+    assert_eq!(Heard::next(&mut idle).status, 200);
     let stop = format!("kill -TERM {}", served.child.id());
     assert!(std::process::Command::new("sh").args(["-c", &stop]).status().unwrap().success());
-    while served.ask(&ana, "GET /v1/whoami", "").status != 503 {}
+    assert_eq!(idle.read(&mut [0]).unwrap(), 0, "an idle connection is closed");
     stream.write_all(body.as_bytes()).unwrap();
     assert_eq!(Heard::read(stream).json(200)["added"], 1);
     assert_eq!(served.child.wait().unwrap().code(), Some(0));

@@ -28,6 +28,25 @@ impl Heard {
     pub fn read(mut stream: TcpStream) -> Self {
         let mut bytes = Vec::new();
         stream.read_to_end(&mut bytes).unwrap();
+        Self::parse(&bytes)
+    }
+
+    /// One answer from a connection that stays open.
+    pub fn next(stream: &mut TcpStream) -> Self {
+        let mut bytes = Vec::new();
+        while !bytes.ends_with(b"\r\n\r\n") {
+            let mut byte = [0];
+            stream.read_exact(&mut byte).unwrap();
+            bytes.extend(byte);
+        }
+        let mut heard = Self::parse(&bytes);
+        let length = heard.head.lines().find_map(|line| line.strip_prefix("Content-Length: "));
+        heard.body.resize(length.unwrap().parse().unwrap(), 0);
+        stream.read_exact(&mut heard.body).unwrap();
+        heard
+    }
+
+    fn parse(bytes: &[u8]) -> Self {
         let end = bytes.windows(4).position(|window| window == b"\r\n\r\n").unwrap();
         let head = String::from_utf8(bytes[..end].into()).unwrap();
         Self { status: head[9..12].parse().unwrap(), head, body: bytes[end + 4..].into() }
@@ -64,10 +83,14 @@ impl Served {
         Self { host: started["url"].as_str().unwrap().replace("http://", ""), child, started }
     }
 
-    /// `line` is the method and the target. The Host and the length are added unless given.
+    /// `line` is the method and the target. The Host, the length and `Connection: close` are added
+    /// unless given.
     pub fn begin(&self, line: &str, headers: &[&str], body: &str) -> TcpStream {
         let mut head = format!("{} HTTP/1.1\r\n", line.replace('#', "%23"));
-        for (name, value) in [("Host", &self.host), ("Content-Length", &body.len().to_string())] {
+        let length = body.len().to_string();
+        for (name, value) in
+            [("Host", &*self.host), ("Content-Length", &length), ("Connection", "close")]
+        {
             if !headers.iter().any(|header| header.starts_with(name)) {
                 head += &format!("{name}: {value}\r\n");
             }

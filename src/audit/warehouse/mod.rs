@@ -2,7 +2,6 @@
 
 mod parquet;
 mod tables;
-mod thrift;
 
 use std::{
     fs::{self, File},
@@ -58,7 +57,7 @@ pub struct Dumped {
 
 enum Encoder {
     JsonLines(BufWriter<File>),
-    Parquet(parquet::Writer<BufWriter<File>>),
+    Parquet(Box<parquet::Writer>),
 }
 
 /// A table being written to a draft, which takes its place only when all are whole.
@@ -77,7 +76,7 @@ impl Table {
         self.rows += 1;
         match &mut self.encoder {
             Encoder::JsonLines(out) => write_line(out, self.columns, &row),
-            Encoder::Parquet(writer) => writer.push(&row),
+            Encoder::Parquet(writer) => writer.push(row),
         }
         .map_err(|cause| cannot_write(&self.path, cause))
     }
@@ -117,9 +116,9 @@ impl View {
                 Format::Parquet => format!("{name}.parquet"),
             };
             let (draft, path) = (drafts.path().join(&file), dir.join(file));
-            let encoder = File::create(&draft).map(BufWriter::new).and_then(|out| match format {
-                Format::JsonLines => Ok(Encoder::JsonLines(out)),
-                Format::Parquet => parquet::Writer::new(out, columns).map(Encoder::Parquet),
+            let encoder = File::create(&draft).and_then(|out| match format {
+                Format::JsonLines => Ok(Encoder::JsonLines(BufWriter::new(out))),
+                Format::Parquet => Ok(Encoder::Parquet(parquet::Writer::new(out, columns)?.into())),
             });
             let encoder = encoder.map_err(|cause| cannot_write(&path, cause))?;
             Ok(Table { name, columns, encoder, rows: 0, draft, path })

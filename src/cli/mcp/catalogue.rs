@@ -1,6 +1,7 @@
 //! The tools as an agent is told of them. The same schemas check its arguments.
 
-use serde_json::{Value, json};
+use rmcp::model::ToolAnnotations;
+use serde_json::{Map, Value, json};
 
 use super::session::{PAGE, Session};
 use crate::{
@@ -16,6 +17,7 @@ pub const INSTRUCTIONS: &str = "Knowable holds standards and policies paragraph 
 
 const MAX_HITS: usize = 100;
 
+#[derive(Clone)]
 pub struct Tool {
     pub name: &'static str,
     description: String,
@@ -26,19 +28,16 @@ pub struct Tool {
 }
 
 impl Tool {
-    pub fn describe(&self) -> Value {
-        json!({
-            "name": self.name,
-            "description": self.description,
-            "inputSchema": self.schema,
-            "annotations": {"readOnlyHint": !self.seals, "destructiveHint": false},
-        })
+    pub fn describe(&self) -> rmcp::model::Tool {
+        let schema = self.schema.as_object().cloned().unwrap_or_default();
+        rmcp::model::Tool::new(self.name, self.description.clone(), schema)
+            .with_annotations(ToolAnnotations::new().read_only(!self.seals).destructive(false))
     }
 
-    pub fn call(&self, session: &mut Session, arguments: &Value) -> Result<Value> {
-        let mut arguments = arguments.clone();
+    pub fn call(&self, session: &mut Session, mut arguments: Map<String, Value>) -> Result<Value> {
         // Models often write null for an argument that they leave out.
-        arguments.as_object_mut().into_iter().for_each(|all| all.retain(|_, it| !it.is_null()));
+        arguments.retain(|_, it| !it.is_null());
+        let arguments = Value::Object(arguments);
         let validator = jsonschema::validator_for(&self.schema).expect("the schema is valid");
         validator.validate(&arguments).map_err(|cause| {
             let place = format!("arguments{}", cause.instance_path());

@@ -4,7 +4,7 @@ mod catalogue;
 mod protocol;
 mod session;
 
-use std::{io, path::PathBuf};
+use std::path::PathBuf;
 
 use serde_json::json;
 
@@ -41,12 +41,7 @@ impl Args {
             playbooks.push(playbook);
         }
         let tools = catalogue::tools(&playbooks);
-        let mut session = Session::new(context, playbooks, self.config.read()?.tools)?;
-        match protocol::serve(io::stdin().lock(), io::stdout().lock(), &tools, &mut session) {
-            Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
-                Err(Error::unavailable(format!("the connection failed: {cause}")))
-            }
-            _ => Ok(Reply::new(json!({"ok": true}), "")),
-        }
+        protocol::serve(tools, Session::new(context, playbooks, self.config.read()?.tools)?)?;
+        Ok(Reply::new(json!({"ok": true}), ""))
     }
 }

@@ -1,149 +1,101 @@
-//! JSON-RPC, a message to a line, answered in order.
-//!
-//! Revisions up to 2025-11-25 start with `initialize`. Later ones name their version in each
-//! request. Nothing here depends on which came before, so both work on one connection.
+//! The tools, served by `rmcp` on standard input and output.
 
-use std::io::{self, BufRead, Read, Write};
+use std::{fmt::Display, sync::Arc};
 
-use serde_json::{Value, json};
+use rmcp::{
+    ErrorData, RoleServer, ServerHandler, ServiceExt,
+    model::{
+        CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
+        ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
+    },
+    service::{RequestContext, ServerInitializeError},
+    transport::async_rw::AsyncRwTransport,
+};
+use tokio::{io, runtime, sync::Mutex, task};
 
 use super::{
     catalogue::{INSTRUCTIONS, Tool},
     session::Session,
 };
-use crate::cli::guarded;
+use crate::{
+    cli::guarded,
+    model::{Error, Result},
+};
 
-const HANDSHAKE_VERSIONS: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
-const STATELESS_VERSION: &str = "2026-07-28";
 const MAX_MESSAGE_BYTES: usize = 4 << 20;
+/// The evaluator's limits on depth assume the stack of a main thread.
+const STACK_BYTES: usize = 8 << 20;
 
-const PARSE_ERROR: i32 = -32700;
-const INVALID_REQUEST: i32 = -32600;
-const METHOD_NOT_FOUND: i32 = -32601;
-const INVALID_PARAMS: i32 = -32602;
-const UNSUPPORTED_VERSION: i32 = -32022;
+type Answer<T> = std::result::Result<T, ErrorData>;
 
-/// Answers until `input` ends.
-pub fn serve(
-    mut input: impl BufRead,
-    mut output: impl Write,
-    tools: &[Tool],
-    session: &mut Session,
-) -> io::Result<()> {
-    loop {
-        let mut line = Vec::new();
-        if input.by_ref().take(MAX_MESSAGE_BYTES as u64).read_until(b'\n', &mut line)? == 0 {
-            return Ok(());
+struct Handler {
+    tools: Vec<Tool>,
+    /// The lock is fair, so calls run in the order in which they came.
+    session: Arc<Mutex<Session>>,
+}
+
+/// Answers until the input ends.
+pub fn serve(tools: Vec<Tool>, session: Session) -> Result<()> {
+    let mut builder = runtime::Builder::new_current_thread();
+    let runtime = builder.enable_time().thread_stack_size(STACK_BYTES).build().map_err(failed)?;
+    let session = Arc::new(Mutex::new(session));
+    let handler = Handler { tools, session: session.clone() };
+    let outcome = runtime.block_on(async {
+        let transport = AsyncRwTransport::new(io::stdin(), io::stdout());
+        match handler.serve(transport.with_max_line_length(MAX_MESSAGE_BYTES)).await {
+            Ok(running) => drop(running.waiting().await.map_err(failed)?),
+            Err(ServerInitializeError::ConnectionClosed(_)) => {}
+            Err(cause) => return Err(failed(cause)),
         }
-        let refuse = |code, cause: String| Some(response(&Value::Null, Err(error(code, cause))));
-        let reply = if line.len() == MAX_MESSAGE_BYTES && !line.ends_with(b"\n") {
-            input.skip_until(b'\n')?;
-            refuse(INVALID_REQUEST, format!("a message may have {MAX_MESSAGE_BYTES} bytes"))
-        } else if line.trim_ascii().is_empty() {
-            None
-        } else {
-            match serde_json::from_slice(&line) {
-                Err(cause) => refuse(PARSE_ERROR, format!("this is not JSON: {cause}")),
-                // Revision 2025-03-26 has batches.
-                Ok(Value::Array(batch)) if !batch.is_empty() => {
-                    let replies = batch.iter().filter_map(|one| answer(one, tools, session));
-                    Some(Value::from_iter(replies)).filter(|replies| replies.get(0).is_some())
-                }
-                Ok(message) => answer(&message, tools, session),
+        // A call in hand may be sealing, though nobody will hear of it.
+        drop(session.lock().await);
+        Ok(())
+    });
+    // Dropping the runtime would wait for a read of standard input, which may never end.
+    runtime.shutdown_background();
+    outcome
+}
+
+fn failed(cause: impl Display) -> Error {
+    Error::unavailable(format!("the connection failed: {cause}"))
+}
+
+impl ServerHandler for Handler {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("knowable", env!("CARGO_PKG_VERSION")))
+            .with_instructions(INSTRUCTIONS)
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Answer<ListToolsResult> {
+        Ok(ListToolsResult::with_all_items(self.tools.iter().map(Tool::describe).collect()))
+    }
+
+    /// A tool's failure is a result, so that the agent can read it and try again.
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Answer<CallToolResponse> {
+        let (name, arguments) = (request.name, request.arguments.unwrap_or_default());
+        let unknown = || ErrorData::invalid_params(format!("there is no tool {name:?}"), None);
+        let tool = self.tools.iter().find(|tool| tool.name == name).ok_or_else(unknown)?.clone();
+        let mut session = self.session.clone().lock_owned().await;
+        if context.ct.is_cancelled() {
+            return Err(ErrorData::invalid_request("the call was cancelled", None));
+        }
+        let work = task::spawn_blocking(move || guarded(|| tool.call(&mut session, arguments)));
+        let result = match work.await.unwrap_or_else(|cause| Err(failed(cause))) {
+            Ok(answer) => CallToolResult::structured(answer),
+            Err(error) => {
+                let hint = error.hint().map(|hint| format!("\nhint: {hint}")).unwrap_or_default();
+                CallToolResult::error(vec![ContentBlock::text(format!("{error}{hint}"))])
             }
         };
-        if let Some(reply) = reply {
-            output.write_all(format!("{reply}\n").as_bytes())?;
-            output.flush()?;
-        }
-    }
-}
-
-/// None for a notification or a response, which nothing answers.
-fn answer(message: &Value, tools: &[Tool], session: &mut Session) -> Option<Value> {
-    let id = message.get("id").filter(|id| id.is_string() || id.is_number());
-    let method = message["method"].as_str().filter(|_| message["jsonrpc"] == "2.0");
-    match (method, id) {
-        (Some(method), Some(id)) => {
-            Some(response(id, request(method, &message["params"], tools, session)))
-        }
-        (Some(_), None) if message.get("id").is_none() => None,
-        _ if message.get("result").or(message.get("error")).is_some() => None,
-        _ => {
-            let invalid = error(INVALID_REQUEST, "this is not a JSON-RPC 2.0 request");
-            Some(response(id.unwrap_or(&Value::Null), Err(invalid)))
-        }
-    }
-}
-
-fn request(
-    method: &str,
-    params: &Value,
-    tools: &[Tool],
-    session: &mut Session,
-) -> Result<Value, Value> {
-    let supported = [&[STATELESS_VERSION][..], &HANDSHAKE_VERSIONS].concat();
-    let version = params["_meta"]["io.modelcontextprotocol/protocolVersion"].as_str();
-    if let Some(version) = version.filter(|version| !supported.contains(version)) {
-        let mut refusal = error(UNSUPPORTED_VERSION, "this protocol version is unsupported");
-        refusal["data"] = json!({"requested": version, "supported": supported});
-        return Err(refusal);
-    }
-    let server = json!({"name": "knowable", "version": env!("CARGO_PKG_VERSION")});
-    let mut result = match method {
-        "initialize" => {
-            let asked = HANDSHAKE_VERSIONS.into_iter().find(|it| params["protocolVersion"] == *it);
-            return Ok(json!({
-                "protocolVersion": asked.unwrap_or(HANDSHAKE_VERSIONS[0]),
-                "capabilities": {"tools": {}},
-                "serverInfo": server,
-                "instructions": INSTRUCTIONS,
-            }));
-        }
-        "server/discover" => json!({
-            "supportedVersions": supported,
-            "capabilities": {"tools": {}},
-            "instructions": INSTRUCTIONS,
-        }),
-        "ping" => json!({}),
-        "tools/list" => json!({"tools": Value::from_iter(tools.iter().map(Tool::describe))}),
-        "tools/call" => call(params, tools, session)?,
-        _ => return Err(error(METHOD_NOT_FOUND, format!("there is no method {method:?}"))),
-    };
-    if version == Some(STATELESS_VERSION) {
-        result["resultType"] = "complete".into();
-        result["_meta"] = json!({"io.modelcontextprotocol/serverInfo": server});
-        if ["server/discover", "tools/list"].contains(&method) {
-            (result["cacheScope"], result["ttlMs"]) = ("private".into(), 0.into());
-        }
-    }
-    Ok(result)
-}
-
-/// A tool's failure is a result, so that the agent can read it and try again.
-fn call(params: &Value, tools: &[Tool], session: &mut Session) -> Result<Value, Value> {
-    let tool = tools.iter().find(|tool| params["name"] == tool.name);
-    let tool =
-        tool.ok_or_else(|| error(INVALID_PARAMS, format!("there is no tool {}", params["name"])))?;
-    let none = json!({});
-    let arguments = params.get("arguments").filter(|given| !given.is_null()).unwrap_or(&none);
-    let text = |text: String| json!([{"type": "text", "text": text}]);
-    Ok(match guarded(|| tool.call(session, arguments)) {
-        Ok(answer) => json!({"content": text(answer.to_string()), "structuredContent": answer}),
-        Err(error) => {
-            let hint = error.hint().map(|hint| format!("\nhint: {hint}")).unwrap_or_default();
-            json!({"content": text(format!("{error}{hint}")), "isError": true})
-        }
-    })
-}
-
-fn error(code: i32, message: impl Into<String>) -> Value {
-    json!({"code": code, "message": message.into()})
-}
-
-fn response(id: &Value, outcome: Result<Value, Value>) -> Value {
-    match outcome {
-        Ok(result) => json!({"jsonrpc": "2.0", "id": id, "result": result}),
-        Err(error) => json!({"jsonrpc": "2.0", "id": id, "error": error}),
+        Ok(result.into())
     }
 }

@@ -9,13 +9,14 @@ use crate::{
     audit::Closing,
     ingest,
     judgment::{Annotation, Verdict},
-    model::{Error, Result},
+    model::{Address, Error, Result},
     pipeline::{Manifest, Playbook, Proposal, Ruling, RunOptions},
     server::{
         call::Call,
-        http::{Answer, Response},
+        http::{Answer, Refusal, Response},
+        tokens::Token,
     },
-    shapes::{self, Loading},
+    shapes::{self, Loading, Stated},
     store::{AsOf, Batch},
 };
 
@@ -52,6 +53,17 @@ fn loading(call: &Call) -> Result<Loading> {
     })
 }
 
+fn check_sources(token: &Token, stated: &Stated) -> Answer<()> {
+    let editions = stated.editions.iter().map(|edition| edition.source.as_str());
+    for source in editions.chain(stated.rows.iter().map(|row| row.address.source())) {
+        if !token.may_load(&Address::clean_source(source)?) {
+            return Err(Refusal::new(403, format!("this token may not load {source}"))
+                .hint(format!("its sources are {}", token.sources.join(", "))));
+        }
+    }
+    Ok(())
+}
+
 pub fn load(call: &Call) -> Answer {
     let (store, query, loading) = (&call.app.store, &call.query, loading(call)?);
     let failed = |cause| Error::unavailable(format!("cannot keep the upload: {cause}"));
@@ -63,6 +75,7 @@ pub fn load(call: &Call) -> Answer {
     let told = |error: Error| error.reworded(unplaced);
 
     let mut stated = loading.read(std::slice::from_ref(&file), &mut |_| {}).map_err(told)?;
+    check_sources(&call.token, &stated)?;
     let mut warnings = Vec::from_iter(stated.warnings.drain(..).map(|it| unplaced(&it)));
     let batch = query.get("note").into_iter().fold(Batch::new(), Batch::note);
     let batch = call.key(query.text("key")).into_iter().fold(batch, Batch::key);
