@@ -1,56 +1,67 @@
-//! Reads, searches and commits on a synthetic store: `cargo bench --features bench --bench store`.
+//! Knowable and SQLite under criterion, on 100,000 versions: `cargo bench --features bench --bench store`.
 
-use criterion::Criterion;
-use knowable::{AsOf, Batch, Content, Instant, Query, Reader, Result, Row, Store};
+mod common;
 
-const ADDRESSES: u64 = 10_000;
-const VERSIONS: u64 = 5;
-const DEEP_VERSIONS: u64 = 20_000;
-const WORDS: u64 = 60;
+use std::cell::RefCell;
 
-fn day(number: u64) -> Result<Instant> {
-    Instant::from_micros(number as i64 * 86_400_000_000)
-}
+use common::{
+    Outcome,
+    sqlite::{self, Sqlite},
+    workload::{DAY, DEEP, READER, Random, START, Workload, grants, time},
+};
+use criterion::{BatchSize, Criterion};
+use knowable::{AsOf, Batch, Content, Query, Reader, Row, Store, probe};
 
-/// Words of very uneven frequency, the same on every run.
-fn text(seed: u64) -> String {
-    let word = |at: u64| {
-        let mixed = (seed * WORDS + at).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32;
-        format!("w{}", (mixed >> 4) % (2 << (mixed % 15)))
-    };
-    (0..WORDS).map(word).collect::<Vec<_>>().join(" ")
-}
+fn main() -> Outcome {
+    let (dir, workload) = (tempfile::tempdir()?, Workload { versions: 100_000 });
+    let (file, store) = (dir.path().join("rows.jsonl"), Store::open(dir.path().join("store"))?);
+    let (ends, sqlite) = (workload.write(&file)?, Sqlite::open(&dir.path().join("sqlite"))?);
+    probe::load(&store, &file)?;
+    store.commit(grants())?;
+    sqlite.load(sqlite::rows(&file)?, &ends)?;
 
-fn row(address: &str, from: u64, seed: u64) -> Result<Row> {
-    Ok(Row::new(address.parse()?, day(from)?, Content::text(text(seed))).published(day(from)?))
-}
-
-fn main() -> std::result::Result<(), Box<dyn std::error::Error>> {
-    let dir = tempfile::tempdir()?;
-    let store = Store::open(&dir)?;
-    let mut batch = Batch::new();
-    for seed in 0..ADDRESSES * VERSIONS {
-        batch = batch.row(row(&format!("S#{}", seed % ADDRESSES), seed / ADDRESSES * 1000, seed)?);
+    let (valid, known) = (START + 2500 * DAY, START + 2800 * DAY);
+    let view = || store.view(Reader::named(READER), AsOf::now().known(time(known)));
+    let (held, mut get) = (view()?, sqlite.getter()?);
+    let random = RefCell::new(Random(2));
+    let address = || workload.address(random.borrow_mut().below(workload.addresses()));
+    for address in (0..1000).map(|_| address()).chain(DEEP.map(String::from)) {
+        let ours = held.get(&address, time(valid))?.pop().and_then(|passage| passage.text);
+        assert_eq!(ours, get(&address, valid, known)?.map(|(text, _)| text), "{address}");
     }
-    for from in 0..DEEP_VERSIONS {
-        batch = batch.row(row("deep", from, from)?);
-    }
-    store.commit(batch)?;
-    let (valid, query) = (day(2500)?, Query::new("w7 w300 w9000"));
-    let view = || store.view(Reader::owner(), AsOf::now());
-    let held = view()?;
-    assert_eq!((held.get("deep", valid)?.len(), held.search(&query, valid)?.len()), (1, 10));
 
-    let mut criterion = Criterion::default().configure_from_args();
-    criterion.bench_function("get, 5 versions", |b| b.iter(|| held.get("S#77", valid)));
-    criterion.bench_function("get, 20,000 versions", |b| b.iter(|| held.get("deep", valid)));
-    criterion.bench_function("search, view held", |b| b.iter(|| held.search(&query, valid)));
-    criterion.bench_function("search, new view", |b| b.iter(|| view()?.search(&query, valid)));
-    let mut seed = ADDRESSES * VERSIONS;
+    let (mut criterion, each) = (Criterion::default().configure_from_args(), BatchSize::SmallInput);
+    let mut group = criterion.benchmark_group("get");
+    group.bench_function("knowable", |b| {
+        b.iter_batched(address, |it| held.get(it, time(valid)), each)
+    });
+    group.bench_function("sqlite", |b| b.iter_batched(address, |it| get(&it, valid, known), each));
+    for deep in DEEP {
+        let time = || time(workload.times(&mut random.borrow_mut()).0);
+        group.bench_function(deep, |b| b.iter_batched(time, |it| held.get(deep, it), each));
+    }
+    group.finish();
+
+    for (count, first) in [(3, 30.0), (15, 1.0)] {
+        let words = || random.borrow_mut().words(count, first);
+        let mut group = criterion.benchmark_group(format!("search, {count} terms"));
+        group.sample_size(20).bench_function("knowable, view held", |b| {
+            b.iter_batched(words, |it| held.search(&Query::new(it), time(valid)), each)
+        });
+        group.bench_function("knowable, new view", |b| {
+            b.iter_batched(words, |it| view()?.search(&Query::new(it), time(valid)), each)
+        });
+        group.bench_function("sqlite", |b| {
+            b.iter_batched(words, |it| sqlite.search(&it, (valid, known), 10), each)
+        });
+        group.finish();
+    }
+
+    drop(held);
     criterion.bench_function("commit one row", |b| {
         b.iter(|| {
-            seed += 1;
-            store.commit(Batch::new().row(row(&format!("new#{seed}"), 0, seed)?))
+            let text = Content::text(random.borrow_mut().words(60, 1.0));
+            store.commit(Batch::new().row(Row::new(address().parse()?, time(known), text)))
         });
     });
     criterion.final_summary();

@@ -44,6 +44,10 @@ mod audit;
 #[doc(hidden)]
 pub mod cli;
 
+#[cfg(any(test, feature = "fuzzing"))]
+#[doc(hidden)]
+pub mod fuzzing;
+
 mod ingest;
 
 mod inquiry;
@@ -55,6 +59,10 @@ mod llm;
 mod model;
 
 mod pipeline;
+
+#[cfg(feature = "bench")]
+#[doc(hidden)]
+pub mod probe;
 
 #[cfg(feature = "python")]
 mod python;

@@ -7,7 +7,8 @@ use proptest::{
     test_runner::{Config, RngAlgorithm, TestRng, TestRunner},
 };
 
-use crate::{Instant, Store};
+use crate::Store;
+pub use crate::fuzzing::model::day;
 
 /// A file of the outside corpora and cases, or None, said aloud, when they are not at hand.
 pub fn shared(path: &str) -> Option<PathBuf> {
@@ -25,11 +26,6 @@ pub fn store() -> (tempfile::TempDir, Store) {
     let dir = tempfile::tempdir().unwrap();
     let store = Store::open(dir.path()).unwrap();
     (dir, store)
-}
-
-/// The start of a day, counted from 2020-01-01.
-pub fn day(number: usize) -> Instant {
-    Instant::from_micros((18_262 + number as i64) * 86_400_000_000).unwrap()
 }
 
 /// Runs a property on the same cases every time. A failure prints the smallest case found.

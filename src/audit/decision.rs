@@ -133,8 +133,8 @@ impl View {
     pub(crate) fn decisions(&self, filter: &Filter) -> Result<Vec<Decision>> {
         let mut found = Vec::new();
         for kind in KINDS {
-            for sealed in self.records_of_kind(kind)? {
-                found.extend(Decision::new(sealed)?.filter(|decision| filter.takes(decision)));
+            for sealed in self.each_of_kind(kind) {
+                found.extend(Decision::new(sealed?)?.filter(|decision| filter.takes(decision)));
             }
         }
         found.sort_by_key(|decision| decision.sealed.position);

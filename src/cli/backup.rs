@@ -1,10 +1,6 @@
 //! `backup` and `restore`.
 
-use std::{
-    fs::File,
-    io::{BufReader, BufWriter},
-    path::PathBuf,
-};
+use std::{io::BufWriter, path::PathBuf};
 
 use serde_json::json;
 
@@ -52,9 +48,7 @@ pub struct Restore {
 impl Restore {
     pub fn run(self, context: &Context) -> Result<Reply> {
         let at = |error: Error| error.at(self.file.display());
-        let file = File::open(&self.file)
-            .map_err(|cause| at(Error::input(format!("cannot be read: {cause}"))))?;
-        let backup = store::Backup::read(BufReader::new(file)).map_err(at)?;
+        let backup = store::Backup::open(&self.file).map_err(at)?;
         let dir = context.new_dir();
         let view = Store::restore(&backup, &dir).map_err(at)?.view(Reader::owner(), AsOf::now())?;
         let text = format!("The store in {} is at commit {}.", dir.display(), view.pin().commit);

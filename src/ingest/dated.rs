@@ -8,13 +8,15 @@ use super::{
     json, plan, rows,
     table::{self, Table},
 };
-use crate::model::{Edition, Error, Result, Row};
+use crate::model::{Edition, Error, Result, Row, RowStream};
 
 /// What a file of rows or a plan asserts.
 #[derive(Clone, Debug, Default)]
 pub struct Dated {
     /// In the file's order.
     pub rows: Vec<Row>,
+    /// More rows, which follow those and are read as they are needed.
+    pub streams: Vec<RowStream>,
     /// In the plan's order.
     pub editions: Vec<Edition>,
     /// What the loader should know.

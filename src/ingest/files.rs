@@ -53,7 +53,7 @@ pub fn too_large(limit: u64) -> Error {
         .with_hint("split it, and load the parts one by one")
 }
 
-fn unreadable(error: io::Error) -> Error {
+pub fn unreadable(error: io::Error) -> Error {
     Error::input(match error.kind() {
         io::ErrorKind::NotFound => "there is no such file or folder".into(),
         _ => format!("it cannot be read: {error}"),

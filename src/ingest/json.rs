@@ -1,7 +1,8 @@
 //! JSON with exact numbers, no key twice, and lines in errors.
 
-use std::{borrow::Cow, collections::HashSet};
+use std::borrow::Cow;
 
+use foldhash::HashSet;
 use serde_json::Value;
 
 use crate::model::{Error, Result};
@@ -11,7 +12,7 @@ const RESERVED_KEY: &str = "$serde_json::private::Number";
 
 /// One JSON document. A key used twice in one object is refused.
 pub fn parse_json(text: &str) -> Result<Value> {
-    let value = serde_json::from_str(text).map_err(|error| invalid(&error, error.line()))?;
+    let value = serde_json::from_str(text).map_err(|error| invalid(&error, error.line(), 0))?;
     object_lines(text, 1)?;
     Ok(value)
 }
@@ -25,8 +26,13 @@ pub struct Located {
 
 /// Each value of JSON Lines, or of any other run of JSON documents.
 pub fn stream(text: &str) -> impl Iterator<Item = Result<Located>> {
+    stream_at(text, 1)
+}
+
+/// Like [`stream`], for text that starts on this line.
+pub fn stream_at(text: &str, first_line: usize) -> impl Iterator<Item = Result<Located>> {
     let mut values = serde_json::Deserializer::from_str(text).into_iter::<Value>();
-    let (mut done, mut line) = (0, 1);
+    let (mut done, mut line, above) = (0, first_line, first_line - 1);
     std::iter::from_fn(move || {
         let value = values.next()?;
         let start = text.len() - text[done..].trim_start_matches([' ', '\t', '\n', '\r']).len();
@@ -44,8 +50,8 @@ pub fn stream(text: &str) -> impl Iterator<Item = Result<Located>> {
                 })
             }
             // An unclosed row is only noticed on the next line, so its own line comes first.
-            Err(error) if text[start..].starts_with("{\"") => Err(invalid(&error, first)),
-            Err(error) => Err(invalid(&error, error.line())),
+            Err(error) if text[start..].starts_with("{\"") => Err(invalid(&error, first, above)),
+            Err(error) => Err(invalid(&error, above + error.line(), above)),
         })
     })
 }
@@ -59,8 +65,11 @@ pub fn count_objects(value: &Value) -> usize {
     }
 }
 
-fn invalid(error: &serde_json::Error, line: usize) -> Error {
-    let cause = error.to_string().replace(&format!(" at line {line} column"), " at column");
+/// `above` lines of the file come before the text that was parsed.
+fn invalid(error: &serde_json::Error, line: usize, above: usize) -> Error {
+    let noticed = above + error.line();
+    let place = if noticed == line { " at".into() } else { format!(" at line {noticed}") };
+    let cause = error.to_string().replace(&format!(" at line {}", error.line()), &place);
     Error::input(format!("this is not valid JSON: {cause}")).at(format!("line {line}")).with_hint(
         "JSON has double quotes, commas only between items, no comments, and at most 127 levels",
     )
@@ -77,7 +86,7 @@ fn object_lines(text: &str, mut line: usize) -> Result<Vec<usize>> {
             b'\n' => line += 1,
             b'{' => {
                 lines.push(line);
-                open.push(HashSet::new());
+                open.push(HashSet::with_capacity_and_hasher(7, Default::default()));
             }
             b'}' => drop(open.pop()),
             b'"' => {

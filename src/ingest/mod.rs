@@ -21,22 +21,25 @@ mod law;
 #[cfg(feature = "documents")]
 mod layout;
 mod mapping;
-mod markdown;
+pub(crate) mod markdown;
 mod oscal;
-mod outline;
+pub(crate) mod outline;
 #[cfg(feature = "documents")]
 mod pdf;
 mod plan;
 mod rows;
+mod stream;
 mod table;
 #[cfg(test)]
 mod tests;
-mod text;
+pub(crate) mod text;
 mod tree;
 mod xml;
 
 pub use dated::{Dated, read_dated, read_rows};
 pub use dates::{DateOrder, parse_moment};
+#[cfg(any(test, feature = "fuzzing"))]
+pub use decode::decode;
 pub use document::Document;
 pub use edition::read_edition;
 pub use files::read_text;
@@ -44,6 +47,7 @@ pub use format::Format;
 pub use json::{parse_json, stream as json_lines};
 pub use mapping::read_mapping;
 pub use rows::from_json as rows_from_json;
+pub use stream::stream_rows;
 
 /// What a loader can say about a file when its content does not.
 #[derive(Clone, Debug, Default)]

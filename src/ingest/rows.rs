@@ -28,8 +28,17 @@ const IGNORED: &[&str] = &["recorded", "commit", "hash"];
 
 /// JSON Lines, or a JSON array of rows.
 pub fn from_json(text: &str, file: &str, options: &Options) -> Result<Vec<Row>> {
+    from_json_at(text, (file, 1), options)
+}
+
+/// Like [`from_json`], for text that starts on this line of a file.
+pub fn from_json_at(
+    text: &str,
+    (file, first): (&str, usize),
+    options: &Options,
+) -> Result<Vec<Row>> {
     let mut rows = Vec::new();
-    for located in json::stream(text) {
+    for located in json::stream_at(text, first) {
         let located = located?;
         let items = match located.value {
             Value::Array(items) => items,

@@ -28,6 +28,11 @@ impl View {
     /// One `get`, without checking any pin.
     pub(crate) fn ask(&self, citation: &str, valid: Instant) -> Result<Read> {
         let mut read = Read { get: Some(citation.into()), ..Read::empty(valid) };
+        if let Some(passage) = self.leaf(citation, valid)? {
+            let address = passage.address.clone();
+            read.found.push(Found { address, passages: vec![passage], score: None });
+            return Ok(read);
+        }
         match self.resolve(citation, valid)? {
             Resolution::Ambiguous(candidates) => read.candidates = candidates,
             Resolution::One(address) => match self.find(&address, valid)? {
@@ -106,17 +111,18 @@ impl Inquiry {
     }
 
     /// Commits `record` with this inquiry's reader and reads.
-    pub(crate) fn seal(self, mut record: Record) -> Result<Sealed> {
+    pub(crate) fn seal(mut self, record: Record) -> Result<Sealed> {
         if self.view.is_imagined() {
             return Err(Error::input("nothing can be sealed on evidence that was never loaded"));
         }
-        record.actor = record.actor.or(self.scope().access.reader.clone());
-        record.reads = self.reads;
-        let batch = Batch::new().record(record);
-        self.view.store().seal(match self.key {
-            Some(key) => batch.key(key),
-            None => batch,
-        })
+        let (store, key) = (self.view.store().clone(), self.key.take());
+        store.seal(key.into_iter().fold(Batch::new().record(self.signed(record)), Batch::key))
+    }
+
+    /// `record` with this inquiry's reader and reads.
+    pub(crate) fn signed(self, record: Record) -> Record {
+        let actor = record.actor.or(self.scope().access.reader.clone());
+        Record { actor, reads: self.reads, ..record }
     }
 
     /// Lists `read`, then reads the wording that its parameters pin, and theirs in turn.

@@ -17,13 +17,18 @@ const MAX_PART_BYTES: usize = 1024;
 /// # Ok::<(), knowable::Error>(())
 /// ```
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
+#[serde(try_from = "String")]
 pub struct Address(String);
 
 impl Address {
     /// Joins parts that are already clean. An empty paragraph means the bare source.
     pub(crate) fn join(source: &str, paragraph: &str) -> Self {
-        Self(if paragraph.is_empty() { source.into() } else { format!("{source}#{paragraph}") })
+        Self(if paragraph.is_empty() { source.into() } else { [source, "#", paragraph].concat() })
+    }
+
+    /// An address as the store keeps it, which was cleaned on its way in.
+    pub(crate) fn stored(address: impl Into<String>) -> Self {
+        Self(address.into())
     }
 
     /// A source's name, trimmed and in NFC.
@@ -62,7 +67,8 @@ impl Address {
 }
 
 fn clean(what: &str, text: &str) -> Result<String> {
-    let text: String = text.trim().nfc().collect();
+    let text: String =
+        if text.is_ascii() { text.trim().into() } else { text.trim().nfc().collect() };
     let fault = if text.is_empty() {
         "is empty".to_string()
     } else if text.len() > MAX_PART_BYTES {
@@ -80,7 +86,14 @@ impl FromStr for Address {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
+        let is_clean = |part: &str| {
+            (1..=MAX_PART_BYTES).contains(&part.len())
+                && part.bytes().all(|it| it.is_ascii_graphic())
+        };
         Ok(match text.split_once('#') {
+            Some((source, paragraph)) if is_clean(source) && is_clean(paragraph) => {
+                Self(text.into())
+            }
             Some((source, paragraph)) => {
                 Self::join(&Self::clean_source(source)?, &Self::clean_paragraph(paragraph)?)
             }

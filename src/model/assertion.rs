@@ -1,6 +1,8 @@
 //! What a loader asserts: rows, and editions made of paragraphs.
 
-use super::{Address, Basis, Content, Instant, Labels};
+use std::{fmt, sync::Arc};
+
+use super::{Address, Basis, Content, Instant, Labels, Result};
 
 /// Where a row's span ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -98,6 +100,30 @@ impl Row {
     pub fn derived_from(mut self, citation: impl Into<String>) -> Self {
         self.derived_from.push(citation.into());
         self
+    }
+}
+
+type Sink<'a> = &'a mut dyn FnMut(Row) -> Result<()>;
+type Source = dyn Fn(Sink) -> Result<()> + Send + Sync;
+
+/// More rows than memory should hold. They can be read any number of times.
+#[derive(Clone)]
+pub struct RowStream(Arc<Source>);
+
+impl RowStream {
+    pub fn new(read: impl Fn(Sink) -> Result<()> + Send + Sync + 'static) -> Self {
+        Self(Arc::new(read))
+    }
+
+    /// Hands each row to `sink`, until either fails.
+    pub fn read(&self, sink: Sink) -> Result<()> {
+        self.0(sink)
+    }
+}
+
+impl fmt::Debug for RowStream {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("RowStream")
     }
 }
 

@@ -40,7 +40,7 @@ impl Content {
     }
 
     pub(crate) fn to_bytes(&self) -> Vec<u8> {
-        canonical::to_bytes(&canonical::to_value(self))
+        canonical::to_bytes(self)
     }
 
     /// This content with differences of typography alone taken out.
@@ -53,6 +53,9 @@ impl Content {
 
     /// True if the two differ in typography at most.
     pub(crate) fn says_the_same(&self, other: &Self) -> bool {
-        self == other || self.folded() == other.folded()
+        let texts = self.text.as_ref().zip(other.text.as_ref());
+        self == other
+            || (!texts.is_some_and(|(one, other)| typography::plainly_differ(one, other))
+                && self.folded() == other.folded())
     }
 }

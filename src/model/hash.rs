@@ -1,7 +1,8 @@
 //! BLAKE3 digests, one context per kind of thing hashed. See `formats/hashing.md`.
 
-use std::{fmt, str::FromStr};
+use std::{fmt, str::FromStr, sync::LazyLock};
 
+use blake3::hazmat::{ContextKey, HasherExt, hash_derive_key_context};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -14,11 +15,22 @@ pub struct Hash(pub(crate) [u8; 32]);
 impl Hash {
     /// Hashes `parts`, joined, in the context `knowable 1 KIND`.
     pub(crate) fn of(kind: &str, parts: &[&[u8]]) -> Self {
-        let mut hasher = blake3::Hasher::new_derive_key(&format!("knowable 1 {kind}"));
+        let mut hasher = Self::hasher(kind);
         for part in parts {
             hasher.update(part);
         }
         Self(hasher.finalize().into())
+    }
+
+    /// For input that comes bit by bit.
+    pub(crate) fn hasher(kind: &str) -> blake3::Hasher {
+        const FREQUENT: [&str; 3] = ["content", "leaf", "node"];
+        static KEYS: LazyLock<[ContextKey; 3]> = LazyLock::new(|| FREQUENT.map(key));
+        fn key(kind: &str) -> ContextKey {
+            hash_derive_key_context(&format!("knowable 1 {kind}"))
+        }
+        let kept = FREQUENT.iter().position(|frequent| *frequent == kind);
+        blake3::Hasher::new_from_context_key(&kept.map_or_else(|| key(kind), |at| KEYS[at]))
     }
 
     /// Hashes the canonical bytes of `value`.
@@ -56,12 +68,18 @@ impl FromStr for Hash {
 
 impl Serialize for Hash {
     fn serialize<S: serde::Serializer>(&self, out: S) -> std::result::Result<S::Ok, S::Error> {
-        out.collect_str(self)
+        match out.is_human_readable() {
+            true => out.serialize_str(&blake3::Hash::from(self.0).to_hex()),
+            false => self.0.serialize(out),
+        }
     }
 }
 
 impl<'de> Deserialize<'de> for Hash {
     fn deserialize<D: serde::Deserializer<'de>>(input: D) -> std::result::Result<Self, D::Error> {
-        String::deserialize(input)?.parse().map_err(serde::de::Error::custom)
+        match input.is_human_readable() {
+            true => String::deserialize(input)?.parse().map_err(serde::de::Error::custom),
+            false => Deserialize::deserialize(input).map(Self),
+        }
     }
 }

@@ -31,9 +31,9 @@ impl Frontier {
     }
 
     pub fn push(&mut self, leaf: Hash) {
-        let merges = self.size.trailing_ones() as usize;
-        let merged = self.peaks.split_off(self.peaks.len().saturating_sub(merges));
-        self.peaks.push(merged.iter().rev().fold(leaf, |right, left| node(left, &right)));
+        let kept = self.peaks.len().saturating_sub(self.size.trailing_ones() as usize);
+        let peak = self.peaks.drain(kept..).rev().fold(leaf, |right, left| node(&left, &right));
+        self.peaks.push(peak);
         self.size += 1;
     }
 

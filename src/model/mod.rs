@@ -18,11 +18,11 @@ pub(crate) mod typography;
 
 pub use access::{Access, Labels, Reader, check_name};
 pub use address::Address;
-pub use assertion::{Edition, End, Paragraph, Row};
+pub use assertion::{Edition, End, Paragraph, Row, RowStream};
 pub use content::Content;
 pub use error::{Error, ErrorKind, Result};
 pub use hash::Hash;
 pub use passage::{Basis, Passage, joined_text, wording};
 pub use read::{Found, Query, Read, Scope};
 pub use record::{Pin, Record};
-pub use time::{Instant, Moment, Span};
+pub use time::{DAY_MICROS, Instant, Moment, Span};

@@ -7,7 +7,7 @@ use time::{Date, Month, OffsetDateTime, format_description::well_known::Rfc3339}
 
 use super::{Error, Result};
 
-const DAY_MICROS: i64 = 86_400_000_000;
+pub const DAY_MICROS: i64 = 86_400_000_000;
 
 /// A point in UTC, to the microsecond, in the years 1 to 9999.
 ///
@@ -80,11 +80,20 @@ impl fmt::Display for Instant {
         let at = OffsetDateTime::UNIX_EPOCH + time::Duration::microseconds(micros);
         let (year, month, day) = (at.year(), u8::from(at.month()), at.day());
         let (hour, minute, second) = at.to_hms();
-        write!(f, "{year:04}-{month:02}-{day:02}T{hour:02}:{minute:02}:{second:02}")?;
-        match at.microsecond() {
-            0 => f.write_str("Z"),
-            fraction => write!(f, ".{fraction:06}Z"),
+        // By hand, since a manifest holds dozens and `write!` is ten times slower.
+        let mut text = *b"0000-00-00T00:00:00.000000Z";
+        let (year, fraction) = (year.unsigned_abs(), at.microsecond());
+        let [month, day, hour, minute, second] = [month, day, hour, minute, second].map(u32::from);
+        let numbers = [year, month, day, hour, minute, second, fraction];
+        for (mut number, mut end) in numbers.into_iter().zip([4, 7, 10, 13, 16, 19, 26]) {
+            while number > 0 {
+                end -= 1;
+                (text[end], number) = (b'0' + (number % 10) as u8, number / 10);
+            }
         }
+        let last = if fraction == 0 { 19 } else { 26 };
+        text[last] = b'Z';
+        f.write_str(str::from_utf8(&text[..=last]).map_err(|_| fmt::Error)?)
     }
 }
 

@@ -33,6 +33,15 @@ pub fn fold(text: &str) -> String {
     without_zero_cents(out)
 }
 
+/// A quick test that two texts fold differently: their letters part before either leaves ASCII.
+pub fn plainly_differ(one: &str, other: &str) -> bool {
+    let counts = |byte: &u8| byte.is_ascii_alphabetic() || !byte.is_ascii();
+    let pairs = one.bytes().filter(counts).zip(other.bytes().filter(counts));
+    pairs
+        .take_while(|(one, other)| one.is_ascii() && other.is_ascii())
+        .any(|(one, other)| one != other)
+}
+
 fn plain(ch: char) -> Option<&'static str> {
     Some(match ch {
         '"' | '`' | '´' | '«' | '»' | '‹' | '›' | '\u{2018}'..='\u{201f}' | '′' | '″' => {

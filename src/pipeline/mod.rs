@@ -17,6 +17,7 @@
 pub(crate) mod act;
 mod answer;
 mod author;
+mod batch;
 mod builtin;
 mod checkers;
 #[cfg(feature = "llm")]
@@ -45,6 +46,7 @@ mod tool;
 mod tools;
 mod verify;
 
+pub(crate) use batch::Runs;
 #[cfg(feature = "llm")]
 pub(crate) use config::Config;
 pub use declared::Declaration;

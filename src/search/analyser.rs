@@ -1,15 +1,19 @@
 //! From text to terms. Any change here moves scores, and needs a new `ANALYSER` version.
 
-use std::{collections::BTreeMap, ops::Range};
+use std::ops::Range;
 
-use rust_stemmers::{Algorithm, Stemmer};
+use foldhash::HashMap;
 use serde_json::Value;
 use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
 
-use crate::model::Content;
+use super::language::Language;
+use crate::model::{Content, typography::is_dash};
 
 /// Longer words, such as encoded keys, are cut to this many characters.
 const MAX_WORD_CHARS: usize = 64;
+/// A longer run of joined words is a path or a table, not a citation.
+const MAX_CODE_WORDS: usize = 10;
+const MAX_WORDS_REMEMBERED: usize = 300_000;
 
 /// Scripts written without spaces get a term for each character.
 fn stands_alone(ch: char) -> bool {
@@ -18,79 +22,154 @@ fn stands_alone(ch: char) -> bool {
 
 /// Where each word lies in `text`. The `s` of a possessive is no word.
 pub fn words(text: &str) -> Vec<Range<usize>> {
-    let mut words: Vec<Range<usize>> = Vec::new();
-    let mut open = false;
-    for (at, ch) in text.char_indices() {
-        let end = at + ch.len_utf8();
-        let joins = ch.is_alphanumeric() || is_combining_mark(ch) || ch == '\u{ad}';
-        match words.last_mut() {
-            Some(word) if open && joins && !stands_alone(ch) => word.end = end,
-            _ => {
-                words.extend(ch.is_alphanumeric().then_some(at..end));
-                open = ch.is_alphanumeric() && !stands_alone(ch);
+    let (bytes, mut words, mut at) = (text.as_bytes(), Vec::with_capacity(text.len() / 4), 0);
+    let joins = |ch: &char| {
+        (ch.is_alphanumeric() || is_combining_mark(*ch) || *ch == '\u{ad}') && !stands_alone(*ch)
+    };
+    while let Some(first) = text[at..].chars().next() {
+        let start = at;
+        at += first.len_utf8();
+        if !first.is_alphanumeric() {
+            continue;
+        }
+        while !stands_alone(first) {
+            at += bytes[at..].iter().take_while(|byte| byte.is_ascii_alphanumeric()).count();
+            match text[at..].chars().next().filter(|ch| !ch.is_ascii() && joins(ch)) {
+                Some(ch) => at += ch.len_utf8(),
+                None => break,
             }
         }
+        let owner = || text[..start].strip_suffix(['\'', '’']);
+        if !(matches!(bytes[start..at], [b's' | b'S'])
+            && owner().is_some_and(|owner| owner.ends_with(char::is_alphanumeric)))
+        {
+            words.push(start..at);
+        }
     }
-    words.retain(|word| {
-        let owner = text[..word.start].strip_suffix(['\'', '’']);
-        !(matches!(&text[word.clone()], "s" | "S")
-            && owner.is_some_and(|owner| owner.ends_with(char::is_alphanumeric)))
-    });
     words
 }
 
-/// A word in lower case, without accents, stemmed.
-pub fn term(word: &str) -> String {
-    let plain = if word.is_ascii() {
-        word[..word.len().min(MAX_WORD_CHARS)].to_ascii_lowercase()
-    } else {
-        let letters = word.nfkd().filter(|ch| !matches!(ch, '\u{300}'..='\u{36f}' | '\u{ad}'));
-        letters.flat_map(char::to_lowercase).take(MAX_WORD_CHARS).collect()
-    };
-    Stemmer::create(Algorithm::English).stem(&plain).into_owned()
+/// A word in lower case, without accents. It is never empty, and holds no white space.
+pub fn plain(word: &str) -> String {
+    if word.is_ascii() {
+        return word[..word.len().min(MAX_WORD_CHARS)].to_ascii_lowercase();
+    }
+    let kept = |ch: &char| !matches!(ch, '\u{300}'..='\u{36f}' | '\u{ad}') && !ch.is_whitespace();
+    let letters = word.nfkd().filter(kept).flat_map(char::to_lowercase).take(MAX_WORD_CHARS);
+    let plain = String::from_iter(letters).replace('ß', "ss").replace('œ', "oe").replace('æ', "ae");
+    if plain.is_empty() { "_".into() } else { plain }
 }
 
+/// The terms of a text that is known to be English.
 pub fn terms(text: &str) -> Vec<String> {
-    words(text).into_iter().map(|word| term(&text[word])).collect()
+    words(text).into_iter().map(|word| Language::English.stem(&plain(&text[word]))).collect()
 }
 
-/// The terms of a passage's text; without text, those of the strings in its data.
-pub fn content_terms(content: &Content) -> Vec<String> {
-    fn strings(value: &Value, into: &mut Vec<String>) {
-        match value {
-            Value::String(text) => into.extend(terms(text)),
-            Value::Array(items) => items.iter().for_each(|item| strings(item, into)),
-            Value::Object(fields) => fields.values().for_each(|field| strings(field, into)),
-            Value::Null | Value::Bool(_) | Value::Number(_) => {}
+/// Where each code lies: words joined by marks, with a digit among them, such as `AC-2(1)`.
+pub fn codes<'a>(
+    text: &'a str,
+    words: &'a [Range<usize>],
+) -> impl Iterator<Item = &'a [Range<usize>]> {
+    let runs = words.chunk_by(move |one, next| {
+        let gap = &text.as_bytes()[one.end..next.start];
+        gap != b" "
+            && (matches!(gap, b"." | b"/" | b"(" | b")(" | b").")
+                || text[one.end..next.start].parse().is_ok_and(is_dash))
+    });
+    runs.filter(move |run| {
+        let has_digit =
+            |word: &Range<usize>| text[word.clone()].bytes().any(|it| it.is_ascii_digit());
+        (2..=MAX_CODE_WORDS).contains(&run.len()) && run.iter().any(has_digit)
+    })
+}
+
+/// The term of a whole code: `AC-02(1)` gives `ac.2.1`.
+pub fn code_term(text: &str, code: &[Range<usize>]) -> String {
+    let parts = code.iter().map(|word| {
+        let plain = plain(&text[word.clone()]);
+        // The zeros of `0.05` count; those of `AC-02` are padding.
+        match plain.trim_start_matches('0') {
+            rest if rest.is_empty() || text[..word.start].ends_with('.') => plain,
+            rest => rest.into(),
         }
-    }
-    let mut found = content.text.as_deref().map(terms).unwrap_or_default();
-    if let (None, Some(data)) = (&content.text, &content.data) {
-        strings(data, &mut found);
-    }
-    found
+    });
+    Vec::from_iter(parts).join(".")
 }
 
-/// What a query asks for.
-pub struct Asked {
-    /// Each term, with how often the query has it. Scores are summed in this order.
-    pub terms: BTreeMap<String, u32>,
-    /// Runs of terms that a hit must hold.
-    pub phrases: Vec<Vec<String>>,
+struct Word {
+    plain: String,
+    tells: Option<Language>,
+    /// Empty until it is needed.
+    terms: [String; Language::ALL.len()],
 }
 
-impl Asked {
-    /// Only a pair of double quotes means anything. A lone one is punctuation, like all the rest.
-    pub fn parse(query: &str) -> Self {
-        let mut asked = Self { terms: BTreeMap::new(), phrases: Vec::new() };
-        let parts: Vec<_> = query.split(['"', '“', '”']).collect();
-        for (index, part) in parts.iter().enumerate() {
-            let found = terms(part);
-            found.iter().for_each(|term| *asked.terms.entry(term.clone()).or_default() += 1);
-            if index % 2 == 1 && index + 1 < parts.len() && !found.is_empty() {
-                asked.phrases.push(found);
+/// The terms of one content.
+pub struct Analysed<'a> {
+    pub language: Language,
+    /// One for each word, in order. Their count is the content's length.
+    pub words: Vec<&'a str>,
+    pub codes: Vec<String>,
+}
+
+/// Remembers the words that it has met, since stemming is most of the work.
+#[derive(Default)]
+pub struct Analyser {
+    numbers: HashMap<Box<str>, usize>,
+    words: Vec<Word>,
+}
+
+impl Analyser {
+    /// The terms of a passage's text; without text, those of the strings in its data.
+    pub fn content(&mut self, content: &Content) -> Analysed<'_> {
+        fn strings<'a>(value: &'a Value, into: &mut Vec<&'a str>) {
+            match value {
+                Value::String(text) => into.push(text),
+                Value::Array(items) => items.iter().for_each(|item| strings(item, into)),
+                Value::Object(fields) => fields.values().for_each(|field| strings(field, into)),
+                Value::Null | Value::Bool(_) | Value::Number(_) => {}
             }
         }
-        asked
+        let mut texts = Vec::from_iter(content.text.as_deref());
+        if let (None, Some(data)) = (&content.text, &content.data) {
+            strings(data, &mut texts);
+        }
+        self.texts(&texts)
+    }
+
+    pub fn texts(&mut self, texts: &[&str]) -> Analysed<'_> {
+        if self.words.len() > MAX_WORDS_REMEMBERED {
+            *self = Self::default();
+        }
+        let (mut numbers, mut found, mut votes) = (Vec::new(), Vec::new(), [0; 3]);
+        for text in texts {
+            let words = words(text);
+            numbers.extend(words.iter().map(|word| self.number(&text[word.clone()])));
+            found.extend(codes(text, &words).map(|code| code_term(text, code)));
+        }
+        for language in numbers.iter().filter_map(|number| self.words[*number].tells) {
+            votes[language as usize] += 1;
+        }
+        let language = Language::elected(votes);
+        for number in &numbers {
+            let Word { plain, terms, .. } = &mut self.words[*number];
+            if terms[language as usize].is_empty() {
+                terms[language as usize] = language.stem(plain);
+            }
+        }
+        let words = numbers.iter().map(|number| &*self.words[*number].terms[language as usize]);
+        Analysed { language, words: words.collect(), codes: found }
+    }
+
+    fn number(&mut self, word: &str) -> usize {
+        if let Some(number) = self.numbers.get(word) {
+            return *number;
+        }
+        let plain = plain(word);
+        self.words.push(Word {
+            tells: Language::told_by(word, &plain),
+            plain,
+            terms: Default::default(),
+        });
+        *self.numbers.entry(word.into()).or_insert(self.words.len() - 1)
     }
 }

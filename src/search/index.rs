@@ -1,158 +1,134 @@
-//! The text index: an append-only cache of the terms of each distinct content.
-//!
-//! It covers the contents with ids below some count. The scorer reads any others from the store,
-//! so an index that lags, is locked or is lost costs time and never changes an answer.
+//! The directory of the text index: opening it, keeping it up to date, and doing without it.
 
 use std::{
     fs,
-    panic::{AssertUnwindSafe, catch_unwind},
+    io::{self, BufWriter, Write},
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex},
 };
 
-use tantivy::{
-    DocSet, Index, IndexWriter, SegmentReader, TERMINATED, TantivyDocument, TantivyError, Term,
-    postings::Postings,
-    schema::{FAST, Field, IndexRecordOption, Schema, TextFieldIndexing, TextOptions},
-};
+use tantivy::{Directory, directory::MmapDirectory};
 
-use super::{ANALYSER, analyser};
+use super::postings::{self, Postings};
 use crate::{
-    model::{Error, Reader, Result},
-    store::{AsOf, Store, View},
+    model::{Error, Instant, Reader, Result},
+    store::{AsOf, Census, Columns, Fit, Store, View, locked},
 };
 
 /// A search reads up to this many contents from the store before it pays for an index commit.
 const TOLERATED_LAG: u64 = 256;
-const WRITER_MEMORY_BYTES: usize = 64 << 20;
-
-const TERMS: Field = Field::from_field_id(0);
-const ID: Field = Field::from_field_id(1);
-const LENGTH: Field = Field::from_field_id(2);
-
-fn schema() -> Schema {
-    // Phrases are checked against the verified content, so the index needs no positions.
-    let indexing = TextFieldIndexing::default()
-        .set_tokenizer("whitespace")
-        .set_fieldnorms(false)
-        .set_index_option(IndexRecordOption::WithFreqs);
-    let mut schema = Schema::builder();
-    schema.add_text_field("terms", TextOptions::default().set_indexing_options(indexing));
-    schema.add_u64_field("id", FAST);
-    schema.add_u64_field("length", FAST);
-    schema.build()
-}
-
-/// Runs tantivy, which may panic on a damaged file.
-fn guarded<T>(work: impl FnOnce() -> tantivy::Result<T>) -> Result<T> {
-    let outcome = catch_unwind(AssertUnwindSafe(work));
-    let outcome = outcome.unwrap_or(Err(TantivyError::InternalError("it is unreadable".into())));
-    outcome.map_err(|cause| Error::unavailable(format!("the text index failed: {cause}")))
-}
-
-/// One committed state of the index.
-#[derive(Default)]
-pub struct Snapshot {
-    /// Each segment, with the content id of each of its documents.
-    segments: Vec<(SegmentReader, Vec<u32>)>,
-    /// The number of terms of each content covered, by id.
-    pub lengths: Vec<u32>,
-}
-
-impl Snapshot {
-    /// Fails unless the index in `dir` is whole, and was built from the contents of this store.
-    fn open(dir: &Path, view: &View) -> Result<Self> {
-        let (snapshot, mark) = guarded(|| {
-            let index = Index::open_in_dir(dir)?;
-            let metas = index.load_metas()?;
-            let broken = || TantivyError::InternalError("it is damaged".into());
-            if !index.validate_checksum()?.is_empty() {
-                return Err(broken());
-            }
-            let count = metas.segments.iter().map(|meta| meta.max_doc() as usize).sum();
-            let mut snapshot = Self { segments: Vec::new(), lengths: vec![u32::MAX; count] };
-            for meta in metas.segments {
-                let segment = SegmentReader::open(&index.segment(meta))?;
-                let columns = segment.fast_fields();
-                let (id, length) = (columns.u64("id")?, columns.u64("length")?);
-                let mut ids = Vec::with_capacity(segment.max_doc() as usize);
-                for doc in 0..segment.max_doc() {
-                    let (id, length) = id.first(doc).zip(length.first(doc)).ok_or_else(broken)?;
-                    *snapshot.lengths.get_mut(id as usize).ok_or_else(broken)? = length as u32;
-                    ids.push(id as u32);
-                }
-                snapshot.segments.push((segment, ids));
-            }
-            Ok((snapshot, metas.payload))
-        })?;
-        // The index may be ahead of the view's tables, so its mark is checked against the latest.
-        let latest = view.store().view(Reader::owner(), AsOf::now())?;
-        if snapshot.lengths.contains(&u32::MAX) || mark != Some(mark_of(&latest, snapshot.count())?)
-        {
-            return Err(Error::unavailable("the text index was built from other content"));
-        }
-        Ok(snapshot)
-    }
-
-    pub fn count(&self) -> u64 {
-        self.lengths.len() as u64
-    }
-
-    /// Calls `found` with each covered content that holds `term`, and how often it does.
-    pub fn postings(&self, term: &str, mut found: impl FnMut(u64, u32)) -> Result<()> {
-        let term = Term::from_field_text(TERMS, term);
-        guarded(|| {
-            for (segment, ids) in &self.segments {
-                let inverted = segment.inverted_index(TERMS)?;
-                let postings = inverted.read_postings(&term, IndexRecordOption::WithFreqs)?;
-                let Some(mut postings) = postings else { continue };
-                while postings.doc() != TERMINATED {
-                    found(ids[postings.doc() as usize].into(), postings.term_freq());
-                    postings.advance();
-                }
-            }
-            Ok(())
-        })
-    }
-}
-
-/// Names what an index of `count` contents was built from, and how.
-fn mark_of(view: &View, count: u64) -> Result<String> {
-    let last = count.checked_sub(1).map(|id| view.content(id)).transpose()?;
-    let last = last.map(|(hash, _)| hash.to_string()).unwrap_or_default();
-    let (store, erasure) = (&view.pin().store, view.last_erasure().unwrap_or(0));
-    Ok(format!("{ANALYSER} {store} {erasure} {count} {last}"))
-}
+/// Smaller columns are built in about the time that opening their file takes.
+const MIN_MARKS_SAVED: usize = if cfg!(test) { 10 } else { 20_000 };
+/// A larger part of the index is verified by `check`, and not each time it is opened.
+const MAX_BYTES_VERIFIED: u64 = 4 << 20;
 
 fn index_dir(store: &Store) -> PathBuf {
     store.dir().join("index")
 }
 
-type Cached = Mutex<Option<Arc<Snapshot>>>;
+fn postings_dir(store: &Store) -> PathBuf {
+    index_dir(store).join("postings")
+}
 
-fn with_cached<T>(store: &Store, work: impl FnOnce(&mut Option<Arc<Snapshot>>) -> T) -> T {
-    let slot = store.attachment().get_or_init(|| Box::new(Cached::default()));
-    match slot.downcast_ref::<Cached>() {
-        Some(cached) => work(&mut cached.lock().unwrap_or_else(PoisonError::into_inner)),
-        None => work(&mut None),
+/// What a store has open.
+#[derive(Default)]
+struct Open {
+    postings: Mutex<Option<(Arc<Postings>, Option<u64>)>>,
+    columns: Mutex<Option<Arc<Columns>>>,
+}
+
+fn with_open<T>(store: &Store, work: impl FnOnce(&Open) -> T) -> T {
+    match store.attachment().get_or_init(|| Box::new(Open::default())).downcast_ref() {
+        Some(open) => work(open),
+        None => work(&Open::default()),
     }
 }
 
-/// The best snapshot to be had for `view` without waiting for another process.
-pub fn snapshot(view: &View) -> Result<Arc<Snapshot>> {
-    let (store, wanted) = (view.store(), view.content_count()?);
-    let lags = |snapshot: &Snapshot| wanted.saturating_sub(snapshot.count()) > TOLERATED_LAG;
-    Ok(with_cached(store, |cached| {
-        if let Some(snapshot) = cached.as_ref().filter(|snapshot| !lags(snapshot)) {
-            return snapshot.clone();
+fn close(store: &Store) {
+    with_open(store, |open| {
+        locked(&open.postings).take();
+        locked(&open.columns).take();
+    });
+}
+
+fn open_postings(view: &View, thorough: bool) -> Result<Postings> {
+    let dir = postings_dir(view.store());
+    let sizes = fs::read_dir(&dir).map_err(failed)?.flatten().flat_map(|file| file.metadata());
+    let is_small = sizes.map(|about| about.len()).sum::<u64>() <= MAX_BYTES_VERIFIED;
+    Postings::open(&dir, view, thorough || is_small)
+}
+
+fn open_columns(store: &Store, thorough: bool) -> Result<Columns> {
+    let dir = MmapDirectory::open(index_dir(store)).map_err(failed)?;
+    let file = dir.open_read(Path::new("columns")).map_err(failed)?.read_bytes().map_err(failed)?;
+    let is_small = file.len() as u64 <= MAX_BYTES_VERIFIED;
+    Columns::read(file, thorough || is_small)
+}
+
+/// The best postings to be had for `view` without waiting for another process.
+pub fn postings(view: &View) -> Result<Arc<Postings>> {
+    let (store, wanted, erasure) = (view.store(), view.content_count()?, view.last_erasure());
+    let lags = |postings: &Postings| wanted.saturating_sub(postings.count()) > TOLERATED_LAG;
+    Ok(with_open(store, |open| {
+        let mut kept = locked(&open.postings);
+        if let Some((postings, _)) = kept.as_ref().filter(|it| !lags(&it.0) && it.1 == erasure) {
+            return postings.clone();
         }
-        let open = || Snapshot::open(&index_dir(store), view).unwrap_or_default();
-        let mut snapshot = open();
-        if lags(&snapshot) && !view.is_imagined() && update(store, Work::CatchUp(0)).is_ok() {
-            snapshot = open();
+        let open = || open_postings(view, false).unwrap_or_default();
+        let mut postings = open();
+        if lags(&postings) && !view.is_imagined() && update(store, Work::CatchUp(0)).is_ok() {
+            postings = open();
         }
-        cached.insert(Arc::new(snapshot)).clone()
+        kept.insert((Arc::new(postings), erasure)).0.clone()
     }))
+}
+
+/// Columns that suit `view`: those in hand, those on disk, or new ones. Says whether they are new.
+fn columns(view: &View) -> Result<(Arc<Columns>, Fit, bool)> {
+    with_open(view.store(), |open| {
+        let mut kept = locked(&open.columns);
+        let saved = std::iter::once_with(|| open_columns(view.store(), false).ok().map(Arc::new));
+        for columns in kept.clone().into_iter().chain(saved.flatten()) {
+            if let Some(fit) = columns.fit(view)? {
+                return Ok((kept.insert(columns).clone(), fit, false));
+            }
+        }
+        let columns = Arc::new(Columns::build(view)?);
+        let fit = columns.fit(view)?.ok_or_else(postings::broken)?;
+        if !view.is_imagined() {
+            *kept = Some(columns.clone());
+        }
+        Ok((columns, fit, !view.is_imagined()))
+    })
+}
+
+pub fn census(view: &View, valid: Instant) -> Result<Census> {
+    let (columns, fit, are_new) = columns(view)?;
+    if are_new {
+        // Failing to save them costs the next process time, and nothing else.
+        let _ = save(view.store(), &columns, false);
+    }
+    view.census(columns, fit, valid)
+}
+
+fn save(store: &Store, columns: &Columns, wait: bool) -> Result<()> {
+    if columns.marks() < MIN_MARKS_SAVED {
+        return Ok(());
+    }
+    let (_lock, dir) = (lock(store, wait)?, index_dir(store));
+    // Columns from before an erasure must not outlive it.
+    if columns.erasure() != store.view(Reader::owner(), AsOf::now())?.last_erasure() {
+        return Ok(());
+    }
+    let write = || -> io::Result<()> {
+        fs::create_dir_all(&dir)?;
+        let mut out = BufWriter::new(fs::File::create(dir.join("columns.new"))?);
+        columns.write(&mut out)?;
+        out.flush()?;
+        out.get_ref().sync_all()?;
+        fs::rename(dir.join("columns.new"), dir.join("columns"))
+    };
+    write().map_err(failed)
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -160,11 +136,10 @@ enum Work {
     /// Adds what is missing, if that is more than this many contents.
     CatchUp(u64),
     Merge,
-    Rebuild,
 }
 
 fn failed(cause: impl std::fmt::Display) -> Error {
-    Error::unavailable(format!("the text index cannot be written: {cause}"))
+    Error::unavailable(format!("the text index cannot be used: {cause}"))
 }
 
 /// The right to change the index. It ends when the file is dropped.
@@ -176,80 +151,75 @@ fn lock(store: &Store, wait: bool) -> Result<fs::File> {
 
 /// Deletes the index, and keeps anyone from building one while the returned lock lives.
 pub fn remove(store: &Store) -> Result<fs::File> {
-    with_cached(store, Option::take);
+    close(store);
     let lock = lock(store, true)?;
     match fs::remove_dir_all(index_dir(store)) {
-        Err(cause) if cause.kind() != std::io::ErrorKind::NotFound => Err(failed(cause)),
+        Err(cause) if cause.kind() != io::ErrorKind::NotFound => Err(failed(cause)),
         _ => Ok(lock),
     }
 }
 
 fn update(store: &Store, work: Work) -> Result<()> {
-    let _lock = lock(store, !matches!(work, Work::CatchUp(_)))?;
-    let (dir, view) = (index_dir(store), store.view(Reader::owner(), AsOf::now())?);
-    let kept = Snapshot::open(&dir, &view).ok().filter(|_| work != Work::Rebuild);
-    let missing = kept.as_ref().map_or(0, Snapshot::count)..view.content_count()?;
-    if matches!(work, Work::CatchUp(lag) if missing.end.saturating_sub(missing.start) <= lag) {
-        return Ok(());
+    let _lock = lock(store, work == Work::Merge)?;
+    let view = store.view(Reader::owner(), AsOf::now())?;
+    let kept = open_postings(&view, false).ok();
+    let missing = view.content_count()?.saturating_sub(kept.as_ref().map_or(0, Postings::count));
+    match work {
+        Work::CatchUp(lag) if missing <= lag => Ok(()),
+        _ => postings::extend(&postings_dir(store), &view, kept, work == Work::Merge),
     }
-    if kept.is_none() {
-        // A missing directory is the usual case here; any other fault shows when it is made.
-        let _ = fs::remove_dir_all(&dir);
-        fs::create_dir(&dir).map_err(failed)?;
-    }
-    let mut writer: IndexWriter = guarded(|| {
-        let index = match kept {
-            Some(_) => Index::open_in_dir(&dir)?,
-            None => Index::create_in_dir(&dir, schema())?,
-        };
-        index.writer_with_num_threads(1, WRITER_MEMORY_BYTES)
-    })?;
-    let mark = mark_of(&view, missing.end)?;
-    for id in missing {
-        let terms = analyser::content_terms(&view.content(id)?.1);
-        let mut document = TantivyDocument::new();
-        document.add_text(TERMS, terms.iter().map(|t| escaped(t)).collect::<Vec<_>>().join(" "));
-        document.add_u64(ID, id);
-        document.add_u64(LENGTH, terms.len() as u64);
-        guarded(|| writer.add_document(document))?;
-    }
-    guarded(|| {
-        let mut commit = writer.prepare_commit()?;
-        commit.set_payload(&mark);
-        commit.commit()?;
-        let segments = writer.index().searchable_segment_ids()?;
-        if work == Work::Merge && segments.len() > 1 {
-            writer.merge(&segments).wait()?;
-        }
-        writer.wait_merging_threads()
-    })
-}
-
-/// A term as the index holds it. Unicode decomposition can leave a term empty, or put a space in it.
-pub fn escaped(term: &str) -> String {
-    if term.is_empty() { "_".into() } else { term.replace(' ', "_") }
 }
 
 impl Store {
     /// Brings the index up to date if it lags enough to slow a search.
     pub(crate) fn refresh_index(&self) -> Result<()> {
-        update(self, Work::CatchUp(TOLERATED_LAG))
+        update(self, Work::CatchUp(TOLERATED_LAG))?;
+        self.refresh_columns(false)
+    }
+
+    fn refresh_columns(&self, wait: bool) -> Result<()> {
+        let view = self.view(Reader::owner(), AsOf::now())?;
+        if view.record_count() < MIN_MARKS_SAVED as u64 {
+            return Ok(());
+        }
+        match columns(&view)? {
+            (columns, _, true) => save(self, &columns, wait),
+            _ => Ok(()),
+        }
     }
 
     /// Indexes all content into one segment, from nothing if `afresh`.
     pub(crate) fn reindex(&self, afresh: bool) -> Result<()> {
-        self.index_with(if afresh { Work::Rebuild } else { Work::Merge })
+        if afresh {
+            remove(self)?;
+        }
+        update(self, Work::Merge)?;
+        close(self);
+        self.refresh_columns(true)
     }
 
     /// Indexes what is missing as one more segment.
     #[cfg(test)]
-    pub(super) fn add_segment(&self) -> Result<()> {
-        self.index_with(Work::CatchUp(0))
+    pub(crate) fn add_segment(&self) -> Result<()> {
+        update(self, Work::CatchUp(0))?;
+        close(self);
+        self.refresh_columns(true)
     }
 
-    fn index_with(&self, work: Work) -> Result<()> {
-        update(self, work)?;
-        with_cached(self, Option::take);
-        Ok(())
+    /// One sentence for each fault found. A damaged index is deleted, for the next search to build.
+    pub(crate) fn check(&self) -> Result<Vec<String>> {
+        let mut faults = self.check_tables()?;
+        if !faults.is_empty() {
+            return Ok(faults);
+        }
+        let view = self.view(Reader::owner(), AsOf::now())?;
+        // What a search would refuse to open cannot change an answer.
+        let postings = open_postings(&view, false).is_ok() && open_postings(&view, true).is_err();
+        let columns = open_columns(self, false).is_ok() && open_columns(self, true).is_err();
+        if postings || columns {
+            let mended = remove(self).map_or("", |_| ", and will be built again");
+            faults.push(format!("the text index fails a checksum{mended}"));
+        }
+        Ok(faults)
     }
 }

@@ -5,8 +5,14 @@
 //! those of a fresh store that holds nothing else. `formats/search.md` specifies both halves.
 
 mod analyser;
+mod asked;
+mod bits;
+mod corpus;
 mod erase;
 mod index;
+mod language;
+mod postings;
+mod ranking;
 mod scorer;
 mod snippet;
 
@@ -15,7 +21,7 @@ pub use scorer::Hit;
 pub(crate) use snippet::snippet;
 
 /// The version of the way that text becomes terms.
-pub(crate) const ANALYSER: &str = "english/1";
+pub(crate) const ANALYSER: &str = "snowball/1";
 /// The version of the way that terms become scores.
 pub(crate) const SCORER: &str = "bm25/1";
 

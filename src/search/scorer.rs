@@ -1,23 +1,32 @@
 //! BM25 over the passages that one view shows at one valid time.
 
 use std::{
-    collections::{BTreeSet, HashMap},
-    sync::{Arc, Mutex, PoisonError},
+    collections::{BTreeMap, BTreeSet},
+    sync::{Arc, Mutex},
 };
 
 use serde_json::Value;
 
 use super::{
-    analyser::{self, Asked},
-    index::{self, Snapshot},
+    analyser::Analyser,
+    asked::Asked,
+    bits::Bits,
+    corpus::{Corpus, K1},
+    index,
+    postings::broken,
+    ranking::Ranking,
 };
 use crate::{
-    model::{Address, Instant, Passage, Query, Result, typography},
-    store::{Version, View},
+    model::{Address, ErrorKind, Instant, Passage, Query, Result, typography},
+    store::{View, locked},
 };
 
-const K1: f64 = 1.2;
-const B: f64 = 0.75;
+/// A view keeps the corpora of this many valid times.
+const CORPORA_KEPT: usize = 3;
+/// When phrases or fields turn hits away, the next try ranks this many times more.
+const DEEPER: usize = 8;
+/// A paragraph's own number counts for twice the most that a term in its text can.
+const NUMBER_WEIGHT: f64 = 2.0 * (K1 + 1.0);
 
 /// A passage that matches a query.
 #[derive(Clone, Debug, serde::Serialize)]
@@ -30,83 +39,6 @@ pub struct Hit {
     pub passage: Passage,
 }
 
-/// The visible passages at one valid time, numbered in address order.
-struct Corpus {
-    valid: Instant,
-    index: Arc<Snapshot>,
-    versions: Vec<Version>,
-    lengths: Vec<u32>,
-    /// The passages that hold each content that the index covers.
-    by_content: HashMap<u64, Vec<usize>>,
-    /// The postings of the passages that it does not cover.
-    unindexed: HashMap<String, Vec<(usize, u32)>>,
-    /// How many passages have any term, and their mean length.
-    count: f64,
-    mean_length: f64,
-}
-
-impl Corpus {
-    fn build(view: &View, valid: Instant) -> Result<Self> {
-        let (index, versions) = (index::snapshot(view)?, view.all_in_force(valid)?);
-        // Content of an imagined commit has ids that a real one may since have taken.
-        let covered = index.count().min(view.stored_content_count()?);
-        let mut by_content = HashMap::<_, Vec<_>>::new();
-        let mut unindexed = HashMap::<_, Vec<_>>::new();
-        let mut lengths = Vec::with_capacity(versions.len());
-        for (passage, id) in versions.iter().map(Version::content_id).enumerate() {
-            if id < covered {
-                by_content.entry(id).or_default().push(passage);
-                lengths.push(index.lengths[id as usize]);
-                continue;
-            }
-            let mut terms = analyser::content_terms(&view.content(id)?.1);
-            lengths.push(terms.len() as u32);
-            terms.sort_unstable();
-            for run in terms.chunk_by(|one, other| one == other) {
-                unindexed.entry(run[0].clone()).or_default().push((passage, run.len() as u32));
-            }
-        }
-        let count = lengths.iter().filter(|length| **length > 0).count() as f64;
-        let mean_length = lengths.iter().copied().map(u64::from).sum::<u64>() as f64 / count;
-        Ok(Self { valid, index, versions, lengths, by_content, unindexed, count, mean_length })
-    }
-
-    /// Each visible passage that holds `term`, and how often it does.
-    fn postings(&self, term: &str) -> Result<Vec<(usize, u32)>> {
-        let mut postings = self.unindexed.get(term).cloned().unwrap_or_default();
-        self.index.postings(&index::escaped(term), |id, frequency| {
-            let passages = self.by_content.get(&id).into_iter().flatten();
-            postings.extend(passages.map(|passage| (*passage, frequency)));
-        })?;
-        Ok(postings)
-    }
-
-    /// Every passage with all the terms of all phrases and any term at all, best first.
-    fn ranked(&self, asked: &Asked) -> Result<Vec<(f64, usize)>> {
-        let required: BTreeSet<&String> = asked.phrases.iter().flatten().collect();
-        let mut scores = vec![(0.0, 0); self.versions.len()];
-        for (term, repeats) in &asked.terms {
-            let postings = self.postings(term)?;
-            let holders = postings.len() as f64;
-            let idf = libm::log(1.0 + (self.count - holders + 0.5) / (holders + 0.5));
-            let is_required = usize::from(required.contains(term));
-            for (passage, frequency) in postings {
-                let frequency = f64::from(frequency);
-                let norm = K1 * (1.0 - B + B * f64::from(self.lengths[passage]) / self.mean_length);
-                let weight = frequency * (K1 + 1.0) / (frequency + norm);
-                scores[passage].0 += f64::from(*repeats) * idf * weight;
-                scores[passage].1 += is_required;
-            }
-        }
-        let matches = |(passage, (score, held)): (usize, (f64, usize))| {
-            (score > 0.0 && held == required.len()).then_some((score, passage))
-        };
-        let mut ranked: Vec<_> = scores.into_iter().enumerate().filter_map(matches).collect();
-        ranked.sort_unstable_by(|one, other| other.0.total_cmp(&one.0).then(one.1.cmp(&other.1)));
-        Ok(ranked)
-    }
-}
-
 fn has_field(data: Option<&Value>, field: &str, wanted: &Value) -> bool {
     let same = |value: &Value| typography::fold_data(value) == typography::fold_data(wanted);
     match data.and_then(|data| data.get(field)) {
@@ -115,61 +47,138 @@ fn has_field(data: Option<&Value>, field: &str, wanted: &Value) -> bool {
     }
 }
 
+/// The documents that hold every word of every phrase, and a passage of one of `sources`.
+fn allowed(corpus: &Corpus, asked: &Asked, sources: Option<&[String]>) -> Result<Option<Bits>> {
+    let words = BTreeSet::from_iter(asked.phrases.iter().flatten());
+    let mut lists = words.into_iter().map(|word| corpus.list(word)).collect::<Result<Vec<_>>>()?;
+    lists.sort_by_key(|list| list.documents.len());
+    let mut documents = Vec::new();
+    match (sources, lists.first()) {
+        (None, None) => return Ok(None),
+        (None, Some(rarest)) => documents.clone_from(&rarest.documents),
+        (Some(sources), _) => {
+            for source in sources {
+                let passages = corpus.census.of_source(source)?.into_iter();
+                documents.extend(passages.filter_map(|passage| corpus.document_of(passage)));
+            }
+        }
+    }
+    documents.retain(|document| lists.iter().all(|list| list.place(*document).is_some()));
+    Ok(Some(Bits::new(corpus.documents(), documents.into_iter())))
+}
+
 impl View {
     /// The best matches among the passages visible at `valid`. Ties break by address.
     pub fn search(&self, query: &Query, valid: Instant) -> Result<Vec<Hit>> {
+        match self.search_once(query, valid) {
+            // If the fault was the index's, doing without it mends it. If not, it comes again.
+            Err(error)
+                if error.kind() != ErrorKind::Input && index::remove(self.store()).is_ok() =>
+            {
+                self.with_corpora(Vec::clear);
+                self.search_once(query, valid)
+            }
+            outcome => outcome,
+        }
+    }
+
+    pub(crate) fn search_once(&self, query: &Query, valid: Instant) -> Result<Vec<Hit>> {
         let (asked, corpus) = (Asked::parse(&query.text), self.corpus(valid)?);
         let sources = query.source.as_deref().map(|name| self.sources_called(name)).transpose()?;
-        let mut hits = Vec::new();
-        for (score, passage) in corpus.ranked(&asked)? {
-            let version = &corpus.versions[passage];
-            if hits.len() >= query.top {
-                break;
+        let (ranking, allowed) =
+            (Ranking::new(&corpus, &asked)?, allowed(&corpus, &asked, sources.as_deref())?);
+        let numbered = self.own_numbers(&corpus, &asked)?;
+        let (mut hits, mut analyser) = (Vec::new(), Analyser::default());
+        let (mut top, mut ceiling) = (query.top, f64::INFINITY);
+        while hits.len() < query.top && ceiling > 0.0 {
+            let best = ranking.best(top, allowed.as_ref());
+            // Every passage with this score or more is in hand.
+            let floor = best.get(top - 1).map_or(0.0, |(score, _)| *score);
+            let mut ranked = Vec::new();
+            for (score, document) in best {
+                let passages = corpus.passages_of(document).filter(|it| !numbered.contains_key(it));
+                ranked.extend(passages.map(|passage| (score, passage)));
             }
-            let source = version.address.source();
-            if sources.as_ref().is_some_and(|sources| !sources.iter().any(|name| name == source)) {
-                continue;
+            for (passage, bonus) in &numbered {
+                let document = corpus.document_of(*passage).ok_or_else(broken)?;
+                ranked.push((ranking.score(document) + bonus, *passage));
             }
-            let passage = self.passage(version)?;
-            let data = passage.data.as_ref();
-            if query.fields.iter().all(|(field, wanted)| has_field(data, field, wanted))
-                && holds_phrases(&passage, &asked.phrases)
-            {
-                hits.push(Hit { score, passage });
+            ranked.retain(|(score, _)| (floor..ceiling).contains(score));
+            let named =
+                ranked.into_iter().map(|(score, it)| Ok((score, corpus.census.address(it)?, it)));
+            let mut ranked = named.collect::<Result<Vec<_>>>()?;
+            ranked
+                .sort_unstable_by(|one, other| other.0.total_cmp(&one.0).then(one.1.cmp(other.1)));
+
+            for (score, address, number) in ranked {
+                let address = Address::stored(address);
+                if hits.len() == query.top {
+                    break;
+                }
+                if sources.as_ref().is_some_and(|all| !all.iter().any(|it| it == address.source()))
+                {
+                    continue;
+                }
+                // The store has the last word on what may be shown, whatever the index says.
+                let expected = corpus.census.content(number).map(u64::from);
+                let version =
+                    self.version(&address, valid)?.filter(|it| Some(it.content_id()) == expected);
+                let passage = self.passage(&version.ok_or_else(broken)?)?;
+                let data = passage.data.as_ref();
+                if query.fields.iter().all(|(field, wanted)| has_field(data, field, wanted))
+                    && (asked.phrases.is_empty()
+                        || asked.has_phrases_in(&analyser.content(&passage.content())))
+                {
+                    hits.push(Hit { score, passage });
+                }
             }
+            (top, ceiling) = (top.saturating_mul(DEEPER), floor);
         }
         Ok(hits)
     }
 
-    /// The visible passages that hold any term of `query`, by address, each with its content id.
+    /// The passages whose own number is a code of the query, each with what that adds to its score.
+    fn own_numbers(&self, corpus: &Corpus, asked: &Asked) -> Result<BTreeMap<u32, f64>> {
+        let mut bonuses = BTreeMap::new();
+        for key in &asked.numbers {
+            let versions = self.numbered(key, corpus.valid)?;
+            let bonus = corpus.idf(versions.len() as u64).max(0.0) * NUMBER_WEIGHT;
+            for version in versions.iter().filter(|_| bonus > 0.0) {
+                bonuses.insert(corpus.census.number(&version.address)?.ok_or_else(broken)?, bonus);
+            }
+        }
+        Ok(bonuses)
+    }
+
+    /// The visible passages that hold any term of `query`, each with its content id.
     pub(crate) fn holders(&self, query: &Query, valid: Instant) -> Result<Vec<(Address, u64)>> {
-        let corpus = self.corpus(valid)?;
-        let mut passages = BTreeSet::new();
-        for term in Asked::parse(&query.text).terms.keys() {
-            passages.extend(corpus.postings(term)?.into_iter().map(|(passage, _)| passage));
-        }
-        let versions = passages.into_iter().map(|passage| &corpus.versions[passage]);
-        Ok(versions.map(|version| (version.address.clone(), version.content_id())).collect())
+        let (asked, corpus) = (Asked::parse(&query.text), self.corpus(valid)?);
+        let documents = Bits::new(corpus.documents(), Ranking::new(&corpus, &asked)?.holders());
+        let passages = documents.members().flat_map(|document| corpus.passages_of(document));
+        let holder = |passage| {
+            let content = corpus.census.content(passage).ok_or_else(broken)?;
+            Ok((Address::stored(corpus.census.address(passage)?), content.into()))
+        };
+        passages.chain(self.own_numbers(&corpus, &asked)?.into_keys()).map(holder).collect()
     }
 
-    /// A view keeps the corpus of the valid time it was last asked about.
+    fn with_corpora<T>(&self, work: impl FnOnce(&mut Vec<Arc<Corpus>>) -> T) -> T {
+        type Kept = Mutex<Vec<Arc<Corpus>>>;
+        match self.attachment().get_or_init(|| Box::new(Kept::default())).downcast_ref::<Kept>() {
+            Some(kept) => work(&mut locked(kept)),
+            None => work(&mut Vec::new()),
+        }
+    }
+
     fn corpus(&self, valid: Instant) -> Result<Arc<Corpus>> {
-        type Cached = Mutex<Option<Arc<Corpus>>>;
-        let slot = self.attachment().get_or_init(|| Box::new(Cached::default()));
-        let spare = Cached::default();
-        let cached = slot.downcast_ref().unwrap_or(&spare);
-        let mut cached = cached.lock().unwrap_or_else(PoisonError::into_inner);
-        match cached.as_ref().filter(|corpus| corpus.valid == valid) {
-            Some(corpus) => Ok(corpus.clone()),
-            None => Ok(cached.insert(Arc::new(Corpus::build(self, valid)?)).clone()),
-        }
+        self.with_corpora(|kept| {
+            let corpus = match kept.iter().position(|corpus| corpus.valid == valid) {
+                Some(at) => kept.remove(at),
+                None => Arc::new(Corpus::build(self, valid)?),
+            };
+            kept.insert(0, corpus.clone());
+            kept.truncate(CORPORA_KEPT);
+            Ok(corpus)
+        })
     }
-}
-
-fn holds_phrases(passage: &Passage, phrases: &[Vec<String>]) -> bool {
-    if phrases.is_empty() {
-        return true;
-    }
-    let terms = analyser::content_terms(&passage.content());
-    phrases.iter().all(|phrase| terms.windows(phrase.len()).any(|run| run == phrase))
 }

@@ -2,7 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::analyser::{self, Asked};
+use super::{
+    analyser::{self, Analyser},
+    asked::Asked,
+};
 
 const WINDOW_WORDS: usize = 32;
 /// How many words come before the first match.
@@ -11,9 +14,11 @@ const LEAD_WORDS: usize = 6;
 /// The stretch of `text` with most of the query's terms, on one line, each match through `mark`.
 pub fn snippet(text: &str, query: &str, mark: impl Fn(&str) -> String) -> String {
     let (asked, words) = (Asked::parse(query), analyser::words(text));
-    let terms = words.iter().map(|word| analyser::term(&text[word.clone()]));
-    let matches: Vec<_> =
-        terms.map(|term| asked.terms.contains_key(&term).then_some(term)).collect();
+    let mut analyser = Analyser::default();
+    let found = analyser.texts(&[text]);
+    let sought =
+        BTreeSet::from_iter(asked.terms.keys().map(|it| it[found.language as usize].as_str()));
+    let matches = Vec::from_iter(found.words.iter().map(|term| sought.get(term)));
     let window = |start: usize| start..(start + WINDOW_WORDS).min(words.len());
     let distinct =
         |start: &usize| BTreeSet::from_iter(matches[window(*start)].iter().flatten()).len();

@@ -1,9 +1,11 @@
 //! Search against a fresh store, against frozen vectors, and without its index.
 
+use std::path::{Path, PathBuf};
+
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
-use super::analyser;
+use super::{analyser::Analyser, asked::Asked};
 use crate::{
     AsOf, Batch, Content, Query, Reader, Row, Store, View,
     testing::{day, seeded, store},
@@ -35,6 +37,15 @@ fn addresses(view: &View, query: &Query) -> Vec<String> {
 
 fn text(words: std::ops::Range<usize>) -> impl Strategy<Value = String> {
     prop::collection::vec(prop::sample::select(&WORDS[..]), words).prop_map(|words| words.join(" "))
+}
+
+/// Every file beneath `dir`, oldest first.
+fn files(dir: &Path) -> Vec<PathBuf> {
+    let paths = std::fs::read_dir(dir).unwrap().map(|entry| entry.unwrap().path());
+    let mut all =
+        Vec::from_iter(paths.flat_map(|it| if it.is_dir() { files(&it) } else { vec![it] }));
+    all.sort_by_key(|path| path.metadata().unwrap().modified().unwrap());
+    all
 }
 
 #[test]
@@ -75,7 +86,7 @@ fn hits_and_scores_are_those_of_a_fresh_store_whatever_the_index() {
         assert_eq!(answers(view()), expected, "with several segments");
         for afresh in [false, true] {
             busy.reindex(afresh).unwrap();
-            let index = super::index::snapshot(&view()).unwrap();
+            let index = super::index::postings(&view()).unwrap();
             assert_eq!(index.count(), view().content_count().unwrap(), "the index is in use");
             assert_eq!(answers(view()), expected, "merged, or rebuilt: {afresh}");
         }
@@ -126,7 +137,7 @@ fn a_damaged_lost_or_foreign_index_changes_no_answer() {
     let answer = || hits(&owner(&Store::open(dir.path()).unwrap()), &Query::new("key 7 audit"), 0);
     let (expected, index) = (answer(), dir.path().join("index"));
     assert_eq!(expected[0].0, "a#7");
-    for file in std::fs::read_dir(&index).unwrap().map(|entry| entry.unwrap().path()) {
+    for file in files(&index) {
         if let Some(mut bytes) = std::fs::read(&file).ok().filter(|bytes| !bytes.is_empty()) {
             let middle = bytes.len() / 3;
             bytes[middle] ^= 0x55;
@@ -147,12 +158,158 @@ fn terms_and_scores_match_the_published_vectors() {
     let (_dir, store) = store();
     for (at, vector) in vectors["terms"].as_array().unwrap().iter().enumerate() {
         let text = vector["text"].as_str().unwrap();
-        assert_eq!(json!(analyser::terms(text)), vector["terms"]);
-        commit(&store, [row(&at.to_string(), text)]);
+        let mut analyser = Analyser::default();
+        let found = analyser.texts(&[text]);
+        assert_eq!(json!([found.words, found.codes]), json!([vector["terms"], vector["codes"]]));
+        commit(
+            &store,
+            (found.language == super::language::Language::English)
+                .then(|| row(&at.to_string(), text)),
+        );
     }
     for vector in vectors["scores"].as_array().unwrap() {
         let found = hits(&owner(&store), &Query::new(vector["query"].as_str().unwrap()), 0);
         let found = found.iter().map(|(address, bits)| json!([address, format!("{bits:016x}")]));
         assert_eq!(Value::from_iter(found), vector["hits"]);
+    }
+}
+
+/// `formats/search.md`, for every passage in turn.
+fn slow_hits(texts: &[String], query: &str) -> Vec<(String, u64)> {
+    let words = Vec::from_iter(texts.iter().map(|text| Vec::from_iter(text.split(' '))));
+    let count = words.len() as f64;
+    let mean = words.iter().map(Vec::len).sum::<usize>() as f64 / count;
+    let mut scores = vec![0.0; texts.len()];
+    for (sought, repeats) in Asked::parse(query).terms {
+        let held = Vec::from_iter(
+            words.iter().map(|all| all.iter().filter(|it| **it == sought[0]).count()),
+        );
+        let holders = held.iter().filter(|held| **held > 0).count() as f64;
+        let idf = libm::log(1.0 + (count - holders + 0.5) / (holders + 0.5));
+        for ((score, held), all) in scores.iter_mut().zip(held).zip(&words) {
+            let (held, norm) = (held as f64, 1.2 * (1.0 - 0.75 + 0.75 * all.len() as f64 / mean));
+            *score += f64::from(repeats) * idf * (held * (1.2 + 1.0) / (held + norm));
+        }
+    }
+    let mut hits =
+        Vec::from_iter((0..).map(|at| format!("S#{at}")).zip(scores).filter(|it| it.1 > 0.0));
+    hits.sort_by(|one, other| other.1.total_cmp(&one.1).then(one.0.cmp(&other.0)));
+    hits.into_iter().map(|(address, score)| (address, score.to_bits())).collect()
+}
+
+#[test]
+fn pruning_loses_no_hit_and_moves_no_score() {
+    // A product of two draws makes a few words common and most rare, with many ties and twins.
+    let word = (0..12usize, 0..12usize).prop_map(|(one, other)| format!("w{}", one * other / 3));
+    let text =
+        |most| prop::collection::vec(word.clone(), 1..most).prop_map(|words| words.join(" "));
+    let queries = prop::collection::vec((text(40), text(4), 1..30usize), 40);
+    seeded(4, (prop::collection::vec(text(9), 400), queries), |(texts, queries)| {
+        let (_dir, store) = store();
+        for (from, part) in (0..).step_by(50).zip(texts.chunks(50)) {
+            store.add_segment().unwrap();
+            commit(&store, (from..).zip(part).map(|(at, text)| row(&format!("S#{at}"), text)));
+        }
+        let view = owner(&store);
+        assert!(super::index::postings(&view).unwrap().count() > 250, "merged segments are in use");
+        for (long, short, top) in queries {
+            for query in [long, short] {
+                let expected = Vec::from_iter(slow_hits(&texts, &query).into_iter().take(top));
+                assert_eq!(hits(&view, &Query::new(&query).top(top), 0), expected, "{query}");
+            }
+        }
+    });
+}
+
+#[test]
+fn french_and_german_have_their_own_stemmers() {
+    let (_dir, store) = store();
+    commit(
+        &store,
+        [
+            row("fr", "Les données personnelles sont traitées par les autorités nationales."),
+            row("de", "Die Verarbeitungen der Daten sind den Behörden zu melden. Maßnahmen"),
+            row("en", "The national authority treats the data."),
+        ],
+    );
+    let found = |text: &str| addresses(&owner(&store), &Query::new(text));
+    for query in ["traiter", "autorité", "donnee personnel", "\"autorite nationale\"", "nationaux"]
+    {
+        assert_eq!(found(query).first().unwrap(), "fr", "{query}");
+    }
+    for query in ["Verarbeitung", "behorde", "Massnahme", "\"Verarbeitung der Daten\""] {
+        assert_eq!(found(query), ["de"], "{query}");
+    }
+    assert_eq!(found("treating authorities"), ["en"]);
+}
+
+#[test]
+fn a_citation_finds_its_own_paragraph_and_then_those_that_cite_it() {
+    let (_dir, store) = store();
+    let rows = [
+        ("NIST#ac-2.1", "Support the management of system accounts."),
+        (
+            "cites",
+            "The provider shall meet the requirements of AC\u{2011}02(1) in every region it serves.",
+        ),
+        ("near#a", "AC-1(2) AC-1(2)"),
+        ("near#b", "AC-2(2), 606-10-19-25"),
+        (
+            "revenue",
+            "A good is distinct if both of the criteria in 606-10-25-19 are met by the entity.",
+        ),
+    ];
+    commit(&store, rows.map(|(address, text)| row(address, text)));
+    commit(
+        &store,
+        (0..40).map(|at| row(&format!("filler#f{at}"), "Nothing of note is said here by anyone.")),
+    );
+    commit(&store, [row("secret#ac-2.1", "Hidden.").labels(["x"])]);
+    let view = store.view(Reader::named("nobody"), AsOf::now()).unwrap();
+    assert_eq!(addresses(&view, &Query::new("AC-2(1)").top(2)), ["NIST#ac-2.1", "cites"]);
+    assert_eq!(addresses(&view, &Query::new("606-10-25-19").top(1)), ["revenue"]);
+    assert_eq!(addresses(&view, &Query::new("\"AC-2(1)\" accounts")), [""; 0]);
+}
+
+#[test]
+fn words_that_only_frame_a_question_do_not_count() {
+    let (_dir, store) = store();
+    commit(&store, [row("a", "What you can do"), row("b", "Keys expire"), row("c", "WHO rules")]);
+    let found = |text: &str| addresses(&owner(&store), &Query::new(text));
+    assert_eq!(
+        [found("When can keys expire?"), found("what can"), found("WHO key").split_off(1)],
+        [["b"], ["a"], ["c"]]
+    );
+}
+
+#[test]
+fn an_index_update_that_stops_at_any_file_changes_no_answer() {
+    let (dir, store) = store();
+    let rows = |from: usize| {
+        (from..from + 300).map(|at| row(&format!("a#{at}"), &format!("{} {at}", WORDS[at % 8])))
+    };
+    let index = dir.path().join("index");
+    let state =
+        || Vec::from_iter(files(&index).into_iter().map(|it| (std::fs::read(&it).unwrap(), it)));
+    commit(&store, rows(0));
+    store.refresh_index().unwrap();
+    let before = state();
+    commit(&store, rows(300));
+    store.refresh_index().unwrap();
+    let written = Vec::from_iter(state().into_iter().filter(|file| !before.contains(file)));
+    let answer = || hits(&owner(&Store::open(dir.path()).unwrap()), &Query::new("key 407 7"), 0);
+    let expected = answer();
+    assert!(written.len() > 5 && expected[0].0 == "a#407");
+    for (done, torn) in (0..=written.len()).flat_map(|done| [(done, false), (done, true)]) {
+        std::fs::remove_dir_all(&index).unwrap();
+        std::fs::create_dir_all(index.join("postings")).unwrap();
+        let half = written
+            .get(done)
+            .filter(|_| torn)
+            .map(|(bytes, path)| (bytes[..bytes.len() / 2].into(), path.clone()));
+        for (bytes, path) in before.iter().chain(&written[..done]).chain(&half) {
+            std::fs::write(path, bytes).unwrap();
+        }
+        assert_eq!(answer(), expected, "after {done} files, torn: {torn}");
     }
 }

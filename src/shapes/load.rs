@@ -6,7 +6,10 @@ use serde_json::{Value, json};
 
 use crate::{
     ingest::{self, Dated},
-    model::{Address, Content, Edition, Error, Instant, Labels, Moment, Reader, Record, Result},
+    model::{
+        Address, Content, Edition, Error, Instant, Labels, Moment, Reader, Record, Result,
+        RowStream,
+    },
     store::{AsOf, Batch, Change, Receipt, Store, UPLOAD_KIND, View},
 };
 
@@ -20,7 +23,7 @@ pub struct Loading {
     pub published: Option<Moment>,
     pub labels: Vec<String>,
     pub partial: bool,
-    /// Refuses a plan, which names other files, as a server must.
+    /// Refuses a plan, which names other files, and reads every row at once, as a server must.
     pub alone: bool,
     pub options: ingest::Options,
 }
@@ -44,40 +47,65 @@ impl Loading {
             stated.warnings = warnings;
         } else {
             for file in files {
+                if let Some(stream) =
+                    (!self.alone).then(|| ingest::stream_rows(file, &self.options)).flatten()
+                {
+                    stated.streams.push(stream);
+                    continue;
+                }
                 let dated = match self.alone {
                     true => ingest::read_rows(file, &self.options)?,
                     false => ingest::read_dated(file, &self.options, progress)?,
                 };
-                stated.rows.extend(dated.rows);
+                match stated.streams.is_empty() {
+                    true => stated.rows.extend(dated.rows),
+                    false => stated.streams.push(RowStream::new(move |sink| {
+                        dated.rows.iter().cloned().try_for_each(sink)
+                    })),
+                }
                 stated.editions.extend(dated.editions);
                 stated.warnings.extend(dated.warnings);
             }
         }
-        let published = self.published.map(Moment::start);
-        let label = |labels: &mut Option<Labels>| {
-            for new in &self.labels {
-                labels.get_or_insert_default().insert(new.clone());
-            }
-        };
         for edition in &mut stated.editions {
-            edition.name = edition.name.take().or(self.edition.clone());
-            edition.published = edition.published.or(published);
+            self.fill(&mut edition.name, &mut edition.published, &mut edition.labels);
             edition.partial |= self.partial;
-            label(&mut edition.labels);
         }
         for row in &mut stated.rows {
-            row.edition = row.edition.take().or(self.edition.clone());
-            row.published = row.published.or(published);
-            label(&mut row.labels);
+            self.fill(&mut row.edition, &mut row.published, &mut row.labels);
+        }
+        for stream in &mut stated.streams {
+            let (loading, unfilled) = (self.clone(), stream.clone());
+            *stream = RowStream::new(move |sink| {
+                unfilled.read(&mut |mut row| {
+                    loading.fill(&mut row.edition, &mut row.published, &mut row.labels);
+                    sink(row)
+                })
+            });
         }
         Ok(stated)
+    }
+
+    /// Adds what the loader says to what a file does.
+    fn fill(
+        &self,
+        name: &mut Option<String>,
+        published: &mut Option<Instant>,
+        labels: &mut Option<Labels>,
+    ) {
+        *name = name.take().or_else(|| self.edition.clone());
+        *published = published.or(self.published.map(Moment::start));
+        for label in &self.labels {
+            labels.get_or_insert_default().insert(label.clone());
+        }
     }
 }
 
 impl Stated {
     pub fn add_to(self, batch: Batch) -> Batch {
         let batch = self.editions.into_iter().fold(batch, Batch::edition);
-        self.rows.into_iter().fold(batch, Batch::row)
+        let batch = self.rows.into_iter().fold(batch, Batch::row);
+        self.streams.into_iter().fold(batch, Batch::rows)
     }
 }
 
@@ -153,7 +181,7 @@ fn changes_in_sight(view: &View, stated: &Stated) -> Result<Vec<Change>> {
             let address = Address::join(&change.source, &paragraph.id);
             change.count(&address, old.remove(&address).as_ref(), Some(&paragraph.content));
         }
-        change.removed.extend(old.into_keys().filter(|_| !partial));
+        old.keys().filter(|_| !partial).for_each(|address| change.removed.push(address));
         changes.push(change);
     }
     let mut by_source = BTreeMap::<&str, Change>::new();
@@ -171,7 +199,8 @@ fn changes_in_sight(view: &View, stated: &Stated) -> Result<Vec<Change>> {
         let old = old.unwrap_or(stored.map(|passage| passage.content()));
         change.count(address, old.as_ref(), row.content.as_ref());
         if row.content.is_none() {
-            change.removed.extend(contents(address, from)?.into_keys().filter(|at| at != address));
+            let beneath = contents(address, from)?.into_keys().filter(|at| at != address);
+            beneath.for_each(|at| change.removed.push(&at));
         }
         own.insert(from, row.content.clone());
     }

@@ -1,8 +1,8 @@
 //! The log as a file that needs no database to read. See `formats/backup.md`.
 
 use std::{
-    collections::HashSet,
-    io::{BufRead, Write},
+    fs,
+    io::{self, BufRead, BufReader, Seek, Write},
     path::Path,
 };
 
@@ -10,12 +10,13 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     AsOf, Store, View,
+    blocks::{BlockWriter, Logged, content_digits, is_plain},
     bodies::FORMAT,
     handle::create,
-    log::{ERASED, Head},
+    log::Head,
     tables::{Table, Tables},
 };
-use crate::model::{Error, ErrorKind, Hash, Pin, Read, Reader, Result, merkle::SALT_BYTES};
+use crate::model::{Error, ErrorKind, Hash, Pin, Read, Reader, Result};
 
 /// One line of a backup. Records and content are strings, so that their hashed bytes survive.
 #[derive(Serialize, Deserialize)]
@@ -27,15 +28,20 @@ enum Line {
     Erased(Hash),
 }
 
-/// A backup, read and not yet verified.
+/// A backup, not yet verified.
 pub(crate) struct Backup {
     since: Option<Pin>,
     pin: Pin,
     /// The position of the first record.
     first: u64,
-    contents: Vec<String>,
-    /// As the log table holds them.
-    records: Vec<Vec<u8>>,
+    /// It is read again for each pass, so that its size does not matter.
+    file: fs::File,
+}
+
+enum Part {
+    Content(String),
+    /// With its position.
+    Record(u64, Logged),
 }
 
 impl View {
@@ -56,27 +62,24 @@ impl View {
         let first = since.as_ref().map_or(0, |since| since.commit().records.end);
         let since = since.map(|since| since.pin().clone());
         write(Line::Backup { format: FORMAT, since, pin: self.pin().clone(), first })?;
-        let (tables, mut written) = (self.tables(), HashSet::new());
+        let (tables, mut written) = (self.tables(), roaring::RoaringTreemap::new());
         for position in first..self.commit().records.end {
             let (id, record) = tables.record(position)?;
-            if record.kind == ERASED {
+            let Logged::Kept { salt, bytes } = tables.logged(position)? else {
                 write(Line::Erased(id))?;
                 continue;
-            }
+            };
             let asserted = matches!(record.kind.as_str(), "row" | "paragraph");
             let asserted = record.body["content"].as_str().filter(|_| asserted).map(str::parse);
             let read = record.reads.iter().flat_map(Read::shown).map(|passage| passage.hash);
-            for hash in asserted.transpose()?.into_iter().chain(read).filter(|h| written.insert(*h))
-            {
+            for hash in asserted.transpose()?.into_iter().chain(read) {
                 // A decision may outlive the content that it read.
-                if let Some(id) = tables.get_as(Table::ContentIds, &hash.0)? {
+                if let Some(id) = tables.find_content(&hash)?.filter(|id| written.insert(*id)) {
                     write(Line::Content(text(&tables.content(id)?.1.to_bytes())))?;
                 }
             }
-            let stored = tables.get(Table::Log, &position.to_be_bytes())?.unwrap_or_default();
-            let (salt, bytes) = stored.split_at(SALT_BYTES.min(stored.len()));
             let salt = salt.iter().map(|byte| format!("{byte:02x}")).collect();
-            write(Line::Record { salt, bytes: text(bytes) })?;
+            write(Line::Record { salt, bytes: text(&bytes) })?;
         }
         Ok(())
     }
@@ -86,50 +89,88 @@ fn text(canonical: &[u8]) -> String {
     String::from_utf8_lossy(canonical).into_owned()
 }
 
+fn bad_line(number: u64, cause: impl std::fmt::Display) -> Error {
+    Error::input(format!("this is no line of a backup: {cause}")).at(format!("line {number}"))
+}
+
+fn unreadable(cause: io::Error) -> Error {
+    Error::input(format!("it cannot be read: {cause}"))
+}
+
+/// Each line from the start, with its number.
+fn lines(mut file: &fs::File) -> Result<impl Iterator<Item = Result<(u64, Line)>>> {
+    file.rewind().map_err(unreadable)?;
+    Ok((1..).zip(BufReader::new(file).lines()).map(|(number, line)| {
+        let line = line.map_err(|cause| bad_line(number, cause))?;
+        Ok((number, serde_json::from_str(&line).map_err(|cause| bad_line(number, cause))?))
+    }))
+}
+
+const ONE_HEADER: &str = "a backup has one header, on its first line";
+
 impl Backup {
-    pub fn read(input: impl BufRead) -> Result<Self> {
-        let mut backup: Option<Self> = None;
-        for (line, number) in input.lines().zip(1..) {
-            let bad = |cause: &dyn std::fmt::Display| {
-                Error::input(format!("this is no line of a backup: {cause}"))
-                    .at(format!("line {number}"))
-            };
-            let line = line.map_err(|cause| bad(&cause))?;
-            match (serde_json::from_str(&line).map_err(|cause| bad(&cause))?, &mut backup) {
-                (Line::Backup { format: FORMAT, since, pin, first }, None) => {
-                    backup =
-                        Some(Self { since, pin, first, contents: Vec::new(), records: Vec::new() });
-                }
-                (Line::Backup { format, .. }, None) => {
-                    return Err(Error::unsupported(format!(
-                        "backup format {format} is unsupported"
-                    )));
-                }
-                (Line::Content(content), Some(backup)) => backup.contents.push(content),
-                (Line::Erased(leaf), Some(backup)) => backup.records.push(leaf.0.into()),
-                (Line::Record { salt, bytes }, Some(backup)) => {
-                    let salt = u128::from_str_radix(&salt, 16).map_err(|cause| bad(&cause))?;
-                    backup.records.push([&salt.to_be_bytes(), bytes.as_bytes()].concat());
-                }
-                _ => return Err(bad(&"a backup has one header, on its first line")),
-            }
+    pub fn open(path: &Path) -> Result<Self> {
+        let mut file = fs::File::open(path).map_err(unreadable)?;
+        if !file.metadata().map_err(unreadable)?.is_file() {
+            // A pipe can be read only once.
+            let mut copy = tempfile::tempfile().map_err(unreadable)?;
+            io::copy(&mut file, &mut copy).map_err(unreadable)?;
+            file = copy;
         }
-        backup.ok_or_else(|| Error::input("the backup is empty"))
+        let header = lines(&file)?.next().transpose()?;
+        match header.ok_or_else(|| Error::input("the backup is empty"))?.1 {
+            Line::Backup { format: FORMAT, since, pin, first } => {
+                Ok(Self { since, pin, first, file })
+            }
+            Line::Backup { format, .. } => {
+                Err(Error::unsupported(format!("backup format {format} is unsupported")))
+            }
+            _ => Err(bad_line(1, ONE_HEADER)),
+        }
+    }
+
+    fn parts(&self) -> Result<impl Iterator<Item = Result<Part>>> {
+        let mut next = self.first;
+        Ok(lines(&self.file)?.skip(1).map(move |line| {
+            let logged = match line? {
+                (number, Line::Backup { .. }) => return Err(bad_line(number, ONE_HEADER)),
+                (_, Line::Content(content)) => return Ok(Part::Content(content)),
+                (_, Line::Erased(leaf)) => Logged::Erased(leaf),
+                (number, Line::Record { salt, bytes }) => {
+                    let salt =
+                        u128::from_str_radix(&salt, 16).map_err(|it| bad_line(number, it))?;
+                    Logged::Kept { salt: salt.to_be_bytes(), bytes: bytes.into_bytes() }
+                }
+            };
+            let position = next;
+            next = next.saturating_add(1);
+            Ok(Part::Record(position, logged))
+        }))
     }
 
     /// `tables` with the records that they lack, verified to give this backup's pin.
     fn extend(&self, mut tables: Tables) -> Result<Tables> {
         let mut head = tables.head()?;
-        for content in &self.contents {
-            tables.put_content(&mut head, content.as_bytes())?;
-        }
-        tables.put_as(Table::Meta, b"head".to_vec(), &head);
         let known = head.frontier.size();
-        for (record, position) in
-            self.records.iter().zip(self.first..).filter(|(_, at)| *at >= known)
-        {
-            tables.put(Table::Log, position.to_be_bytes().to_vec(), record.clone());
+        let mut block = BlockWriter::unseeded(known);
+        for part in self.parts()? {
+            let mut closes = false;
+            match part? {
+                Part::Content(content) => {
+                    let bytes = content.as_bytes();
+                    tables.put_content(&mut head, &Hash::of("content", &[bytes]), bytes)?;
+                }
+                Part::Record(position, _) if position < known => {}
+                Part::Record(_, Logged::Erased(leaf)) => block.erased(leaf),
+                Part::Record(_, Logged::Kept { salt, bytes }) => {
+                    block.kept(Some(&salt), &bytes, asserted_content(&tables, &bytes)?);
+                    closes = is_plain(&bytes, "commit");
+                }
+            }
+            block.flush(&mut tables, closes)?;
         }
+        block.flush(&mut tables, true)?;
+        tables.put_as(Table::Meta, b"head".to_vec(), &head);
         let not_whole = |cause: &dyn std::fmt::Display| {
             Error::input(format!("the backup is altered or cut short: {cause}"))
         };
@@ -164,22 +205,22 @@ impl Backup {
         dir: &Path,
         before_replacing: impl FnOnce(&Store) -> Result<T>,
     ) -> Result<Store> {
+        let made = !Store::exists(dir);
         create(dir, |empty| self.whole(empty))?;
         let store = Store::open(dir)?;
         let ours = store.view(Reader::owner(), AsOf::now())?;
-        let erases = |record: &Vec<u8>| {
-            record.get(SALT_BYTES..).is_some_and(|r| r.starts_with(b"{\"body\":{\"erase\":"))
-        };
-        let known = ours.commit().records.end.saturating_sub(self.first) as usize;
-        let guard = self
-            .records
-            .iter()
-            .skip(known)
-            .any(erases)
-            .then(|| before_replacing(&store))
-            .transpose()?;
+        if *ours.pin() == self.pin && made {
+            return Ok(store);
+        }
+        let (known, mut erases) = (ours.commit().records.end, false);
+        for part in self.parts()? {
+            if let Part::Record(position, Logged::Kept { bytes, .. }) = part? {
+                erases |= position >= known && bytes.starts_with(b"{\"body\":{\"erase\":");
+            }
+        }
+        let guard = erases.then(|| before_replacing(&store)).transpose()?;
 
-        let (writer, tables) = (store.write()?, store.read()?);
+        let (turn, tables) = (store.turn()?, store.read()?);
         let fork = || {
             Error::input("this store and the backup have different histories").with_hint(
                 "a replica that has been written to is a fork; restore into a new directory",
@@ -199,29 +240,31 @@ impl Backup {
                 last.number, since.commit
             )));
         }
-        for (record, position) in self.records.iter().zip(self.first..last.records.end) {
-            let leaf =
-                record.as_slice().try_into().map_or_else(|_| Hash::of("leaf", &[record]), Hash);
-            if tables.record(position)?.0 != leaf {
-                return Err(fork());
+        for part in self.parts()? {
+            match part? {
+                Part::Record(position, _) if position >= last.records.end => break,
+                Part::Record(at, logged) if tables.logged(at)?.id() != logged.id() => {
+                    return Err(fork());
+                }
+                _ => {}
             }
         }
         if !self.since.as_ref().map_or(Ok(true), |since| tables.holds(since))? {
             return Err(fork());
         }
         match guard {
-            Some(_guard) => store.replace_file(|empty| self.whole(empty))?,
-            None => writer.commit(&self.extend(tables)?)?,
+            Some(_guard) => store.replace_file(&turn, |empty| self.whole(empty))?,
+            None => self.extend(store.draft(&turn)?)?.save()?,
         }
         Ok(store)
     }
 }
 
-impl Tables {
-    fn holds(&self, pin: &Pin) -> Result<bool> {
-        let head = self.head()?;
-        Ok(head.store == pin.store
-            && pin.commit < head.commits
-            && self.commit(pin.commit)?.root == pin.root)
-    }
+/// The id of the content that these bytes name, if they are a row or a paragraph.
+fn asserted_content(tables: &Tables, bytes: &[u8]) -> Result<Option<u64>> {
+    let digits =
+        content_digits(bytes).filter(|_| is_plain(bytes, "row") || is_plain(bytes, "paragraph"));
+    let digits = digits.and_then(|digits| str::from_utf8(&bytes[digits]).ok());
+    let hash = digits.and_then(|it| it.parse::<Hash>().ok().filter(|hash| hash.to_string() == it));
+    hash.map_or(Ok(None), |hash| tables.find_content(&hash))
 }

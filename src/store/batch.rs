@@ -1,14 +1,44 @@
 //! What goes into one commit, and what came of it.
 
-use super::{Change, Control};
-use crate::model::{Address, Edition, Instant, Labels, Pin, Record, Row};
+use super::{Change, Control, append::record_bytes};
+use crate::model::{
+    Address, Content, Edition, Hash, Instant, Labels, Pin, Read, Record, Result, Row, RowStream,
+};
 
 #[derive(Clone, Debug)]
 pub(super) enum Item {
     Row(Row),
+    Rows(RowStream),
     Edition(Edition),
     Control(Control),
-    Record(Record),
+    Record(Sealing),
+}
+
+/// A record as the log will hold it. Making one needs no store, so any thread can.
+#[derive(Clone, Debug)]
+pub(crate) struct Sealing {
+    pub(super) record: Record,
+    pub(super) bytes: Result<Vec<u8>>,
+    /// What its reads showed, which the log holds by hash alone.
+    pub(super) contents: Vec<(Hash, Content)>,
+}
+
+impl Sealing {
+    pub fn new(record: Record) -> Self {
+        Self::with_body(record, None::<&()>)
+    }
+
+    /// `body` is logged in place of the record's own, which need only have its `scope.pin`, and
+    /// under a key its `playbook` and `input`.
+    pub fn with_body(mut record: Record, body: Option<&impl serde::Serialize>) -> Self {
+        let shown = record.reads.iter_mut().flat_map(Read::shown_mut);
+        let contents =
+            shown.map(|it| (it.hash, Content { text: it.text.take(), data: it.data.take() }));
+        let contents = contents.collect();
+        let bytes = body
+            .map_or_else(|| record_bytes(&record, &record.body), |it| record_bytes(&record, it));
+        Self { record, bytes, contents }
+    }
 }
 
 /// Assertions to commit together: all of them, or none.
@@ -93,7 +123,15 @@ impl Batch {
     }
 
     pub(crate) fn record(self, record: Record) -> Self {
-        self.with(Item::Record(record))
+        self.sealing(Sealing::new(record))
+    }
+
+    pub(crate) fn sealing(self, sealing: Sealing) -> Self {
+        self.with(Item::Record(sealing))
+    }
+
+    pub(crate) fn rows(self, rows: RowStream) -> Self {
+        self.with(Item::Rows(rows))
     }
 }
 
@@ -109,4 +147,6 @@ pub(crate) struct Receipt {
     pub changes: Vec<Change>,
     /// The position of the commit's first record.
     pub first: u64,
+    /// The ids of the batch's records, if they were written now.
+    pub sealed: Vec<Hash>,
 }

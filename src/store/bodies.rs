@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::model::{Address, Basis, End, Hash, Instant, Labels};
+use crate::model::{Address, Basis, Edition, End, Hash, Instant, Labels, Row};
 
 /// The version of the log that this release writes.
 pub const FORMAT: u32 = 1;
@@ -62,18 +62,29 @@ pub struct RowBody {
 }
 
 impl RowBody {
+    /// The record of a row as its loader stated it, with nothing inherited yet.
+    pub fn stated(row: &Row, content: Option<Hash>, derived_from: Vec<Basis>) -> Self {
+        Self {
+            address: row.address.clone(),
+            content,
+            valid_from: row.valid_from,
+            valid_to: if let End::At(end) = row.valid_to { Some(end) } else { None },
+            forever: row.valid_to == End::Forever,
+            published: row.published,
+            edition: row.edition.clone(),
+            parent: row.parent.clone(),
+            labels: row.labels.clone(),
+            derived_from,
+            inherited: Inherited::default(),
+        }
+    }
+
     pub fn end(&self) -> End {
         match self.valid_to {
             Some(at) => End::At(at),
             None if self.forever => End::Forever,
             None => End::Open,
         }
-    }
-
-    /// Equal for rows that their loaders stated alike.
-    pub fn digest(&self) -> Hash {
-        let stated = Self { inherited: Inherited::default(), ..self.clone() };
-        Hash::of_json("row", &json!(stated))
     }
 }
 
@@ -118,6 +129,29 @@ pub struct EditionBody {
 }
 
 impl EditionBody {
+    /// The records of an edition as its loader stated it, with nothing inherited yet.
+    pub fn stated(edition: &Edition) -> (Self, Vec<ParagraphBody>) {
+        let paragraphs = edition.paragraphs.iter().map(|paragraph| ParagraphBody {
+            id: paragraph.id.clone(),
+            content: paragraph.content.hash(),
+            parent: paragraph.parent.clone(),
+            aliases: paragraph.aliases.clone(),
+            inherited: Inherited::default(),
+        });
+        let body = Self {
+            source: edition.source.clone(),
+            name: edition.name.clone(),
+            effective: edition.effective,
+            valid_to: edition.valid_to,
+            published: edition.published,
+            partial: edition.partial,
+            labels: edition.labels.clone(),
+            reader: edition.reader.clone(),
+            inherited: Inherited::default(),
+        };
+        (body, paragraphs.collect())
+    }
+
     /// Equal for editions that their loaders stated alike. It is never logged, since it would let
     /// an erased paragraph be guessed.
     pub fn digest(&self, paragraphs: &[ParagraphBody]) -> Hash {

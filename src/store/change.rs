@@ -13,6 +13,35 @@ const MIN_WORDS_TO_JUDGE: usize = 5;
 const HEAVY_REMOVALS: [(usize, usize); 2] = [(3, 70), (8, 50)];
 const YEAR_MICROS: i64 = 31_557_600_000_000;
 const MAX_ADDRESSES_NAMED: usize = 3;
+const MAX_ADDRESSES_LISTED: usize = 50_000;
+
+/// How many addresses there were, and the first of them. It serialises as that list.
+#[derive(Clone, Debug, Default, Serialize)]
+#[serde(transparent)]
+pub(crate) struct Tally {
+    listed: Vec<Address>,
+    #[serde(skip)]
+    count: usize,
+}
+
+impl Tally {
+    pub fn push(&mut self, address: &Address) {
+        if self.count < MAX_ADDRESSES_LISTED {
+            // Most sources of a large load of rows are one record, which should take one place.
+            self.listed.reserve_exact(usize::from(self.count == 0));
+            self.listed.push(address.clone());
+        }
+        self.count += 1;
+    }
+
+    pub fn len(&self) -> usize {
+        self.count
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Address> {
+        self.listed.iter()
+    }
+}
 
 /// What one edition, or the rows of one source, did to what was in force when they start.
 /// Typography alone is no change.
@@ -24,11 +53,11 @@ pub(crate) struct Change {
     pub effective: Option<Instant>,
     /// How many paragraphs were in force before the edition.
     pub before: usize,
-    pub added: Vec<Address>,
-    pub changed: Vec<Address>,
-    pub removed: Vec<Address>,
+    pub added: Tally,
+    pub changed: Tally,
+    pub removed: Tally,
     /// Changed addresses whose new text has little to do with the old.
-    pub reused: Vec<Address>,
+    pub reused: Tally,
     /// An open row that corrects a version with an end, and so lapses with it.
     #[serde(skip)]
     pub lapses: Option<(Address, Span)>,
@@ -44,28 +73,35 @@ pub(crate) struct Change {
 }
 
 impl Change {
-    /// Counts one address, and says whether something in force there was changed or removed.
-    pub fn count(
+    /// Counts one address.
+    pub fn count(&mut self, address: &Address, old: Option<&Content>, new: Option<&Content>) {
+        match (old, new) {
+            (None, None) => {}
+            (None, Some(_)) => self.added.push(address),
+            (Some(_), None) => self.removed.push(address),
+            (Some(old), Some(new)) => _ = self.replace(address, old, new, true),
+        }
+    }
+
+    /// Counts a change unless the two say the same, and says whether it did.
+    pub(super) fn replace(
         &mut self,
         address: &Address,
-        old: Option<&Content>,
-        new: Option<&Content>,
+        old: &Content,
+        new: &Content,
+        judge: bool,
     ) -> bool {
-        match (old, new) {
-            (None, None) => return false,
-            (None, Some(_)) => self.added.push(address.clone()),
-            (Some(old), Some(new)) if old.says_the_same(new) => return false,
-            (Some(_), None) => self.removed.push(address.clone()),
-            (Some(old), Some(new)) => {
-                self.changed.push(address.clone());
-                let long = |text: &&String| text.split_whitespace().count() >= MIN_WORDS_TO_JUDGE;
-                let texts = old.text.as_ref().filter(long).zip(new.text.as_ref().filter(long));
-                if texts.is_some_and(|(old, new)| similarity(old, new) < UNRELATED) {
-                    self.reused.push(address.clone());
-                }
-            }
+        if old.says_the_same(new) {
+            return false;
         }
-        old.is_some()
+        self.changed.push(address);
+        let long =
+            |text: &&String| judge && text.split_whitespace().nth(MIN_WORDS_TO_JUDGE - 1).is_some();
+        let texts = old.text.as_ref().filter(long).zip(new.text.as_ref().filter(long));
+        if texts.is_some_and(|(old, new)| similarity(old, new) < UNRELATED) {
+            self.reused.push(address);
+        }
+        true
     }
 
     pub(super) fn note_correction(&mut self, from: Instant, published: Option<Instant>) {
@@ -94,7 +130,7 @@ impl Change {
     pub fn warnings(&self, recorded: Instant) -> Vec<String> {
         let title = self.title();
         let mut warnings = Vec::from_iter(self.heavy_removal());
-        if !self.reused.is_empty() {
+        if self.reused.len() > 0 {
             let named = self.reused.iter().take(MAX_ADDRESSES_NAMED).map(Address::as_str);
             let others = self.reused.len().saturating_sub(MAX_ADDRESSES_NAMED);
             let others = if others > 0 { format!(" and {others} more") } else { String::new() };

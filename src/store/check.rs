@@ -2,14 +2,15 @@
 
 use super::{
     Store,
+    engine::File,
     tables::{Table, Tables},
 };
 use crate::model::{ErrorKind, Result};
 
 impl Store {
-    /// One sentence for each fault found.
-    pub(crate) fn check(&self) -> Result<Vec<String>> {
-        let stored = self.read()?;
+    /// One sentence for each fault found in the store's file.
+    pub(crate) fn check_tables(&self) -> Result<Vec<String>> {
+        let (stored, scratch) = (self.read()?, File::scratch()?);
         let mut faults = Vec::new();
         let mut note = |outcome: Result<Option<String>>| match outcome {
             Err(error) if error.kind() != ErrorKind::Damaged => Err(error),
@@ -19,10 +20,10 @@ impl Store {
             }
         };
         // Rederiving verifies every content and recomputes the root of every commit.
-        match stored.rederived() {
+        match stored.committed(Some(scratch.draft()?)).rederived() {
             Err(error) => note(Err(error))?,
             Ok(derived) => {
-                for table in Table::ALL.into_iter().filter(|table| table.is_derived()) {
+                for table in Table::ALL {
                     note(compare(table, &stored, &derived))?;
                 }
             }
@@ -32,13 +33,17 @@ impl Store {
 }
 
 fn compare(table: Table, stored: &Tables, derived: &Tables) -> Result<Option<String>> {
-    let expected = derived.scan(table, &[])?;
-    let mut agrees = stored.scan(table, &[])? == expected;
-    // A scan walks the leaves alone; a lookup also needs the pages above them.
-    for (key, value) in &expected {
-        agrees = agrees && stored.get(table, key)?.as_ref() == Some(value);
+    let (mut found, mut agrees) = (stored.scan(table, &[]), true);
+    for expected in derived.scan(table, &[]) {
+        let (key, value) = expected?;
+        // A scan walks the leaves alone; a lookup also needs the pages above them.
+        agrees = stored.with(table, &key, |looked_up| Ok(looked_up == value))? == Some(true)
+            && found.next().transpose()? == Some((key, value));
+        if !agrees {
+            break;
+        }
     }
-    Ok((!agrees).then(|| match table {
+    Ok((!agrees || found.next().transpose()?.is_some()).then(|| match table {
         Table::Commits => "the log does not give the Merkle roots of its commits".into(),
         _ => format!("table {} does not agree with the log", table.name()),
     }))

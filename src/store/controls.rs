@@ -74,8 +74,8 @@ pub struct Controls {
 
 impl Controls {
     pub fn at(tables: &Tables, commit: u64) -> Result<Self> {
-        let stored = tables.scan(Table::Controls, &[])?;
-        let stored = stored.iter().map(|(_, bytes)| decode::<(u64, Control)>(bytes));
+        let stored = tables.scan(Table::Controls, &[]);
+        let stored = stored.map(|pair| decode::<(u64, Control)>(&pair?.1));
         let mut all = stored.collect::<Result<Vec<_>>>()?;
         all.retain(|(made, _)| *made <= commit);
         let mut sum = Self::default();

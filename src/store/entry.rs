@@ -1,5 +1,7 @@
 //! What the derived tables hold about commits and assertions. Changing these raises `LAYOUT`.
 
+use std::{ops::Deref, sync::Arc};
+
 use serde::{Deserialize, Serialize};
 
 use crate::model::{Basis, End, Hash, Instant, Labels};
@@ -29,25 +31,42 @@ pub struct Stamp {
 }
 
 /// How an entry was stated.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Stated {
     Row(Instant, End),
     /// By the edition at this position.
     Edition(u64),
 }
 
-/// One assertion about one address.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Entry {
-    pub stamp: Stamp,
-    pub stated: Stated,
-    /// A content id; None for a repeal.
-    pub content: Option<u64>,
+/// What an assertion says besides its content and its times. A history repeats few of these.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Traits {
+    /// The table leaves this out for an edition's paragraph, whose edition has it.
     pub edition: Option<String>,
     pub parent: Option<String>,
     pub labels: Labels,
     pub derived_from: Vec<Basis>,
     pub aliases: Vec<String>,
+    /// Whether a row's loader stated its publication time, its parent and its labels.
+    pub given: [bool; 3],
+}
+
+/// One assertion about one address.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Entry {
+    pub stamp: Stamp,
+    pub stated: Stated,
+    /// A content id; None for a repeal.
+    pub content: Option<u64>,
+    pub traits: Arc<Traits>,
+}
+
+impl Deref for Entry {
+    type Target = Traits;
+
+    fn deref(&self) -> &Traits {
+        &self.traits
+    }
 }
 
 impl Entry {

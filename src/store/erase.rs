@@ -8,9 +8,11 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::{
     AsOf, Control, DECISION_PREFIX, Store, View,
+    append::Appender,
+    blocks::Block,
     bodies::{EditionBody, ParagraphBody, RowBody},
     controls::Erasure,
-    log::Appender,
+    packing::last_number,
     tables::{Table, Tables},
 };
 use crate::model::{Address, Error, Hash, Labels, Read, Reader, Record, Result, citation};
@@ -134,7 +136,7 @@ impl Store {
         if reason.trim().is_empty() {
             return Err(Error::input("an erasure needs a reason"));
         }
-        let writer = self.write()?;
+        let turn = self.turn()?;
         let view = self.view(Reader::owner(), AsOf::now())?;
         let targets: BTreeSet<_> = view.family(address)?.into_iter().collect();
         let Sweep { mut report, mut labels, positions, dropped, needed, read, .. } =
@@ -154,7 +156,7 @@ impl Store {
         }
 
         let recorded = self.clock().max(view.commit().recorded.next());
-        let mut log = Appender::new(view.tables().clone(), recorded)?;
+        let mut log = Appender::new(view.tables().committed(None), recorded)?;
         let (address, addresses) = (address.clone(), report.addresses.clone());
         let erasure = Erasure {
             address,
@@ -164,23 +166,41 @@ impl Store {
             positions: positions.clone(),
         };
         log.append(&Record::new("control", &Control::Erase(erasure)))?;
-        let mut tables = log.close(None, None)?;
-        for position in positions {
-            let (leaf, _) = tables.record(position)?;
-            tables.put(Table::Log, position.to_be_bytes().to_vec(), leaf.0.to_vec());
-        }
-        for hash in dropped.difference(&needed) {
-            // An earlier erasure may have taken it already.
-            if let Some(id) = tables.get_as::<u64>(Table::ContentIds, &hash.0)? {
-                tables.put(Table::Content, id.to_be_bytes().to_vec(), Vec::new());
-            }
-        }
-        let tables = tables.rederived()?;
-        self.replace_file(|mut empty| empty.copy_from(&tables).map(|()| empty))?;
-        drop(writer);
+        let tables = log.close(None, None)?;
+        // An earlier erasure may have taken a content already.
+        let blank =
+            dropped.difference(&needed).filter_map(|hash| tables.find_content(hash).transpose());
+        let blank = blank.collect::<Result<_>>()?;
+        let positions = positions.into_iter().collect();
+        self.replace_file(&turn, |empty| copy_without(&tables, empty, &positions, &blank))?;
         report.commit += 1;
         Ok(report)
     }
+}
+
+/// Fills `new` with the log and the content of `old`, less these records and contents.
+fn copy_without(
+    old: &Tables,
+    mut new: Tables,
+    positions: &BTreeSet<u64>,
+    contents: &HashSet<u64>,
+) -> Result<Tables> {
+    for table in Table::TRUTH {
+        for pair in old.scan(table, &[]) {
+            let (key, mut stored) = pair?;
+            if table == Table::Log {
+                let block = Block::read(&key, &stored)?;
+                if positions.range(block.positions()).next().is_some() {
+                    stored = block.without(old, |position| positions.contains(&position))?;
+                }
+            } else if contents.contains(&last_number(&key)?) {
+                stored.clear();
+            }
+            new.put(table, key, stored);
+            new.relieve()?;
+        }
+    }
+    new.rederived()
 }
 
 impl View {

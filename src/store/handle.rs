@@ -4,23 +4,27 @@ use std::{
     any::Any,
     fs,
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, OnceLock, PoisonError},
+    sync::{Arc, Mutex, OnceLock},
     time::{SystemTime, UNIX_EPOCH},
 };
 
 use super::{
     AsOf, View,
-    log::{Appender, LAYOUT},
+    append::Appender,
+    engine::{File, Purpose},
+    log::LAYOUT,
+    lookup::DeepHistories,
     resolver::Resolver,
-    tables::{File, Table, Tables, Writer},
+    tables::{Table, Tables, locked},
 };
-use crate::model::{Error, Instant, Reader, Result, Scope};
+use crate::model::{Error, ErrorKind, Instant, Reader, Result, Scope};
 
 const FILE_NAME: &str = "store.redb";
 /// How many recent states of knowledge keep their worked-out timelines.
 const SHARED_RESOLVERS: usize = 8;
 
 type Clock = Box<dyn Fn() -> Instant + Send + Sync>;
+type Opener = Box<dyn Fn(&Path, Purpose) -> Result<File> + Send + Sync>;
 
 /// An evidence store in a directory. Any number of threads and processes may share one.
 #[derive(Clone)]
@@ -29,13 +33,20 @@ pub struct Store(Arc<Inner>);
 struct Inner {
     dir: PathBuf,
     /// The open file and its identity. An erasure, by any process, puts a new file in its place.
-    file: Mutex<(Arc<File>, u64)>,
+    file: Mutex<Option<(Arc<File>, u64)>>,
+    opener: Opener,
     clock: Clock,
+    deep_histories: DeepHistories,
     resolvers: Mutex<Vec<Arc<Resolver>>>,
     attachment: OnceLock<Box<dyn Any + Send + Sync>>,
 }
 
-fn system_time() -> Instant {
+/// The right to write, held by one thread of one process at a time. It ends with its process.
+pub(super) struct Turn {
+    _lock: fs::File,
+}
+
+pub(super) fn system_time() -> Instant {
     let since = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
     let micros = i64::try_from(since.as_micros()).unwrap_or(i64::MAX);
     Instant::from_micros(micros).unwrap_or(Instant::MAX)
@@ -53,19 +64,24 @@ impl Store {
     }
 
     pub(crate) fn with_clock(dir: &Path, clock: Clock) -> Result<Self> {
+        Self::with_opener(dir, clock, Box::new(File::open))
+    }
+
+    pub(super) fn with_opener(dir: &Path, clock: Clock, opener: Opener) -> Result<Self> {
         let open = || {
-            let path = dir.join(FILE_NAME);
-            if !path.exists() {
+            if !dir.join(FILE_NAME).exists() {
                 create(dir, |empty| Appender::genesis(empty, clock()))?;
             }
-            open_file(&path)
+            let (file, deep_histories, resolvers, attachment) = Default::default();
+            let dir = dir.into();
+            let inner = Inner { dir, file, opener, clock, deep_histories, resolvers, attachment };
+            let store = Self(Arc::new(inner));
+            let tables = store.read()?;
+            tables.check_format()?;
+            Ok::<_, Error>((store, tables.get_as(Table::Meta, b"layout")))
         };
-        let file = Mutex::new(open().map_err(|error| error.at(dir.display()))?);
-        let (resolvers, attachment) = Default::default();
-        let store = Self(Arc::new(Inner { dir: dir.into(), file, clock, resolvers, attachment }));
-        let tables = store.read()?;
-        tables.check_format().map_err(|error| error.at(dir.display()))?;
-        if !matches!(tables.get_as(Table::Meta, b"layout"), Ok(Some(LAYOUT))) {
+        let (store, layout) = open().map_err(|error| error.at(dir.display()))?;
+        if !matches!(layout, Ok(Some(LAYOUT))) {
             store.rebuild_tables()?;
         }
         Ok(store)
@@ -83,9 +99,9 @@ impl Store {
 
     /// Derives every table afresh from the log.
     pub(crate) fn rebuild_tables(&self) -> Result<()> {
-        let writer = self.write()?;
-        writer.commit(&self.read()?.rederived()?)?;
-        self.0.resolvers.lock().unwrap_or_else(PoisonError::into_inner).clear();
+        let turn = self.turn()?;
+        self.draft(&turn)?.rederived()?.save()?;
+        locked(&self.0.resolvers).clear();
         Ok(())
     }
 
@@ -98,34 +114,58 @@ impl Store {
         &self.0.attachment
     }
 
-    fn file(&self) -> Result<Arc<File>> {
-        let path = self.dir().join(FILE_NAME);
-        let mut open = self.0.file.lock().unwrap_or_else(PoisonError::into_inner);
-        if identity(&path)? != open.1 {
-            *open = open_file(&path)?;
+    pub(super) fn deep_histories(&self) -> &DeepHistories {
+        &self.0.deep_histories
+    }
+
+    fn file(&self, purpose: Purpose) -> Result<Arc<File>> {
+        let (path, mut open) = (self.dir().join(FILE_NAME), locked(&self.0.file));
+        loop {
+            let found = identity(&path)?;
+            if let Some((file, _)) = open.as_ref().filter(|(_, known)| *known == found)
+                && (purpose == Purpose::Read || matches!(**file, File::Writable(_)))
+            {
+                return Ok(file.clone());
+            }
+            *open = None;
+            *open = Some((Arc::new((self.0.opener)(&path, purpose)?), found));
         }
-        Ok(open.0.clone())
+    }
+
+    /// After an I/O error redb refuses everything until it is opened again.
+    fn with_file<T>(&self, purpose: Purpose, work: impl Fn(&File) -> Result<T>) -> Result<T> {
+        match work(&*self.file(purpose)?) {
+            Err(error) if error.kind() == ErrorKind::Unavailable => {
+                *locked(&self.0.file) = None;
+                work(&*self.file(purpose)?)
+            }
+            outcome => outcome,
+        }
     }
 
     /// The tables as last committed by any process.
     pub(super) fn read(&self) -> Result<Tables> {
-        self.file()?.read()
+        self.with_file(Purpose::Read, |file| Ok(Tables::new(Arc::new(file.snapshot()?), None)))
     }
 
-    /// Waits for any other writer. What is read after this cannot change until the writer ends.
-    pub(super) fn write(&self) -> Result<Writer> {
-        loop {
-            let file = self.file()?;
-            let writer = file.write()?;
-            // The writer that was waited for may have been an erasure.
-            if Arc::ptr_eq(&file, &self.file()?) {
-                return Ok(writer);
-            }
-        }
+    /// Waits for any other writer. What is read after this cannot change until the turn is dropped.
+    pub(super) fn turn(&self) -> Result<Turn> {
+        let lock = fs::File::create(self.dir().join("write.lock")).map_err(io_failure)?;
+        lock.lock().map_err(io_failure)?;
+        Ok(Turn { _lock: lock })
     }
 
-    /// Puts a file that holds only what `fill` writes in the place of this one, whose writer the caller holds.
-    pub(super) fn replace_file(&self, fill: impl FnOnce(Tables) -> Result<Tables>) -> Result<()> {
+    /// The tables, to be written. A turn may make several drafts, one at a time.
+    pub(super) fn draft(&self, _: &Turn) -> Result<Tables> {
+        self.with_file(Purpose::Write, drafted)
+    }
+
+    /// Puts a file that holds only what `fill` writes in the place of this one, in the caller's turn.
+    pub(super) fn replace_file(
+        &self,
+        _: &Turn,
+        fill: impl FnOnce(Tables) -> Result<Tables>,
+    ) -> Result<()> {
         write_file(self.dir(), fill)
     }
 
@@ -135,7 +175,7 @@ impl Store {
 
     /// A recent resolver that holds the same assertions, else `new`.
     pub(super) fn share(&self, new: Resolver) -> Arc<Resolver> {
-        let mut recent = self.0.resolvers.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut recent = locked(&self.0.resolvers);
         let same = recent.iter().position(|old| old.holds_the_same(&new));
         let resolver = same.map_or_else(|| Arc::new(new), |index| recent.remove(index));
         recent.insert(0, resolver.clone());
@@ -157,13 +197,9 @@ fn identity(path: &Path) -> Result<u64> {
     Ok(u64::from(about.is_file()))
 }
 
-fn open_file(path: &Path) -> Result<(Arc<File>, u64)> {
-    loop {
-        let (before, file) = (identity(path)?, File::open(path, false)?);
-        if before == identity(path)? {
-            return Ok((Arc::new(file), before));
-        }
-    }
+fn drafted(file: &File) -> Result<Tables> {
+    let draft = file.draft()?;
+    Ok(Tables::new(Arc::new(file.snapshot()?), Some(draft)))
 }
 
 /// Makes the store's file from what `fill` writes, unless another process has just made one.
@@ -182,8 +218,8 @@ fn write_file(dir: &Path, fill: impl FnOnce(Tables) -> Result<Tables>) -> Result
         if let Ok(old) = fs::metadata(&path) {
             fs::set_permissions(&draft, old.permissions()).map_err(io_failure)?;
         }
-        let file = File::open(&draft, true)?;
-        file.write()?.commit(&fill(file.read()?)?)
+        let file = File::open(&draft, Purpose::Create)?;
+        fill(drafted(&file)?)?.save()
     };
     build().inspect_err(|_| drop(fs::remove_file(&draft)))?;
     fs::rename(&draft, &path).map_err(io_failure)?;

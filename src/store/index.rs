@@ -1,12 +1,17 @@
 //! Derives every other table from the records of one commit, for a write and a rebuild alike.
 
+use std::sync::Arc;
+
 use super::{
     bodies::{CommitBody, EditionBody, ParagraphBody, RequestBody, RowBody, StoreBody},
     controls::Control,
-    entry::{Commit, EditionEntry, Entry, Stamp, Stated},
+    entry::{Commit, EditionEntry, Entry, Stamp, Stated, Traits},
     log::{ERASED, Head, LAYOUT},
-    readers::Touch,
-    tables::{Table, Tables, key, numbered},
+    marks::{Flags, Made, Mark, RowTimes},
+    packing::{key, numbered},
+    readers::{Filing, Touch},
+    records::id_key,
+    tables::{Table, Tables, encode},
 };
 use crate::model::{Address, Error, Hash, Instant, Record, Result, citation};
 
@@ -20,6 +25,7 @@ pub struct Indexer {
     /// The edition whose paragraphs are being read.
     edition: Option<(EditionBody, EditionEntry, Vec<ParagraphBody>)>,
     request: Option<Hash>,
+    filing: Filing,
 }
 
 impl Indexer {
@@ -31,6 +37,7 @@ impl Indexer {
         };
         Ok(Self {
             first: head.frontier.size(),
+            filing: Filing::new(&tables, head.commits)?,
             tables,
             head,
             recorded,
@@ -40,10 +47,15 @@ impl Indexer {
         })
     }
 
-    pub fn add(&mut self, id: Hash, record: &Record) -> Result<()> {
-        let position = self.head.frontier.size();
+    /// Adds a leaf to the tree, and returns its position.
+    pub fn leaf(&mut self, id: Hash) -> u64 {
         self.head.frontier.push(id);
         self.tables.note_peak(&self.head.frontier);
+        self.head.frontier.size() - 1
+    }
+
+    pub fn add(&mut self, id: Hash, record: &Record) -> Result<()> {
+        let position = self.leaf(id);
         if !matches!(record.kind.as_str(), "paragraph" | ERASED) {
             self.end_edition();
         }
@@ -51,16 +63,24 @@ impl Indexer {
             "request" => self.request = Some(record.body::<RequestBody>()?.digest),
             "store" => self.head.store = record.body::<StoreBody>()?.id,
             "commit" => self.close(record.body()?)?,
-            "row" => self.row(position, record.body()?)?,
+            "row" => {
+                let row: RowBody = record.body()?;
+                let content = row.content.map(|hash| self.tables.content_id(&hash)).transpose()?;
+                self.row(position, row, content)?;
+            }
             "edition" => self.edition(position, record.body()?)?,
-            "paragraph" => self.paragraph(position, record.body()?)?,
+            "paragraph" => {
+                let body: ParagraphBody = record.body()?;
+                let content = self.tables.content_id(&body.content)?;
+                self.paragraph(position, body, content)?;
+            }
             "control" => self.control(position, record.body()?)?,
             kind => {
-                self.tables.put_as(Table::Ids, id.to_string().into(), &position);
+                self.tables.put(Table::Ids, numbered(id_key(&id).into(), position), Vec::new());
                 for link in record.links.iter().map(Hash::to_string).chain([kind.into()]) {
                     self.tables.put(Table::Links, numbered(key(&[&link]), position), Vec::new());
                 }
-                self.tables.note_reader(position, record, self.evidence.0)?;
+                self.filing.reader(position, record, self.evidence.0);
             }
         }
         Ok(())
@@ -73,32 +93,28 @@ impl Indexer {
         Stamp { position, commit, recorded, published }
     }
 
-    fn row(&mut self, position: u64, row: RowBody) -> Result<()> {
-        let commit = self.head.commits;
-        if row.published.is_some() {
-            self.tables.put_as(Table::Seen, numbered(row.digest().0.to_vec(), commit), &());
-        }
-        let entry = Entry {
-            stamp: self.stamp(position, row.published),
-            stated: Stated::Row(row.valid_from, row.end()),
-            content: row.content.map(|hash| self.tables.content_id(&hash)).transpose()?,
+    pub fn row(&mut self, position: u64, row: RowBody, content: Option<u64>) -> Result<Entry> {
+        let (stamp, from, end) = (self.stamp(position, row.published), row.valid_from, row.end());
+        let traits = Traits {
+            given: [row.published.is_some(), row.parent.is_some(), row.labels.is_some()],
             edition: row.edition,
             parent: row.parent.or(row.inherited.parent),
             labels: row.labels.unwrap_or(row.inherited.labels),
             derived_from: row.derived_from,
             aliases: row.inherited.aliases,
         };
-        let touch = match entry.is_repeal() {
-            true => Touch::Source(row.address.source()),
-            false => Touch::Paragraph(&row.address, entry.parent.as_deref()),
+        let touch = match content {
+            None => Touch::Source(row.address.source()),
+            Some(_) => Touch::Paragraph(&row.address, traits.parent.as_deref()),
         };
-        self.tables.note_touch(commit, touch)?;
-        self.entry(&row.address, &entry);
-        Ok(())
+        self.filing.touch(&mut self.tables, touch)?;
+        let Stamp { commit, recorded, published, .. } = stamp;
+        let made = Made::Row(RowTimes { from, end, commit, recorded, published });
+        self.mark(&row.address, Mark { position, made, content, traits: 0 }, &traits)?;
+        Ok(Entry { stamp, stated: Stated::Row(from, end), content, traits: Arc::new(traits) })
     }
 
     fn edition(&mut self, position: u64, body: EditionBody) -> Result<()> {
-        let commit = self.head.commits;
         let edition = EditionEntry {
             stamp: self.stamp(position, body.published),
             name: body.name.clone(),
@@ -109,7 +125,8 @@ impl Indexer {
             labels: body.labels.as_ref().unwrap_or(&body.inherited.labels).clone(),
         };
         self.tables.put_as(Table::Editions, numbered(key(&[&body.source]), position), &edition);
-        self.tables.note_touch(commit, Touch::Source(&body.source))?;
+        self.raise_source(&body.source, Flags::EDITIONS)?;
+        self.filing.touch(&mut self.tables, Touch::Source(&body.source))?;
         self.edition = Some((body, edition, Vec::new()));
         Ok(())
     }
@@ -118,40 +135,62 @@ impl Indexer {
         if let Some((body, _, paragraphs)) = self.edition.take().filter(|(_, entry, _)| entry.dated)
         {
             let seen = numbered(body.digest(&paragraphs).0.to_vec(), self.head.commits);
-            self.tables.put_as(Table::Seen, seen, &());
+            self.tables.put(Table::Seen, seen, Vec::new());
         }
     }
 
-    fn paragraph(&mut self, position: u64, body: ParagraphBody) -> Result<()> {
+    pub fn paragraph(&mut self, position: u64, body: ParagraphBody, content: u64) -> Result<()> {
         let stray = || Error::damaged(format!("record {position} is a paragraph of no edition"));
         let (stated, edition, paragraphs) = self.edition.as_mut().ok_or_else(stray)?;
         paragraphs.push(body.clone());
-        let address = Address::join(&stated.source, &body.id);
-        let entry = Entry {
-            stamp: Stamp { position, ..edition.stamp },
-            stated: Stated::Edition(edition.stamp.position),
-            content: Some(self.tables.content_id(&body.content)?),
-            edition: edition.name.clone(),
+        let (address, made) =
+            (Address::join(&stated.source, &body.id), Made::Edition(edition.stamp.position));
+        let traits = Traits {
             parent: body.parent.or(body.inherited.parent),
             labels: &edition.labels | &body.inherited.labels,
-            derived_from: Vec::new(),
             aliases: body.aliases,
+            ..Traits::default()
         };
-        self.entry(&address, &entry);
+        self.mark(&address, Mark { position, made, content: Some(content), traits: 0 }, &traits)
+    }
+
+    fn mark(&mut self, address: &Address, mark: Mark, traits: &Traits) -> Result<()> {
+        let (source, repeals) = (address.source(), mark.content.is_none());
+        let flags = Flags::default().and_if(repeals, Flags::REPEALED);
+        let flags = flags.and_if(traits.parent.is_some(), Flags::PARENT);
+        let added = self.tables.add_mark(address.as_str(), mark, &encode(traits), flags)?;
+        let Some(paragraph) = address.paragraph() else {
+            self.list_source(source, added.address);
+            return Ok(());
+        };
+        if added.first_mark || repeals {
+            self.raise_source(source, Flags::CHILDREN.and_if(repeals, Flags::REPEALS_BENEATH))?;
+        }
+        if let Some(parent) = traits.parent.as_ref().filter(|_| added.traits) {
+            self.tables.raise(Address::join(source, parent).as_str(), Flags::CHILDREN)?;
+            self.tables.put(Table::Children, key(&[source, parent, paragraph]), Vec::new());
+        }
+        let aliases = traits.aliases.iter().map(String::as_str).filter(|_| added.traits);
+        for name in aliases.chain(added.first_mark.then_some(paragraph)) {
+            let name = citation::paragraph_key(name);
+            self.tables.put(Table::Names, key(&[&name, source, paragraph]), Vec::new());
+        }
         Ok(())
     }
 
-    fn entry(&mut self, address: &Address, entry: &Entry) {
-        let (source, paragraph, tables) = (address.source(), address.key(), &mut self.tables);
-        let place = numbered(key(&[source, paragraph]), entry.stamp.position);
-        tables.put_as(Table::Entries, place, entry);
-        tables.put(Table::Sources, key(&[&citation::source_key(source), source]), Vec::new());
-        if let Some(parent) = &entry.parent {
-            tables.put(Table::Children, key(&[source, parent, paragraph]), Vec::new());
-        }
-        for name in entry.aliases.iter().map(String::as_str).chain(address.paragraph()) {
-            let name = citation::paragraph_key(name);
-            tables.put(Table::Names, key(&[source, &name, paragraph]), Vec::new());
+    fn raise_source(&mut self, source: &str, flag: Flags) -> Result<()> {
+        let is_new = self.tables.raise(source, flag)?;
+        self.list_source(source, is_new);
+        Ok(())
+    }
+
+    fn list_source(&mut self, source: &str, is_new: bool) {
+        if is_new {
+            self.tables.put(
+                Table::Sources,
+                key(&[&citation::source_key(source), source]),
+                Vec::new(),
+            );
         }
     }
 
@@ -159,7 +198,7 @@ impl Indexer {
         let commit = self.head.commits;
         if matches!(control, Control::Retract { .. } | Control::Alias { .. }) {
             self.evidence.0 = commit;
-            self.tables.note_touch(commit, Touch::Everything)?;
+            self.filing.touch(&mut self.tables, Touch::Everything)?;
         }
         self.tables.put_as(Table::Controls, position.to_be_bytes().to_vec(), &(commit, control));
         Ok(())
@@ -170,6 +209,7 @@ impl Indexer {
         if body.number != number {
             return Err(Error::damaged(format!("commit {number} is numbered {}", body.number)));
         }
+        self.filing.close(&mut self.tables)?;
         if let Some(key) = body.key {
             self.tables.put_as(Table::Keys, key.into(), &(number, self.request));
         }

@@ -1,6 +1,9 @@
 //! Finds the paragraphs that kept their words and changed their number.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap},
+    hash::BuildHasher,
+};
 
 use crate::model::{Hash, Passage};
 
@@ -27,7 +30,17 @@ fn dice(one: &Words, other: &Words) -> f64 {
 
 /// The share of their distinct words that two texts have in common, from 0 to 1.
 pub fn similarity(one: &str, other: &str) -> f64 {
-    dice(&words(one), &words(other))
+    // Hashes stand in for the words, since a load asks this of every paragraph that it changes.
+    let hashes = |text: &str| {
+        let (text, hasher) = (text.to_lowercase(), foldhash::fast::FixedState::default());
+        let words = text.split(|ch: char| !ch.is_alphanumeric()).filter(|word| !word.is_empty());
+        let mut hashes =
+            foldhash::HashSet::with_capacity_and_hasher(text.len() / 5, Default::default());
+        hashes.extend(words.map(|word| hasher.hash_one(word)));
+        hashes
+    };
+    let (one, other) = (hashes(one), hashes(other));
+    2.0 * one.intersection(&other).count() as f64 / (one.len() + other.len()).max(1) as f64
 }
 
 /// Pairs of indexes into `before` and `after`, from those `left` unexplained on each side.

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Version, View, entry::Stated, tables::Table};
+use super::{Version, View, entry::Stated, marks::Flags, tables::Table};
 use crate::model::{Address, Instant, Result};
 
 impl View {
@@ -54,16 +54,22 @@ impl View {
 
     fn subtree(&self, address: &Address, valid: Instant) -> Result<Vec<Version>> {
         let source = address.source();
-        let mut versions: Vec<_> = self.version(address, valid)?.into_iter().collect();
-        let mut todo = vec![address.key().to_string()];
+        let look = |address: &Address| -> Result<_> {
+            let (flags, found) = self.flagged_version(address, valid)?;
+            let version = found.map(|(span, entry)| self.if_visible(address, span, &entry));
+            Ok((version.transpose()?.flatten(), flags.has(Flags::CHILDREN)))
+        };
+        let (version, has_children) = look(address)?;
+        let mut versions = Vec::from_iter(version);
+        let mut todo = Vec::from_iter(has_children.then(|| address.key().to_string()));
         while let Some(parent) = todo.pop() {
             for child in self.tables().parts_under(Table::Children, &[source, &parent])? {
-                let version = self.version(&Address::join(source, &child), valid)?;
+                let (version, has_children) = look(&Address::join(source, &child))?;
                 if let Some(version) = version.filter(|v| v.entry.parent.as_ref() == Some(&parent))
                     && child != address.key()
                 {
                     versions.push(version);
-                    todo.push(child);
+                    todo.extend(has_children.then_some(child));
                 }
             }
         }

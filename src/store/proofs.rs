@@ -6,7 +6,9 @@ use serde_json::Value;
 
 use super::{
     View,
-    tables::{Table, Tables, numbered},
+    blocks::Logged,
+    packing::numbered,
+    tables::{Table, Tables},
 };
 use crate::model::{
     Error, Hash, Instant, Result,
@@ -14,7 +16,7 @@ use crate::model::{
 };
 
 /// Smaller subtrees are hashed again from their records when a proof needs them.
-const MIN_KEPT_LEAVES: u64 = 16;
+const MIN_KEPT_LEAVES: u64 = if cfg!(test) { 4 } else { 128 };
 
 /// The log's tree as one commit left it.
 pub(crate) struct Tree {
@@ -39,7 +41,7 @@ impl Tables {
 
     fn subtree(&self, leaves: Range<u64>) -> Result<Hash> {
         if leaves.end - leaves.start == 1 {
-            return Ok(self.record(leaves.start)?.0);
+            return Ok(self.logged(leaves.start)?.id());
         }
         if let Some(root) = self.get_as(Table::Meta, &peak_key(&leaves))? {
             return Ok(root);
@@ -64,7 +66,7 @@ impl View {
     pub(crate) fn recomputed_root(&self, size: u64) -> Result<Hash> {
         let mut frontier = Frontier::default();
         for position in 0..size {
-            frontier.push(self.tables().record(position)?.0);
+            frontier.push(self.tables().logged(position)?.id());
         }
         Ok(frontier.root())
     }
@@ -72,8 +74,9 @@ impl View {
     /// A record exactly as it was hashed, with its salt. This checks no entitlement.
     pub(crate) fn salted(&self, position: u64) -> Result<([u8; SALT_BYTES], Value)> {
         let malformed = || Error::damaged(format!("record {position} is malformed"));
-        let stored = self.tables().get(Table::Log, &position.to_be_bytes())?.unwrap_or_default();
-        let (salt, bytes) = stored.split_first_chunk().ok_or_else(malformed)?;
-        Ok((*salt, serde_json::from_slice(bytes).map_err(|_| malformed())?))
+        let Logged::Kept { salt, bytes } = self.tables().logged(position)? else {
+            return Err(malformed());
+        };
+        Ok((salt, serde_json::from_slice(&bytes).map_err(|_| malformed())?))
     }
 }

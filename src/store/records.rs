@@ -5,7 +5,8 @@ use serde_json::json;
 use super::{
     View,
     log::ERASED,
-    tables::{Table, decode, key, last_number},
+    packing::{key, last_number},
+    tables::{Table, Tables},
 };
 use crate::model::{Address, Content, Error, Hash, Instant, Passage, Read, Record, Result};
 
@@ -17,6 +18,26 @@ pub(crate) const TOKEN_KIND: &str = "token";
 pub(crate) const UPLOAD_KIND: &str = "upload";
 
 const MIN_ID_DIGITS: usize = 4;
+
+/// The table of ids is keyed by this much of one, and the rest is compared in the log.
+pub fn id_key(id: &Hash) -> &[u8] {
+    &id.0[..6]
+}
+
+impl Tables {
+    /// The positions of the records whose ids start with these lower-case digits.
+    fn positions_of(&self, digits: &str) -> Result<Vec<u64>> {
+        let Ok(padded) = format!("{digits:0<64}").parse::<Hash>() else { return Ok(Vec::new()) };
+        let (start, mut found) = (id_key(&padded), Vec::new());
+        for pair in self.scan(Table::Ids, &start[..start.len().min(digits.len() / 2)]) {
+            let position = last_number(&pair?.0)?;
+            if self.logged(position)?.id().to_string().starts_with(digits) {
+                found.push(position);
+            }
+        }
+        Ok(found)
+    }
+}
 
 /// A record with its place in the log, and the content of its reads filled in.
 #[derive(Clone, Debug)]
@@ -67,9 +88,7 @@ impl View {
         if prefix.len() < MIN_ID_DIGITS {
             return Ok(None);
         }
-        let stored = self.tables().scan(Table::Ids, prefix.as_bytes())?;
-        let positions = stored.iter().map(|(_, position)| decode(position));
-        let mut found = self.records_at(positions.collect::<Result<Vec<u64>>>()?)?;
+        let mut found = self.records_at(self.tables().positions_of(&prefix)?)?;
         if found.len() > 1 {
             let ids: Vec<_> = found.iter().map(|sealed| sealed.id.short()).collect();
             return Err(Error::input(format!("{prefix} could mean {}", ids.join(" or ")))
@@ -85,9 +104,16 @@ impl View {
 
     /// The visible records of one kind, oldest first.
     pub(crate) fn records_of_kind(&self, kind: &str) -> Result<Vec<Sealed>> {
-        let stored = self.tables().scan(Table::Links, &key(&[kind]))?;
-        let positions = stored.iter().map(|(key, _)| last_number(key));
-        self.records_at(positions.collect::<Result<Vec<u64>>>()?)
+        self.each_of_kind(kind).collect()
+    }
+
+    /// Like [`Self::records_of_kind`], one at a time.
+    pub(crate) fn each_of_kind(
+        &self,
+        kind: &str,
+    ) -> impl Iterator<Item = Result<Sealed>> + use<'_> {
+        let links = self.tables().scan(Table::Links, &key(&[kind]));
+        links.map(|link| self.record_at(last_number(&link?.0)?)).filter_map(Result::transpose)
     }
 
     fn records_at(&self, positions: Vec<u64>) -> Result<Vec<Sealed>> {
@@ -133,7 +159,8 @@ impl View {
             let cited = reads.iter().flat_map(Read::shown);
             let cited = cited.filter_map(|p| p.address.as_str().strip_prefix(DECISION_PREFIX));
             for id in links.iter().map(Hash::to_string).chain(cited.map(String::from)) {
-                if let Some(position) = self.tables().get_as(Table::Ids, id.as_bytes())?
+                if id.parse::<Hash>().is_ok()
+                    && let Some(position) = self.tables().positions_of(&id)?.pop()
                     && seen.insert(position)
                 {
                     todo.push(self.tables().record(position)?.1);

@@ -47,7 +47,7 @@ impl View {
             return Ok(Resolution::Unknown);
         }
         if let Ok(address) = typed.parse() {
-            if self.shows(&address)? {
+            if self.version(&address, valid)?.is_some() || self.shows(&address)? {
                 return Ok(Resolution::One(address));
             }
             // An erased address is not mistaken for one that is spelt like it.
@@ -117,23 +117,36 @@ impl View {
                 return Ok(true);
             }
         }
-        let beneath = match address.paragraph() {
-            None => self.tables().ever_beneath(address)?,
+        let source = address.source();
+        let beneath: Box<dyn Iterator<Item = Result<Address>>> = match address.paragraph() {
+            None => Box::new(self.tables().paragraphs_of(source)),
             Some(parent) => {
-                let children =
-                    self.tables().parts_under(Table::Children, &[address.source(), parent])?;
-                children.iter().map(|child| Address::join(address.source(), child)).collect()
+                let children = self.tables().parts_under(Table::Children, &[source, parent])?;
+                Box::new(children.into_iter().map(|child| Ok(Address::join(source, &child))))
             }
         };
         let under = |version: &Version| {
             address.paragraph().is_none_or(|id| version.entry.parent.as_deref() == Some(id))
         };
         for child in beneath {
-            if self.versions(&child)?.iter().any(under) {
+            if self.versions(&child?)?.iter().any(under) {
                 return Ok(true);
             }
         }
         Ok(false)
+    }
+
+    /// The visible versions at `valid`, of any source, whose own number has this citation key.
+    pub(crate) fn numbered(&self, key: &str, valid: Instant) -> Result<Vec<Version>> {
+        let mut found = Vec::new();
+        for source in self.tables().parts_under(Table::Names, &[key])? {
+            for paragraph in self.tables().parts_under(Table::Names, &[key, &source])? {
+                if citation::paragraph_key(&paragraph) == key {
+                    found.extend(self.version(&Address::join(&source, &paragraph), valid)?);
+                }
+            }
+        }
+        Ok(found)
     }
 
     /// The visible sources that `typed` could name. An exact name hides looser matches.
@@ -164,7 +177,7 @@ impl View {
             _ => (!key.is_empty() && citation::paragraph_key(name) == key).then_some(4),
         };
         let mut ranked = Vec::new();
-        for paragraph in self.tables().parts_under(Table::Names, &[source, &key])? {
+        for paragraph in self.tables().parts_under(Table::Names, &[&key, source])? {
             let address = Address::join(source, &paragraph);
             for Version { span, entry, .. } in self.versions(&address)? {
                 let own = distance(&paragraph).map(|steps| steps * 2);

@@ -1,203 +1,184 @@
-//! Applies the assertions of one view in load order, giving each address its timeline.
+//! The assertions that one view keeps, and the timelines that they give.
 //!
 //! What a view holds never changes, so results are kept, and shared by views that hold the same.
 
 use std::{
-    collections::{BTreeSet, HashMap},
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    collections::BTreeSet,
+    sync::{Arc, LazyLock, Mutex, MutexGuard},
 };
+
+use foldhash::HashMap;
 
 use super::{
-    entry::{EditionEntry, Entry, Stamp, Stated},
-    tables::{Table, Tables, decode, key},
-    timeline::{Segment, State, Timeline, subtract},
+    entry::{EditionEntry, Entry, Stamp, Stated, Traits},
+    marks::{Flags, Made, Mark},
+    packing::key,
+    painter::{Editions, Entries, paint},
+    seek::Knowledge,
+    tables::{Table, Tables, decode, locked},
+    timeline::Timeline,
 };
-use crate::model::{Address, Instant, Result, Span};
+use crate::model::{Address, Instant, Result};
 
-/// Bounds the memory of a resolver that is asked about many addresses.
-const MAX_REMEMBERED: usize = 400_000;
+/// How many assertions a resolver remembers before it starts afresh. Each takes about 400 bytes.
+const MAX_REMEMBERED: usize = 150_000;
+/// A load remembers only histories this deep, and must hold several of them at once.
+const DEEP_FOR_A_LOAD: usize = if cfg!(test) { 2 } else { 24 };
+const MAX_REMEMBERED_BY_A_LOAD: usize = 1_000_000;
 
-type Entries = Arc<Vec<Arc<Entry>>>;
-
-/// The editions of one source, in load order.
-pub struct Editions {
-    pub all: Vec<EditionEntry>,
-    /// For each, where no whole edition loaded before it beats it.
-    wins: Vec<Vec<Span>>,
+/// What bears on every address of a source.
+#[derive(Clone)]
+pub struct Source {
+    flags: Flags,
+    pub editions: Arc<Editions>,
 }
 
-fn beats(one: &EditionEntry, other: &EditionEntry) -> bool {
-    let later = one.dated && other.dated && one.stamp.published > other.stamp.published;
-    one.effective > other.effective || (one.effective == other.effective && later)
-}
-
-/// Where an edition outranks others. A whole one that has lapsed still keeps older ones out.
-fn reach(edition: &EditionEntry) -> Span {
-    Span::new(edition.effective, edition.valid_to.filter(|_| edition.partial))
-}
-
-impl Editions {
-    fn new(all: Vec<EditionEntry>) -> Self {
-        let wins = all.iter().enumerate().map(|(index, edition)| {
-            let rivals = all[..index].iter().filter(|old| !old.partial && beats(old, edition));
-            subtract(vec![reach(edition)], rivals.map(reach))
-        });
-        Self { wins: wins.collect(), all }
-    }
-
-    /// The whole edition that wins at `valid`.
-    pub fn governing(&self, valid: Instant) -> Option<&EditionEntry> {
-        let latest_first = self.all.iter().zip(&self.wins).rev();
-        let mut whole = latest_first.filter(|(edition, _)| !edition.partial);
-        let wins = |spans: &[Span]| spans.iter().any(|span| span.contains(valid));
-        whole.find(|(_, spans)| wins(spans)).map(|(edition, _)| edition)
+impl Source {
+    /// Whether a repeal of something else could reach `address`, which has `flags`.
+    pub fn may_cascade(&self, address: &Address, flags: Flags) -> bool {
+        (self.flags.has(Flags::REPEALED) && address.paragraph().is_some())
+            || (self.flags.has(Flags::REPEALS_BENEATH) && flags.has(Flags::PARENT))
     }
 }
 
-/// An address whose timeline is being worked out.
-struct Member<'a> {
-    address: Address,
-    entries: Entries,
-    parents: BTreeSet<String>,
-    timeline: Timeline,
-    /// The partial editions so far that name it.
-    partials: Vec<&'a EditionEntry>,
-}
-
-impl<'a> Member<'a> {
-    fn apply_edition(&mut self, edition: &'a EditionEntry, wins: &[Span]) {
-        let position = edition.stamp.position;
-        let next = self.entries.partition_point(|entry| entry.stamp.position < position);
-        let state = match self.entries.get(next) {
-            Some(entry) if entry.stated == Stated::Edition(position) => {
-                State::Version(entry.clone())
-            }
-            _ if edition.partial => return,
-            _ => State::Absent,
-        };
-        let rivals = self.partials.iter().filter(|old| beats(old, edition));
-        let in_force = Span::new(edition.effective, edition.valid_to);
-        let by_row = |segment: &Segment| match &segment.state {
-            State::Version(entry) => entry.is_row(),
-            State::Repealed => true,
-            State::Absent => false,
-        };
-        for span in subtract(wins.to_vec(), rivals.map(|old| reach(old))) {
-            self.timeline.paint(span.intersect(in_force), state.clone());
-            for lapsed in span.without(in_force) {
-                self.timeline.paint_around(lapsed, &State::Absent, by_row);
-            }
+/// None for a paragraph of an edition that the view does not keep.
+pub fn entry_of(mark: &Mark, mut traits: Arc<Traits>, editions: &Editions) -> Option<Entry> {
+    let Mark { position, made, content, .. } = *mark;
+    let (stamp, stated) = match made {
+        Made::Row(row) => {
+            let (commit, recorded, published) = (row.commit, row.recorded, row.published);
+            (Stamp { position, commit, recorded, published }, Stated::Row(row.from, row.end))
         }
-        if edition.partial {
-            self.partials.push(edition);
+        Made::Edition(by) => {
+            let found = editions.all.binary_search_by_key(&by, |edition| edition.stamp.position);
+            let edition = &editions.all[found.ok()?];
+            Arc::make_mut(&mut traits).edition.clone_from(&edition.name);
+            (Stamp { position, ..edition.stamp }, Stated::Edition(by))
         }
-    }
-}
-
-/// Carries a repeal from `family[top]` down to the members beneath it.
-fn cascade(family: &mut [Member], top: usize, span: Span) {
-    if family[top].address.paragraph().is_none() {
-        for member in family.iter_mut() {
-            member.timeline.paint(span, State::Repealed);
-        }
-        return;
-    }
-    let (mut todo, mut done) = (vec![(top, span)], BTreeSet::new());
-    while let Some((index, span)) = todo.pop() {
-        if !done.insert((index, span.from, span.to)) {
-            continue;
-        }
-        let parent = family[index].address.key().to_string();
-        let elsewhere = |segment: &Segment| {
-            segment.version().is_some_and(|entry| entry.parent.as_ref() != Some(&parent))
-        };
-        for (index, child) in family.iter_mut().enumerate() {
-            if child.parents.contains(&parent) {
-                let painted = child.timeline.paint_around(span, &State::Repealed, elsewhere);
-                todo.extend(painted.into_iter().map(|span| (index, span)));
-            }
-        }
-    }
+    };
+    Some(Entry { stamp, stated, content, traits })
 }
 
 #[derive(Default)]
 struct Memory {
-    editions: HashMap<String, Arc<Editions>>,
-    entries: HashMap<Address, Entries>,
+    sources: HashMap<String, Source>,
+    entries: HashMap<Address, (Flags, Entries)>,
     timelines: HashMap<Address, Arc<Timeline>>,
+    weight: usize,
 }
 
 pub struct Resolver {
-    pub commit: u64,
+    pub knowledge: Knowledge,
     /// An erasure is the one thing that changes what a view holds.
     pub last_erasure: Option<u64>,
-    known: Instant,
-    retracted: BTreeSet<u64>,
     /// Keeps only the editions and rows of this name.
     only: Option<String>,
+    loading: bool,
     memory: Mutex<Memory>,
 }
 
 impl Resolver {
     pub fn new(commit: u64, known: Instant, retracted: BTreeSet<u64>) -> Self {
-        Self { commit, known, retracted, last_erasure: None, only: None, memory: Mutex::default() }
+        let knowledge = Knowledge { commit, known, retracted };
+        Self { knowledge, last_erasure: None, only: None, loading: false, memory: Mutex::default() }
+    }
+
+    /// Sees all that the store knows, and all that `commit` has staged so far.
+    pub fn for_load(commit: u64, retracted: BTreeSet<u64>) -> Self {
+        Self { loading: true, ..Self::new(commit, Instant::MAX, retracted) }
     }
 
     /// The same view, as if nothing had been loaded but the editions and rows called `name`.
     pub fn only(&self, name: &str) -> Self {
-        let whole = Self::new(self.commit, self.known, self.retracted.clone());
-        Self { only: Some(name.into()), ..whole }
+        let Knowledge { commit, known, retracted } = self.knowledge.clone();
+        Self { only: Some(name.into()), ..Self::new(commit, known, retracted) }
+    }
+
+    pub fn names_one_edition(&self) -> bool {
+        self.only.is_some()
     }
 
     pub fn holds_the_same(&self, other: &Self) -> bool {
-        (self.commit, self.known, self.last_erasure)
-            == (other.commit, other.known, other.last_erasure)
-            && self.retracted == other.retracted
+        self.knowledge == other.knowledge && self.last_erasure == other.last_erasure
     }
 
-    fn memory(&self) -> MutexGuard<'_, Memory> {
-        let mut memory = self.memory.lock().unwrap_or_else(PoisonError::into_inner);
-        if memory.entries.len() > MAX_REMEMBERED {
+    /// The memory, with room for `weight` more.
+    fn memory(&self, weight: usize) -> MutexGuard<'_, Memory> {
+        let mut memory = locked(&self.memory);
+        let most = if self.loading { MAX_REMEMBERED_BY_A_LOAD } else { MAX_REMEMBERED };
+        if weight > 0 && memory.weight > most {
             *memory = Memory::default();
         }
+        memory.weight += weight;
         memory
     }
 
     fn keeps(&self, stamp: &Stamp, name: &Option<String>) -> bool {
         (self.only.is_none() || self.only == *name)
-            && stamp.commit <= self.commit
-            && stamp.published <= self.known
-            && !self.retracted.contains(&stamp.commit)
+            && self.knowledge.keeps(stamp.commit, stamp.published)
+    }
+
+    /// The source of `address`, which has `flags`.
+    pub fn source_of(&self, tables: &Tables, address: &Address, flags: Flags) -> Result<Source> {
+        static NONE: LazyLock<Arc<Editions>> =
+            LazyLock::new(|| Arc::new(Editions::new(Vec::new())));
+        match address.paragraph().is_none() && !flags.has(Flags::EDITIONS) {
+            true => Ok(Source { flags, editions: NONE.clone() }),
+            false => self.source(tables, address.source()),
+        }
+    }
+
+    fn source(&self, tables: &Tables, name: &str) -> Result<Source> {
+        if let Some(source) = self.memory(0).sources.get(name) {
+            return Ok(source.clone());
+        }
+        let (flags, mut all) = (tables.flags(name)?.unwrap_or_default(), Vec::new());
+        if flags.has(Flags::EDITIONS) {
+            for pair in tables.scan(Table::Editions, &key(&[name])) {
+                let edition: EditionEntry = decode(&pair?.1)?;
+                all.extend(self.keeps(&edition.stamp, &edition.name).then_some(edition));
+            }
+        }
+        let source = Source { flags, editions: Arc::new(Editions::new(all)) };
+        self.memory(source.editions.all.len() + 2).sources.insert(name.into(), source.clone());
+        Ok(source)
     }
 
     pub fn editions(&self, tables: &Tables, source: &str) -> Result<Arc<Editions>> {
-        if let Some(editions) = self.memory().editions.get(source) {
-            return Ok(editions.clone());
-        }
-        let stored = tables.scan(Table::Editions, &key(&[source]))?;
-        let all = stored.iter().map(|(_, bytes)| decode::<EditionEntry>(bytes));
-        let mut all = all.collect::<Result<Vec<_>>>()?;
-        all.retain(|edition| self.keeps(&edition.stamp, &edition.name));
-        let editions = Arc::new(Editions::new(all));
-        self.memory().editions.insert(source.into(), editions.clone());
-        Ok(editions)
+        Ok(self.source(tables, source)?.editions)
     }
 
     /// The view's assertions about `address`, in load order.
     pub fn entries(&self, tables: &Tables, address: &Address) -> Result<Entries> {
-        if let Some(entries) = self.memory().entries.get(address) {
-            return Ok(entries.clone());
+        Ok(self.flagged_entries(tables, address)?.1)
+    }
+
+    fn remembers(&self, entries: &Entries) -> bool {
+        !self.loading || entries.len() >= DEEP_FOR_A_LOAD
+    }
+
+    fn flagged_entries(&self, tables: &Tables, address: &Address) -> Result<(Flags, Entries)> {
+        if let Some(found) = self.memory(0).entries.get(address) {
+            return Ok(found.clone());
         }
-        let mut entries = Vec::new();
-        for (_, bytes) in tables.scan(Table::Entries, &key(&[address.source(), address.key()]))? {
-            let entry: Entry = decode(&bytes)?;
-            if self.keeps(&entry.stamp, &entry.edition) {
-                entries.push(Arc::new(entry));
-            }
+        let (flags, marks) = tables.marks(address)?;
+        let editions = self.source_of(tables, address, flags)?.editions;
+        let (mut entries, mut last) = (Vec::with_capacity(marks.all.len()), None);
+        for mark in &marks.all {
+            let (_, traits) = match last.take().filter(|(place, _)| *place == mark.traits) {
+                Some(same) => last.insert(same),
+                None => last.insert((mark.traits, Arc::new(marks.traits(mark)?))),
+            };
+            let entry = entry_of(mark, Arc::clone(traits), &editions);
+            entries.extend(entry.filter(|it| self.keeps(&it.stamp, &it.edition)).map(Arc::new));
         }
         let entries = Arc::new(entries);
-        self.memory().entries.insert(address.clone(), entries.clone());
-        Ok(entries)
+        if self.remembers(&entries) {
+            self.memory(entries.len() + 2)
+                .entries
+                .insert(address.clone(), (flags, entries.clone()));
+        }
+        Ok((flags, entries))
     }
 
     /// `address` first, then everything that it has ever lain beneath, the bare source included.
@@ -219,87 +200,76 @@ impl Resolver {
     }
 
     pub fn timeline(&self, tables: &Tables, address: &Address) -> Result<Arc<Timeline>> {
-        if let Some(timeline) = self.memory().timelines.get(address) {
+        if let Some(timeline) = self.memory(0).timelines.get(address) {
             return Ok(timeline.clone());
         }
-        let timeline = Arc::new(self.work_out(tables, address)?);
-        self.memory().timelines.insert(address.clone(), timeline.clone());
-        Ok(timeline)
+        Ok(self.entries_and_timeline(tables, address)?.1)
     }
 
-    fn work_out(&self, tables: &Tables, address: &Address) -> Result<Timeline> {
-        let editions = self.editions(tables, address.source())?;
-        let mut lineage = Vec::new();
-        for address in self.lineage(tables, address)? {
-            lineage.push((self.entries(tables, &address)?, address));
+    pub fn entries_and_timeline(
+        &self,
+        tables: &Tables,
+        address: &Address,
+    ) -> Result<(Entries, Arc<Timeline>)> {
+        let (flags, entries) = self.flagged_entries(tables, address)?;
+        if let Some(timeline) = self.memory(0).timelines.get(address) {
+            return Ok((entries, timeline.clone()));
+        }
+        let source = self.source_of(tables, address, flags)?;
+        let mut lineage = vec![(entries.clone(), address.clone())];
+        if source.may_cascade(address, flags) {
+            for above in self.lineage(tables, address)?.into_iter().skip(1) {
+                lineage.push((self.entries(tables, &above)?, above));
+            }
         }
         // What lies above matters only through its repeals.
         if !lineage[1..].iter().any(|(entries, _)| entries.iter().any(|entry| entry.is_repeal())) {
             lineage.truncate(1);
         }
-        let mut rows = Vec::new();
-        let mut family = Vec::new();
-        for (index, (entries, address)) in lineage.into_iter().enumerate() {
-            rows.extend(entries.iter().filter_map(|entry| match entry.stated {
-                Stated::Row(from, end) => Some((index, from, end, entry.clone())),
-                Stated::Edition(_) => None,
-            }));
-            let parents = entries.iter().filter_map(|entry| entry.parent.clone()).collect();
-            let (timeline, partials) = Default::default();
-            family.push(Member { address, entries, parents, timeline, partials });
+        let timeline = Arc::new(paint(lineage, &source.editions));
+        if self.remembers(&entries) {
+            self.memory(0).timelines.insert(address.clone(), timeline.clone());
         }
-        rows.sort_by_key(|(.., entry)| entry.stamp.position);
-
-        let mut waiting = editions.all.iter().zip(&editions.wins).peekable();
-        let mut editions_before = |position: u64, family: &mut [_]| {
-            while let Some((edition, wins)) =
-                waiting.next_if(|(edition, _)| edition.stamp.position < position)
-            {
-                family.iter_mut().for_each(|member| Member::apply_edition(member, edition, wins));
-            }
-        };
-        for (index, from, end, entry) in rows {
-            editions_before(entry.stamp.position, &mut family);
-            let span = family[index].timeline.apply_row(from, end, &entry);
-            if entry.is_repeal() && index > 0 {
-                cascade(&mut family, index, span);
-            }
-        }
-        editions_before(u64::MAX, &mut family);
-        Ok(family.swap_remove(0).timeline)
+        Ok((entries, timeline))
     }
 
-    /// Takes in a row that has just been written to the overlay, so that a load of many rows for
-    /// one address does not work out its timeline afresh each time.
-    pub fn learn_row(&self, tables: &Tables, address: &Address, entry: Entry) -> Result<()> {
-        let entry = Arc::new(entry);
-        let entries = self.memory().entries.remove(address);
-        let mut new_parent = entry.parent.is_some();
-        if let Some(mut entries) = entries {
-            new_parent &= !entries.iter().rev().any(|old| old.parent == entry.parent);
-            Arc::make_mut(&mut entries).push(entry.clone());
-            self.memory().entries.insert(address.clone(), entries);
+    /// Takes in a row that has just been staged, so that a load of many rows for one address does
+    /// not work out its timeline afresh each time.
+    pub fn learn_row(&self, tables: &Tables, address: &Address, mut entry: Entry) -> Result<()> {
+        let mut memory = self.memory(0);
+        let (repeals, mut new_parent) = (entry.is_repeal(), entry.parent.is_some());
+        let Memory { sources, entries, timelines, weight } = &mut *memory;
+        if repeals {
+            sources.remove(address.source());
         }
-        let mut stale = match entry.is_repeal() || new_parent {
-            true => tables.ever_beneath(address)?,
-            false => Vec::new(),
-        };
-        stale.extend(new_parent.then(|| address.clone()));
-        let mut memory = self.memory();
-        for address in &stale {
-            memory.timelines.remove(address);
+        if let Some((flags, entries)) = entries.get_mut(address) {
+            *flags = flags.and_if(new_parent, Flags::PARENT);
+            new_parent = new_parent && !entries.iter().rev().any(|old| old.parent == entry.parent);
+            if let Some(last) = entries.last().filter(|last| last.traits == entry.traits) {
+                entry.traits = last.traits.clone();
+            }
+            let entry = Arc::new(entry);
+            if let (Some(timeline), Stated::Row(from, end)) =
+                (timelines.get_mut(address), entry.stated)
+            {
+                Arc::make_mut(timeline).apply_row(from, end, &entry);
+            }
+            Arc::make_mut(entries).push(entry);
+            *weight += 1;
+        } else {
+            timelines.remove(address);
         }
-        if let (Some(timeline), Stated::Row(from, end)) =
-            (memory.timelines.get_mut(address), entry.stated)
-        {
-            Arc::make_mut(timeline).apply_row(from, end, &entry);
+        if (repeals || new_parent) && !timelines.is_empty() {
+            for stale in tables.ever_beneath(address)?.iter().chain(new_parent.then_some(address)) {
+                timelines.remove(stale);
+            }
         }
         Ok(())
     }
 
-    /// Forgets everything, after an edition has been written to the overlay.
+    /// Forgets everything, after an edition has been staged.
     pub fn forget(&self) {
-        *self.memory() = Memory::default();
+        *self.memory(0) = Memory::default();
     }
 }
 
@@ -307,33 +277,26 @@ impl Tables {
     /// Every address that has lain beneath `address` in any view.
     pub fn ever_beneath(&self, address: &Address) -> Result<Vec<Address>> {
         let source = address.source();
-        let mut found = BTreeSet::new();
-        match address.paragraph() {
-            None => {
-                // Paragraphs are listed in the table of names, which is smaller than the entries.
-                let prefix = key(&[source]);
-                for (name, _) in self.scan(Table::Names, &prefix)? {
-                    let paragraph = name.rsplit(|byte| *byte == 0).nth(1).unwrap_or_default();
-                    found.insert(String::from_utf8_lossy(paragraph).into_owned());
-                }
-            }
-            Some(paragraph) => {
-                let mut todo = vec![paragraph.to_string()];
-                while let Some(parent) = todo.pop() {
-                    let children = self.parts_under(Table::Children, &[source, &parent])?;
-                    todo.extend(children.into_iter().filter(|child| found.insert(child.clone())));
-                }
-                found.remove(paragraph);
-            }
+        let Some(paragraph) = address.paragraph() else {
+            return self.paragraphs_of(source).collect();
+        };
+        let (mut found, mut todo) = (BTreeSet::new(), vec![paragraph.to_string()]);
+        while let Some(parent) = todo.pop() {
+            let children = self.parts_under(Table::Children, &[source, &parent])?;
+            todo.extend(children.into_iter().filter(|child| found.insert(child.clone())));
         }
+        found.remove(paragraph);
         Ok(found.iter().map(|paragraph| Address::join(source, paragraph)).collect())
     }
 
     /// Every source that any view holds.
     pub fn sources(&self) -> Result<Vec<String>> {
-        let names = self.scan(Table::Sources, &[])?;
-        let names = names.iter().filter_map(|(name, _)| name.rsplit(|byte| *byte == 0).nth(1));
-        let mut sources: Vec<_> = names.map(|name| String::from_utf8_lossy(name).into()).collect();
+        let mut sources = Vec::new();
+        for pair in self.scan(Table::Sources, &[]) {
+            let (name, _) = pair?;
+            let source = name.rsplit(|byte| *byte == 0).nth(1);
+            sources.extend(source.map(|source| String::from_utf8_lossy(source).into_owned()));
+        }
         sources.sort();
         Ok(sources)
     }

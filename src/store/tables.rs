@@ -1,106 +1,108 @@
-//! The only file that knows redb: byte keys, checked byte values, and writes held in memory.
+//! One consistent state of every table, with writes that are not yet committed on top.
 //!
-//! A commit, a dry run and a rebuild all write to the overlay, and read through it. Only
-//! [`Writer::commit`] makes an overlay durable, so a refused load cannot leave a trace.
+//! A commit, a dry run and a rebuild all write to the overlay, and read through it. Where there is
+//! a draft, a full overlay spills into it, so that a load of any size needs the same memory. Only
+//! [`Tables::save`] makes anything durable, so a refused load cannot leave a trace.
 
 use std::{
     collections::BTreeMap,
-    panic::{AssertUnwindSafe, catch_unwind},
-    path::Path,
-    sync::Arc,
+    ops::Bound,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
-use redb::{ReadableDatabase, ReadableTable};
 use serde::{Serialize, de::DeserializeOwned};
 
+use super::{
+    blocks::Block,
+    engine::{Ask, Draft, Listener, Pair, Snapshot},
+    packing::{key, next_part},
+};
 use crate::model::{Error, Result};
 
-/// Keys are parts joined by a zero byte; numbers are eight bytes, big-endian.
+/// Small in tests, so that they spill too.
+const OVERLAY_BYTES: usize = if cfg!(test) { 4 << 10 } else { 48 << 20 };
+/// What the overlay spends on an entry besides its bytes.
+const ENTRY_BYTES: usize = 100;
+
+/// Keys are parts that each end with a zero byte; numbers are eight bytes, big-endian.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Table {
-    /// position → salt, record
+    /// first position → a block of records
     Log,
     /// content id → hash, content
     Content,
     /// name → the head of the log, the layout, the root of a full subtree
     Meta,
-    /// hash → content id
+    /// the start of a hash → content ids
     ContentIds,
     /// number → commit
     Commits,
-    /// source, paragraph, position → entry
-    Entries,
+    /// address → its flags and latest assertions
+    Histories,
+    /// address, number → earlier assertions
+    Chunks,
     /// source, position → edition
     Editions,
     /// source, parent, child
     Children,
-    /// source, citation key, paragraph
+    /// citation key, source, paragraph
     Names,
     /// source key, source
     Sources,
-    /// digest of a row or edition as stated → commit
+    /// digest of an edition as stated, commit
     Seen,
     /// position → grant, restriction, retraction or alias
     Controls,
     /// idempotency key → commit
     Keys,
-    /// record id → position
+    /// the start of a record's id, position
     Ids,
     /// linked id or kind, position
     Links,
-    /// what was read, chunk → bitmap of the records that read it
+    /// stretch of the log, what was read → bitmap of the records that read it
     Readers,
     /// commit, what was read
     Touched,
 }
 
 impl Table {
-    pub const ALL: [Self; 17] = {
+    pub const ALL: [Self; 18] = {
         use Table::*;
         [
-            Log, Content, Meta, ContentIds, Commits, Entries, Editions, Children, Names, Sources,
-            Seen, Controls, Keys, Ids, Links, Readers, Touched,
+            Log, Content, Meta, ContentIds, Commits, Histories, Chunks, Editions, Children, Names,
+            Sources, Seen, Controls, Keys, Ids, Links, Readers, Touched,
         ]
     };
+    /// All the others are derived from these.
+    pub const TRUTH: [Self; 2] = [Self::Log, Self::Content];
 
-    pub fn is_derived(self) -> bool {
-        !matches!(self, Self::Log | Self::Content)
+    pub fn derived() -> impl Iterator<Item = Self> {
+        Self::ALL.into_iter().filter(|table| !Self::TRUTH.contains(table))
     }
 
-    pub fn name(self) -> String {
-        format!("{self:?}").to_lowercase()
+    pub fn name(self) -> &'static str {
+        const NAMES: [&str; Table::ALL.len()] = [
+            "log",
+            "content",
+            "meta",
+            "contentids",
+            "commits",
+            "histories",
+            "chunks",
+            "editions",
+            "children",
+            "names",
+            "sources",
+            "seen",
+            "controls",
+            "keys",
+            "ids",
+            "links",
+            "readers",
+            "touched",
+        ];
+        NAMES[self as usize]
     }
-}
-
-type Bytes = &'static [u8];
-pub type Pair = (Vec<u8>, Vec<u8>);
-const CHECKSUM_BYTES: usize = 4;
-
-fn definition(name: &str) -> redb::TableDefinition<'_, Bytes, Bytes> {
-    redb::TableDefinition::new(name)
-}
-
-/// Each part followed by a zero byte, so that a key is a prefix of those beneath it.
-pub fn key(parts: &[&str]) -> Vec<u8> {
-    parts.iter().flat_map(|part| part.bytes().chain([0])).collect()
-}
-
-pub fn numbered(mut key: Vec<u8>, number: u64) -> Vec<u8> {
-    key.extend(number.to_be_bytes());
-    key
-}
-
-/// The number that ends a key.
-pub fn last_number(key: &[u8]) -> Result<u64> {
-    let bytes = key.last_chunk().ok_or_else(|| Error::damaged("a key is too short"))?;
-    Ok(u64::from_be_bytes(*bytes))
-}
-
-/// The part of `key` that follows `prefix`.
-pub fn next_part<'a>(key: &'a [u8], prefix: &[u8]) -> Result<&'a str> {
-    let part = key.get(prefix.len()..).and_then(|rest| rest.split(|byte| *byte == 0).next());
-    part.and_then(|part| str::from_utf8(part).ok())
-        .ok_or_else(|| Error::damaged("a key is malformed"))
 }
 
 pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
@@ -108,195 +110,194 @@ pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
         .map_err(|cause| Error::damaged(format!("a table entry is malformed: {cause}")))
 }
 
-/// redb verifies nothing on reads, so every value ends with a checksum of its key and itself.
-fn checksum(key: &[u8], value: &[u8]) -> [u8; CHECKSUM_BYTES] {
-    let hash = blake3::Hasher::new().update(key).update(value).finalize();
-    std::array::from_fn(|index| hash.as_bytes()[index])
+pub fn encode(value: &impl Serialize) -> Vec<u8> {
+    rmp_serde::to_vec(value).expect("table entries are plain data")
 }
 
-fn verified(table: Table, key: &[u8], stored: &[u8]) -> Result<Vec<u8>> {
-    match stored.split_last_chunk() {
-        Some((value, sum)) if *sum == checksum(key, value) => Ok(value.to_vec()),
-        _ => Err(Error::damaged(format!("an entry of table {} fails its checksum", table.name()))
-            .with_hint("run `knowable check`")),
-    }
+/// No value behind these locks is left half changed by a panic.
+pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Runs redb, which may panic on a damaged page, and sorts its errors into ours.
-fn engine<T>(work: impl FnOnce() -> std::result::Result<T, redb::Error>) -> Result<T> {
-    let damaged = |cause: &dyn std::fmt::Display| {
-        Error::damaged(format!("the store's file is damaged: {cause}"))
-    };
-    match catch_unwind(AssertUnwindSafe(work)) {
-        Ok(Ok(value)) => Ok(value),
-        Ok(Err(cause @ redb::Error::Corrupted(_))) => Err(damaged(&cause)),
-        Ok(Err(cause)) => Err(Error::unavailable(format!("the store is unavailable: {cause}"))),
-        Err(_) => Err(damaged(&"a page cannot be read")),
-    }
+fn no_draft() -> Error {
+    Error::unavailable("the write has ended")
 }
 
-/// The database file, shared with any number of other processes.
-pub enum File {
-    Writable(redb::Database),
-    ReadOnly(redb::ReadOnlyDatabase),
-}
-
-impl File {
-    pub fn open(path: &Path, create: bool) -> Result<Self> {
-        let mut builder = redb::Builder::new();
-        builder.set_concurrency_mode(redb::ConcurrencyMode::MultiWriter).set_cache_size(256 << 20);
-        engine(|| match if create { builder.create(path) } else { builder.open(path) } {
-            Ok(database) => Ok(Self::Writable(database)),
-            // An auditor's copy may lie on a volume that cannot be written.
-            Err(cause) => Ok(Self::ReadOnly(builder.open_read_only(path).map_err(|_| cause)?)),
-        })
-    }
-
-    /// The tables as last committed by any process.
-    pub fn read(&self) -> Result<Tables> {
-        let stored = engine(|| {
-            let transaction = match self {
-                Self::Writable(database) => database.begin_read()?,
-                Self::ReadOnly(database) => database.begin_read()?,
-            };
-            let open = |table: &Table| match transaction.open_table(definition(&table.name())) {
-                Ok(table) => Ok(Some(table)),
-                Err(redb::TableError::TableDoesNotExist(_)) => Ok(None),
-                Err(cause) => Err(cause.into()),
-            };
-            Table::ALL.iter().map(open).collect()
-        })?;
-        Ok(Tables { stored, overlay: Default::default(), rebuilding: false })
-    }
-
-    /// Waits for any other writer. What is read after this cannot change until the writer ends.
-    pub fn write(&self) -> Result<Writer> {
-        match self {
-            Self::Writable(database) => engine(|| Ok(Writer(database.begin_write()?))),
-            Self::ReadOnly(_) => Err(Error::unavailable("the store's file cannot be written")),
-        }
-    }
-}
-
-/// The right to write, held by one process at a time.
-pub struct Writer(redb::WriteTransaction);
-
-impl Writer {
-    /// Makes the overlay durable: all of it or none.
-    pub fn commit(self, tables: &Tables) -> Result<()> {
-        engine(move || {
-            for (table, writes) in Table::ALL.iter().zip(&tables.overlay) {
-                let name = table.name();
-                if tables.rebuilding && table.is_derived() {
-                    self.0.delete_table(definition(&name))?;
-                }
-                if writes.is_empty() {
-                    continue;
-                }
-                let mut open = self.0.open_table(definition(&name))?;
-                for (key, value) in writes {
-                    let stored = [value, &checksum(key, value)[..]].concat();
-                    open.insert(key.as_slice(), stored.as_slice())?;
-                }
-            }
-            Ok(self.0.commit()?)
-        })
-    }
-}
-
-/// One consistent state of every table, with any writes not yet committed on top.
-#[derive(Clone)]
 pub struct Tables {
-    stored: Arc<[Option<redb::ReadOnlyTable<Bytes, Bytes>>]>,
+    stored: Arc<Snapshot>,
+    draft: Mutex<Option<Draft>>,
+    /// The tables that are read from the draft, since it holds writes to them.
+    drafted: [bool; Table::ALL.len()],
     overlay: [BTreeMap<Vec<u8>, Vec<u8>>; Table::ALL.len()],
-    rebuilding: bool,
+    overlay_bytes: usize,
+    /// The block of the log that was read last.
+    pub(super) block: Mutex<Option<Arc<Block>>>,
 }
 
 impl Tables {
-    /// The same log and content, with every derived table empty.
-    pub fn without_derived(&self) -> Self {
-        let kept = |table: Table| match table.is_derived() {
-            true => BTreeMap::new(),
-            false => self.overlay[table as usize].clone(),
-        };
-        Self { stored: self.stored.clone(), overlay: Table::ALL.map(kept), rebuilding: true }
+    pub fn new(stored: Arc<Snapshot>, draft: Option<Draft>) -> Self {
+        let (drafted, overlay, overlay_bytes, block) = Default::default();
+        Self { stored, draft: Mutex::new(draft), drafted, overlay, overlay_bytes, block }
     }
 
-    /// These tables without the overlay.
-    pub fn committed(&self) -> Self {
-        Self { stored: self.stored.clone(), overlay: Default::default(), rebuilding: false }
+    /// These tables as they were committed, to be written through `draft` if there is one.
+    pub fn committed(&self, draft: Option<Draft>) -> Self {
+        Self::new(self.stored.clone(), draft)
     }
 
-    /// Takes in every entry of `other`.
-    pub fn copy_from(&mut self, other: &Self) -> Result<()> {
-        for table in Table::ALL {
-            self.overlay[table as usize].extend(other.scan(table, &[])?);
+    /// Empties every derived table in the draft.
+    pub fn clear_derived(&mut self) -> Result<()> {
+        locked(&self.draft).as_ref().ok_or_else(no_draft)?.keep_only(&Table::TRUTH)?;
+        for table in Table::derived() {
+            self.overlay[table as usize].clear();
+            self.drafted[table as usize] = true;
         }
         Ok(())
     }
 
-    fn stored(&self, table: Table) -> Option<&redb::ReadOnlyTable<Bytes, Bytes>> {
-        self.stored[table as usize].as_ref().filter(|_| !(self.rebuilding && table.is_derived()))
+    fn ask_beneath(&self, table: Table, ask: &Ask, hear: Listener) -> Result<()> {
+        match self.drafted[table as usize] {
+            true => locked(&self.draft).as_ref().ok_or_else(no_draft)?.ask(table, ask, hear),
+            false => self.stored.ask(table, ask, hear),
+        }
+    }
+
+    /// What `read` makes of a value, without copying it. It must not use these tables.
+    pub fn with<T>(
+        &self,
+        table: Table,
+        key: &[u8],
+        mut read: impl FnMut(&[u8]) -> Result<T>,
+    ) -> Result<Option<T>> {
+        if let Some(value) = self.overlay[table as usize].get(key) {
+            return read(value).map(Some);
+        }
+        let mut found = None;
+        self.ask_beneath(table, &Ask::Exactly(key), &mut |_, value| found = Some(read(value)))?;
+        found.transpose()
     }
 
     pub fn get(&self, table: Table, key: &[u8]) -> Result<Option<Vec<u8>>> {
-        if let Some(value) = self.overlay[table as usize].get(key) {
-            return Ok(Some(value.clone()));
-        }
-        let Some(stored) = self.stored(table) else { return Ok(None) };
-        engine(|| Ok(stored.get(key)?.map(|found| verified(table, key, found.value()))))?
-            .transpose()
+        self.with(table, key, |value| Ok(value.to_vec()))
     }
 
     pub fn get_as<T: DeserializeOwned>(&self, table: Table, key: &[u8]) -> Result<Option<T>> {
-        self.get(table, key)?.map(|bytes| decode(&bytes)).transpose()
+        self.with(table, key, decode)
     }
 
-    /// Every entry whose key starts with `prefix`, in key order.
-    pub fn scan(&self, table: Table, prefix: &[u8]) -> Result<Vec<Pair>> {
+    /// The entry with this key, or else the one before it.
+    pub fn at_most(&self, table: Table, key: &[u8]) -> Result<Option<Pair>> {
+        let mut found = None;
+        self.ask_beneath(table, &Ask::AtMost(key), &mut |key, value| {
+            found = Some((key.to_vec(), value.to_vec()));
+        })?;
+        let mut written = self.overlay[table as usize].range(..=key.to_vec());
+        let later = |(key, _): &(&Vec<u8>, _)| found.as_ref().is_none_or(|(old, _)| old <= *key);
+        let written = written.next_back().filter(later);
+        Ok(written.map(|(key, value)| (key.clone(), value.clone())).or(found))
+    }
+
+    fn page(
+        &self,
+        table: Table,
+        start: Bound<&[u8]>,
+        prefix: &[u8],
+        most: usize,
+    ) -> Result<Vec<Pair>> {
         let mut pairs = Vec::new();
-        if let Some(stored) = self.stored(table) {
-            let found = engine(|| {
-                let mut found = Vec::new();
-                for pair in stored.range(prefix..)? {
-                    let (key, value) = pair?;
-                    // The key that ends the scan is verified too: damage may have moved it out.
-                    let value = verified(table, key.value(), value.value());
-                    if value.is_ok() && !key.value().starts_with(prefix) {
-                        break;
-                    }
-                    found.push(value.map(|value| (key.value().to_vec(), value)));
-                }
-                Ok(found)
-            })?;
-            pairs = found.into_iter().collect::<Result<_>>()?;
-        }
-        let written = self.overlay[table as usize].range(prefix.to_vec()..);
-        let mut written = written.take_while(|(key, _)| key.starts_with(prefix)).peekable();
+        self.ask_beneath(table, &Ask::From(start, prefix, most), &mut |key, value| {
+            pairs.push((key.to_vec(), value.to_vec()));
+        })?;
+        let written = self.overlay[table as usize].range::<[u8], _>((start, Bound::Unbounded));
+        let mut written =
+            written.take_while(|(key, _)| key.starts_with(prefix)).take(most).peekable();
         if written.peek().is_some() {
-            let mut merged: BTreeMap<_, _> = pairs.into_iter().collect();
+            let mut merged = BTreeMap::from_iter(pairs);
             merged.extend(written.map(|(key, value)| (key.clone(), value.clone())));
-            pairs = merged.into_iter().collect();
+            pairs = merged.into_iter().take(most).collect();
         }
         Ok(pairs)
+    }
+
+    /// Every entry whose key starts with `prefix`, in key order, fetched a page at a time.
+    pub fn scan(
+        &self,
+        table: Table,
+        prefix: &[u8],
+    ) -> impl Iterator<Item = Result<Pair>> + use<'_> {
+        let prefix = prefix.to_vec();
+        let mut next = Some((Bound::Included(prefix.clone()), 16));
+        let mut page = Vec::new().into_iter();
+        std::iter::from_fn(move || {
+            if page.len() == 0 {
+                let (start, most) = next.take()?;
+                let pairs = match self.page(table, start.as_ref().map(Vec::as_slice), &prefix, most)
+                {
+                    Ok(pairs) => pairs,
+                    Err(error) => return Some(Err(error)),
+                };
+                if let Some((last, _)) = pairs.get(most - 1) {
+                    // Damage could send a scan back to where it began, for ever.
+                    if matches!(&start, Bound::Excluded(before) if last <= before) {
+                        return Some(Err(Error::damaged("a table's keys are out of order")));
+                    }
+                    next = Some((Bound::Excluded(last.clone()), (most * 4).min(1024)));
+                }
+                page = pairs.into_iter();
+            }
+            page.next().map(Ok)
+        })
+    }
+
+    /// Up to a page of entries whose keys follow `after`, for a caller that writes as it reads.
+    pub fn after(&self, table: Table, after: Option<&[u8]>) -> Result<Vec<Pair>> {
+        self.page(table, after.map_or(Bound::Unbounded, Bound::Excluded), &[], 1024)
     }
 
     /// The part that follows `parts` in each key beneath them, without repeats.
     pub fn parts_under(&self, table: Table, parts: &[&str]) -> Result<Vec<String>> {
         let prefix = key(parts);
-        let pairs = self.scan(table, &prefix)?;
-        let found = pairs.iter().map(|(key, _)| next_part(key, &prefix));
-        let mut found = found.collect::<Result<Vec<_>>>()?;
+        let found = self.scan(table, &prefix).map(|pair| Ok(next_part(&pair?.0, &prefix)?.into()));
+        let mut found = found.collect::<Result<Vec<String>>>()?;
         found.dedup();
-        Ok(found.into_iter().map(String::from).collect())
+        Ok(found)
     }
 
     pub fn put(&mut self, table: Table, key: Vec<u8>, value: Vec<u8>) {
-        self.overlay[table as usize].insert(key, value);
+        let key_bytes = key.len() + ENTRY_BYTES;
+        self.overlay_bytes += key_bytes + value.len();
+        if let Some(old) = self.overlay[table as usize].insert(key, value) {
+            self.overlay_bytes -= key_bytes + old.len();
+        }
     }
 
     pub fn put_as(&mut self, table: Table, key: Vec<u8>, value: &impl Serialize) {
-        let bytes = rmp_serde::to_vec(value).expect("table entries are plain data");
-        self.put(table, key, bytes);
+        self.put(table, key, encode(value));
+    }
+
+    /// Moves a full overlay into the draft, if there is one.
+    pub fn relieve(&mut self) -> Result<()> {
+        if self.overlay_bytes > OVERLAY_BYTES { self.spill() } else { Ok(()) }
+    }
+
+    fn spill(&mut self) -> Result<()> {
+        let Some(draft) = &*locked(&self.draft) else { return Ok(()) };
+        for (table, writes) in Table::ALL.into_iter().zip(&mut self.overlay) {
+            if !writes.is_empty() {
+                self.drafted[table as usize] = true;
+                draft.write(table, std::mem::take(writes).into_iter())?;
+            }
+        }
+        self.overlay_bytes = 0;
+        Ok(())
+    }
+
+    /// Makes every write durable: all of them or none.
+    pub fn save(mut self) -> Result<()> {
+        self.spill()?;
+        let draft = locked(&self.draft).take().ok_or_else(no_draft)?;
+        // While the old state is read, the commit cannot free its pages.
+        drop(self);
+        draft.commit()
     }
 }

@@ -21,14 +21,19 @@ pub fn batch(batch: &mut Batch, now: Instant) -> Result<()> {
     }
     for item in &mut batch.items {
         match item {
-            Item::Row(item) => row(item, now).map_err(|error| at_row(error, item))?,
+            Item::Row(item) => placed_row(item, now)?,
             Item::Edition(item) => edition(item, now)
                 .map_err(|error| error.at(item.place.as_ref().unwrap_or(&item.source)))?,
             Item::Control(item) => control(item)?,
-            Item::Record(_) => {}
+            // The rows of a stream are checked as they come.
+            Item::Rows(_) | Item::Record(_) => {}
         }
     }
     Ok(())
+}
+
+pub fn placed_row(item: &mut Row, now: Instant) -> Result<()> {
+    row(item, now).map_err(|error| at_row(error, item))
 }
 
 pub fn at_row(error: Error, row: &Row) -> Error {
@@ -129,7 +134,9 @@ fn times(
 }
 
 fn labels(labels: &mut Labels) -> Result<()> {
-    *labels = labels.iter().map(|label| label.nfc().collect()).collect();
+    if !labels.iter().all(|label| label.is_ascii()) {
+        *labels = labels.iter().map(|label| label.nfc().collect()).collect();
+    }
     labels.iter().try_for_each(|label| check_name("label", label))
 }
 

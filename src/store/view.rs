@@ -9,7 +9,9 @@ use std::{
 use super::{
     AsOf, Store,
     controls::{Controls, Erasures},
-    entry::{Commit, Entry},
+    entry::{Commit, Entry, Traits},
+    lookup::InForce,
+    marks::Flags,
     resolver::Resolver,
     tables::Tables,
     timeline::Timeline,
@@ -72,7 +74,8 @@ impl View {
         as_of: &AsOf,
         recorded: Option<&Access>,
     ) -> Result<Self> {
-        let last = tables.last_commit()?;
+        let head = tables.head()?;
+        let last = tables.commit(head.commits.saturating_sub(1))?;
         let now = store.clock().max(last.recorded);
         let commit = match (as_of.commit, as_of.recorded) {
             (Some(number), _) if number > last.number => {
@@ -83,7 +86,7 @@ impl View {
             (None, Some(at)) => tables.find_commit(|commit| commit.recorded <= at)?,
             (None, None) => last.clone(),
         };
-        let pin = Pin { store: tables.head()?.store, commit: commit.number, root: commit.root };
+        let pin = Pin { store: head.store, commit: commit.number, root: commit.root };
         if as_of.pin.as_ref().is_some_and(|asked| *asked != pin) {
             return Err(Error::input("the pin is from another store, or another history of it"));
         }
@@ -192,9 +195,25 @@ impl View {
     /// An address or citation and all beneath it, as in force at `valid`, in document order.
     /// Empty if nothing is; an error if the citation is ambiguous.
     pub fn get(&self, citation: impl AsRef<str>, valid: Instant) -> Result<Vec<Passage>> {
+        if let Some(passage) = self.leaf(citation.as_ref(), valid)? {
+            return Ok(vec![passage]);
+        }
         match self.resolve(citation.as_ref(), valid)?.single(citation.as_ref())? {
             Some(address) => self.read(&address, valid),
             None => Ok(Vec::new()),
+        }
+    }
+
+    /// The commonest read in one lookup: an exact address, in force, with never anything beneath it.
+    pub(crate) fn leaf(&self, citation: &str, valid: Instant) -> Result<Option<Passage>> {
+        let Ok(address) = citation.parse::<Address>() else { return Ok(None) };
+        match self.flagged_version(&address, valid)? {
+            (flags, Some((span, entry)))
+                if !flags.has(Flags::CHILDREN) && self.may_see(&address, &entry.labels)? =>
+            {
+                self.passage_of(address, span, Arc::unwrap_or_clone(entry)).map(Some)
+            }
+            _ => Ok(None),
         }
     }
 
@@ -225,9 +244,17 @@ impl View {
 
     /// The visible version of `address` itself at `valid`.
     pub(crate) fn version(&self, address: &Address, valid: Instant) -> Result<Option<Version>> {
-        let timeline = self.timeline(address)?;
-        let found = timeline.at(valid).and_then(|at| Some((at.span, at.version()?)));
-        found.map_or(Ok(None), |(span, entry)| self.if_visible(address, span, entry))
+        let (_, found) = self.flagged_version(address, valid)?;
+        found.map_or(Ok(None), |(span, entry)| self.if_visible(address, span, &entry))
+    }
+
+    /// This checks no entitlement.
+    pub(super) fn flagged_version(
+        &self,
+        address: &Address,
+        valid: Instant,
+    ) -> Result<(Flags, InForce)> {
+        self.resolver().version((self.tables(), self.store().deep_histories()), address, valid)
     }
 
     /// The visible passage at `address` itself, without those beneath it.
@@ -245,16 +272,6 @@ impl View {
         let timeline = self.timeline(address)?;
         let all = timeline.versions().map(|(span, entry)| self.if_visible(address, span, entry));
         all.filter_map(Result::transpose).collect()
-    }
-
-    /// Every visible version in force at `valid`, by address.
-    pub(crate) fn all_in_force(&self, valid: Instant) -> Result<Vec<Version>> {
-        let mut versions = Vec::new();
-        for source in self.tables().sources()? {
-            versions.extend(self.in_force(&source, valid)?);
-        }
-        versions.sort_by(|one, other| one.address.cmp(&other.address));
-        Ok(versions)
     }
 
     pub(super) fn in_force(&self, source: &str, valid: Instant) -> Result<Vec<Version>> {
@@ -294,22 +311,28 @@ impl View {
     }
 
     pub(crate) fn passage(&self, version: &Version) -> Result<Passage> {
-        let Version { address, span, entry } = version;
-        let (hash, Content { text, data }) = self.content(version.content_id())?;
+        self.passage_of(version.address.clone(), version.span, Entry::clone(&version.entry))
+    }
+
+    fn passage_of(&self, address: Address, span: Span, entry: Entry) -> Result<Passage> {
+        let (hash, Content { text, data }) = self.content(entry.content.unwrap_or(u64::MAX))?;
+        let Traits { edition, parent, mut labels, derived_from, .. } =
+            Arc::unwrap_or_clone(entry.traits);
+        labels.extend(self.restrictions(&address)?);
         Ok(Passage {
-            address: address.clone(),
+            address,
             text,
             data,
-            edition: entry.edition.clone(),
+            edition,
             valid_from: span.from,
             valid_to: span.end(),
             published: entry.stamp.published,
             recorded: entry.stamp.recorded,
             commit: entry.stamp.commit,
             hash,
-            parent: entry.parent.clone(),
-            labels: &entry.labels | &self.restrictions(address)?,
-            derived_from: entry.derived_from.clone(),
+            parent,
+            labels,
+            derived_from,
         })
     }
 
@@ -325,7 +348,12 @@ impl View {
 
     /// Like [`Self::content_count`], without the content of an imagined commit.
     pub(crate) fn stored_content_count(&self) -> Result<u64> {
-        Ok(self.tables().committed().head()?.contents)
+        Ok(self.tables().committed(None).head()?.contents)
+    }
+
+    /// How many records the view's log holds.
+    pub(crate) fn record_count(&self) -> u64 {
+        self.commit().records.end
     }
 
     pub(crate) fn scope(&self) -> &Scope {
@@ -369,6 +397,12 @@ impl View {
 
     pub(super) fn controls(&self) -> &Controls {
         &self.0.controls
+    }
+
+    /// The restrictions that apply to this view's reader.
+    pub(super) fn restricted(&self) -> impl Iterator<Item = &Address> {
+        let all = self.0.present.restrictions.iter();
+        all.filter(|(_, labels)| !self.scope().access.allows(*labels)).map(|(address, _)| address)
     }
 
     pub(super) fn commit(&self) -> &Commit {

@@ -11,7 +11,7 @@ const ROWS: [&[&str]; 8] = [
     &["pipeline"],
     &["audit"],
     &["shapes"],
-    &["cli", "server", "python"],
+    &["cli", "server", "python", "fuzzing"],
 ];
 
 fn files(dir: &Path, extension: &str) -> Vec<PathBuf> {

@@ -1,11 +1,13 @@
 //! Integration tests, in one binary.
 
 mod action;
+mod batch;
 mod impact;
 mod judgment;
 mod judgment_authors;
 mod judgment_real_model;
 mod judgment_review;
+mod kills;
 mod lab;
 mod layout;
 mod mcp;
@@ -16,6 +18,7 @@ mod pipeline_real_model;
 mod pipeline_review;
 mod processes;
 mod proof;
+mod ranking;
 mod rundir;
 mod rundir_formats;
 mod server;

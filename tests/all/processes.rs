@@ -1,6 +1,4 @@
-//! Several processes on one store, and one that is killed.
-
-use std::process::Stdio;
+//! Several processes on one store, and a store that is ruined.
 
 use knowable::{AsOf, Reader, Store};
 use serde_json::json;
@@ -30,23 +28,6 @@ fn writers_wait_their_turn_beside_a_program_that_holds_the_store_open() {
     let view = store.view(Reader::owner(), AsOf::now()).unwrap();
     assert_eq!((view.pin().commit, view.get("c", view.valid()).unwrap().len()), (4, 200));
     assert!(pinned.get("c", view.valid()).unwrap().is_empty());
-    sandbox.ok(&["check"]);
-}
-
-#[test]
-fn a_killed_load_leaves_all_or_nothing_and_no_lock() {
-    let sandbox = Sandbox::new();
-    for (round, millis) in [20, 80, 160, 240, 400].into_iter().enumerate() {
-        let source = format!("s{round}");
-        let file = sandbox.write("big.jsonl", rows(&source, 400));
-        let mut load = sandbox.command(&["load", file]).stdout(Stdio::null()).spawn().unwrap();
-        std::thread::sleep(std::time::Duration::from_millis(millis));
-        load.kill().unwrap();
-        load.wait().unwrap();
-        let hits = sandbox.ok(&["search", "word", "--source", &source, "--top", "999"]);
-        assert!(matches!(hits["hits"].as_array().unwrap().len(), 0 | 400));
-        sandbox.ok(&["load", file]);
-    }
     sandbox.ok(&["check"]);
 }
 

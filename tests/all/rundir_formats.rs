@@ -79,6 +79,6 @@ fn the_example_directory_is_as_first_written() {
     let digest = <sha2::Sha256 as sha2::Digest>::digest(manifest);
     assert_eq!(
         format!("{digest:x}"),
-        "5f1948645c5e422359987a2e9bd94a53fa9b52c28a3cb60e1111b4627794177f"
+        "476b803b5bb31f900ed4bdaba093990bc3abee8a9c99b50f03ae999be832669a"
     );
 }

@@ -45,7 +45,10 @@ impl Sandbox {
     }
 
     pub fn command(&self, args: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_knowable"));
+        // A long run can name an optimised build.
+        let binary =
+            std::env::var_os("KNOWABLE_BIN").unwrap_or(env!("CARGO_BIN_EXE_knowable").into());
+        let mut command = Command::new(binary);
         command.args(args).current_dir(self.dir()).env_remove("KNOWABLE_STORE");
         command
     }

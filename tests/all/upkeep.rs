@@ -64,7 +64,8 @@ fn erasure_leaves_nothing_in_any_file_and_every_root_standing() {
     let roots = strings(&sandbox.ok(&["log"])["commits"], "root");
     assert!(any_file_holds(&store, SECRET) && any_file_holds(&store, &hash));
     // The index holds its terms encoded, so its files must be gone rather than merely look clean.
-    let index = std::fs::read_dir(store.join("index")).unwrap().map(|entry| entry.unwrap().path());
+    let index =
+        std::fs::read_dir(store.join("index/postings")).unwrap().map(|entry| entry.unwrap().path());
     let terms: Vec<_> =
         index.filter(|path| path.extension().is_some_and(|it| it == "term")).collect();
     assert!(!terms.is_empty());
@@ -72,7 +73,9 @@ fn erasure_leaves_nothing_in_any_file_and_every_root_standing() {
     assert_eq!(sandbox.ok(&["erase", "person#1", "--reason", "asked", "--dry-run"])["versions"], 3);
     sandbox.ok(&["erase", "person#1", "--reason", "asked", "--decisions"]);
     assert!(!terms.iter().any(|file| file.exists()));
-    for _ in ["as erased", "as rebuilt"] {
+    for state in ["as erased", "as rebuilt"] {
+        // The file compresses the log, and a backup shows all of it plainly.
+        sandbox.ok(&["backup", store.join(state).to_str().unwrap()]);
         assert!(!any_file_holds(&store, SECRET) && !any_file_holds(&store, &hash));
         for read in [
             &["get", "person#1"][..],

@@ -37,7 +37,7 @@ impl Checkpoint {
         }
         let (recorded, size, root) = (tree.recorded, tree.size, tree.root);
         let checkpoint = Self { store, commit, recorded, size, root, signer: key.public() };
-        let payload = canonical::to_bytes(&canonical::to_value(&checkpoint));
+        let payload = canonical::to_bytes(&checkpoint);
         Ok((checkpoint, Envelope::sign(TYPE, &payload, key)))
     }
 

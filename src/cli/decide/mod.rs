@@ -1,6 +1,7 @@
 //! The commands that write, try and run playbooks.
 
 mod author;
+mod batch;
 mod expr;
 mod helpers;
 pub(super) mod report;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use super::{assignments, helpers::Helpers, read_playbook, report, review::present_view};
+use super::{assignments, batch, helpers::Helpers, read_playbook, report, review::present_view};
 use crate::{
     cli::{
         Context, Reply,
@@ -12,7 +12,7 @@ use crate::{
     },
     ingest,
     model::{Error, Result},
-    pipeline::{Manifest, RunOptions},
+    pipeline::{Manifest, RunOptions, Runs},
 };
 
 #[derive(clap::Args)]
@@ -26,6 +26,9 @@ pub struct Run {
     /// A JSON object of inputs
     #[arg(long, value_name = "FILE")]
     input: Option<PathBuf>,
+    /// Decide each line of this JSON Lines file of inputs, and seal the decisions in groups
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["prepare", "resume", "spec", "proposal", "artifacts_dir", "sign"])]
+    batch: Option<PathBuf>,
     /// Make a retry safe: the same request with the same key is sealed once
     #[arg(long, value_name = "KEY")]
     key: Option<String>,
@@ -54,6 +57,10 @@ impl Run {
             (None, None) => return Err(Error::input("name a playbook")),
             (None, Some(path)) => {
                 let (playbook, input) = (read_playbook(path)?, self.input()?);
+                if let Some(file) = &self.batch {
+                    let runs = Runs::new(&playbook, context.view()?, &options, self.key.as_deref());
+                    return batch::run(&runs, file, &input);
+                }
                 let inquiry = self
                     .key
                     .iter()

@@ -18,7 +18,7 @@ use crate::model::Result;
 /// How deep Markdown within HTML, or within an indented list, is read as Markdown.
 const MAX_NESTING: u8 = 8;
 
-const OPTIONS: Options = Options::ENABLE_TABLES
+pub const OPTIONS: Options = Options::ENABLE_TABLES
     .union(Options::ENABLE_FOOTNOTES)
     .union(Options::ENABLE_TASKLISTS)
     .union(Options::ENABLE_GFM);

@@ -37,13 +37,19 @@ fn hashed_bytes_match_the_published_vectors() {
 
 /// Rewrites one value with a good checksum, as only a deliberate edit could.
 fn tamper(store: &Store, table: Table, key: &[u8], from: &str, to: &str) {
-    let writer = store.write().unwrap();
-    let mut tables = store.read().unwrap();
+    let turn = store.turn().unwrap();
+    let mut tables = store.draft(&turn).unwrap();
     let mut value = tables.get(table, key).unwrap().unwrap();
+    if table == Table::Log {
+        value = lz4_flex::decompress_size_prepended(&value).unwrap();
+    }
     let at = value.windows(from.len()).position(|run| run == from.as_bytes()).unwrap();
     value.splice(at..at + from.len(), to.bytes());
+    if table == Table::Log {
+        value = lz4_flex::compress_prepend_size(&value);
+    }
     tables.put(table, key.to_vec(), value);
-    writer.commit(&tables).unwrap();
+    tables.save().unwrap();
 }
 
 fn with_one_row() -> (tempfile::TempDir, Store) {
@@ -82,9 +88,10 @@ fn a_later_format_is_refused_by_name() {
 fn another_layout_is_rebuilt_from_the_log_on_opening() {
     let (dir, store) = with_one_row();
     let pin = store.view(Reader::owner(), AsOf::now()).unwrap().pin().clone();
-    let (writer, mut tables) = (store.write().unwrap(), store.read().unwrap().without_derived());
+    let mut tables = store.draft(&store.turn().unwrap()).unwrap();
+    tables.clear_derived().unwrap();
     tables.put_as(Table::Meta, b"layout".to_vec(), &0u32);
-    writer.commit(&tables).unwrap();
+    tables.save().unwrap();
     let view = Store::open(dir.path()).unwrap().view(Reader::owner(), AsOf::pin(pin)).unwrap();
     let hash: Hash = Content::text("The cap is 100.").hash();
     assert_eq!(view.get("a", day(0)).unwrap()[0].hash, hash);

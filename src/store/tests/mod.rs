@@ -1,5 +1,7 @@
 //! Tests of the store through its own interface.
 
+mod damage;
+mod faults;
 mod format;
 mod model;
 mod stories;

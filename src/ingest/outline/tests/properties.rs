@@ -1,7 +1,5 @@
 //! What holds for any input.
 
-use std::collections::HashSet;
-
 use proptest::{
     prelude::*,
     sample::select,
@@ -9,7 +7,10 @@ use proptest::{
 };
 
 use super::Read;
-use crate::ingest::{Document, block::Block, markdown, outline::build, text};
+use crate::{
+    fuzzing::outlines::assert_well_formed,
+    ingest::{block::Block, markdown, outline::build, text},
+};
 
 const NUMBERS: &[&str] = &[
     "",
@@ -91,20 +92,6 @@ fn block(kind: u8, depth: u8, number: &str, words: String) -> Block {
         5 => Block::Term { term: "Term".into(), text },
         6 => Block::Verbatim(text),
         _ => Block::Text(text),
-    }
-}
-
-/// Each id is used once, and each paragraph directly follows its parent or what lies beneath that.
-fn assert_well_formed(document: &Document) {
-    let mut ids = HashSet::new();
-    let mut open: Vec<&str> = Vec::new();
-    for paragraph in &document.paragraphs {
-        assert!(ids.insert(&paragraph.id), "{} is used twice", paragraph.id);
-        let parent = paragraph.parent.as_deref();
-        open.truncate(
-            parent.map_or(0, |parent| 1 + open.iter().position(|id| *id == parent).unwrap()),
-        );
-        open.push(&paragraph.id);
     }
 }
 

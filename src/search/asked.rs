@@ -1,0 +1,74 @@
+//! What a query asks for. Any change here moves scores, and needs a new `ANALYSER` version.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{
+    analyser::{self, Analysed},
+    language::Language,
+};
+use crate::model::citation;
+
+/// They frame a question. Standards seldom use them, so they would count as rare and telling.
+const QUESTION_WORDS: &str = "what which who whom whose how why when where can could would do does did you your i we my our please";
+
+/// A word's term in each language. A passage has one language, so it holds at most one of them.
+pub type Sought = [String; Language::ALL.len()];
+
+fn sought(word: &str) -> Sought {
+    let plain = analyser::plain(word);
+    Language::ALL.map(|language| language.stem(&plain))
+}
+
+#[derive(Default)]
+pub struct Asked {
+    /// Each word and code, with how often the query has it. Scores are summed in this order.
+    pub terms: BTreeMap<Sought, u32>,
+    /// Runs of words that a hit must hold.
+    pub phrases: Vec<Vec<Sought>>,
+    /// The citation key of each code, which a paragraph's own number may have.
+    pub numbers: BTreeSet<String>,
+}
+
+impl Asked {
+    /// Only a pair of double quotes means anything. A lone one is punctuation, like all the rest.
+    pub fn parse(query: &str) -> Self {
+        let (mut asked, mut framing) = (Self::default(), Vec::new());
+        let parts: Vec<_> = query.split(['"', '“', '”']).collect();
+        for (index, part) in parts.iter().enumerate() {
+            let (words, quoted) =
+                (analyser::words(part), index % 2 == 1 && index + 1 < parts.len());
+            let mut phrase = Vec::new();
+            for word in words.iter().map(|word| &part[word.clone()]) {
+                // `WHO` and `CAN` are names.
+                let is_name = word.len() > 1 && !word.contains(char::is_lowercase);
+                let frames = QUESTION_WORDS.split(' ').any(|it| it.eq_ignore_ascii_case(word));
+                if frames && !quoted && !is_name { &mut framing } else { &mut phrase }
+                    .push(sought(word));
+            }
+            asked.count(phrase.iter().cloned());
+            asked.phrases.extend(Some(phrase).filter(|phrase| quoted && !phrase.is_empty()));
+            for code in analyser::codes(part, &words) {
+                let term = analyser::code_term(part, code);
+                asked.count([Language::ALL.map(|_| term.clone())]);
+                asked.numbers.insert(citation::paragraph_key(
+                    &part[code[0].start..code[code.len() - 1].end],
+                ));
+            }
+        }
+        if asked.terms.is_empty() {
+            asked.count(framing);
+        }
+        asked
+    }
+
+    fn count(&mut self, terms: impl IntoIterator<Item = Sought>) {
+        terms.into_iter().for_each(|term| *self.terms.entry(term).or_default() += 1);
+    }
+
+    pub fn has_phrases_in(&self, content: &Analysed) -> bool {
+        self.phrases.iter().all(|phrase| {
+            let terms = || phrase.iter().map(|word| word[content.language as usize].as_str());
+            content.words.windows(phrase.len()).any(|run| terms().eq(run.iter().copied()))
+        })
+    }
+}

@@ -1,0 +1,222 @@
+//! The collection that one view shows at one valid time, and each term's postings within it.
+
+use std::sync::{Arc, Mutex};
+
+use foldhash::HashMap;
+
+use super::{
+    analyser::Analyser,
+    asked::Sought,
+    bits::Bits,
+    index,
+    postings::{Postings, broken},
+};
+use crate::{
+    model::{Instant, Result},
+    store::{Census, View, locked},
+};
+
+pub const K1: f64 = 1.2;
+const B: f64 = 0.75;
+
+/// A corpus keeps the lists of terms that this many of its documents hold. They cost the most.
+const MIN_DOCUMENTS_KEPT: usize = if cfg!(test) { 3 } else { 64 };
+/// About 100 MB.
+const MAX_POSTINGS_KEPT: usize = 8_000_000;
+/// A list that holds one document in this many gets a bitmap, to be looked into at once.
+const DENSE: usize = if cfg!(test) { 2 } else { 128 };
+
+/// The documents that hold one term. A document is a distinct visible content.
+#[derive(Default)]
+pub struct List {
+    /// Ascending.
+    pub documents: Vec<u32>,
+    counts: Vec<u32>,
+    /// Close to each one's BM25 weight, for telling which are worth scoring exactly.
+    pub weights: Vec<f32>,
+    pub greatest_weight: f32,
+    pub bitmap: Option<Bits>,
+    /// How many passages hold the term.
+    pub holders: u64,
+}
+
+impl List {
+    #[inline]
+    pub fn place(&self, document: u32) -> Option<usize> {
+        match &self.bitmap {
+            Some(bitmap) => bitmap.rank(document).map(|place| place as usize),
+            None => self.documents.binary_search(&document).ok(),
+        }
+    }
+}
+
+pub struct Corpus {
+    pub valid: Instant,
+    pub census: Census,
+    postings: Arc<Postings>,
+    /// The visible contents. A document's number is its content's rank here.
+    visible: Bits,
+    /// Contents from this one on are not taken from the index.
+    covered: u32,
+    unindexed: HashMap<String, Vec<(u32, u32)>>,
+    /// For each document, its length and one passage that holds it.
+    lengths: Vec<u32>,
+    holder: Vec<u32>,
+    /// Each further passage that holds a document, sorted by that document.
+    copies: Vec<(u32, u32)>,
+    /// How many passages have any term, and their mean length.
+    count: f64,
+    mean_length: f64,
+    lists: Mutex<(HashMap<Sought, Arc<List>>, usize)>,
+    /// Arrays of zeros, one for each document, that queries have given back.
+    pub scratch: Mutex<Vec<Vec<f32>>>,
+}
+
+impl Corpus {
+    pub fn build(view: &View, valid: Instant) -> Result<Self> {
+        let (postings, census) = (index::postings(view)?, index::census(view, valid)?);
+        // Content of an imagined commit has ids that a real one may since have taken.
+        let covered = postings.count().min(view.stored_content_count()?) as u32;
+        let visible =
+            Bits::new(view.content_count()? as usize, census.passages().map(|(_, id)| id));
+        let (mut holder, mut copies) = (vec![u32::MAX; visible.len()], Vec::new());
+        for (passage, content) in census.passages() {
+            let document = visible.rank(content).ok_or_else(broken)?;
+            match &mut holder[document as usize] {
+                first @ &mut u32::MAX => *first = passage,
+                _ => copies.push((document, passage)),
+            }
+        }
+        copies.sort_unstable();
+
+        let mut lengths = Vec::with_capacity(visible.len());
+        postings
+            .lengths(visible.members().take_while(|id| *id < covered), |it| lengths.push(it))?;
+        let (mut unindexed, mut analyser) = (HashMap::<_, Vec<_>>::default(), Analyser::default());
+        for content in covered..view.content_count()? as u32 {
+            let Some(document) = visible.rank(content) else { continue };
+            let analysed = analyser.content(&view.content(content.into())?.1);
+            lengths.push(analysed.words.len() as u32);
+            let mut terms = analysed.words.clone();
+            terms.extend(analysed.codes.iter().map(String::as_str));
+            terms.sort_unstable();
+            for run in terms.chunk_by(|one, other| one == other) {
+                unindexed.entry(run[0].to_string()).or_default().push((document, run.len() as u32));
+            }
+        }
+        let again = copies.iter().map(|(document, _)| &lengths[*document as usize]);
+        let tally =
+            |(count, sum), length: &u32| (count + u64::from(*length > 0), sum + u64::from(*length));
+        let (count, sum) = lengths.iter().chain(again).fold((0, 0), tally);
+        let (count, mean_length) = (count as f64, sum as f64 / count as f64);
+        let (lists, scratch) = Default::default();
+        Ok(Self {
+            valid,
+            census,
+            postings,
+            visible,
+            covered,
+            unindexed,
+            lengths,
+            holder,
+            copies,
+            count,
+            mean_length,
+            lists,
+            scratch,
+        })
+    }
+
+    pub fn documents(&self) -> usize {
+        self.lengths.len()
+    }
+
+    pub fn document_of(&self, passage: u32) -> Option<u32> {
+        self.visible.rank(self.census.content(passage)?)
+    }
+
+    pub fn passages_of(&self, document: u32) -> impl Iterator<Item = u32> {
+        let copies = &self.copies[self.copies.partition_point(|(other, _)| *other < document)..];
+        let copies = copies.iter().take_while(move |(other, _)| *other == document);
+        [self.holder[document as usize]].into_iter().chain(copies.map(|(_, passage)| *passage))
+    }
+
+    pub fn idf(&self, holders: u64) -> f64 {
+        let holders = holders as f64;
+        libm::log(1.0 + (self.count - holders + 0.5) / (holders + 0.5))
+    }
+
+    /// The exact BM25 weight of a term in a document, if it holds it.
+    #[inline]
+    pub fn weight(&self, list: &List, document: u32) -> Option<f64> {
+        let frequency = f64::from(list.counts[list.place(document)?]);
+        let norm =
+            K1 * (1.0 - B + B * f64::from(self.lengths[document as usize]) / self.mean_length);
+        Some(frequency * (K1 + 1.0) / (frequency + norm))
+    }
+
+    pub fn list(&self, sought: &Sought) -> Result<Arc<List>> {
+        if let Some(list) = locked(&self.lists).0.get(sought) {
+            return Ok(list.clone());
+        }
+        let list = Arc::new(self.read_list(sought)?);
+        if list.documents.len() >= MIN_DOCUMENTS_KEPT {
+            let (lists, postings) = &mut *locked(&self.lists);
+            if *postings > MAX_POSTINGS_KEPT {
+                (*lists, *postings) = Default::default();
+            }
+            *postings += list.documents.len();
+            lists.insert(sought.clone(), list.clone());
+        }
+        Ok(list)
+    }
+
+    fn read_list(&self, sought: &Sought) -> Result<List> {
+        let (mut documents, mut counts) = (Vec::new(), Vec::new());
+        for (_, term) in
+            sought.iter().enumerate().filter(|(at, term)| !sought[..*at].contains(term))
+        {
+            self.postings.holders(term, |base, contents, frequencies| {
+                // Most are out of view, and which is hard to predict, so they are sifted without a branch.
+                let (mut places, mut kept) = ([0u8; 256], 0u8);
+                for (place, content) in (0u8..=127).zip(contents) {
+                    let content = base.wrapping_add(*content);
+                    places[usize::from(kept)] = place;
+                    kept += u8::from(self.visible.has(content) & (content < self.covered));
+                }
+                let places = places[..usize::from(kept)].iter().map(|place| usize::from(*place));
+                let rank = |place: usize| self.visible.rank(base.wrapping_add(contents[place]));
+                documents.extend(places.clone().map(|place| rank(place).unwrap_or_default()));
+                counts.extend(places.map(|place| frequencies[place]));
+            })?;
+            for (document, count) in self.unindexed.get(term).into_iter().flatten() {
+                documents.push(*document);
+                counts.push(*count);
+            }
+        }
+        if !documents.is_sorted() {
+            let mut pairs = Vec::from_iter(documents.into_iter().zip(counts));
+            pairs.sort();
+            (documents, counts) = pairs.into_iter().unzip();
+        }
+        let (base, slope) = ((K1 * (1.0 - B)) as f32, (K1 * B / self.mean_length) as f32);
+        let weights = Vec::from_iter(documents.iter().zip(&counts).map(|(document, count)| {
+            let (frequency, length) = (*count as f32, self.lengths[*document as usize] as f32);
+            frequency * (K1 + 1.0) as f32 / (frequency + base + slope * length)
+        }));
+        // Positive floats order as their bits do, which compare faster.
+        let greatest_weight =
+            f32::from_bits(weights.iter().map(|it| it.to_bits()).max().unwrap_or(0));
+        let is_dense = documents.len() * DENSE >= self.documents();
+        let bitmap = is_dense.then(|| Bits::new(self.documents(), documents.iter().copied()));
+        let mut list = List { documents, counts, weights, greatest_weight, bitmap, holders: 0 };
+        let copies = match list.bitmap.is_some() || self.copies.len() < list.documents.len() {
+            true => {
+                self.copies.iter().filter(|(document, _)| list.place(*document).is_some()).count()
+            }
+            false => list.documents.iter().map(|it| self.passages_of(*it).count() - 1).sum(),
+        };
+        list.holders = (list.documents.len() + copies) as u64;
+        Ok(list)
+    }
+}

@@ -1,0 +1,234 @@
+//! The text index: an append-only cache of the terms of each distinct content.
+//!
+//! It covers the contents with ids below some count. The scorer reads any others from the store,
+//! so an index that lags, is locked or is lost costs time and never changes an answer. Each segment
+//! holds a run of contents in the order of their ids.
+
+use std::{
+    fs,
+    ops::Range,
+    panic::{AssertUnwindSafe, catch_unwind},
+    path::Path,
+    sync::Arc,
+};
+
+use tantivy::{
+    Index, IndexWriter, InvertedIndexReader, SegmentReader, TantivyDocument, TantivyError, Term,
+    columnar::ColumnValues,
+    index::SegmentId,
+    indexer::NoMergePolicy,
+    schema::{FAST, Field, IndexRecordOption, Schema, TextFieldIndexing, TextOptions},
+};
+
+use super::{ANALYSER, analyser::Analyser};
+use crate::{
+    model::{Error, Reader, Result},
+    store::{AsOf, View},
+};
+
+const WRITER_MEMORY_BYTES: usize = 200 << 20;
+/// The latest segments are merged once there are this many of about one size.
+const MERGE_FROM: usize = 6;
+
+const TERMS: Field = Field::from_field_id(0);
+const ID: Field = Field::from_field_id(1);
+const LENGTH: Field = Field::from_field_id(2);
+
+fn schema() -> Schema {
+    // Phrases are checked against the verified content, so the index needs no positions.
+    let indexing = TextFieldIndexing::default()
+        .set_tokenizer("whitespace")
+        .set_fieldnorms(false)
+        .set_index_option(IndexRecordOption::WithFreqs);
+    let mut schema = Schema::builder();
+    schema.add_text_field("terms", TextOptions::default().set_indexing_options(indexing));
+    schema.add_u64_field("id", FAST);
+    schema.add_u64_field("length", FAST);
+    schema.build()
+}
+
+pub fn broken() -> Error {
+    Error::damaged("the text index is damaged").with_hint("`knowable reindex` builds it again")
+}
+
+/// Runs tantivy, which may panic on a damaged file.
+fn guarded<T>(work: impl FnOnce() -> tantivy::Result<T>) -> Result<T> {
+    match catch_unwind(AssertUnwindSafe(work)) {
+        Ok(outcome) => {
+            outcome.map_err(|it| Error::unavailable(format!("the text index failed: {it}")))
+        }
+        Err(_) => Err(broken()),
+    }
+}
+
+struct Segment {
+    id: SegmentId,
+    contents: Range<u32>,
+    terms: Arc<InvertedIndexReader>,
+    lengths: Arc<dyn ColumnValues<u64>>,
+}
+
+/// One committed state of the index.
+#[derive(Default)]
+pub struct Postings(Vec<Segment>);
+
+impl Postings {
+    /// Fails unless the index in `dir` was built from the contents of this store.
+    pub fn open(dir: &Path, view: &View, verify: bool) -> Result<Self> {
+        let (postings, mark) = Self::read(dir, verify)?;
+        let (count, erasure) = (postings.count(), view.last_erasure());
+        // The index may be ahead of the view's tables, and its mark is then checked against the latest.
+        let is_ours = |view: &View| mark_of(view, count).is_ok_and(|ours| Some(ours) == mark);
+        if (count <= view.stored_content_count()? && is_ours(view))
+            || Some(view.store().view(Reader::owner(), AsOf::now())?)
+                .is_some_and(|latest| latest.last_erasure() == erasure && is_ours(&latest))
+        {
+            return Ok(postings);
+        }
+        Err(Error::unavailable("the text index was built from other content"))
+    }
+
+    fn read(dir: &Path, verify: bool) -> Result<(Self, Option<String>)> {
+        guarded(|| {
+            let index = Index::open_in_dir(dir)?;
+            let (metas, mut segments) = (index.load_metas()?, Vec::new());
+            let broken = || TantivyError::InternalError("it is damaged".into());
+            if verify && !index.validate_checksum()?.is_empty() {
+                return Err(broken());
+            }
+            for meta in metas.segments {
+                let reader = SegmentReader::open(&index.segment(meta))?;
+                let (columns, count) = (reader.fast_fields(), reader.max_doc());
+                let (ids, lengths) = (columns.u64("id")?.values, columns.u64("length")?.values);
+                let first = ids.min_value();
+                let in_order = |doc: u32| ids.get_val(doc) == first + u64::from(doc);
+                let stride = if verify { 1 } else { (count as usize / 8).max(1) };
+                if ids.num_vals() != count || !(0..count).step_by(stride).all(in_order) {
+                    return Err(broken());
+                }
+                let (id, terms) = (reader.segment_id(), reader.inverted_index(TERMS)?);
+                segments.push(Segment {
+                    id,
+                    contents: first as u32..first as u32 + count,
+                    terms,
+                    lengths,
+                });
+            }
+            segments.sort_by_key(|segment| segment.contents.start);
+            let follows = |end, it: &Segment| (it.contents.start == end).then_some(it.contents.end);
+            segments.iter().try_fold(0, follows).ok_or_else(broken)?;
+            Ok((Self(segments), metas.payload))
+        })
+    }
+
+    /// How many contents it covers.
+    pub fn count(&self) -> u64 {
+        self.0.last().map_or(0, |segment| segment.contents.end.into())
+    }
+
+    /// Calls `found` with the length of each of `contents`, which are covered and ascend.
+    pub fn lengths(
+        &self,
+        contents: impl Iterator<Item = u32>,
+        mut found: impl FnMut(u32),
+    ) -> Result<()> {
+        guarded(|| {
+            let (mut contents, mut docs, mut lengths) = (contents.peekable(), [0; 256], [0; 256]);
+            for Segment { contents: Range { start, end }, lengths: column, .. } in &self.0 {
+                while contents.peek().is_some_and(|content| content < end) {
+                    let own = std::iter::from_fn(|| contents.next_if(|content| content < end));
+                    let count = docs.iter_mut().zip(own).map(|(doc, id)| *doc = id - start).count();
+                    column.get_vals(&docs[..count], &mut lengths[..count]);
+                    lengths[..count].iter().for_each(|length| found(*length as u32));
+                }
+            }
+            Ok(())
+        })
+    }
+
+    /// Calls `found` with blocks of the contents that hold `term`, in ascending order: a number to
+    /// add to each, the contents, and how often each holds it.
+    pub fn holders(&self, term: &str, mut found: impl FnMut(u32, &[u32], &[u32])) -> Result<()> {
+        let term = Term::from_field_text(TERMS, term);
+        guarded(|| {
+            for segment in &self.0 {
+                let blocks =
+                    segment.terms.read_block_postings(&term, IndexRecordOption::WithFreqs)?;
+                let Some(mut blocks) = blocks else { continue };
+                while !blocks.docs().is_empty() {
+                    found(segment.contents.start, blocks.docs(), blocks.freqs());
+                    blocks.advance();
+                }
+            }
+            Ok(())
+        })
+    }
+
+    /// The latest segments, if they should become one. With `all`, that is every one.
+    fn to_merge(&self, all: bool) -> Vec<SegmentId> {
+        let mut largest = 0;
+        let alike = self.0.iter().rev().take_while(|segment| {
+            let fits = all || largest == 0 || segment.contents.len() <= largest * 2;
+            largest = largest.max(segment.contents.len());
+            fits
+        });
+        let mut run = Vec::from_iter(alike.map(|segment| segment.id));
+        run.reverse();
+        if run.len() >= if all { 2 } else { MERGE_FROM } { run } else { Vec::new() }
+    }
+}
+
+/// Names what an index of `count` contents was built from, and how.
+fn mark_of(view: &View, count: u64) -> Result<String> {
+    let last = count.checked_sub(1).map(|id| view.content(id)).transpose()?;
+    let last = last.map(|(hash, _)| hash.to_string()).unwrap_or_default();
+    let (store, erasure) = (&view.pin().store, view.last_erasure().unwrap_or(0));
+    Ok(format!("{ANALYSER} {store} {erasure} {count} {last}"))
+}
+
+/// Adds every content of `view` that `kept` lacks. Without that, it starts from nothing.
+pub fn extend(dir: &Path, view: &View, kept: Option<Postings>, merge_all: bool) -> Result<()> {
+    let (first, end) = (kept.as_ref().map_or(0, Postings::count), view.content_count()?);
+    let mut writer: IndexWriter = guarded(|| {
+        let index = match kept {
+            Some(_) => Index::open_in_dir(dir)?,
+            None => {
+                // A missing directory is the usual case here; any other fault shows when it is made.
+                let _ = fs::remove_dir_all(dir);
+                fs::create_dir_all(dir)?;
+                Index::create_in_dir(dir, schema())?
+            }
+        };
+        // One thread keeps the contents in order, and this one is busy analysing them.
+        index.writer_with_num_threads(1, WRITER_MEMORY_BYTES)
+    })?;
+    writer.set_merge_policy(Box::new(NoMergePolicy));
+    let (mut analyser, mut documents) = (Analyser::default(), Vec::new());
+    for id in first..end {
+        let terms = analyser.content(&view.content(id)?.1);
+        let mut text = terms.words.join(" ");
+        terms.codes.iter().for_each(|code| text.extend([" ", code]));
+        let mut document = TantivyDocument::with_capacity(text.len() + 32);
+        document.add_text(TERMS, text);
+        document.add_u64(ID, id);
+        document.add_u64(LENGTH, terms.words.len() as u64);
+        documents.push(tantivy::indexer::UserOperation::Add(document));
+        // The writer's queue holds 10,000 of these groups, so they must stay small.
+        if documents.len() == 8 || id + 1 == end {
+            guarded(|| writer.run(documents.drain(..)))?;
+        }
+    }
+    let mark = mark_of(view, end)?;
+    guarded(|| {
+        let mut commit = writer.prepare_commit()?;
+        commit.set_payload(&mark);
+        commit.commit()
+    })?;
+    let run = Postings::read(dir, false)?.0.to_merge(merge_all);
+    guarded(|| {
+        if !run.is_empty() {
+            writer.merge(&run).wait()?;
+        }
+        writer.wait_merging_threads()
+    })
+}

@@ -1,0 +1,95 @@
+//! Staging an edition.
+
+use std::collections::BTreeSet;
+
+use super::{Stager, inheritance};
+use crate::{
+    model::{Address, Edition, Hash, Record, Result, Span},
+    store::{
+        Change,
+        bodies::{EditionBody, Inherited},
+        packing::last_number,
+        tables::Table,
+    },
+};
+
+impl Stager<'_> {
+    /// Whether an identical edition stands in a commit that has not been retracted.
+    fn seen(&self, digest: Hash) -> Result<bool> {
+        for pair in self.log.tables().scan(Table::Seen, &digest.0) {
+            if !self.controls.retracted.contains(&last_number(&pair?.0)?) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    pub(super) fn edition(&mut self, edition: &Edition) -> Result<bool> {
+        let Edition { source, effective, published, .. } = edition;
+        let (mut body, mut paragraphs) = EditionBody::stated(edition);
+        if published.is_some() && self.seen(body.digest(&paragraphs))? {
+            return Ok(false);
+        }
+        let stated: Vec<_> =
+            edition.paragraphs.iter().map(|p| Address::join(source, &p.id)).collect();
+        let root = Address::join(source, "");
+        let named: BTreeSet<_> = stated.iter().cloned().collect();
+        let mut others = self.log.tables().ever_beneath(&root)?;
+        others.push(root);
+        others.retain(|address| !named.contains(address));
+        let touched = [stated.as_slice(), &others].concat();
+        let before = self.contents_at(&touched, *effective)?;
+
+        let editions = self.resolver.editions(self.log.tables(), source)?;
+        let replaced = editions.governing(*effective).or(editions.all.last());
+        let corrects = replaced.is_some_and(|old| old.effective == *effective || edition.partial);
+        if edition.labels.is_none() {
+            body.inherited.labels = replaced.map(|old| old.labels.clone()).unwrap_or_default();
+        }
+        let mut contents = Vec::new();
+        for ((logged, given), address) in
+            paragraphs.iter_mut().zip(&edition.paragraphs).zip(&stated)
+        {
+            let timeline = self.resolver.timeline(self.log.tables(), address)?;
+            let Inherited { parent, labels, .. } =
+                inheritance(&timeline, Span::new(*effective, Some(effective.next())));
+            logged.inherited.parent = parent.filter(|_| edition.partial && given.parent.is_none());
+            if edition.labels.is_none() {
+                logged.inherited.labels = &labels - &body.inherited.labels;
+            }
+            contents.push(self.log.put_content(&logged.content, &given.content.to_bytes())?);
+        }
+        let position = self.log.position();
+        self.log.append(&Record::new("edition", &body))?;
+        for (paragraph, content) in paragraphs.into_iter().zip(contents) {
+            self.log.paragraph(paragraph, content)?;
+        }
+        self.log.end_edition();
+        self.resolver.forget();
+
+        let after = self.contents_at(&touched, *effective)?;
+        let editions = self.resolver.editions(self.log.tables(), source)?;
+        let winner = editions.governing(*effective).map(|winner| winner.stamp.position);
+        let mut change = Change {
+            edition: edition.name.clone(),
+            effective: Some(*effective),
+            before: before.iter().flatten().count(),
+            later_unlabelled: edition.labels.as_ref().is_some_and(|labels| {
+                editions
+                    .all
+                    .iter()
+                    .any(|other| other.effective > *effective && !labels.is_subset(&other.labels))
+            }),
+            outranked: !edition.partial && winner != Some(position),
+            source: source.clone(),
+            ..Change::default()
+        };
+        for ((address, old), new) in touched.iter().zip(before).zip(after) {
+            if self.count(&mut change, address, (old, new), None, true)? && corrects {
+                change.note_correction(*effective, *published);
+            }
+        }
+        self.outcome.changes.push(change);
+        Ok(true)
+    }
+}

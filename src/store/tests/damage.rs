@@ -1,0 +1,80 @@
+//! Bytes flipped all over a store's file.
+
+use std::{collections::BTreeSet, fs};
+
+use serde_json::{Value, json};
+
+use crate::{
+    AsOf, Batch, Content, Edition, Paragraph, Playbook, Query, Reader, Result, Row, Store,
+    testing::{day, store},
+};
+
+const PLAYBOOK: &str = "name = 'p'\nevidence.cap.get = '\"R#3\"'\nrule = [{ id = 'R', decide = 'OK', because = 'Read.' }]";
+
+fn fill(store: &Store) {
+    let paragraph =
+        |at| Paragraph::new(format!("{at}"), Content::text(format!("Keep log {at} for 100 days.")));
+    let row = |at: usize| {
+        let content = Content::text("The cap is 100.").with_data(json!({"cap": 100 + at}));
+        Row::new(format!("R#{}", at % 30).parse().unwrap(), day(at / 30), content)
+            .labels((at % 7 == 0).then_some("x"))
+    };
+    store.commit(Batch::new().edition(Edition::new("E", day(0), (0..40).map(paragraph)))).unwrap();
+    store.commit((0..150).map(row).fold(Batch::new(), Batch::row)).unwrap();
+    let view = store.view(Reader::owner(), AsOf::now().valid(day(9))).unwrap();
+    Playbook::parse(PLAYBOOK).unwrap().run(view.inquiry(), Value::Null).unwrap();
+    store.commit(Batch::new().row(Row { valid_from: day(4), ..row(303) })).unwrap();
+}
+
+/// A list for each question.
+fn answers(store: &Store) -> Vec<Result<Value>> {
+    let view = |reader| store.view(reader, AsOf::now());
+    let get = |reader, source| Ok(json!(view(reader)?.get(source, day(2))?));
+    let search = || Ok(json!(view(Reader::owner())?.search(&Query::new("cap log 7"), day(3))?));
+    let impact = || Ok(json!(view(Reader::owner())?.impact(crate::Impact::all())?));
+    vec![get(Reader::owner(), "E"), get(Reader::named("ana"), "R"), search(), impact()]
+}
+
+fn contents(answer: &Value) -> impl Iterator<Item = String> {
+    let passages = answer.as_array().unwrap().iter().filter(|it| it.get("hash").is_some());
+    passages.map(|passage| json!([passage["text"], passage["data"], passage["hash"]]).to_string())
+}
+
+/// `KNOWABLE_FLIPS` asks for a longer run.
+#[test]
+fn no_read_returns_altered_content_and_check_reports_whatever_changes_an_answer() {
+    let (dir, store) = store();
+    fill(&store);
+    let expected = Vec::from_iter(answers(&store).into_iter().map(Result::unwrap));
+    let view = store.view(Reader::owner(), AsOf::now()).unwrap();
+    let every =
+        (0..5).flat_map(|at| ["E", "R"].map(|source| json!(view.get(source, day(at)).unwrap())));
+    let genuine = BTreeSet::from_iter(every.flat_map(|answer| Vec::from_iter(contents(&answer))));
+    drop((view, store));
+    let image = fs::read(dir.path().join("store.redb")).unwrap();
+    // Half the flips land at the start of a page, where its structure is.
+    let used = Vec::from_iter((0..image.len()).filter(|at| image[*at] != 0));
+    let flips = std::env::var("KNOWABLE_FLIPS").map_or(120, |count| count.parse().unwrap());
+    let mut noticed = 0;
+    for flip in 0..flips {
+        let mixed = (flip + 1usize).wrapping_mul(2_654_435_761) >> 7;
+        let at = used[mixed % used.len()];
+        let at = if flip % 2 == 0 { at } else { at / 4096 * 4096 + mixed / 11 % 48 };
+        let (dir, mut bytes) = (tempfile::tempdir().unwrap(), image.clone());
+        bytes[at] ^= 1 << (mixed / 3 % 8);
+        fs::write(dir.path().join("store.redb"), bytes).unwrap();
+        let Ok(store) = Store::open(dir.path()) else { continue };
+        let found = answers(&store);
+        for content in found.iter().flatten().flat_map(contents) {
+            assert!(genuine.contains(&content), "byte {at} gave {content}");
+        }
+        if !found.iter().map(|it| it.as_ref().ok()).eq(expected.iter().map(Some)) {
+            assert!(
+                !store.check().is_ok_and(|faults| faults.is_empty()),
+                "byte {at} went unreported"
+            );
+            noticed += 1;
+        }
+    }
+    assert!(noticed * 10 > flips, "only {noticed} flips changed anything");
+}
