@@ -70,19 +70,27 @@ pub fn stream_rows(path: &Path, options: &Options) -> Option<RowStream> {
     }
     let (path, options) = (PathBuf::from(path), options.clone());
     Some(RowStream::new(move |sink| {
-        let (sender, parsed) = mpsc::sync_channel(PIECES_AHEAD);
+        let ((sender, parsed), (give_back, used)) =
+            (mpsc::sync_channel(PIECES_AHEAD), mpsc::channel());
         thread::scope(|scope| {
             let (path, options) = (&path, &options);
             scope.spawn(move || {
-                // A send fails once the store has refused a row, and there is no more to do.
-                let outcome = parse(path, options, |rows| sender.send(Ok(rows)).is_ok());
+                let outcome = parse(path, options, |rows| {
+                    // Memory is freed far more quickly by the thread that took it.
+                    used.try_iter().for_each(drop::<Vec<Row>>);
+                    // This fails once the store has refused a row, and there is no more to do.
+                    sender.send(Ok(rows)).is_ok()
+                });
                 if let Err(error) = outcome {
                     _ = sender.send(Err(error.at(path.display())));
                 }
             });
-            parsed
-                .into_iter()
-                .try_for_each(|rows: Result<Vec<Row>>| rows?.into_iter().try_for_each(&mut *sink))
+            for rows in parsed {
+                let mut rows: Vec<Row> = rows?;
+                rows.iter_mut().try_for_each(&mut *sink)?;
+                _ = give_back.send(rows);
+            }
+            Ok(())
         })
     }))
 }
@@ -113,7 +121,7 @@ mod tests {
         let stream = stream_rows(file.path(), &options).unwrap();
         let streamed = stream
             .read(&mut |row| {
-                rows.push(row);
+                rows.push(row.clone());
                 Ok(())
             })
             .map(|()| rows);

@@ -103,7 +103,7 @@ impl Row {
     }
 }
 
-type Sink<'a> = &'a mut dyn FnMut(Row) -> Result<()>;
+type Sink<'a> = &'a mut dyn FnMut(&mut Row) -> Result<()>;
 type Source = dyn Fn(Sink) -> Result<()> + Send + Sync;
 
 /// More rows than memory should hold. They can be read any number of times.

@@ -1,5 +1,7 @@
 //! Differences that are no change: the kind of quote or dash, white space, `35.00` against `35`.
 
+use std::num::NonZero;
+
 use serde_json::Value;
 use unicode_normalization::UnicodeNormalization;
 
@@ -40,6 +42,13 @@ pub fn plainly_differ(one: &str, other: &str) -> bool {
     pairs
         .take_while(|(one, other)| one.is_ascii() && other.is_ascii())
         .any(|(one, other)| one != other)
+}
+
+/// Equal for two texts that fold alike. Only a text in ASCII has one.
+pub fn letter_sum(text: &str) -> Option<NonZero<u32>> {
+    let letters =
+        text.bytes().map(|byte| if byte.is_ascii_alphabetic() { u32::from(byte) } else { 0 });
+    NonZero::new(letters.fold(0, u32::wrapping_add)).filter(|_| text.is_ascii())
 }
 
 fn plain(ch: char) -> Option<&'static str> {

@@ -13,7 +13,6 @@ use crate::model::{Content, typography::is_dash};
 const MAX_WORD_CHARS: usize = 64;
 /// A longer run of joined words is a path or a table, not a citation.
 const MAX_CODE_WORDS: usize = 10;
-const MAX_WORDS_REMEMBERED: usize = 300_000;
 
 /// Scripts written without spaces get a term for each character.
 fn stands_alone(ch: char) -> bool {
@@ -96,31 +95,36 @@ pub fn code_term(text: &str, code: &[Range<usize>]) -> String {
     Vec::from_iter(parts).join(".")
 }
 
+#[derive(Clone, Copy)]
 struct Word {
-    plain: String,
     tells: Option<Language>,
-    /// Empty until it is needed.
-    terms: [String; Language::ALL.len()],
+    /// Its term in each language, once that has been needed.
+    terms: [u32; Language::ALL.len()],
 }
 
-/// The terms of one content.
-pub struct Analysed<'a> {
+const NOT_STEMMED: u32 = u32::MAX;
+
+/// The terms of one content, by their numbers in the analyser.
+pub struct Analysed {
     pub language: Language,
     /// One for each word, in order. Their count is the content's length.
-    pub words: Vec<&'a str>,
-    pub codes: Vec<String>,
+    pub words: Vec<u32>,
+    pub codes: Vec<u32>,
 }
 
 /// Remembers the words that it has met, since stemming is most of the work.
 #[derive(Default)]
 pub struct Analyser {
-    numbers: HashMap<Box<str>, usize>,
-    words: Vec<Word>,
+    /// A word that fits is its own key, which spares a lookup in memory.
+    short_words: HashMap<[u64; 2], Word>,
+    long_words: HashMap<Box<str>, Word>,
+    terms: Vec<Box<str>>,
+    numbers: HashMap<Box<str>, u32>,
 }
 
 impl Analyser {
     /// The terms of a passage's text; without text, those of the strings in its data.
-    pub fn content(&mut self, content: &Content) -> Analysed<'_> {
+    pub fn content(&mut self, content: &Content) -> Analysed {
         fn strings<'a>(value: &'a Value, into: &mut Vec<&'a str>) {
             match value {
                 Value::String(text) => into.push(text),
@@ -136,40 +140,49 @@ impl Analyser {
         self.texts(&texts)
     }
 
-    pub fn texts(&mut self, texts: &[&str]) -> Analysed<'_> {
-        if self.words.len() > MAX_WORDS_REMEMBERED {
-            *self = Self::default();
-        }
-        let (mut numbers, mut found, mut votes) = (Vec::new(), Vec::new(), [0; 3]);
+    pub fn texts(&mut self, texts: &[&str]) -> Analysed {
+        let (mut met, mut found) = (Vec::new(), Vec::new());
         for text in texts {
             let words = words(text);
-            numbers.extend(words.iter().map(|word| self.number(&text[word.clone()])));
-            found.extend(codes(text, &words).map(|code| code_term(text, code)));
+            met.extend(words.iter().map(|word| &text[word.clone()]).map(|it| (it, *self.word(it))));
+            found.extend(codes(text, &words).map(|code| self.number(code_term(text, code))));
         }
-        for language in numbers.iter().filter_map(|number| self.words[*number].tells) {
-            votes[language as usize] += 1;
-        }
-        let language = Language::elected(votes);
-        for number in &numbers {
-            let Word { plain, terms, .. } = &mut self.words[*number];
-            if terms[language as usize].is_empty() {
-                terms[language as usize] = language.stem(plain);
+        let language = Language::elected(met.iter().filter_map(|(_, word)| word.tells));
+        let words = met.into_iter().map(|(text, word)| match word.terms[language as usize] {
+            NOT_STEMMED => {
+                let number = self.number(language.stem(&plain(text)));
+                self.word(text).terms[language as usize] = number;
+                number
             }
-        }
-        let words = numbers.iter().map(|number| &*self.words[*number].terms[language as usize]);
+            number => number,
+        });
         Analysed { language, words: words.collect(), codes: found }
     }
 
-    fn number(&mut self, word: &str) -> usize {
-        if let Some(number) = self.numbers.get(word) {
-            return *number;
+    /// Every term so far, by its number.
+    pub fn terms(&self) -> &[Box<str>] {
+        &self.terms
+    }
+
+    pub fn spelt<'a>(&'a self, numbers: &'a [u32]) -> impl Iterator<Item = &'a str> {
+        numbers.iter().map(|number| &*self.terms[*number as usize])
+    }
+
+    #[inline]
+    fn word(&mut self, text: &str) -> &mut Word {
+        let new = || Word { tells: Language::told_by(text, &plain(text)), terms: [NOT_STEMMED; 3] };
+        if text.len() > 16 {
+            return self.long_words.entry(text.into()).or_insert_with(new);
         }
-        let plain = plain(word);
-        self.words.push(Word {
-            tells: Language::told_by(word, &plain),
-            plain,
-            terms: Default::default(),
-        });
-        *self.numbers.entry(word.into()).or_insert(self.words.len() - 1)
+        // No word holds a zero byte, so none is mistaken for a shorter one.
+        let key = text.bytes().fold(0u128, |key, byte| key << 8 | u128::from(byte));
+        self.short_words.entry([(key >> 64) as u64, key as u64]).or_insert_with(new)
+    }
+
+    fn number(&mut self, term: String) -> u32 {
+        *self.numbers.entry(term.into()).or_insert_with_key(|term| {
+            self.terms.push(term.clone());
+            self.terms.len() as u32 - 1
+        })
     }
 }

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
-    analyser::{self, Analysed},
+    analyser::{self, Analysed, Analyser},
     language::Language,
 };
-use crate::model::citation;
+use crate::model::{Content, citation};
 
 /// They frame a question. Standards seldom use them, so they would count as rare and telling.
 const QUESTION_WORDS: &str = "what which who whom whose how why when where can could would do does did you your i we my our please";
@@ -65,10 +65,11 @@ impl Asked {
         terms.into_iter().for_each(|term| *self.terms.entry(term).or_default() += 1);
     }
 
-    pub fn has_phrases_in(&self, content: &Analysed) -> bool {
+    pub fn has_phrases_in(&self, content: &Content, analyser: &mut Analyser) -> bool {
+        let Analysed { language, words, .. } = analyser.content(content);
         self.phrases.iter().all(|phrase| {
-            let terms = || phrase.iter().map(|word| word[content.language as usize].as_str());
-            content.words.windows(phrase.len()).any(|run| terms().eq(run.iter().copied()))
+            let terms = || phrase.iter().map(|word| word[language as usize].as_str());
+            words.windows(phrase.len()).any(|run| terms().eq(analyser.spelt(run)))
         })
     }
 }

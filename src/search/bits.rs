@@ -41,10 +41,15 @@ impl Bits {
     }
 
     /// In ascending order.
-    pub fn members(&self) -> impl Iterator<Item = u32> {
-        (0u32..).zip(&self.words).flat_map(|(at, word)| {
-            let rest = std::iter::successors(Some(*word), |word| Some(word & word.wrapping_sub(1)));
-            rest.take_while(|word| *word != 0).map(move |word| at * 64 + word.trailing_zeros())
-        })
+    pub fn members(&self) -> Vec<u32> {
+        let mut members = Vec::with_capacity(self.len());
+        for (at, mut word) in (0u32..).zip(self.words.iter().copied()) {
+            members.extend((0..word.count_ones()).map(|_| {
+                let lowest = word.trailing_zeros();
+                word &= word - 1;
+                at * 64 + lowest
+            }));
+        }
+        members
     }
 }

@@ -89,16 +89,17 @@ impl Corpus {
         }
         copies.sort_unstable();
 
-        let mut lengths = Vec::with_capacity(visible.len());
-        postings
-            .lengths(visible.members().take_while(|id| *id < covered), |it| lengths.push(it))?;
+        // Each starts as its content's id.
+        let mut lengths = visible.members();
+        let indexed = lengths.partition_point(|id| *id < covered);
+        postings.measure(&mut lengths[..indexed])?;
         let (mut unindexed, mut analyser) = (HashMap::<_, Vec<_>>::default(), Analyser::default());
-        for content in covered..view.content_count()? as u32 {
-            let Some(document) = visible.rank(content) else { continue };
-            let analysed = analyser.content(&view.content(content.into())?.1);
-            lengths.push(analysed.words.len() as u32);
-            let mut terms = analysed.words.clone();
-            terms.extend(analysed.codes.iter().map(String::as_str));
+        for (document, slot) in (indexed as u32..).zip(&mut lengths[indexed..]) {
+            let analysed = analyser.content(&view.content((*slot).into())?.1);
+            *slot = analysed.words.len() as u32;
+            let mut terms = Vec::from_iter(
+                analyser.spelt(&analysed.words).chain(analyser.spelt(&analysed.codes)),
+            );
             terms.sort_unstable();
             for run in terms.chunk_by(|one, other| one == other) {
                 unindexed.entry(run[0].to_string()).or_default().push((document, run.len() as u32));
@@ -172,22 +173,25 @@ impl Corpus {
     }
 
     fn read_list(&self, sought: &Sought) -> Result<List> {
-        let (mut documents, mut counts) = (Vec::new(), Vec::new());
+        // A block holds 128 postings.
+        let (mut documents, mut counts, mut sifted) = (Vec::new(), Vec::new(), [(0, 0); 256]);
         for (_, term) in
             sought.iter().enumerate().filter(|(at, term)| !sought[..*at].contains(term))
         {
             self.postings.holders(term, |base, contents, frequencies| {
+                let (end, mut kept) = (self.covered.saturating_sub(base), 0u8);
                 // Most are out of view, and which is hard to predict, so they are sifted without a branch.
-                let (mut places, mut kept) = ([0u8; 256], 0u8);
-                for (place, content) in (0u8..=127).zip(contents) {
+                for (content, frequency) in
+                    contents[..contents.partition_point(|it| *it < end)].iter().zip(frequencies)
+                {
                     let content = base.wrapping_add(*content);
-                    places[usize::from(kept)] = place;
-                    kept += u8::from(self.visible.has(content) & (content < self.covered));
+                    sifted[usize::from(kept)] = (content, *frequency);
+                    kept += u8::from(self.visible.has(content));
                 }
-                let places = places[..usize::from(kept)].iter().map(|place| usize::from(*place));
-                let rank = |place: usize| self.visible.rank(base.wrapping_add(contents[place]));
-                documents.extend(places.clone().map(|place| rank(place).unwrap_or_default()));
-                counts.extend(places.map(|place| frequencies[place]));
+                let sifted = &sifted[..usize::from(kept)];
+                documents
+                    .extend(sifted.iter().map(|it| self.visible.rank(it.0).unwrap_or_default()));
+                counts.extend(sifted.iter().map(|it| it.1));
             })?;
             for (document, count) in self.unindexed.get(term).into_iter().flatten() {
                 documents.push(*document);

@@ -1,5 +1,8 @@
 //! The languages that have stemmers of their own, and how a text's is told.
 
+use std::sync::LazyLock;
+
+use foldhash::HashMap;
 use rust_stemmers::{Algorithm, Stemmer};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -34,7 +37,12 @@ impl Language {
 
     /// The language that a word speaks for. `plain` is the word in lower case, without accents.
     pub fn told_by(word: &str, plain: &str) -> Option<Self> {
-        let listed = TELLING.iter().position(|words| words.split(' ').any(|word| word == plain));
+        static LISTED: LazyLock<HashMap<&str, Language>> = LazyLock::new(|| {
+            let lists = TELLING.into_iter().zip(Language::ALL);
+            lists
+                .flat_map(|(words, language)| words.split(' ').map(move |it| (it, language)))
+                .collect()
+        });
         let has = |letters: &str| !word.is_ascii() && word.contains(|ch| letters.contains(ch));
         let accented = || match (has("éèêàçÉÈ\u{300}\u{301}\u{302}\u{327}"), has("äöüßÄÖÜ\u{308}"))
         {
@@ -42,12 +50,14 @@ impl Language {
             (false, true) => Some(Self::German),
             _ => None,
         };
-        listed.map(|at| Self::ALL[at]).or_else(accented)
+        LISTED.get(plain).copied().or_else(accented)
     }
 
     /// The one with most votes; of equals, the first.
-    pub fn elected(votes: [usize; 3]) -> Self {
-        let best = Self::ALL.into_iter().rev().max_by_key(|language| votes[*language as usize]);
+    pub fn elected(votes: impl Iterator<Item = Self>) -> Self {
+        let mut counts = [0usize; Self::ALL.len()];
+        votes.for_each(|language| counts[language as usize] += 1);
+        let best = Self::ALL.into_iter().rev().max_by_key(|language| counts[*language as usize]);
         best.unwrap_or(Self::English)
     }
 

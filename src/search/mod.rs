@@ -14,6 +14,7 @@ mod language;
 mod postings;
 mod ranking;
 mod scorer;
+mod segment;
 mod snippet;
 
 pub(crate) use analyser::{terms, words};

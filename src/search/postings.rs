@@ -10,29 +10,32 @@ use std::{
     panic::{AssertUnwindSafe, catch_unwind},
     path::Path,
     sync::Arc,
+    thread,
 };
 
 use tantivy::{
-    Index, IndexWriter, InvertedIndexReader, SegmentReader, TantivyDocument, TantivyError, Term,
+    Index, IndexWriter, InvertedIndexReader, SegmentReader, TantivyError, Term,
     columnar::ColumnValues,
     index::SegmentId,
     indexer::NoMergePolicy,
     schema::{FAST, Field, IndexRecordOption, Schema, TextFieldIndexing, TextOptions},
 };
 
-use super::{ANALYSER, analyser::Analyser};
+use super::{ANALYSER, segment};
 use crate::{
     model::{Error, Reader, Result},
     store::{AsOf, View},
 };
 
-const WRITER_MEMORY_BYTES: usize = 200 << 20;
+/// Each thread takes at least this many contents, and there are at most this many threads.
+const MIN_SHARE: u64 = if cfg!(test) { 200 } else { 20_000 };
+const MAX_THREADS: u64 = 3;
 /// The latest segments are merged once there are this many of about one size.
 const MERGE_FROM: usize = 6;
 
-const TERMS: Field = Field::from_field_id(0);
-const ID: Field = Field::from_field_id(1);
-const LENGTH: Field = Field::from_field_id(2);
+pub const TERMS: Field = Field::from_field_id(0);
+pub const ID: Field = Field::from_field_id(1);
+pub const LENGTH: Field = Field::from_field_id(2);
 
 fn schema() -> Schema {
     // Phrases are checked against the verified content, so the index needs no positions.
@@ -52,7 +55,7 @@ pub fn broken() -> Error {
 }
 
 /// Runs tantivy, which may panic on a damaged file.
-fn guarded<T>(work: impl FnOnce() -> tantivy::Result<T>) -> Result<T> {
+pub fn guarded<T>(work: impl FnOnce() -> tantivy::Result<T>) -> Result<T> {
     match catch_unwind(AssertUnwindSafe(work)) {
         Ok(outcome) => {
             outcome.map_err(|it| Error::unavailable(format!("the text index failed: {it}")))
@@ -126,20 +129,16 @@ impl Postings {
         self.0.last().map_or(0, |segment| segment.contents.end.into())
     }
 
-    /// Calls `found` with the length of each of `contents`, which are covered and ascend.
-    pub fn lengths(
-        &self,
-        contents: impl Iterator<Item = u32>,
-        mut found: impl FnMut(u32),
-    ) -> Result<()> {
+    /// Puts its length in the place of each of `contents`, which are covered and ascend.
+    pub fn measure(&self, mut contents: &mut [u32]) -> Result<()> {
         guarded(|| {
-            let (mut contents, mut docs, mut lengths) = (contents.peekable(), [0; 256], [0; 256]);
+            let mut lengths = [0; 512];
             for Segment { contents: Range { start, end }, lengths: column, .. } in &self.0 {
-                while contents.peek().is_some_and(|content| content < end) {
-                    let own = std::iter::from_fn(|| contents.next_if(|content| content < end));
-                    let count = docs.iter_mut().zip(own).map(|(doc, id)| *doc = id - start).count();
-                    column.get_vals(&docs[..count], &mut lengths[..count]);
-                    lengths[..count].iter().for_each(|length| found(*length as u32));
+                let own = contents.split_off_mut(..contents.partition_point(|id| id < end));
+                for run in own.unwrap_or_default().chunks_mut(lengths.len()) {
+                    run.iter_mut().for_each(|id| *id -= start);
+                    column.get_vals(run, &mut lengths[..run.len()]);
+                    run.iter_mut().zip(&lengths).for_each(|(slot, length)| *slot = *length as u32);
                 }
             }
             Ok(())
@@ -189,6 +188,10 @@ fn mark_of(view: &View, count: u64) -> Result<String> {
 /// Adds every content of `view` that `kept` lacks. Without that, it starts from nothing.
 pub fn extend(dir: &Path, view: &View, kept: Option<Postings>, merge_all: bool) -> Result<()> {
     let (first, end) = (kept.as_ref().map_or(0, Postings::count), view.content_count()?);
+    // An index that is ahead of the view was opened against the latest, and lacks nothing.
+    if first > end {
+        return Ok(());
+    }
     let mut writer: IndexWriter = guarded(|| {
         let index = match kept {
             Some(_) => Index::open_in_dir(dir)?,
@@ -199,23 +202,21 @@ pub fn extend(dir: &Path, view: &View, kept: Option<Postings>, merge_all: bool) 
                 Index::create_in_dir(dir, schema())?
             }
         };
-        // One thread keeps the contents in order, and this one is busy analysing them.
-        index.writer_with_num_threads(1, WRITER_MEMORY_BYTES)
+        // It only commits and merges, so it gets the least that tantivy allows.
+        index.writer_with_num_threads(1, 15_000_000)
     })?;
     writer.set_merge_policy(Box::new(NoMergePolicy));
-    let (mut analyser, mut documents) = (Analyser::default(), Vec::new());
-    for id in first..end {
-        let terms = analyser.content(&view.content(id)?.1);
-        let mut text = terms.words.join(" ");
-        terms.codes.iter().for_each(|code| text.extend([" ", code]));
-        let mut document = TantivyDocument::with_capacity(text.len() + 32);
-        document.add_text(TERMS, text);
-        document.add_u64(ID, id);
-        document.add_u64(LENGTH, terms.words.len() as u64);
-        documents.push(tantivy::indexer::UserOperation::Add(document));
-        // The writer's queue holds 10,000 of these groups, so they must stay small.
-        if documents.len() == 8 || id + 1 == end {
-            guarded(|| writer.run(documents.drain(..)))?;
+    let cores = thread::available_parallelism().map_or(1, |cores| cores.get() as u64);
+    let (index, threads) =
+        (writer.index(), ((end - first) / MIN_SHARE).clamp(1, cores.min(MAX_THREADS)));
+    let edge = |share: u64| first + (end - first) * share / threads;
+    let shares = thread::scope(|scope| {
+        let spawn = |at| scope.spawn(move || segment::write(index, view, edge(at)..edge(at + 1)));
+        Vec::from_iter(Vec::from_iter((0..threads).map(spawn)).into_iter().map(|it| it.join()))
+    });
+    for share in shares {
+        for segment in share.map_err(|_| broken())?? {
+            guarded(|| writer.add_segment(segment))?;
         }
     }
     let mark = mark_of(view, end)?;

@@ -127,7 +127,7 @@ impl View {
                 let data = passage.data.as_ref();
                 if query.fields.iter().all(|(field, wanted)| has_field(data, field, wanted))
                     && (asked.phrases.is_empty()
-                        || asked.has_phrases_in(&analyser.content(&passage.content())))
+                        || asked.has_phrases_in(&passage.content(), &mut analyser))
                 {
                     hits.push(Hit { score, passage });
                 }
@@ -154,7 +154,8 @@ impl View {
     pub(crate) fn holders(&self, query: &Query, valid: Instant) -> Result<Vec<(Address, u64)>> {
         let (asked, corpus) = (Asked::parse(&query.text), self.corpus(valid)?);
         let documents = Bits::new(corpus.documents(), Ranking::new(&corpus, &asked)?.holders());
-        let passages = documents.members().flat_map(|document| corpus.passages_of(document));
+        let passages =
+            documents.members().into_iter().flat_map(|document| corpus.passages_of(document));
         let holder = |passage| {
             let content = corpus.census.content(passage).ok_or_else(broken)?;
             Ok((Address::stored(corpus.census.address(passage)?), content.into()))

@@ -2,10 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{
-    analyser::{self, Analyser},
-    asked::Asked,
-};
+use super::{analyser, asked::Asked, language::Language};
 
 const WINDOW_WORDS: usize = 32;
 /// How many words come before the first match.
@@ -14,11 +11,19 @@ const LEAD_WORDS: usize = 6;
 /// The stretch of `text` with most of the query's terms, on one line, each match through `mark`.
 pub fn snippet(text: &str, query: &str, mark: impl Fn(&str) -> String) -> String {
     let (asked, words) = (Asked::parse(query), analyser::words(text));
-    let mut analyser = Analyser::default();
-    let found = analyser.texts(&[text]);
-    let sought =
-        BTreeSet::from_iter(asked.terms.keys().map(|it| it[found.language as usize].as_str()));
-    let matches = Vec::from_iter(found.words.iter().map(|term| sought.get(term)));
+    let plain = Vec::from_iter(words.iter().map(|word| analyser::plain(&text[word.clone()])));
+    let votes = words
+        .iter()
+        .zip(&plain)
+        .filter_map(|(at, plain)| Language::told_by(&text[at.clone()], plain));
+    let language = Language::elected(votes);
+    let sought = BTreeSet::from_iter(asked.terms.keys().map(|it| it[language as usize].as_str()));
+    // A stem keeps its word's first letter, which spares most words the stemmer.
+    let initials =
+        BTreeSet::from_iter(sought.iter().map(|it| it.rsplit(':').next()?.chars().next()));
+    let matches = Vec::from_iter(plain.iter().map(|word| {
+        initials.contains(&word.chars().next()).then(|| sought.get(&*language.stem(word))).flatten()
+    }));
     let window = |start: usize| start..(start + WINDOW_WORDS).min(words.len());
     let distinct =
         |start: &usize| BTreeSet::from_iter(matches[window(*start)].iter().flatten()).len();

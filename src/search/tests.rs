@@ -160,7 +160,8 @@ fn terms_and_scores_match_the_published_vectors() {
         let text = vector["text"].as_str().unwrap();
         let mut analyser = Analyser::default();
         let found = analyser.texts(&[text]);
-        assert_eq!(json!([found.words, found.codes]), json!([vector["terms"], vector["codes"]]));
+        let spelt = [&found.words, &found.codes].map(|it| Vec::from_iter(analyser.spelt(it)));
+        assert_eq!(json!(spelt), json!([vector["terms"], vector["codes"]]));
         commit(
             &store,
             (found.language == super::language::Language::English)

@@ -60,7 +60,7 @@ impl Loading {
                 match stated.streams.is_empty() {
                     true => stated.rows.extend(dated.rows),
                     false => stated.streams.push(RowStream::new(move |sink| {
-                        dated.rows.iter().cloned().try_for_each(sink)
+                        dated.rows.iter().try_for_each(|row| sink(&mut row.clone()))
                     })),
                 }
                 stated.editions.extend(dated.editions);
@@ -77,7 +77,7 @@ impl Loading {
         for stream in &mut stated.streams {
             let (loading, unfilled) = (self.clone(), stream.clone());
             *stream = RowStream::new(move |sink| {
-                unfilled.read(&mut |mut row| {
+                unfilled.read(&mut |row| {
                     loading.fill(&mut row.edition, &mut row.published, &mut row.labels);
                     sink(row)
                 })

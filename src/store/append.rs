@@ -52,7 +52,7 @@ impl Appender {
 
     /// Commit 0 of a new store.
     pub fn genesis(mut tables: Tables, recorded: Instant) -> Result<Tables> {
-        tables.put_as(Table::Meta, b"head".to_vec(), &Head::default());
+        tables.put_as(Table::Meta, b"head", &Head::default());
         let id = random::<16>()?.iter().map(|byte| format!("{byte:02x}")).collect();
         let mut appender = Self::new(tables, recorded)?;
         appender.append(&Record::new("store", &StoreBody { format: FORMAT, id }))?;

@@ -170,7 +170,7 @@ impl Backup {
             block.flush(&mut tables, closes)?;
         }
         block.flush(&mut tables, true)?;
-        tables.put_as(Table::Meta, b"head".to_vec(), &head);
+        tables.put_as(Table::Meta, b"head", &head);
         let not_whole = |cause: &dyn std::fmt::Display| {
             Error::input(format!("the backup is altered or cut short: {cause}"))
         };
@@ -194,7 +194,7 @@ impl Backup {
             ))
             .with_hint("restore a whole backup first"));
         }
-        empty.put_as(Table::Meta, b"head".to_vec(), &Head::default());
+        empty.put_as(Table::Meta, b"head", &Head::default());
         self.extend(empty)
     }
 

@@ -212,7 +212,7 @@ impl BlockWriter {
     /// Puts the block in `tables` if it is full, or if its last record `closes` a commit.
     pub fn flush(&mut self, tables: &mut Tables, closes: bool) -> Result<()> {
         if (closes || self.raw.len() >= BLOCK_BYTES) && !self.positions.is_empty() {
-            let key = self.positions.start.to_be_bytes().to_vec();
+            let key = self.positions.start.to_be_bytes();
             tables.put(Table::Log, key, lz4_flex::compress_prepend_size(&self.raw));
             *self = Self::unseeded(self.positions.end);
         }

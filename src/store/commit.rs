@@ -127,7 +127,7 @@ fn request_digest(batch: &Batch) -> Result<(Hash, usize)> {
     for item in &batch.items {
         match item {
             Item::Row(row) => add(stated(row)),
-            Item::Rows(rows) => rows.read(&mut |row| add(stated(&row))),
+            Item::Rows(rows) => rows.read(&mut |row| add(stated(row))),
             Item::Edition(edition) => {
                 let (body, paragraphs) = EditionBody::stated(edition);
                 add(json!(body.digest(&paragraphs)))

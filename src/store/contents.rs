@@ -87,7 +87,7 @@ impl Tables {
         let known = self.among(&ids, hash)?;
         if known.is_none() {
             put_number(&mut ids, id);
-            self.put(Table::ContentIds, start(hash).into(), ids);
+            self.put(Table::ContentIds, start(hash), ids);
         }
         Ok(known)
     }
@@ -107,7 +107,7 @@ impl Tables {
             Some(packed) => stored.extend([COMPRESSED].into_iter().chain(packed)),
             None => stored.extend_from_slice(bytes),
         }
-        self.put(Table::Content, id.to_be_bytes().to_vec(), stored);
+        self.put(Table::Content, id.to_be_bytes(), stored);
         head.contents += 1;
         Ok(id)
     }

@@ -15,7 +15,7 @@ use crate::model::{Error, Result};
 type Bytes = &'static [u8];
 pub type Pair = (Vec<u8>, Vec<u8>);
 
-const CACHE_BYTES: usize = 512 << 20;
+const CACHE_BYTES: usize = 400 << 20;
 
 fn definition(table: Table) -> redb::TableDefinition<'static, Bytes, Bytes> {
     redb::TableDefinition::new(table.name())

@@ -200,7 +200,7 @@ impl Indexer {
             self.evidence.0 = commit;
             self.filing.touch(&mut self.tables, Touch::Everything)?;
         }
-        self.tables.put_as(Table::Controls, position.to_be_bytes().to_vec(), &(commit, control));
+        self.tables.put_as(Table::Controls, position.to_be_bytes(), &(commit, control));
         Ok(())
     }
 
@@ -211,7 +211,7 @@ impl Indexer {
         }
         self.filing.close(&mut self.tables)?;
         if let Some(key) = body.key {
-            self.tables.put_as(Table::Keys, key.into(), &(number, self.request));
+            self.tables.put_as(Table::Keys, key, &(number, self.request));
         }
         let commit = Commit {
             number,
@@ -222,9 +222,9 @@ impl Indexer {
             published: self.evidence.1,
         };
         self.head.commits += 1;
-        self.tables.put_as(Table::Commits, number.to_be_bytes().to_vec(), &commit);
-        self.tables.put_as(Table::Meta, b"head".to_vec(), &self.head);
-        self.tables.put_as(Table::Meta, b"layout".to_vec(), &LAYOUT);
+        self.tables.put_as(Table::Commits, number.to_be_bytes(), &commit);
+        self.tables.put_as(Table::Meta, b"head", &self.head);
+        self.tables.put_as(Table::Meta, b"layout", &LAYOUT);
         Ok(())
     }
 }

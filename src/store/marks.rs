@@ -247,7 +247,7 @@ impl Tables {
         if !old.is_some_and(|old| old.has(flag)) {
             let mut stored = self.get(Table::Histories, address.as_bytes())?.unwrap_or(vec![0]);
             stored[0] |= flag.0;
-            self.put(Table::Histories, address.into(), stored);
+            self.put(Table::Histories, address, stored);
         }
         Ok(old.is_none())
     }
@@ -286,7 +286,7 @@ impl Tables {
             head.extend(&Hash::of("node", &[&digest, &sealed, &stored]).0[..digest.len()]);
         }
         stored.splice(..0, head);
-        self.put(Table::Histories, address.into(), stored);
+        self.put(Table::Histories, address, stored);
         Ok(Added { address: is_new, first_mark, traits: new_traits })
     }
 

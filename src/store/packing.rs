@@ -31,6 +31,7 @@ pub fn next_part<'a>(key: &'a [u8], prefix: &[u8]) -> Result<&'a str> {
 }
 
 /// Seven bits to a byte, lowest first. The top bit says that more follow.
+#[inline]
 pub fn put_number(out: &mut Vec<u8>, mut number: u64) {
     while number >= 0x80 {
         out.push(number as u8 | 0x80);

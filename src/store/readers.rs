@@ -147,7 +147,7 @@ impl Filing {
             stretches.insert(stretch);
         }
         if stretches.len() > self.stretches.len() {
-            tables.put_as(Table::Meta, b"stretches".to_vec(), &stretches);
+            tables.put_as(Table::Meta, b"stretches", &stretches);
         }
         Ok(())
     }

@@ -34,7 +34,7 @@ impl Tables {
             let Some((last, _)) = page.pop() else { break };
             done = Some(last);
         }
-        self.put_as(Table::Meta, b"head".to_vec(), &head);
+        self.put_as(Table::Meta, b"head", &head);
         self.indexed()
     }
 

@@ -15,14 +15,16 @@ use serde::{Serialize, de::DeserializeOwned};
 use super::{
     blocks::Block,
     engine::{Ask, Draft, Listener, Pair, Snapshot},
+    overlay::Overlay,
     packing::{key, next_part},
 };
 use crate::model::{Error, Result};
 
-/// Small in tests, so that they spill too.
-const OVERLAY_BYTES: usize = if cfg!(test) { 4 << 10 } else { 48 << 20 };
-/// What the overlay spends on an entry besides its bytes.
-const ENTRY_BYTES: usize = 100;
+/// How much of the log and the content is held before it spills. They only grow at their ends, so
+/// spilling them is cheap. Small in tests, so that they spill too.
+const TRUTH_BYTES: usize = if cfg!(test) { 1 << 10 } else { 4 << 20 };
+/// The same for the derived tables, where each spill rewrites pages all over the table.
+const DERIVED_BYTES: usize = if cfg!(test) { 4 << 10 } else { 256 << 20 };
 
 /// Keys are parts that each end with a zero byte; numbers are eight bytes, big-endian.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -128,16 +130,15 @@ pub struct Tables {
     draft: Mutex<Option<Draft>>,
     /// The tables that are read from the draft, since it holds writes to them.
     drafted: [bool; Table::ALL.len()],
-    overlay: [BTreeMap<Vec<u8>, Vec<u8>>; Table::ALL.len()],
-    overlay_bytes: usize,
+    overlay: [Overlay; Table::ALL.len()],
     /// The block of the log that was read last.
     pub(super) block: Mutex<Option<Arc<Block>>>,
 }
 
 impl Tables {
     pub fn new(stored: Arc<Snapshot>, draft: Option<Draft>) -> Self {
-        let (drafted, overlay, overlay_bytes, block) = Default::default();
-        Self { stored, draft: Mutex::new(draft), drafted, overlay, overlay_bytes, block }
+        let (drafted, overlay, block) = Default::default();
+        Self { stored, draft: Mutex::new(draft), drafted, overlay, block }
     }
 
     /// These tables as they were committed, to be written through `draft` if there is one.
@@ -149,7 +150,7 @@ impl Tables {
     pub fn clear_derived(&mut self) -> Result<()> {
         locked(&self.draft).as_ref().ok_or_else(no_draft)?.keep_only(&Table::TRUTH)?;
         for table in Table::derived() {
-            self.overlay[table as usize].clear();
+            self.overlay[table as usize] = Overlay::default();
             self.drafted[table as usize] = true;
         }
         Ok(())
@@ -185,16 +186,13 @@ impl Tables {
         self.with(table, key, decode)
     }
 
-    /// The entry with this key, or else the one before it.
+    /// The entry with this key, or else the one before it, in a table whose entries are never replaced.
     pub fn at_most(&self, table: Table, key: &[u8]) -> Result<Option<Pair>> {
         let mut found = None;
         self.ask_beneath(table, &Ask::AtMost(key), &mut |key, value| {
             found = Some((key.to_vec(), value.to_vec()));
         })?;
-        let mut written = self.overlay[table as usize].range(..=key.to_vec());
-        let later = |(key, _): &(&Vec<u8>, _)| found.as_ref().is_none_or(|(old, _)| old <= *key);
-        let written = written.next_back().filter(later);
-        Ok(written.map(|(key, value)| (key.clone(), value.clone())).or(found))
+        Ok(found.max(self.overlay[table as usize].at_most(key)))
     }
 
     fn page(
@@ -208,12 +206,12 @@ impl Tables {
         self.ask_beneath(table, &Ask::From(start, prefix, most), &mut |key, value| {
             pairs.push((key.to_vec(), value.to_vec()));
         })?;
-        let written = self.overlay[table as usize].range::<[u8], _>((start, Bound::Unbounded));
+        let written = self.overlay[table as usize].from(start);
         let mut written =
             written.take_while(|(key, _)| key.starts_with(prefix)).take(most).peekable();
         if written.peek().is_some() {
             let mut merged = BTreeMap::from_iter(pairs);
-            merged.extend(written.map(|(key, value)| (key.clone(), value.clone())));
+            merged.extend(written);
             pairs = merged.into_iter().take(most).collect();
         }
         Ok(pairs)
@@ -263,38 +261,41 @@ impl Tables {
         Ok(found)
     }
 
-    pub fn put(&mut self, table: Table, key: Vec<u8>, value: Vec<u8>) {
-        let key_bytes = key.len() + ENTRY_BYTES;
-        self.overlay_bytes += key_bytes + value.len();
-        if let Some(old) = self.overlay[table as usize].insert(key, value) {
-            self.overlay_bytes -= key_bytes + old.len();
-        }
+    pub fn put(&mut self, table: Table, key: impl AsRef<[u8]>, value: Vec<u8>) {
+        self.overlay[table as usize].put(key.as_ref(), value);
     }
 
-    pub fn put_as(&mut self, table: Table, key: Vec<u8>, value: &impl Serialize) {
+    pub fn put_as(&mut self, table: Table, key: impl AsRef<[u8]>, value: &impl Serialize) {
         self.put(table, key, encode(value));
     }
 
     /// Moves a full overlay into the draft, if there is one.
     pub fn relieve(&mut self) -> Result<()> {
-        if self.overlay_bytes > OVERLAY_BYTES { self.spill() } else { Ok(()) }
+        let bytes = |table: Table| self.overlay[table as usize].bytes;
+        if Table::derived().map(bytes).sum::<usize>() > DERIVED_BYTES {
+            self.spill(&Table::ALL)
+        } else if Table::TRUTH.map(bytes).iter().sum::<usize>() > TRUTH_BYTES {
+            self.spill(&Table::TRUTH)
+        } else {
+            Ok(())
+        }
     }
 
-    fn spill(&mut self) -> Result<()> {
+    fn spill(&mut self, tables: &[Table]) -> Result<()> {
         let Some(draft) = &*locked(&self.draft) else { return Ok(()) };
-        for (table, writes) in Table::ALL.into_iter().zip(&mut self.overlay) {
-            if !writes.is_empty() {
-                self.drafted[table as usize] = true;
-                draft.write(table, std::mem::take(writes).into_iter())?;
+        for table in tables {
+            let writes = &mut self.overlay[*table as usize];
+            if writes.bytes > 0 {
+                self.drafted[*table as usize] = true;
+                draft.write(*table, writes.drain())?;
             }
         }
-        self.overlay_bytes = 0;
         Ok(())
     }
 
     /// Makes every write durable: all of them or none.
     pub fn save(mut self) -> Result<()> {
-        self.spill()?;
+        self.spill(&Table::ALL)?;
         let draft = locked(&self.draft).take().ok_or_else(no_draft)?;
         // While the old state is read, the commit cannot free its pages.
         drop(self);

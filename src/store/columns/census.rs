@@ -1,6 +1,6 @@
 //! Everything that one view shows at one valid time.
 
-use std::{collections::BTreeSet, ops::Range, sync::Arc};
+use std::{collections::BTreeSet, hint::select_unpredictable, ops::Range, sync::Arc, thread};
 
 use super::{Columns, EDITION, FOREVER, Header, NONE, OPEN, Section, field, malformed};
 use crate::{
@@ -15,6 +15,8 @@ use crate::{
 /// How far a store may run ahead of its columns: this many records, and one for each so many marks.
 const TOLERATED_LAG: usize = if cfg!(test) { 16 } else { 256 };
 const MARKS_PER_LAG: usize = 2000;
+/// From this many addresses on, a second thread takes half.
+const MIN_ADDRESSES_SHARED: usize = if cfg!(test) { 100 } else { 50_000 };
 
 /// One view at one valid time, in the columns' own numbers.
 pub(super) struct Pass<'a> {
@@ -54,9 +56,9 @@ impl<'a> Pass<'a> {
 
     #[inline]
     fn keeps(&self, commit: u32, published: u32) -> bool {
-        commit <= self.commit
-            && published < self.known
-            && (self.retracted.is_empty() || !self.retracted.contains(&commit.into()))
+        (commit <= self.commit)
+            & (published < self.known)
+            & (self.retracted.is_empty() || !self.retracted.contains(&commit.into()))
     }
 
     /// The content and labels in force, from the marks of one address.
@@ -65,25 +67,24 @@ impl<'a> Pass<'a> {
     /// starts later can change what is in force.
     #[inline]
     pub fn winner(&self, marks: &[[u8; 24]]) -> [u32; 2] {
-        let (mut start, mut end, mut shown) = (0, 0, [NONE; 2]);
+        let (mut start, mut end, mut shown) = (0, 0, u64::MAX);
         for mark in marks {
             let (from, to) = (field(mark, 0), field(mark, 1));
-            if from >= self.valid || !self.keeps(field(mark, 3), field(mark, 2)) {
-                continue;
-            }
-            let own = [field(mark, 4), field(mark, 5)];
+            let counts = (from < self.valid) & self.keeps(field(mark, 3), field(mark, 2));
+            let own = u64::from(field(mark, 5)) << 32 | u64::from(field(mark, 4));
+            // Whether a mark counts is hard to predict, so the commonest kind is taken without a branch.
             if to == OPEN {
-                // One that corrects a version keeps its end.
-                if from >= start {
-                    end = if from == start && shown[0] != NONE { end } else { FOREVER };
-                    (start, shown) = (from, own);
-                }
+                let (takes, corrects) =
+                    (counts & (from >= start), (from == start) & (shown as u32 != NONE));
+                end = select_unpredictable(takes & !corrects, FOREVER, end);
+                start = select_unpredictable(takes, from, start);
+                shown = select_unpredictable(takes, own, shown);
                 continue;
             }
             let edition =
                 |number: u32| self.edition_ends.get(number as usize).copied().unwrap_or(0);
             let to = if to & EDITION == 0 { to } else { edition(to ^ EDITION) };
-            if to <= from {
+            if !counts || to <= from {
                 continue;
             }
             if to >= self.valid.min(end) {
@@ -92,7 +93,8 @@ impl<'a> Pass<'a> {
                 start = start.max(to);
             }
         }
-        if end >= self.valid { shown } else { [NONE; 2] }
+        let shown = select_unpredictable(end >= self.valid, shown, u64::MAX);
+        [shown as u32, (shown >> 32) as u32]
     }
 }
 
@@ -220,14 +222,33 @@ impl View {
 
         let (addresses, marks) =
             (columns.rows::<16>(Section::Addresses), columns.rows(Section::Marks));
-        let (mut contents, mut start) = (Vec::with_capacity(addresses.len() + fit.stale.len()), 0);
-        for row in addresses {
-            let own = std::mem::replace(&mut start, field(row, 0) as usize)..field(row, 0) as usize;
-            let [content, labels] = match holds_all && field(row, 1) <= pass.valid {
-                true => [field(row, 2), field(row, 3)],
-                false => pass.winner(marks.get(own).ok_or_else(malformed)?),
-            };
-            contents.push(if allowed.get(labels as usize) == Some(&true) { content } else { NONE });
+        let fill = |first: usize, contents: &mut [u32]| {
+            let mut start =
+                first.checked_sub(1).map_or(0, |before| field(&addresses[before], 0) as usize);
+            for (row, slot) in addresses[first..].iter().zip(contents) {
+                let own =
+                    std::mem::replace(&mut start, field(row, 0) as usize)..field(row, 0) as usize;
+                let [content, labels] = match holds_all && field(row, 1) <= pass.valid {
+                    true => [field(row, 2), field(row, 3)],
+                    false => pass.winner(marks.get(own).ok_or_else(malformed)?),
+                };
+                *slot = select_unpredictable(
+                    allowed.get(labels as usize) == Some(&true),
+                    content,
+                    NONE,
+                );
+            }
+            Ok(())
+        };
+        let mut contents = vec![0; addresses.len()];
+        if addresses.len() < MIN_ADDRESSES_SHARED {
+            fill(0, &mut contents)?;
+        } else {
+            let (low, high) = contents.split_at_mut(addresses.len() / 2);
+            thread::scope(|scope| {
+                let other = scope.spawn(|| fill(addresses.len() / 2, high));
+                fill(0, low).and(other.join().map_err(|_| malformed())?)
+            })?;
         }
 
         let mut unsure = fit.stale;

@@ -52,6 +52,7 @@ pub struct Plan {
 pub fn stage(base: Tables, batch: &Batch, plan: &mut Plan) -> Result<Staged> {
     let number = base.head()?.commits;
     let controls = Controls::at(&base, number)?;
+    let sums = row::LetterSums::from(base.head()?.contents);
     let mut stager = Stager {
         log: Appender::new(base, plan.recorded)?,
         resolver: Resolver::for_load(number, controls.retracted.clone()),
@@ -62,6 +63,7 @@ pub fn stage(base: Tables, batch: &Batch, plan: &mut Plan) -> Result<Staged> {
         row_changes: BTreeMap::new(),
         starts: HashMap::default(),
         present: HashSet::default(),
+        sums,
     };
     batch.items.iter().try_for_each(|item| stager.item(item))?;
     let Stager { log, mut outcome, row_changes, plan, .. } = stager;
@@ -81,6 +83,7 @@ struct Stager<'a> {
     starts: HashMap<Address, row::Starts>,
     /// Content that records have read, and that the store is known to hold.
     present: HashSet<Hash>,
+    sums: row::LetterSums,
 }
 
 /// The labels of every version replaced over `span`; where there is none, those of the closest
@@ -102,9 +105,9 @@ impl Stager<'_> {
         let wrote = match item {
             Item::Row(row) => return self.row(row),
             Item::Rows(rows) => {
-                return rows.read(&mut |mut row| {
-                    validate::placed_row(&mut row, self.plan.recorded)?;
-                    self.row(&row)
+                return rows.read(&mut |row| {
+                    validate::placed_row(row, self.plan.recorded)?;
+                    self.row(row)
                 });
             }
             Item::Edition(edition) => {
@@ -155,6 +158,9 @@ impl Stager<'_> {
                 }
             }
             (Some(_), None, _) => change.removed.push(address),
+            (Some(old), Some(new), _) if !across_loads && self.sums.differ(old, new) => {
+                change.changed.push(address);
+            }
             (Some(old), _, Some(new)) => {
                 return Ok(change.replace(address, &read(old)?, new, across_loads));
             }

@@ -1,12 +1,12 @@
 //! Staging a row.
 
-use std::sync::Arc;
+use std::{num::NonZero, sync::Arc};
 
 use foldhash::HashMap;
 
 use super::{Stager, inheritance};
 use crate::{
-    model::{End, Hash, Instant, Result, Row, Span},
+    model::{End, Hash, Instant, Result, Row, Span, typography},
     store::{
         Change,
         bodies::RowBody,
@@ -24,6 +24,30 @@ pub struct Starts {
     rows: HashMap<(Instant, Instant, Option<u64>), Vec<usize>>,
     /// How many entries have been filed.
     count: usize,
+}
+
+/// Tells most texts of one load apart without fetching them again.
+pub struct LetterSums {
+    /// The id of the load's first content.
+    first: u64,
+    sums: Vec<Option<NonZero<u32>>>,
+}
+
+impl LetterSums {
+    pub fn from(first: u64) -> Self {
+        Self { first, sums: Vec::new() }
+    }
+
+    /// `id` is higher than any before.
+    fn note(&mut self, id: u64, text: Option<&str>) {
+        self.sums.resize((id - self.first) as usize, None);
+        self.sums.push(text.and_then(typography::letter_sum));
+    }
+
+    pub fn differ(&self, one: u64, other: u64) -> bool {
+        let sum = |id: u64| *self.sums.get(id.checked_sub(self.first)? as usize)?;
+        sum(one).zip(sum(other)).is_some_and(|(one, other)| one != other)
+    }
 }
 
 /// Whether the loader of `entry` stated just what `row` states. `content` is the id of its content.
@@ -83,6 +107,9 @@ impl Stager<'_> {
         // A row that is skipped has a twin with the same content, so this adds none for it.
         let content =
             hash.zip(bytes).map(|(hash, bytes)| self.log.put_content(&hash, &bytes)).transpose()?;
+        if content == Some(known_contents) {
+            self.sums.note(known_contents, row.content.as_ref().and_then(|it| it.text.as_deref()));
+        }
         let mut body = RowBody::stated(row, hash, self.plan.pins.of(row)?);
 
         let (entries, timeline) = self.resolver.entries_and_timeline(self.log.tables(), address)?;

@@ -48,7 +48,7 @@ fn tamper(store: &Store, table: Table, key: &[u8], from: &str, to: &str) {
     if table == Table::Log {
         value = lz4_flex::compress_prepend_size(&value);
     }
-    tables.put(table, key.to_vec(), value);
+    tables.put(table, key, value);
     tables.save().unwrap();
 }
 
@@ -90,7 +90,7 @@ fn another_layout_is_rebuilt_from_the_log_on_opening() {
     let pin = store.view(Reader::owner(), AsOf::now()).unwrap().pin().clone();
     let mut tables = store.draft(&store.turn().unwrap()).unwrap();
     tables.clear_derived().unwrap();
-    tables.put_as(Table::Meta, b"layout".to_vec(), &0u32);
+    tables.put_as(Table::Meta, b"layout", &0u32);
     tables.save().unwrap();
     let view = Store::open(dir.path()).unwrap().view(Reader::owner(), AsOf::pin(pin)).unwrap();
     let hash: Hash = Content::text("The cap is 100.").hash();
