@@ -34,9 +34,10 @@ pub fn outlines(bytes: &[u8]) {
             Err(error) if error.to_string().contains("no text") => String::new(),
             Err(_) => continue,
         };
-        // Shorter runs of letters may be numbers, such as `xviii`, which ids spell their own way.
+        // Shorter runs of letters may be markers, such as `bis`, which ids spell their own way.
         let words = shown.split(|ch: char| !ch.is_ascii_alphabetic()).filter(|word| word.len() > 5);
-        let lost = Vec::from_iter(words.filter(|word| !kept.contains(&word.to_lowercase())));
+        let words = words.map(str::to_lowercase).filter(|word| !outline::is_numbering(word));
+        let lost = Vec::from_iter(words.filter(|word| !kept.contains(word)));
         assert!(lost.is_empty() || FURNITURE.is_match(&source), "{lost:?} not in {kept:?}");
     }
 }

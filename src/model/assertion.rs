@@ -151,6 +151,26 @@ impl Paragraph {
 }
 
 /// A whole source as it stood from one date, absences included.
+///
+/// ```
+/// use knowable::{AsOf, Batch, Content, Diff, Edition, Paragraph, Query, Reader, Store};
+///
+/// # let dir = tempfile::tempdir().unwrap();
+/// let store = Store::open(&dir)?;
+/// let (first, second) = ("2025-01-01".parse()?, "2026-01-01".parse()?);
+/// let meals = || Paragraph::new("4.2", Content::text("Meals are capped."));
+/// let taxis = Paragraph::new("4.3", Content::text("Taxis need a receipt."));
+/// let batch = Batch::new()
+///     .edition(Edition::new("Handbook", first, [meals(), taxis]))
+///     .edition(Edition::new("Handbook", second, [meals()]));
+/// let view = store.view(Reader::owner(), AsOf::pin(store.commit(batch)?))?;
+///
+/// let diff = Diff::between(&view.get("Handbook", first)?, &view.get("Handbook", second)?);
+/// assert_eq!(diff.removed[0].address.as_str(), "Handbook#4.3");
+/// assert_eq!(view.search(&Query::new("taxi receipts"), first)?.len(), 1);
+/// assert_eq!(view.search(&Query::new("taxi receipts"), second)?.len(), 0);
+/// # Ok::<(), knowable::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Edition {
     pub(crate) source: String,

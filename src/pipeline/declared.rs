@@ -14,6 +14,25 @@ use crate::{
 };
 
 /// What an outside pipeline decided. It is recorded on that pipeline's word, and marked `declared`.
+///
+/// ```
+/// use knowable::{AsOf, Batch, Content, Declaration, Disposition, Impact, Reader, Row, Store};
+///
+/// # let dir = tempfile::tempdir().unwrap();
+/// let store = Store::open(&dir)?;
+/// let (cap, april) = ("cap".parse::<knowable::Address>()?, "2026-04-01".parse()?);
+/// let state = |text| store.commit(Batch::new().row(Row::new(cap.clone(), april, Content::text(text))));
+/// state("Meals are capped at £35.")?;
+///
+/// let mut inquiry = store.view(Reader::named("helpdesk"), AsOf::now())?.inquiry();
+/// let answer = inquiry.read("cap", april)?.remove(0).text.unwrap_or_default();
+/// let manifest = Declaration::new("helpdesk", Disposition::Accept, answer).seal(inquiry)?;
+///
+/// state("Meals are capped at £40.")?;
+/// let affected = store.view(Reader::owner(), AsOf::now())?.impact(Impact::all())?;
+/// assert_eq!(affected[0].id, manifest.id());
+/// # Ok::<(), knowable::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Declaration {
     name: String,

@@ -8,6 +8,38 @@ use serde_json::Value;
 /// Exact computation or outside state, which a playbook calls by name.
 ///
 /// Its replies are recorded, so a replay never calls it.
+///
+/// ```
+/// use knowable::{AsOf, Playbook, Reader, RunOptions, Store, Tool, ToolCall, ToolError, ToolInfo};
+/// use serde_json::{Value, json};
+///
+/// struct Grades;
+///
+/// impl Tool for Grades {
+///     fn info(&self) -> ToolInfo {
+///         ToolInfo::new("grades", "1")
+///     }
+///
+///     fn call(&self, call: &ToolCall) -> Result<Value, ToolError> {
+///         Ok(json!(if call.arguments["who"] == "ana" { "senior" } else { "junior" }))
+///     }
+/// }
+///
+/// # let dir = tempfile::tempdir().unwrap();
+/// let store = Store::open(&dir)?;
+/// let playbook = Playbook::parse(
+///     r#"
+///     name = "grade"
+///     answer = "{who} is {grade}."
+///     input = { who = "string" }
+///     tool.grade = { use = "grades", with = { who = "who" } }
+///     "#,
+/// )?;
+/// let inquiry = store.view(Reader::owner(), AsOf::now())?.inquiry();
+/// let manifest = playbook.run_with(inquiry, json!({"who": "ana"}), &RunOptions::new().tool(Grades))?;
+/// assert_eq!(manifest.answer(), "ana is senior.");
+/// # Ok::<(), knowable::Error>(())
+/// ```
 pub trait Tool: Send + Sync {
     /// Its name, its types and the authority it needs.
     fn info(&self) -> ToolInfo;

@@ -1,6 +1,6 @@
 //! What a query asks for. Any change here moves scores, and needs a new `ANALYSER` version.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use super::{
     analyser::{self, Analysed, Analyser},
@@ -10,6 +10,10 @@ use crate::model::{Content, citation};
 
 /// They frame a question. Standards seldom use them, so they would count as rare and telling.
 const QUESTION_WORDS: &str = "what which who whom whose how why when where can could would do does did you your i we my our please";
+
+/// A query of codes alone looks them up. Each then counts this many times for each of its words,
+/// so that a long passage with `AC-2(1)` outranks a short one with `AC-1(2)`.
+const LOOKUP_WEIGHT: u32 = 8;
 
 /// A word's term in each language. A passage has one language, so it holds at most one of them.
 pub type Sought = [String; Language::ALL.len()];
@@ -25,8 +29,8 @@ pub struct Asked {
     pub terms: BTreeMap<Sought, u32>,
     /// Runs of words that a hit must hold.
     pub phrases: Vec<Vec<Sought>>,
-    /// The citation key of each code, which a paragraph's own number may have.
-    pub numbers: BTreeSet<String>,
+    /// The citation key of each code, which a paragraph's own number may have, and its weight.
+    pub numbers: BTreeMap<String, u32>,
 }
 
 impl Asked {
@@ -34,6 +38,10 @@ impl Asked {
     pub fn parse(query: &str) -> Self {
         let (mut asked, mut framing) = (Self::default(), Vec::new());
         let parts: Vec<_> = query.split(['"', '“', '”']).collect();
+        let is_lookup = parts.iter().all(|part| {
+            let words = analyser::words(part);
+            analyser::codes(part, &words).map(<[_]>::len).sum::<usize>() == words.len()
+        });
         for (index, part) in parts.iter().enumerate() {
             let (words, quoted) =
                 (analyser::words(part), index % 2 == 1 && index + 1 < parts.len());
@@ -49,10 +57,10 @@ impl Asked {
             asked.phrases.extend(Some(phrase).filter(|phrase| quoted && !phrase.is_empty()));
             for code in analyser::codes(part, &words) {
                 let term = analyser::code_term(part, code);
-                asked.count([Language::ALL.map(|_| term.clone())]);
-                asked.numbers.insert(citation::paragraph_key(
-                    &part[code[0].start..code[code.len() - 1].end],
-                ));
+                let weight = if is_lookup { LOOKUP_WEIGHT * code.len() as u32 } else { 1 };
+                *asked.terms.entry(Language::ALL.map(|_| term.clone())).or_default() += weight;
+                let typed = &part[code[0].start..code[code.len() - 1].end];
+                asked.numbers.insert(citation::paragraph_key(typed), weight);
             }
         }
         if asked.terms.is_empty() {

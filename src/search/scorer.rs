@@ -140,9 +140,10 @@ impl View {
     /// The passages whose own number is a code of the query, each with what that adds to its score.
     fn own_numbers(&self, corpus: &Corpus, asked: &Asked) -> Result<BTreeMap<u32, f64>> {
         let mut bonuses = BTreeMap::new();
-        for key in &asked.numbers {
+        for (key, weight) in &asked.numbers {
             let versions = self.numbered(key, corpus.valid)?;
-            let bonus = corpus.idf(versions.len() as u64).max(0.0) * NUMBER_WEIGHT;
+            let bonus =
+                corpus.idf(versions.len() as u64).max(0.0) * NUMBER_WEIGHT * f64::from(*weight);
             for version in versions.iter().filter(|_| bonus > 0.0) {
                 bonuses.insert(corpus.census.number(&version.address)?.ok_or_else(broken)?, bonus);
             }

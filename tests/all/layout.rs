@@ -15,12 +15,9 @@ const ROWS: [&[&str]; 8] = [
 ];
 
 fn files(dir: &Path, extension: &str) -> Vec<PathBuf> {
-    let paths = std::fs::read_dir(dir).unwrap().map(|entry| entry.unwrap().path());
-    let beneath = |path: PathBuf| match path.is_dir() {
-        true => files(&path, extension),
-        false => Vec::from_iter(path.extension().is_some_and(|it| it == extension).then_some(path)),
-    };
-    paths.flat_map(beneath).collect()
+    let mut files = crate::support::files(dir);
+    files.retain(|path| path.extension().is_some_and(|it| it == extension));
+    files
 }
 
 /// The first name of each path that follows `crate::`, in a group or alone.

@@ -12,7 +12,7 @@ use std::{
     thread,
 };
 
-use crate::support::{Sandbox, example};
+use crate::support::{Sandbox, example, files};
 
 /// A command that holds one of these words is only parsed, for the reason beside it.
 const ONLY_PARSED: &[(&str, &str)] = &[
@@ -142,11 +142,6 @@ fn follow(page: &str, binary: &Path) -> Option<String> {
         let [output, codes] = ["output", "codes"].map(|kind| note(kind).unwrap_or_default());
         step.fault(&output, &codes).map(|fault| format!("{line}: {fault}\n$ {command}\n{output}"))
     })
-}
-
-fn files(dir: &Path) -> Vec<PathBuf> {
-    let paths = fs::read_dir(dir).unwrap().map(|entry| entry.unwrap().path());
-    paths.flat_map(|path| if path.is_dir() { files(&path) } else { vec![path] }).collect()
 }
 
 fn binary() -> PathBuf {

@@ -27,9 +27,14 @@ pub struct Sandbox(tempfile::TempDir);
 
 impl Sandbox {
     pub fn new() -> Self {
-        let sandbox = Self(tempfile::tempdir().unwrap());
+        let sandbox = Self::empty();
         sandbox.ok(&["init"]);
         sandbox
+    }
+
+    /// One without a store.
+    pub fn empty() -> Self {
+        Self(tempfile::tempdir().unwrap())
     }
 
     pub fn dir(&self) -> &Path {
@@ -104,6 +109,12 @@ impl Sandbox {
 pub fn strings(list: &Value, field: &str) -> Vec<String> {
     let objects = list.as_array().unwrap_or_else(|| panic!("{list} is no list"));
     objects.iter().map(|object| object[field].as_str().unwrap_or_default().into()).collect()
+}
+
+/// Every file beneath a directory.
+pub fn files(dir: &Path) -> Vec<PathBuf> {
+    let paths = std::fs::read_dir(dir).unwrap().map(|entry| entry.unwrap().path());
+    paths.flat_map(|path| if path.is_dir() { files(&path) } else { vec![path] }).collect()
 }
 
 /// A file under `docs/examples`.

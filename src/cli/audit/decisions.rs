@@ -99,7 +99,7 @@ pub fn show(view: &View, sealed: Sealed) -> Result<Reply> {
         for closing in &closings {
             let (action, day) = (word(closing.action), closing.recorded.date());
             let by = closing.by.as_deref().unwrap_or("the owner");
-            let successor = closing.successor.map(|id| format!(" See {}.", id.short()));
+            let successor = closing.successor.map(|id| format!(" (see {})", id.short()));
             let line = format!("{action} on {day} by {by}: {}", closing.reason);
             reply.text += &format!("{}{}\n", style::yellow(line), successor.unwrap_or_default());
         }

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::{decisions::Which, inputs, verdict};
 use crate::{
-    audit::{self, Affected, Outcome, Total, Touch, word},
+    audit::{self, Affected, How, Outcome, Total, Touch, word},
     cli::{Context, Reply, decide, load, style},
     model::{Error, Moment, Result},
     shapes,
@@ -169,6 +169,7 @@ fn show_entry(entry: &Affected) -> String {
     let mut lines = vec![format!("{} -> {}", verdict(&entry.before), verdict(&entry.after))];
     lines.extend(entry.changed_values().iter().map(|line| style::excerpt(line, 120)));
     lines.extend(entry.why.iter().map(|why| format!("why: {why}")));
+    lines.extend((entry.how == How::Playbook).then(|| "the new playbook alone does this".into()));
     for touch in &entry.changes {
         let steps: Vec<_> =
             touch.path.iter().map(String::as_str).chain([touch.address.as_str()]).collect();

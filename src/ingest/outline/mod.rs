@@ -26,6 +26,8 @@ mod tree;
 mod unit;
 mod writer;
 
+#[cfg(any(test, feature = "fuzzing"))]
+pub use number::is_numbering;
 pub(super) use writer::Writer;
 
 use super::{Document, block::Block, ids::slug};

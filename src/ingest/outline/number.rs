@@ -70,6 +70,13 @@ const SPELLED: [&str; 20] = [
     "twenty",
 ];
 
+/// Whether a word in lower case may be part of a number, which an id spells in its own way.
+#[cfg(any(test, feature = "fuzzing"))]
+pub fn is_numbering(word: &str) -> bool {
+    let mut known = DIVISIONS.iter().chain(&PROVISIONS).copied().flatten().chain(&SPELLED);
+    known.any(|known| known.contains(word)) || from_roman(word).is_some()
+}
+
 /// Where letters start in a path, so that `A.1` comes after `99.1`.
 pub const LETTERS: u32 = 1_000_000;
 

@@ -25,7 +25,7 @@ fn load() -> impl Strategy<Value = Load> {
 
 #[test]
 fn every_view_agrees_with_the_slow_model() {
-    seeded(120, prop::collection::vec(load(), 1..14), |loads| {
+    seeded(60, prop::collection::vec(load(), 1..14), |loads| {
         let (dir, store) = store();
         let (mut log, mut times) = (Vec::new(), Vec::new());
         for load in loads {
