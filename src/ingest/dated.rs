@@ -5,6 +5,7 @@ use std::path::Path;
 use super::{
     Format, Options, files,
     format::Input,
+    guard::guarded,
     json, plan, rows,
     table::{self, Table},
 };
@@ -25,12 +26,12 @@ pub struct Dated {
 
 /// Reads rows or a plan. `progress` hears the name of each file of a plan before it is read.
 pub fn read_dated(path: &Path, options: &Options, progress: &mut dyn FnMut(&str)) -> Result<Dated> {
-    read(path, options, Some(progress)).map_err(|error| error.at(path.display()))
+    guarded(|| read(path, options, Some(progress))).map_err(|error| error.at(path.display()))
 }
 
 /// Reads rows, and opens no other file: a plan is refused.
 pub fn read_rows(path: &Path, options: &Options) -> Result<Dated> {
-    read(path, options, None).map_err(|error| error.at(path.display()))
+    guarded(|| read(path, options, None)).map_err(|error| error.at(path.display()))
 }
 
 fn read(path: &Path, options: &Options, progress: Option<&mut dyn FnMut(&str)>) -> Result<Dated> {

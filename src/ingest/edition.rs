@@ -10,6 +10,7 @@ use super::{
     block::Block,
     files,
     format::{Input, legislation},
+    guard::guarded,
     law, markdown, oscal, outline, table, text,
 };
 use crate::model::{Error, Result};
@@ -30,7 +31,7 @@ pub fn read_edition(paths: &[PathBuf], options: &Options) -> Result<Document> {
     let mut size = 0;
     for (path, given) in expand(paths, &mut warnings)? {
         let mut own = Vec::new();
-        let part = open(&path, options, &mut size).and_then(|it| read(&it, options, &mut own));
+        let part = guarded(|| read(&open(&path, options, &mut size)?, options, &mut own));
         match part.map_err(|error| error.at(path.display()))? {
             Part::Paragraphs(document) => parts.push((path.clone(), document)),
             Part::Blocks(blocks, reader) => {

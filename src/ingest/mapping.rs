@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::{
     Format, files,
     format::Input,
+    guard::guarded,
     table::{self, Grid, Line},
 };
 use crate::model::{Error, Result};
@@ -22,7 +23,7 @@ type Pairs = Vec<(String, String)>;
 /// (old id, new id) pairs, from a table or from YAML as ASVS publishes it.
 /// A split or a merge gives several pairs; an addition or a deletion gives none.
 pub fn read_mapping(path: &Path) -> Result<Pairs> {
-    read(path).map_err(|error| error.at(path.display()))
+    guarded(|| read(path)).map_err(|error| error.at(path.display()))
 }
 
 fn read(path: &Path) -> Result<Pairs> {

@@ -13,6 +13,7 @@ mod edition;
 mod fields;
 mod files;
 mod format;
+mod guard;
 #[cfg(feature = "documents")]
 mod html;
 mod ids;

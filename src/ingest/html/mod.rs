@@ -10,6 +10,7 @@ use scraper::{ElementRef, Html};
 
 use super::{
     block::Block,
+    guard::guarded,
     ids::slug,
     outline::{
         Writer,
@@ -50,7 +51,7 @@ pub fn blocks(html: &str) -> Result<Vec<Block>> {
     // The walk recurses, and the caller's stack may be too small for the deepest page allowed.
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size(source::MAX_DEPTH * 32 * 1024);
-        match thread.spawn_scoped(scope, || read(html)) {
+        match thread.spawn_scoped(scope, || guarded(|| read(html))) {
             Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
             Err(_) => read(html),
         }

@@ -1,15 +1,13 @@
 //! Opens a PDF and reaches into its objects, containing whatever lopdf does with a damaged one.
 
-use std::cell::Cell;
 use std::io::Read;
-use std::panic::{self, AssertUnwindSafe};
-use std::sync::Once;
 
 use pdf_extract::{
     Dictionary, Document, IncrementalDocument, LoadOptions, Object, ObjectId, Stream,
 };
 
 use super::tokens;
+use crate::ingest::guard::contained;
 use crate::model::{Error, Result};
 
 const MAX_STREAM: usize = 64 << 20;
@@ -104,24 +102,6 @@ fn inflated_size(bytes: &[u8]) -> Result<usize> {
         }
         Err(_) => Err(damaged()),
     }
-}
-
-/// Runs a library call that may panic on bad input, without the panic being printed.
-pub fn contained<T>(call: impl FnOnce() -> T) -> Option<T> {
-    thread_local!(static QUIET: Cell<bool> = const { Cell::new(false) });
-    static HOOK: Once = Once::new();
-    HOOK.call_once(|| {
-        let report = panic::take_hook();
-        panic::set_hook(Box::new(move |panic| {
-            if !QUIET.get() {
-                report(panic);
-            }
-        }));
-    });
-    let was_quiet = QUIET.replace(true);
-    let result = panic::catch_unwind(AssertUnwindSafe(call));
-    QUIET.set(was_quiet);
-    result.ok()
 }
 
 pub fn resolved<'a>(document: &'a Document, object: &'a Object) -> &'a Object {

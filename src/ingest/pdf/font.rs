@@ -6,8 +6,8 @@ use pdf_extract::{
 use unicode_normalization::UnicodeNormalization;
 
 use super::cmap::{self, CharacterMap, Ranges};
-use super::file::{Entries, contained};
-use crate::ingest::layout::symbol;
+use super::file::Entries;
+use crate::ingest::{guard::contained, layout::symbol};
 
 pub struct Character {
     /// U+FFFD where the font does not say.
