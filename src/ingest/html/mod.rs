@@ -6,7 +6,7 @@ mod source;
 #[cfg(test)]
 mod tests;
 
-use scraper::{ElementRef, Html};
+use scraper::ElementRef;
 
 use super::{
     block::Block,
@@ -60,8 +60,7 @@ pub fn blocks(html: &str) -> Result<Vec<Block>> {
 
 fn read(html: &str) -> Result<Vec<Block>> {
     let html = source::with_end_tags(html.trim_start_matches('\u{feff}'));
-    source::check_depth(&html)?;
-    let page = Html::parse_document(&html);
+    let page = source::parse(&html)?;
     let root = page.root_element();
     if let Some(text) = typescript(root) {
         return super::text::blocks(&text);
