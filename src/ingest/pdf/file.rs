@@ -1,18 +1,23 @@
 //! Opens a PDF and reaches into its objects, containing whatever lopdf does with a damaged one.
 
 use std::io::Read;
+use std::sync::LazyLock;
 
 use pdf_extract::{
     Dictionary, Document, IncrementalDocument, LoadOptions, Object, ObjectId, Stream,
 };
+use regex::bytes::Regex;
 
 use super::tokens;
 use crate::ingest::guard::contained;
 use crate::model::{Error, Result};
 
 const MAX_STREAM: usize = 64 << 20;
+/// Of one field of a cross-reference entry. Eight bytes hold any offset.
+const MAX_FIELD_BYTES: u64 = 32;
 
 pub fn open(bytes: &[u8]) -> Result<Document> {
+    check_cross_references(bytes)?;
     let mut document = load(bytes);
     if let Some(amended) = document.as_ref().and_then(|it| with_indirect_encryption(bytes, it)) {
         document = load(&amended);
@@ -28,6 +33,40 @@ pub fn open(bytes: &[u8]) -> Result<Document> {
         );
     }
     document.ok_or_else(damaged)
+}
+
+/// lopdf expands cross-reference streams without a limit, and allocates whatever widths they state.
+/// A failed allocation cannot be contained, so they are measured first.
+fn check_cross_references(bytes: &[u8]) -> Result<()> {
+    static PATTERNS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
+        [r"(?s-u)obj\s*<<.*?>>\s*stream\r?\n", r"(?-u)/Type\s*/XRef\b", r"(?-u)/W\s*\[([0-9\s]*)"]
+            .map(|pattern| Regex::new(pattern).expect("a valid pattern"))
+    });
+    let ([stream, kind, widths], mut expanded) = (&*PATTERNS, 0);
+    for found in stream.find_iter(bytes) {
+        // A match starts with any objects that stand between this stream and the last.
+        let start = found.as_bytes().windows(3).rposition(|word| word == b"obj").unwrap_or(0);
+        let head = &found.as_bytes()[start..];
+        if !kind.is_match(head) {
+            continue;
+        }
+        if let Some(stated) = widths.captures(head) {
+            let stated = String::from_utf8_lossy(&stated[1]);
+            let widest = stated.split_whitespace().map(|it| it.parse().unwrap_or(u64::MAX)).max();
+            if widest.is_some_and(|widest| !(1..=MAX_FIELD_BYTES).contains(&widest)) {
+                return Err(damaged());
+            }
+        }
+        expanded += inflated_size(&bytes[found.end()..]).unwrap_or(0);
+        if expanded > MAX_STREAM {
+            return Err(too_large());
+        }
+    }
+    Ok(())
+}
+
+fn too_large() -> Error {
+    Error::input(format!("a stream expands beyond {} MiB", MAX_STREAM >> 20))
 }
 
 fn load(bytes: &[u8]) -> Option<Document> {
@@ -72,7 +111,6 @@ pub fn expand(stream: &Stream, document: Option<&Document>) -> Result<Vec<u8>> {
         Ok(filter) => std::slice::from_ref(filter),
         Err(_) => &[],
     };
-    let too_large = || Error::input(format!("a stream expands beyond {} MiB", MAX_STREAM >> 20));
     let mut bytes = stream.content.clone();
     for filter in filters.iter().filter_map(|filter| resolve(filter).as_name().ok()) {
         bytes = match filter {
