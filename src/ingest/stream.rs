@@ -58,6 +58,12 @@ pub fn stream_rows(path: &Path, options: &Options) -> Option<RowStream> {
     {
         return None;
     }
+    // Any other kind of file would be searched at length for the end of its first row.
+    let mut head = Vec::new();
+    File::open(path).ok()?.take(4096).read_to_end(&mut head).ok()?;
+    if !head.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&head).trim_ascii_start().starts_with(b"{") {
+        return None;
+    }
     let mut pieces = Pieces::open(path).ok()?;
     let first = decode(pieces.next().ok()??).ok()?;
     if !first.trim_start().starts_with('{') || row_keys(&first) != Some(2) {

@@ -2,7 +2,7 @@
 
 use std::{
     fs,
-    io::{self, BufRead, BufReader, Seek, Write},
+    io::{self, BufRead, BufReader, Read as _, Seek, Write},
     path::Path,
 };
 
@@ -107,6 +107,7 @@ fn lines(mut file: &fs::File) -> Result<impl Iterator<Item = Result<(u64, Line)>
 }
 
 const ONE_HEADER: &str = "a backup has one header, on its first line";
+const MAX_HEADER_BYTES: usize = 64 << 10;
 
 impl Backup {
     pub fn open(path: &Path) -> Result<Self> {
@@ -116,6 +117,14 @@ impl Backup {
             let mut copy = tempfile::tempfile().map_err(unreadable)?;
             io::copy(&mut file, &mut copy).map_err(unreadable)?;
             file = copy;
+        }
+        // The wrong file may have no line end, and would be read whole.
+        let mut start = Vec::new();
+        file.rewind().map_err(unreadable)?;
+        (&file).take(MAX_HEADER_BYTES as u64 + 1).read_to_end(&mut start).map_err(unreadable)?;
+        if start.len() > MAX_HEADER_BYTES && !start.contains(&b'\n') {
+            let cause = format!("a header is at most {} KiB", MAX_HEADER_BYTES >> 10);
+            return Err(bad_line(1, cause));
         }
         let header = lines(&file)?.next().transpose()?;
         match header.ok_or_else(|| Error::input("the backup is empty"))?.1 {

@@ -2,6 +2,7 @@
 
 use std::{
     fs,
+    io::Read,
     path::{Path, PathBuf},
 };
 
@@ -14,7 +15,8 @@ use crate::{
 };
 
 const FOLDERS: [&str; 2] = [EVIDENCE, "provenance"];
-const MAX_FILE_BYTES: u64 = 1 << 30;
+/// Of all the files together, since they are held in memory.
+const MAX_BYTES: u64 = 1 << 30;
 
 /// An empty directory under `root`, which is removed unless it is renamed.
 pub fn draft(root: &Path) -> Result<TempDir> {
@@ -51,10 +53,17 @@ pub fn write(root: &Path, name: &str, files: &Files) -> Result<PathBuf> {
     }
 }
 
+/// The first `most` bytes of a file, or all of a shorter one.
+pub fn start(path: &Path, most: usize) -> Option<Vec<u8>> {
+    let mut bytes = Vec::new();
+    fs::File::open(path).ok()?.take(most as u64).read_to_end(&mut bytes).ok()?;
+    Some(bytes)
+}
+
 /// Every regular file, and a sentence for each entry that is anything else.
 pub fn read(dir: &Path) -> Result<(Files, Vec<String>)> {
     let (mut files, mut faults) = (Files::new(), Vec::new());
-    let mut folders = vec![String::new()];
+    let (mut folders, mut found, mut size) = (vec![String::new()], Vec::new(), 0);
     while let Some(folder) = folders.pop() {
         let place = dir.join(&folder);
         let unreadable =
@@ -71,14 +80,22 @@ pub fn read(dir: &Path) -> Result<(Files, Vec<String>)> {
                 faults.push(format!(
                     "{path} is a link or a device, which may lead outside the directory"
                 ));
-            } else if about.len() > MAX_FILE_BYTES {
+            } else if about.len() > MAX_BYTES {
                 faults.push(format!("{path} is larger than 1 GiB"));
             } else {
-                match fs::read(entry.path()) {
-                    Ok(bytes) => _ = files.insert(path, bytes),
-                    Err(cause) => faults.push(format!("{path} cannot be read: {cause}")),
-                }
+                size += about.len();
+                found.push((path, entry.path()));
             }
+        }
+    }
+    if size > MAX_BYTES {
+        faults.push("the files come to more than 1 GiB, so none was read".into());
+        found.clear();
+    }
+    for (path, place) in found {
+        match fs::read(place) {
+            Ok(bytes) => _ = files.insert(path, bytes),
+            Err(cause) => faults.push(format!("{path} cannot be read: {cause}")),
         }
     }
     faults.sort();

@@ -86,7 +86,8 @@ impl Inspector {
         found.checked(&[Layer::Files]);
         faults.into_iter().for_each(|fault| found.fail(Layer::Files, fault));
         for (name, path) in &inspection.copies {
-            if std::fs::read(path).ok().as_ref() != files.get(*name) {
+            let own = files.get(*name);
+            if disk::start(path, own.map_or(0, Vec::len) + 1).as_ref() != own {
                 found.fail(Layer::Files, format!("{} is not this run's {name}", path.display()));
             }
         }

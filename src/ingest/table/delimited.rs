@@ -8,6 +8,8 @@ use crate::model::{Error, Result};
 
 /// In rising order of preference, for when two fit equally well.
 const SEPARATORS: [u8; 4] = *b"|,;\t";
+/// As many as a spreadsheet has.
+const MAX_COLUMNS: usize = 16_384;
 
 pub fn read(text: &str, separator: Option<u8>) -> Result<Grid> {
     let (stated, rest) = stated_separator(text);
@@ -85,6 +87,10 @@ impl<'a> Lines<'a> {
         loop {
             self.cells += 1;
             check_size(self.cells, 1)?;
+            if line.cells.len() == MAX_COLUMNS {
+                let cause = format!("there are more than {MAX_COLUMNS} columns");
+                return Err(Error::input(cause).at(line.place()));
+            }
             line.cells.push(match self.quoted()? {
                 Some(inner) => cell(&inner.replace("\"\"", "\"")),
                 None => cell(self.bare()),
