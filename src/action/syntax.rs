@@ -47,6 +47,10 @@ const TOOL_KEYS: &[&str] = &[
     "timeout_seconds",
 ];
 const MAX_CALLS: u32 = 100;
+/// Of states, of actions and of tools. The planner's work grows with their product.
+const MAX_ENTRIES: usize = 100;
+/// Of all the tools together. Each report leads to a belief, which counts every report.
+const MAX_REPORTS: usize = 300;
 const MAX_AMOUNT: f64 = 1e15;
 /// How far from 1 a set of probabilities may sum.
 const SLACK: f64 = 1e-6;
@@ -115,6 +119,20 @@ fn all<'a, T>(
     table.entries(key, |item| Some(read(item))).into_iter().collect()
 }
 
+/// Like [`all`], for a table that may not hold more than [`MAX_ENTRIES`].
+fn few<'a, T>(
+    table: &Table<'a>,
+    key: &str,
+    read: impl FnMut(Item<'a>) -> Option<T>,
+) -> Option<Vec<T>> {
+    let items = table.entries(key, Some);
+    if let Some(extra) = items.get(MAX_ENTRIES) {
+        return extra.fail(format!("a problem may have at most {MAX_ENTRIES} [{key}.NAME]"), None);
+    }
+    // Every entry is read, so that every fault is told.
+    Vec::from_iter(items.into_iter().map(read)).into_iter().collect()
+}
+
 struct Reader {
     scope: Scope,
     states: Vec<String>,
@@ -123,7 +141,7 @@ struct Reader {
 impl Reader {
     fn problem(mut self, table: &Table, source: &str, input: Json) -> Option<Problem> {
         let name = table.need("name", Item::string)?;
-        let mut states = all(table, "state", |item| self.state(item))?;
+        let mut states = few(table, "state", |item| self.state(item))?;
         if states.len() < 2 {
             return table.whole.fail("a problem needs two or more [state.NAME]", None);
         }
@@ -132,15 +150,19 @@ impl Reader {
         states.iter_mut().for_each(|state| state.prior /= total);
         self.states = states.iter().map(|state| state.name.clone()).collect();
 
-        let actions = all(table, "action", |item| self.action(item))?;
+        let actions = few(table, "action", |item| self.action(item))?;
         if actions.len() < 2 {
             return table.whole.fail("a problem needs two or more [action.NAME]", None);
         }
         let action_names = Vec::from_iter(actions.iter().map(|action| action.name.clone()));
-        let tools = all(table, "tool", |item| match action_names.iter().any(|n| n == item.key) {
+        let tools = few(table, "tool", |item| match action_names.iter().any(|n| n == item.key) {
             true => item.fail(format!("`{}` names both an action and a tool", item.key), None),
             false => self.probe(item),
         })?;
+        if tools.iter().map(|tool| tool.reports.len()).sum::<usize>() > MAX_REPORTS {
+            let fault = format!("the tools may have at most {MAX_REPORTS} reports in all");
+            return table.whole.fail(fault, None);
+        }
         let tool_names = tools.iter().map(|tool| tool.name.clone());
         let names = Vec::from_iter(action_names.iter().cloned().chain(tool_names));
         let rules = table.list("policy", |item| self.rule(item, &action_names, &names));

@@ -12,6 +12,9 @@ use crate::{
     rules::{Formula, Step, Work, feel},
 };
 
+/// The weight of all a run's values, each of which its manifest spells out.
+const MAX_WEIGHT: usize = 2_000_000;
+
 /// Gives every step a value, known or not, and tests the playbook's own checks as early as it can.
 pub fn work(state: &mut State, store: &mut dyn Evidence, outside: &mut Outside) -> Result<()> {
     let steps = &state.playbook.steps;
@@ -21,6 +24,7 @@ pub fn work(state: &mut State, store: &mut dyn Evidence, outside: &mut Outside) 
         state.receipts.push(Receipt::new(Stage::Decomposition, "plan", order, PIPELINE));
     }
     let mut conditions = Vec::from_iter(&state.playbook.conditions);
+    let mut room = MAX_WEIGHT;
     for step in steps {
         for tainted in [&mut state.missing, &mut state.provisional] {
             if step.needs.iter().any(|need| tainted.contains(need.as_str())) {
@@ -33,17 +37,23 @@ pub fn work(state: &mut State, store: &mut dyn Evidence, outside: &mut Outside) 
                 contract::conditions(state, &mut conditions);
                 tools::call(state, step, spec, outside);
             }
-            Work::Value(formula) => compute(state, step, formula),
+            Work::Value(formula) => compute(state, step, formula, &mut room),
         }
     }
     contract::conditions(state, &mut conditions);
     Ok(())
 }
 
-fn compute<'a>(state: &mut State<'a>, step: &'a Step, formula: &Formula) {
+fn compute<'a>(state: &mut State<'a>, step: &'a Step, formula: &Formula, room: &mut usize) {
     let name = step.name.as_str();
     let mut used = BTreeSet::new();
-    let value = formula.trace(&state.scope, &mut used);
+    let mut value = formula.trace(&state.scope, &mut used);
+    if let Some(left) = room.checked_sub(value.weight()) {
+        *room = left;
+    } else {
+        let reason = format!("the budget is spent: the values hold more than {MAX_WEIGHT} parts");
+        value = feel::Value::Unknown(reason.into());
+    }
     let mut receipt =
         Receipt::new(Stage::Tools, name, format!("{name} = {}", formula.source), feel::VERSION)
             .inputs(&used)

@@ -221,7 +221,7 @@ impl Value {
     }
 
     /// How many values it would hold if none were shared.
-    pub(super) fn weight(&self) -> usize {
+    pub(crate) fn weight(&self) -> usize {
         match self {
             Self::String(text) => 1 + text.len() / BYTES_PER_VALUE,
             _ => self.shape().map_or(1, |shape| shape.weight),
