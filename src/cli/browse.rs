@@ -33,7 +33,9 @@ impl Ls {
             let passage = view.passage(version)?;
             let body = style::body(&passage);
             let title = style::excerpt(body.lines().next().unwrap_or_default(), 70);
-            text += &format!("{}{}  {title}\n", "  ".repeat(*depth), style::bold(&passage.address));
+            // Rows can chain parents to any depth, and the spaces would grow with its square.
+            let indent = "  ".repeat((*depth).min(32));
+            text += &format!("{indent}{}  {title}\n", style::bold(&passage.address));
             listed.push(json!({"address": passage.address, "depth": depth, "title": title}));
         }
         Ok(Reply::new(json!({"passages": listed}), text))

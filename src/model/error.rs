@@ -3,6 +3,10 @@
 /// The result of any fallible call.
 pub type Result<T> = std::result::Result<T, Error>;
 
+/// A longer cause has quoted some huge input, and only its two ends are kept.
+const MAX_CAUSE_BYTES: usize = 4000;
+const END_BYTES: usize = 200;
+
 /// Whose problem an [`Error`] is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -29,7 +33,13 @@ pub struct Error {
 
 impl Error {
     fn new(kind: ErrorKind, cause: impl Into<String>) -> Self {
-        Self { kind, place: None, cause: cause.into(), hint: None }
+        let mut cause: String = cause.into();
+        if cause.len() > MAX_CAUSE_BYTES {
+            let [start, end] =
+                [END_BYTES, cause.len() - END_BYTES].map(|at| cause.floor_char_boundary(at));
+            cause.replace_range(start..end, "…");
+        }
+        Self { kind, place: None, cause, hint: None }
     }
 
     pub(crate) fn input(cause: impl Into<String>) -> Self {
