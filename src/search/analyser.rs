@@ -14,6 +14,9 @@ const MAX_WORD_CHARS: usize = 64;
 /// A longer run of joined words is a path or a table, not a citation.
 const MAX_CODE_WORDS: usize = 10;
 
+/// The fields in which a table or a row keeps what a document would have as a heading.
+const TITLES: [&str; 3] = ["title", "heading", "name"];
+
 /// Scripts written without spaces get a term for each character.
 fn stands_alone(ch: char) -> bool {
     matches!(ch, '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{20000}'..='\u{2ffff}')
@@ -123,7 +126,7 @@ pub struct Analyser {
 }
 
 impl Analyser {
-    /// The terms of a passage's text; without text, those of the strings in its data.
+    /// The terms of a passage's text and title; without text, those of every string in its data.
     pub fn content(&mut self, content: &Content) -> Analysed {
         fn strings<'a>(value: &'a Value, into: &mut Vec<&'a str>) {
             match value {
@@ -134,8 +137,13 @@ impl Analyser {
             }
         }
         let mut texts = Vec::from_iter(content.text.as_deref());
-        if let (None, Some(data)) = (&content.text, &content.data) {
-            strings(data, &mut texts);
+        match (&content.text, &content.data) {
+            (None, Some(data)) => strings(data, &mut texts),
+            (Some(text), Some(data)) => {
+                let titles = TITLES.iter().filter_map(|field| data.get(field)?.as_str());
+                texts.extend(titles.filter(|title| !text.contains(title)));
+            }
+            _ => {}
         }
         self.texts(&texts)
     }

@@ -273,6 +273,16 @@ fn a_citation_finds_its_own_paragraph_and_then_those_that_cite_it() {
 }
 
 #[test]
+fn a_title_in_the_data_is_searched_beside_the_text() {
+    let (_dir, store) = store();
+    let data = serde_json::json!({"title": "Rotation", "owner": "security"});
+    let content = crate::Content::text("Keys expire.").with_data(data);
+    commit(&store, [crate::Row::new("a".parse().unwrap(), day(0), content)]);
+    let found = |text: &str| addresses(&owner(&store), &Query::new(text)).len();
+    assert_eq!([found("rotating"), found("keys"), found("security")], [1, 1, 0]);
+}
+
+#[test]
 fn words_that_only_frame_a_question_do_not_count() {
     let (_dir, store) = store();
     commit(&store, [row("a", "What you can do"), row("b", "Keys expire"), row("c", "WHO rules")]);

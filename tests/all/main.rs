@@ -10,6 +10,7 @@ mod judgment_review;
 mod kills;
 mod lab;
 mod layout;
+mod limits;
 mod manual;
 mod mcp;
 mod pipeline;
