@@ -280,7 +280,8 @@ fn a_long_line_gives_a_short_refusal() {
     let sandbox = Sandbox::new();
     let row = json!({"address": "a", "valid_from": "x".repeat(100_000), "text": "x"});
     refused(&sandbox, &["load", sandbox.write("a.jsonl", row.to_string())], "valid_from");
-    refused(&sandbox, &edition(sandbox.write("a.csv", ",".repeat(16_384))), "16384 columns");
+    let wide = format!("id,text\n1{}", ",".repeat(16_384));
+    refused(&sandbox, &edition(sandbox.write("a.csv", wide)), "16384 columns");
 }
 
 #[test]

@@ -17,7 +17,7 @@ fn fill(store: &Store) {
     let row = |at: usize| {
         let content = Content::text("The cap is 100.").with_data(json!({"cap": 100 + at}));
         Row::new(format!("R#{}", at % 30).parse().unwrap(), day(at / 30), content)
-            .labels((at % 7 == 0).then_some("x"))
+            .labels(at.is_multiple_of(7).then_some("x"))
     };
     store.commit(Batch::new().edition(Edition::new("E", day(0), (0..40).map(paragraph)))).unwrap();
     store.commit((0..150).map(row).fold(Batch::new(), Batch::row)).unwrap();
