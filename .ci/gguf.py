@@ -7,7 +7,9 @@ import json
 import math
 import struct
 import sys
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 ALIGNMENT = 32
 U32, I32, F32, BOOL, STRING, ARRAY = 4, 5, 6, 7, 8, 9
@@ -29,9 +31,9 @@ PARTS = {
 }
 
 
-def encode(kind, value):
+def encode(kind: int, value: Any) -> bytes:
     if kind == STRING:
-        data = value.encode()
+        data: bytes = value.encode()
         return struct.pack("<Q", len(data)) + data
     if kind == ARRAY:
         inner, items = value
@@ -39,7 +41,7 @@ def encode(kind, value):
     return struct.pack({U32: "<I", I32: "<i", F32: "<f", BOOL: "<?"}[kind], value)
 
 
-def metadata(config, tokenizer, template):
+def metadata(config: dict[str, Any], tokenizer: dict[str, Any], template: str) -> list[tuple[str, int, Any]]:
     vocabulary = tokenizer["model"]["vocab"]
     tokens = sorted(vocabulary, key=vocabulary.get)
     special = {token["content"] for token in tokenizer["added_tokens"] if token["special"]}
@@ -67,21 +69,21 @@ def metadata(config, tokenizer, template):
     ]
 
 
-def interleave(data, rows, head_rows):
+def interleave(data: bytes, rows: int, head_rows: int) -> bytes:
     """The source rotates row i of a head with row i + half; llama.cpp rotates neighbours."""
     width, half = len(data) // rows, head_rows // 2
     order = (top + i + side for top in range(0, rows, head_rows) for i in range(half) for side in (0, half))
     return b"".join(data[row * width : (row + 1) * width] for row in order)
 
 
-def widen(data):
+def widen(data: bytes) -> bytes:
     """A bfloat16 is the upper half of a float32."""
     wide = bytearray(2 * len(data))
     wide[2::4], wide[3::4] = data[0::2], data[1::2]
     return bytes(wide)
 
 
-def tensors(path, head_rows):
+def tensors(path: Path, head_rows: int) -> Iterator[tuple[str, list[int], int, bytes]]:
     whole = path.read_bytes()
     start = 8 + int.from_bytes(whole[:8], "little")
     for name, entry in json.loads(whole[8:start]).items():
@@ -98,11 +100,11 @@ def tensors(path, head_rows):
         yield f"{block}{part}.weight", shape, kind, data
 
 
-def padded(data):
+def padded(data: bytes) -> bytes:
     return data.ljust(ALIGNMENT * math.ceil(len(data) / ALIGNMENT), b"\0")
 
 
-def main(folder, out):
+def main(folder: Path, out: Path) -> None:
     config, tokenizer, chat = (
         json.loads((folder / name).read_bytes()) for name in ("config.json", "tokenizer.json", "tokenizer_config.json")
     )
