@@ -11,6 +11,33 @@ use unicode_normalization::UnicodeNormalization;
 /// text are left alone, since `4.10` and `4.1` may be two sections, except that an amount after a
 /// currency sign loses an all-zero fraction.
 pub fn fold(text: &str) -> String {
+    without_zero_cents(if text.is_ascii() { plain_ascii(text) } else { plain_text(text) })
+}
+
+/// [`plain_text`], several times faster. Every decision folds all that it reads.
+fn plain_ascii(text: &str) -> String {
+    let (mut out, mut last, mut spaced) = (Vec::with_capacity(text.len()), 0u8, false);
+    for byte in text.bytes() {
+        let byte = match byte {
+            b'\t'..=b'\r' | b' ' => {
+                spaced = true;
+                continue;
+            }
+            b'"' | b'`' => b'\'',
+            other => other,
+        };
+        if spaced && last.is_ascii_alphanumeric() && byte.is_ascii_alphanumeric() {
+            out.push(b' ');
+        }
+        if byte != last || !matches!(byte, b'-' | b'\'') {
+            out.push(byte);
+        }
+        (last, spaced) = (byte, false);
+    }
+    String::from_utf8(out).expect("only ASCII was written")
+}
+
+fn plain_text(text: &str) -> String {
     let mut out = String::with_capacity(text.len());
     let mut spaced = false;
     for ch in text.nfc() {
@@ -32,7 +59,7 @@ pub fn fold(text: &str) -> String {
             out.push_str(plain);
         }
     }
-    without_zero_cents(out)
+    out
 }
 
 /// A quick test that two texts fold differently: their letters part before either leaves ASCII.
@@ -162,5 +189,12 @@ mod tests {
         assert_ne!(fold_number("350"), fold_number("35"));
         assert_eq!(fold_number("-0.0"), fold_number("0"));
         assert_eq!(fold_number("2026-01-01"), None);
+    }
+
+    #[test]
+    fn ascii_folds_as_any_text_does() {
+        crate::testing::seeded(3000, r#"([-'"` a1]|[\x00-\x7f]){0,12}"#, |text: String| {
+            assert_eq!(plain_ascii(&text), plain_text(&text));
+        });
     }
 }
