@@ -60,7 +60,7 @@ pub fn run(rivals: &Rivals) -> Outcome {
         }
     }
     Sqlite::open(&theirs)?.load(rows.into_iter(), &ends)?;
-    compare("cabf-tls-br: size on disk", size, Some(size_of(&theirs)?), bytes, Some(3.0));
+    compare("cabf-tls-br: length of the files", size, Some(size_of(&theirs)?), bytes, Some(3.0));
 
     let (sqlite, mut random) = (Sqlite::open(&theirs)?, Random(5));
     let mut any = || &leaves[random.below(leaves.len() as u64) as usize];

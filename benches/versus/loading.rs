@@ -11,7 +11,7 @@ use crate::{
         sqlite::{self, Sqlite},
         workload::{Workload, grants},
     },
-    report::{bytes, compare, memory, peak_memory, seconds, size_of, timed},
+    report::{blocks_of, bytes, compare, memory, peak_memory, seconds, size_of, timed},
 };
 
 /// The seconds that it took, with opening and closing.
@@ -32,7 +32,8 @@ pub fn load(dir: PathBuf, workload: Workload, with_sqlite: bool) -> Outcome<Riva
             rival = Some(timed(|| sqlite.load(sqlite::rows(&file)?, &ends))?.1);
         }
         compare("load and index", took, rival, seconds, Some(1.0));
-        compare("size on disk", size_of(&ours)?, size_of(&theirs).ok(), bytes, Some(1.0));
+        compare("size on disk", blocks_of(&ours)?, blocks_of(&theirs).ok(), bytes, Some(1.0));
+        compare("length of the files", size_of(&ours)?, size_of(&theirs).ok(), bytes, Some(1.0));
         memory("memory to load, against 1 GiB", peak);
         Store::open(&ours)?.commit(grants())?;
     }

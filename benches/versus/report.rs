@@ -1,6 +1,6 @@
 //! Timing, and one line for each comparison.
 
-use std::{path::Path, time::Instant};
+use std::{fs::Metadata, path::Path, time::Instant};
 
 use crate::common::Outcome;
 
@@ -54,11 +54,24 @@ pub fn compare(
     println!();
 }
 
-pub fn size_of(path: &Path) -> Outcome<f64> {
+fn sum_over(path: &Path, size: fn(Metadata) -> u64) -> Outcome<f64> {
     match path.is_dir() {
-        true => path.read_dir()?.map(|entry| size_of(&entry?.path())).sum(),
-        false => Ok(path.metadata()?.len() as f64),
+        true => path.read_dir()?.map(|entry| sum_over(&entry?.path(), size)).sum(),
+        false => Ok(size(path.metadata()?) as f64),
     }
+}
+
+/// The lengths of the files.
+pub fn size_of(path: &Path) -> Outcome<f64> {
+    sum_over(path, |about| about.len())
+}
+
+/// The disk that the files take. redb lengthens its file ahead of need, and leaves that part empty.
+pub fn blocks_of(path: &Path) -> Outcome<f64> {
+    #[cfg(unix)]
+    return sum_over(path, |about| std::os::unix::fs::MetadataExt::blocks(&about) * 512);
+    #[cfg(not(unix))]
+    size_of(path)
 }
 
 /// The most memory that a process has held, mapped files included. Only Linux tells.

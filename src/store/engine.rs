@@ -15,7 +15,9 @@ use crate::model::{Error, Result};
 type Bytes = &'static [u8];
 pub type Pair = (Vec<u8>, Vec<u8>);
 
-const CACHE_BYTES: usize = 400 << 20;
+/// A load can hold this twice over, since the pages that its indexing threads read come from other
+/// heaps than those that it wrote.
+const CACHE_BYTES: usize = 128 << 20;
 
 fn definition(table: Table) -> redb::TableDefinition<'static, Bytes, Bytes> {
     redb::TableDefinition::new(table.name())
@@ -91,7 +93,7 @@ impl File {
         guarded(|| {
             let backend = redb::backends::FileBackend::new(tempfile::tempfile()?);
             let mut builder = redb::Builder::new();
-            builder.set_cache_size(CACHE_BYTES / 4);
+            builder.set_cache_size(CACHE_BYTES);
             Ok(Self::Writable(builder.create_with_backend(backend)?))
         })
     }
