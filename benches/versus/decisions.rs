@@ -1,6 +1,8 @@
 //! Sealing decisions, finding those that cite a paragraph, and tracing a correction.
 
-use knowable::{Address, AsOf, Batch, Content, Impact, Playbook, Reader, Row, View, probe};
+use std::process::Stdio;
+
+use knowable::{Address, AsOf, Batch, Content, Playbook, Reader, Row, View, probe};
 use rusqlite::params;
 use serde_json::Value;
 
@@ -11,6 +13,7 @@ use crate::{
         sqlite::Sqlite,
         workload::{DAY, READER, Random, START, time},
     },
+    processes::command,
     report::{compare, median, seconds, timed},
 };
 
@@ -87,7 +90,7 @@ fn in_sqlite(
     })
 }
 
-pub fn run(Rivals { store, sqlite, workload, .. }: &Rivals) -> Outcome {
+pub fn run(Rivals { store, sqlite, workload, dir }: &Rivals) -> Outcome {
     let view = || store.view(Reader::named(READER), AsOf::now().valid(time(VALID)));
     let (held, playbook, mut random) = (view()?, playbook()?, Random(6));
     let mut addresses = Vec::from_iter((0..workload.addresses()).map(|it| workload.address(it)));
@@ -138,9 +141,13 @@ pub fn run(Rivals { store, sqlite, workload, .. }: &Rivals) -> Outcome {
             probe::seal_readers(store, time(VALID), &group)?;
             all.extend(group);
         }
-        traced.push(median(5, || {
-            let (affected, took) = timed(|| Ok(view()?.impact(Impact::all().commit(correction))?))?;
-            assert_eq!(affected.len(), TOUCHED);
+        // In a new process, since sealing has left this one's heap in pieces.
+        let arguments = ["impact", "--commit", &correction.to_string(), "--as", READER, "--json"];
+        traced.push(median(9, || {
+            let mut impact = command(&dir.join("store"), &arguments);
+            let (output, took) = timed(|| Ok(impact.stdout(Stdio::piped()).output()?))?;
+            let report: Value = serde_json::from_slice(&output.stdout)?;
+            assert_eq!(report["manifests"].as_array().map(Vec::len), Some(TOUCHED));
             Ok(took)
         })?);
     }

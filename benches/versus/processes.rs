@@ -16,7 +16,7 @@ use crate::{
     report::{compare, median, memory, peak_memory, seconds, timed},
 };
 
-fn command(store: &Path, arguments: &[&str]) -> Command {
+pub fn command(store: &Path, arguments: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_knowable"));
     command.arg("--store").arg(store).args(arguments).stdout(Stdio::null());
     command
