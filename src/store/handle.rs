@@ -16,6 +16,7 @@ use super::{
     lookup::DeepHistories,
     resolver::Resolver,
     tables::{Table, Tables, locked},
+    turn::Turn,
 };
 use crate::model::{Error, ErrorKind, Instant, Reader, Result, Scope};
 
@@ -39,11 +40,6 @@ struct Inner {
     deep_histories: DeepHistories,
     resolvers: Mutex<Vec<Arc<Resolver>>>,
     attachment: OnceLock<Box<dyn Any + Send + Sync>>,
-}
-
-/// The right to write, held by one thread of one process at a time. It ends with its process.
-pub(super) struct Turn {
-    _lock: fs::File,
 }
 
 pub(super) fn system_time() -> Instant {
@@ -145,14 +141,24 @@ impl Store {
 
     /// The tables as last committed by any process.
     pub(super) fn read(&self) -> Result<Tables> {
+        // A reader who cannot write still reads a whole commit.
+        let _ = Turn::left_behind(self.dir()).map(|turn| self.settle(turn));
         self.with_file(Purpose::Read, |file| Ok(Tables::new(Arc::new(file.snapshot()?), None)))
     }
 
     /// Waits for any other writer. What is read after this cannot change until the turn is dropped.
     pub(super) fn turn(&self) -> Result<Turn> {
-        let lock = fs::File::create(self.dir().join("write.lock")).map_err(io_failure)?;
-        lock.lock().map_err(io_failure)?;
-        Ok(Turn { _lock: lock })
+        self.settle(Turn::take(self.dir()).map_err(io_failure)?)
+    }
+
+    /// redb hides the commit of a writer that died while flushing it, until the next write. That
+    /// could be days later, and the commit would then appear in the past.
+    fn settle(&self, mut turn: Turn) -> Result<Turn> {
+        if turn.abandoned {
+            self.with_file(Purpose::Write, |file| file.draft()?.commit())?;
+            turn.abandoned = false;
+        }
+        Ok(turn)
     }
 
     /// The tables, to be written. A turn may make several drafts, one at a time.

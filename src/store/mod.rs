@@ -44,6 +44,7 @@ mod seek;
 mod stage;
 mod tables;
 mod timeline;
+mod turn;
 mod validate;
 mod view;
 

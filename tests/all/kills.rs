@@ -21,8 +21,25 @@ fn rows(source: &str) -> String {
     (0..ROWS).map(|at| format!("{}\n", row(at))).collect()
 }
 
+/// A killed writer's commit may still land while another process is taking over from it.
+fn await_settling(sandbox: &Sandbox) {
+    let is_settled = || {
+        let turn = std::fs::File::open(sandbox.dir().join(".knowable/write.lock")).unwrap();
+        turn.lock().unwrap();
+        turn.metadata().unwrap().len() == 0
+    };
+    for _ in 0..100 {
+        if is_settled() {
+            return;
+        }
+        sandbox.ok(&["ls"]);
+    }
+    panic!("no reader settled an abandoned turn");
+}
+
 /// Whether the store holds `source`, which must be all there or not at all, by `get` and by `search`.
 fn holds(sandbox: &Sandbox, source: &str) -> bool {
+    await_settling(sandbox);
     let got = sandbox.run(&["get", source, "--json"]);
     assert!(got.code < 2, "{got:?}");
     let hits = sandbox.ok(&["search", source, "--top", "999"]);

@@ -228,3 +228,32 @@ fn after_a_power_cut_a_commit_is_whole_or_absent() {
         }
     });
 }
+
+#[cfg(unix)]
+#[test]
+fn the_commit_of_a_writer_killed_while_flushing_does_not_wait_for_the_next_write() {
+    use std::os::unix::fs::FileExt;
+    const FLAGS_AT: u64 = 9;
+    const UNFLUSHED: u8 = 8;
+
+    // This handle stays open, as a server's would, so that no reader repairs the file on opening.
+    let dir = tempfile::tempdir().unwrap();
+    let writer = Store::open(dir.path()).unwrap();
+    for name in ["ana", "ben"] {
+        writer.commit(Batch::new().grant(name, ["finance"])).unwrap();
+    }
+    let file = std::fs::File::options().read(true).write(true).open(dir.path().join("store.redb"));
+    let (file, mut flags) = (file.unwrap(), [0]);
+    file.read_exact_at(&mut flags, FLAGS_AT).unwrap();
+    file.write_all_at(&[flags[0] | UNFLUSHED], FLAGS_AT).unwrap();
+    let last = || {
+        let store = Store::open(dir.path()).unwrap();
+        store.view(Reader::owner(), AsOf::now()).unwrap().pin().commit
+    };
+    assert_eq!(last(), 1);
+
+    let lock = dir.path().join("write.lock");
+    std::fs::write(&lock, [0]).unwrap();
+    assert_eq!(last(), 2);
+    assert_eq!(lock.metadata().unwrap().len(), 0);
+}
