@@ -21,13 +21,17 @@ pub fn feel(bytes: &[u8]) {
     );
     assert!(strict.value.unknown().is_none() || !strict.warnings.is_empty());
     assert_eq!(standard.value.unknown(), None);
-    // The modes differ only in what becomes of a fault.
-    if strict.warnings.is_empty() {
+    // The modes differ only in what becomes of a fault, and of a built-in function's bare name.
+    let names = &expression.names() | &expression.maybe_names();
+    let is_built_in = |name: &String| {
+        let bare = Expression::parse(&format!("`{name}`"));
+        bare.is_ok_and(|it| it.eval(&Scope::new(), Mode::Standard).warnings.is_empty())
+    };
+    if strict.warnings.is_empty() && !names.iter().any(is_built_in) {
         assert_eq!(strict.value.to_json(), standard.value.to_json());
     }
 
     // A decision is filed under the names it reads, so none may be overlooked.
-    let names = &expression.names() | &expression.maybe_names();
     if !names.contains("claim") {
         let without = expression.eval(&Scope::new(), Mode::Strict);
         assert_eq!(without.value.to_json(), strict.value.to_json());
