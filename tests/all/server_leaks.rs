@@ -103,6 +103,19 @@ fn tries(line: &str, hidden: &[String]) -> Vec<(String, String)> {
     }
 }
 
+/// What differs between any two stores.
+fn own_marks() -> Regex {
+    // Midnight may pass while the test runs.
+    let today = time::OffsetDateTime::now_utc().date();
+    let days = [-1, 0, 1].map(|days| (today + time::Duration::days(days)).to_string()).join("|");
+    let clock = format!(r"({days})(T([\d:.]|%3A)+Z)?");
+    // A score's fraction is as long as an id, and must still be compared.
+    let ids = r"(?<kept>\.\d+)|[0-9a-f]{12,}";
+    // An export's proof of inclusion also tells how long the log was, as commit numbers do.
+    let proof = r#""(size|position)": \d+|"path": \[[^\]]*\]"#;
+    Regex::new(&format!("{clock}|{ids}|{proof}")).unwrap()
+}
+
 /// Every request by `name`, with its answer, less the ids and clock readings of this store.
 fn transcript(world: &World, name: &str, hidden: &[String]) -> Vec<(String, String)> {
     let (served, token) = (&world.served, token(&world.sandbox, name, "write"));
@@ -113,8 +126,7 @@ fn transcript(world: &World, name: &str, hidden: &[String]) -> Vec<(String, Stri
     lines.sort_by_key(|line| {
         (line.starts_with("POST"), line.ends_with("signout"), line.ends_with("loads"))
     });
-    // An export's proof of inclusion also tells how long the log was, as commit numbers do.
-    let own = Regex::new(r#"[0-9a-f]{12,}|\d{4}-\d\d-\d\dT[\d:]{8}\.\d+Z|T\d\d%3A[^&"]*|"(size|position)": \d+|"path": \[[^\]]*\]"#).unwrap();
+    let own = own_marks();
     let (mut heard, mut inquiry) = (Vec::new(), String::new());
     for line in lines {
         let ids = match line.contains("decisions/{id}") {
@@ -139,7 +151,7 @@ fn transcript(world: &World, name: &str, hidden: &[String]) -> Vec<(String, Stri
                 }
                 heard.push((
                     line.clone(),
-                    format!("{} {}", answer.status, own.replace_all(&text, "*")),
+                    format!("{} {}", answer.status, own.replace_all(&text, "$kept*")),
                 ));
             }
         }

@@ -92,11 +92,12 @@ fn steps(marks: &[Instant], end: Instant, at: Instant) -> f64 {
     index as f64 + 0.3_f64.mul_add(part.min(1.0), 0.6)
 }
 
-fn chart(address: &Address, states: &[State], readings: &[Reading], now: Instant) -> Markup {
+fn chart(address: &Address, states: &[State], readings: &[Reading]) -> Markup {
     let periods = || states.iter().flat_map(|state| &state.periods);
     let dates = Vec::from_iter(BTreeSet::from_iter(periods().map(|period| period.span.from)));
     let published = Vec::from_iter(states.iter().map(|state| state.published));
-    let last = readings.iter().map(|reading| reading.valid).fold(now, Instant::max);
+    // The last step ends at the latest decision, not now, so that no dot drifts with the clock.
+    let last = readings.iter().map(|reading| reading.valid).fold(Instant::MIN, Instant::max);
     let step = (WIDTH - LEFT) / dates.len().max(1) as f64;
     let x = |at: Option<Instant>| {
         at.map_or(WIDTH, |at| LEFT + step * dates.partition_point(|date| *date < at) as f64)
@@ -141,7 +142,7 @@ fn chart(address: &Address, states: &[State], readings: &[Reading], now: Instant
                 a href={ "/decisions/" (decision.sealed.id) } {
                     title { (decision.name) " " (decision.sealed.id.short()) ", about " (valid.date()) }
                     circle class=(if *open { "open" } else { "settled" }) r="7"
-                        cx=(LEFT + step * steps(&dates, last, *valid))
+                        cx=((LEFT + step * steps(&dates, last, *valid)).round())
                         cy=(floor - BAND * (known as f64 + 0.5)) {}
                 }
             }
@@ -212,7 +213,7 @@ pub fn show(call: &Call) -> Answer {
             }
         }
         section.card {
-            (chart(&address, &states, &readings, view.valid()))
+            (chart(&address, &states, &readings))
             p.legend {
                 span.key.open {} "Decision that a change touches, still open"
                 span.key.settled {} "Other decision"
