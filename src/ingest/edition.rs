@@ -11,7 +11,7 @@ use super::{
     files,
     format::{Input, legislation},
     guard::guarded,
-    law, markdown, oscal, outline, table, text,
+    law, markdown, numerals, oscal, outline, table, text,
 };
 use crate::model::{Error, Result};
 
@@ -50,7 +50,8 @@ pub fn read_edition(paths: &[PathBuf], options: &Options) -> Result<Document> {
     for (path, part) in &mut parts {
         warnings.extend(part.warnings.drain(..).map(|it| format!("{}: {it}", path.display())));
     }
-    let document = join(parts)?;
+    let mut document = join(parts)?;
+    numerals::alias_in_figures(&mut document.paragraphs);
     if document.paragraphs.is_empty() {
         let names = table::brief_list(paths.iter().map(|path| path.display()));
         return Err(Error::input("there are no paragraphs to load").at(names));

@@ -23,6 +23,7 @@ mod law;
 mod layout;
 mod mapping;
 pub(crate) mod markdown;
+mod numerals;
 mod oscal;
 pub(crate) mod outline;
 #[cfg(feature = "documents")]

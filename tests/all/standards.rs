@@ -96,6 +96,8 @@ fn oscal_controls_answer_to_id_and_label() {
     {
         assert_eq!(address(citation), "NIST SP 800-53#AC-2(1)");
     }
+    assert_eq!(address("NIST SP 800-53 AC-02a."), "NIST SP 800-53#AC-2(a)");
+    assert_eq!(address("NIST SP 800-53 AC-1a.1.(b)"), "NIST SP 800-53#AC-1(a)(1)(b)");
     assert_eq!(sandbox.text(&["NIST SP 800-53#AC-3(11)", "--valid", "2019-01-01"]), None);
 }
 

@@ -136,6 +136,20 @@ fn aliases_resolve_and_misses_suggest() {
 }
 
 #[test]
+fn an_article_in_roman_numerals_answers_to_figures() {
+    let sandbox = Sandbox::new();
+    let text = "# Article I Name\n\nThe club.\n\n# Article II Aims\n\n1. Row.\n2. Sail.\n";
+    let file = sandbox.write("bylaws.md", text);
+    sandbox.ok(&["load", file, "--source", "Bylaws", "--effective", "2020-01-01"]);
+    for citation in ["Bylaws Art. 2(2)", "Bylaws Article II(2)"] {
+        assert_eq!(
+            strings(&sandbox.ok(&["get", citation])["passages"], "address"),
+            ["Bylaws#II(2)"]
+        );
+    }
+}
+
+#[test]
 fn a_reader_without_the_label_is_told_what_an_empty_store_would_tell() {
     let (secret, empty) = (with_rules(), Sandbox::new());
     secret.ok(&["restrict", "Rules", "hr", "--note", "pay rules"]);

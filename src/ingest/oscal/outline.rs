@@ -133,6 +133,9 @@ impl<'a> Builder<'a> {
                     self.tree.named(&format!("{}{ending}", self.tree.id(at)), Some(at))
                 }
             };
+            if let Some(printed) = as_printed(self.tree.id(own)) {
+                self.tree.alias(own, &printed);
+            }
             if marker.is_none() {
                 self.say(own, item.label().unwrap_or_default())?;
             }
@@ -235,14 +238,33 @@ fn only_repeats(title: &str, id: &str) -> bool {
 
 /// A part's kind, under one name for all versions of OSCAL.
 fn kind(part: &Node) -> String {
-    let method = values(&part.props, "method").next();
+    // FedRAMP also notes a method on objectives, which remain objectives.
+    let is_method = matches!(&*part.name, "assessment" | "assessment-method");
+    let method = values(&part.props, "method").next().filter(|_| is_method);
     slug(method.unwrap_or(part.name.trim_start_matches("assessment-")))
 }
 
-/// The last step of an item's label: `a.` gives `(a)`, and `AC-02a.[01]` gives `[1]`.
+/// The last step of an item's label: `a.` and `AC-02a.` give `(a)`, and `AC-02a.[01]` gives `[1]`.
 fn marker(label: &str) -> Option<String> {
     let steps = citation::parts(label);
-    let last = steps.rsplit('.').next().filter(|last| !last.is_empty())?;
+    let mut last = steps.rsplit('.').next().filter(|last| !last.is_empty())?;
+    // The digits after a family's letters are the control's number, not the item's.
+    let letters = last.trim_start_matches(|ch: char| ch.is_ascii_digit());
+    if steps.starts_with(char::is_alphabetic)
+        && steps.split('.').count() == 2
+        && !letters.is_empty()
+    {
+        last = letters;
+    }
     let is_number = last.len() <= 3 || last.chars().all(|ch| "ivxIVX".contains(ch));
     is_number.then(|| if label.ends_with(']') { format!("[{last}]") } else { format!("({last})") })
+}
+
+/// NIST sets an item's letter against its control's number: `AC-2(d)(1)` is also `AC-2d(1)`.
+fn as_printed(id: &str) -> Option<String> {
+    let (control, items) = id.split_once('(')?;
+    let (letter, rest) = items.split_once(')')?;
+    let joins = control.ends_with(|ch: char| ch.is_ascii_digit())
+        && letter.chars().all(|ch| ch.is_ascii_lowercase());
+    joins.then(|| format!("{control}{letter}{rest}"))
 }

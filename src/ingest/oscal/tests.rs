@@ -50,6 +50,7 @@ fn a_catalog_reads_as_it_is_printed() {
         ]
     );
     assert_eq!(find(&document, "AC-2").aliases, ["ac-2", "AC-02", "ac-02"]);
+    assert_eq!(find(&document, "AC-2(a)").aliases, ["AC-2a", "ac-2_smt.a"]);
     assert_eq!(read_xml(XML).unwrap().paragraphs, document.paragraphs);
     assert_eq!(read_json(&JSON.replace("p2", "other")).unwrap().paragraphs, document.paragraphs);
 }
@@ -77,6 +78,21 @@ fn a_label_may_end_in_its_number() {
     let xml = "<catalog><control id='SP_03.01'><prop name='label' value='Accounts (03.01)'/>\
            </control></catalog>";
     assert_eq!(outline(&read_xml(xml).unwrap()), ["03.01:"]);
+}
+
+#[test]
+fn an_objective_keeps_its_kind_and_its_items_their_letters() {
+    let xml = "<catalog><control id='ac-7'><prop name='label' value='AC-7'/>\
+        <part id='o' name='assessment-objective'><prop name='method' value='TEST'/>\
+         <part id='o.a' name='assessment-objective'><prop name='label' value='AC-07a.'/>\
+          <part id='o.a-1' name='assessment-objective'><prop name='label' value='AC-07a.[01]'/>\
+        </part></part></part>\
+        <part id='t' name='assessment-method'><prop name='method' value='TEST'/></part>\
+        </control></catalog>";
+    assert_eq!(
+        Vec::from_iter(ids(&read_xml(xml).unwrap())),
+        ["AC-7", "AC-7-objective", "AC-7-objective(a)", "AC-7-objective(a)[1]", "AC-7-test"]
+    );
 }
 
 #[test]
