@@ -11,6 +11,9 @@ use crate::{
 
 const PLAYBOOK: &str = "name = 'p'\nevidence.cap.get = '\"R#3\"'\nrule = [{ id = 'R', decide = 'OK', because = 'Read.' }]";
 
+/// Flips that must change an answer for the test to have shown anything.
+const MIN_NOTICED: usize = 15;
+
 fn fill(store: &Store) {
     let paragraph =
         |at| Paragraph::new(format!("{at}"), Content::text(format!("Keep log {at} for 100 days.")));
@@ -56,7 +59,12 @@ fn no_read_returns_altered_content_and_check_reports_whatever_changes_an_answer(
     let used = Vec::from_iter((0..image.len()).filter(|at| image[*at] != 0));
     let flips = std::env::var("KNOWABLE_FLIPS").map_or(120, |count| count.parse().unwrap());
     let mut noticed = 0;
-    for flip in 0..flips {
+    // Salts make every file different, so the number of flips that it takes to matter varies.
+    for flip in 0.. {
+        if flip >= flips && noticed >= MIN_NOTICED {
+            break;
+        }
+        assert!(flip < flips.max(MIN_NOTICED * 100), "only {noticed} flips changed anything");
         let mixed = (flip + 1usize).wrapping_mul(2_654_435_761) >> 7;
         let at = used[mixed % used.len()];
         let at = if flip % 2 == 0 { at } else { at / 4096 * 4096 + mixed / 11 % 48 };
@@ -76,5 +84,4 @@ fn no_read_returns_altered_content_and_check_reports_whatever_changes_an_answer(
             noticed += 1;
         }
     }
-    assert!(noticed * 10 > flips, "only {noticed} flips changed anything");
 }
