@@ -34,12 +34,7 @@ mod tests {
     use crate::model::Content;
 
     fn aliases(ids: &str) -> String {
-        let paragraph = |id: &str| Paragraph {
-            id: id.into(),
-            parent: None,
-            content: Content::text("Words."),
-            aliases: Vec::new(),
-        };
+        let paragraph = |id: &str| Paragraph::new(id, Content::text("Words."));
         let mut paragraphs = Vec::from_iter(ids.split(' ').map(paragraph));
         alias_in_figures(&mut paragraphs);
         Vec::from_iter(paragraphs.into_iter().flat_map(|it| it.aliases)).join(" ")

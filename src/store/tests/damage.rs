@@ -58,10 +58,11 @@ fn no_read_returns_altered_content_and_check_reports_whatever_changes_an_answer(
     // Half the flips land at the start of a page, where its structure is.
     let used = Vec::from_iter((0..image.len()).filter(|at| image[*at] != 0));
     let flips = std::env::var("KNOWABLE_FLIPS").map_or(120, |count| count.parse().unwrap());
+    let wanted = MIN_NOTICED.max(flips / 10 + 1);
     let mut noticed = 0;
     // Salts make every file different, so the number of flips that it takes to matter varies.
     for flip in 0.. {
-        if flip >= flips && noticed >= MIN_NOTICED {
+        if flip >= flips && noticed >= wanted {
             break;
         }
         assert!(flip < flips.max(MIN_NOTICED * 100), "only {noticed} flips changed anything");
