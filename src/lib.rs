@@ -36,13 +36,12 @@
 // Much of the crate is private and reached only from the front ends, whose builds check for this.
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
-mod action;
-
 mod audit;
 
-#[cfg(feature = "cli")]
+mod decide;
+
 #[doc(hidden)]
-pub mod cli;
+pub mod front;
 
 #[cfg(any(test, feature = "fuzzing"))]
 #[doc(hidden)]
@@ -52,27 +51,17 @@ mod ingest;
 
 mod inquiry;
 
-mod judgment;
-
 mod llm;
 
 mod model;
-
-mod pipeline;
 
 #[cfg(feature = "bench")]
 #[doc(hidden)]
 pub mod probe;
 
-#[cfg(feature = "python")]
-mod python;
-
 mod rules;
 
 mod search;
-
-#[cfg(feature = "server")]
-mod server;
 
 #[cfg(feature = "server")]
 mod shapes;
@@ -80,17 +69,17 @@ mod shapes;
 mod store;
 
 pub use audit::{Affected, How, Impact, Outcome, Touch, Verdict};
+pub use decide::playbook::{
+    Check, Declaration, Disposition, Envelope, Manifest, Playbook, Proposal, Ruling, RunOptions,
+    Stage, Status, Tool, ToolCall, ToolError, ToolErrorClass, ToolInfo,
+};
 pub use inquiry::Inquiry;
 #[cfg(feature = "llm")]
 pub use llm::ChatModel;
 pub use llm::{Model, Prompt};
 pub use model::{
     Address, Basis, Content, Edition, Error, ErrorKind, Hash, Instant, Paragraph, Passage, Pin,
-    Query, Reader, Result, Row,
-};
-pub use pipeline::{
-    Check, Declaration, Disposition, Envelope, Manifest, Playbook, Proposal, Ruling, RunOptions,
-    Stage, Status, Tool, ToolCall, ToolError, ToolErrorClass, ToolInfo,
+    Query, Reader, Refusal, Result, Row,
 };
 pub use search::Hit;
 pub use store::{AsOf, Batch, Changed, Diff, Moved, Store, View};

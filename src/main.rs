@@ -1,5 +1,5 @@
 //! The `knowable` command.
 
 fn main() -> std::process::ExitCode {
-    knowable::cli::main()
+    knowable::front::cli::main()
 }

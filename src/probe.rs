@@ -7,9 +7,9 @@ use serde_json::{Value, json};
 use crate::{
     Address, AsOf, Batch, Content, Instant, Passage, Playbook, Query, Reader, Result, RunOptions,
     Store, View,
+    decide::playbook::{Runs, run_unsealed},
     inquiry::Evidence,
     model::{Error, Found, Read, Record, canonical},
-    pipeline::{Runs, run_unsealed},
     shapes::Loading,
     store::Sealing,
 };

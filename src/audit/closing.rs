@@ -9,9 +9,9 @@ use super::{
     tracer::{Knowledge, Tracer},
 };
 use crate::{
+    decide::playbook::{Body, Playbook},
     inquiry::Evidence,
     model::{Error, Hash, Instant, Record, Result, Scope},
-    pipeline::{Body, Playbook},
     store::{Batch, View},
 };
 

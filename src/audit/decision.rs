@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::{
+    decide::playbook::Disposition,
     model::{Error, Instant, Result, Scope, typography},
-    pipeline::Disposition,
     store::{Sealed, View},
 };
 

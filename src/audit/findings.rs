@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value as Json};
 
 use crate::model::{ErrorKind, Hash, Result};
 
 /// What is checked, in causal order: a fault in one layer can explain those in later ones.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Layer {
     Files,
@@ -31,8 +31,7 @@ impl Layer {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Conclusion {
     Passed,
@@ -44,8 +43,7 @@ pub enum Conclusion {
 }
 
 /// How far the origin of what was checked is established.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Authenticity {
     /// Its parts agree with each other. Anyone could have made it.
@@ -55,8 +53,7 @@ pub enum Authenticity {
 }
 
 /// A place at which a replay departs from the record.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Difference {
     /// Such as `outcome.values.excess` or `reads[0].found[1].score`.
     pub path: String,
@@ -65,8 +62,7 @@ pub struct Difference {
 }
 
 /// The answer of `replay` and `verify`.
-#[derive(Clone, Debug, Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Verification {
     pub ok: bool,
     pub status: Conclusion,
@@ -97,8 +93,7 @@ impl Verification {
 }
 
 /// What was checked.
-#[derive(Clone, Debug, Default, Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 pub struct Subject {
     /// A record's kind, or `checkpoint`, `inclusion` or `consistency`.
     pub kind: Option<String>,

@@ -13,8 +13,8 @@ use super::{
     tracer::{Knowledge, Tracer},
 };
 use crate::{
+    decide::playbook::Playbook,
     model::{Address, Error, Hash, Instant, Passage, Result, Scope},
-    pipeline::Playbook,
     store::{AsOf, DECISION_PREFIX, View},
 };
 

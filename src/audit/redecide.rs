@@ -11,9 +11,9 @@ use super::{
     tracer::{Knowledge, Tracer},
 };
 use crate::{
+    decide::playbook::{Body, Playbook, rerun},
     inquiry::{Evidence, Inquiry},
     model::{Content, ErrorKind, Hash, Instant, Query, Read, Result},
-    pipeline::{Body, Playbook, rerun},
     store::View,
 };
 

@@ -8,9 +8,12 @@ use super::{
     spec,
 };
 use crate::{
+    decide::{
+        action, judgment,
+        playbook::{Body, Playbook, rerun},
+    },
     inquiry::Evidence,
     model::{Error, ErrorKind, Hash, Record, Result, Scope, canonical},
-    pipeline::{Body, Playbook, act, judge, rerun},
     store::{ERASED, Sealed, View},
 };
 
@@ -23,9 +26,9 @@ fn rederive(record: &Record, evidence: &mut dyn Evidence) -> Result<Option<Json>
     match record.kind.as_str() {
         "manifest" => manifest(record, evidence).map(Some),
         spec::KIND => spec::rederive(record, evidence).map(Some),
-        judge::KIND => judge::rederive(record, evidence).map(Some),
-        act::TRACE => act::rederive_trace(record, evidence).map(Some),
-        act::LAB => act::rederive_lab(record, evidence),
+        judgment::KIND => judgment::rederive(record, evidence).map(Some),
+        action::TRACE => action::rederive_trace(record, evidence).map(Some),
+        action::LAB => action::rederive_lab(record, evidence),
         _ => record.body::<Json>().map(|_| None),
     }
 }
@@ -163,7 +166,7 @@ impl View {
         };
         let mut inquiry = then.inquiry();
         compare(record, &mut inquiry, &mut found)?;
-        for fault in act::commitment_faults(self, sealed)? {
+        for fault in action::commitment_faults(self, sealed)? {
             found.fail(Layer::Log, fault);
         }
         let searched = record.reads.iter().any(|read| read.search.is_some());

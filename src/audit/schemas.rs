@@ -1,42 +1,17 @@
 //! Generates `formats/*.schema.json` from the types. `KNOWABLE_WRITE_SCHEMAS=1` rewrites the files.
 
-use std::{borrow::Cow, fs};
+use std::fs;
 
-use schemars::{JsonSchema, Schema, SchemaGenerator, generate::SchemaSettings, json_schema};
+use schemars::{JsonSchema, generate::SchemaSettings};
 use serde_json::Value;
 
 use super::{
     findings::Verification,
-    proof::{Checkpoint, Envelope, Proof, PublicKey, Seal, pretty},
+    proof::{Checkpoint, Envelope, Proof, Seal, pretty},
     rundir::{Event, Plan, Report, RunMeta},
     spec::{Case, ProblemSpec, Summary},
 };
-use crate::{
-    model::{Address, Hash, Instant, Record},
-    pipeline::Body,
-};
-
-/// For the types that are written as one string.
-macro_rules! string_schema {
-    ($($name:ident: $pattern:literal,)*) => {$(
-        impl JsonSchema for $name {
-            fn schema_name() -> Cow<'static, str> {
-                stringify!($name).into()
-            }
-
-            fn json_schema(_: &mut SchemaGenerator) -> Schema {
-                json_schema!({"type": "string", "pattern": $pattern})
-            }
-        }
-    )*};
-}
-
-string_schema! {
-    Address: "^[^#]+(#.+)?$",
-    Hash: "^[0-9a-f]{64}$",
-    Instant: r"^[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]{1,6})?Z$",
-    PublicKey: "^[0-9a-f]{64}$",
-}
+use crate::{decide::playbook::Body, model::Record};
 
 fn written<T: JsonSchema>() -> Value {
     SchemaSettings::draft2020_12().for_serialize().into_generator().root_schema_for::<T>().into()

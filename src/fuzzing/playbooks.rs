@@ -6,9 +6,9 @@ use tempfile::TempDir;
 use super::{loaded, view};
 use crate::{
     ErrorKind, Playbook, Reader, RunOptions, Store,
+    decide::playbook::{rerun, run_unsealed},
     inquiry::{Evidence, Frozen},
     model::canonical::to_value,
-    pipeline::{rerun, run_unsealed},
 };
 
 thread_local! {

@@ -21,11 +21,26 @@ pub enum ErrorKind {
     Unsupported,
 }
 
+/// Why a request that is well formed was refused. Such an error has the kind [`ErrorKind::Input`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Refusal {
+    /// What it names does not exist, or the reader may not see it.
+    NotFound,
+    /// Whoever asks may not do this.
+    Forbidden,
+    /// The store has moved on since the request was prepared.
+    Conflict,
+    /// A limit on what is held open has been reached.
+    TooMany,
+}
+
 /// A failure with its place, its cause and, where there is one, what to try.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{}{cause}", place.as_ref().map(|place| format!("{place}: ")).unwrap_or_default())]
 pub struct Error {
     kind: ErrorKind,
+    refusal: Option<Refusal>,
     place: Option<String>,
     cause: String,
     hint: Option<String>,
@@ -39,11 +54,15 @@ impl Error {
                 [END_BYTES, cause.len() - END_BYTES].map(|at| cause.floor_char_boundary(at));
             cause.replace_range(start..end, "…");
         }
-        Self { kind, place: None, cause, hint: None }
+        Self { kind, refusal: None, place: None, cause, hint: None }
     }
 
     pub(crate) fn input(cause: impl Into<String>) -> Self {
         Self::new(ErrorKind::Input, cause)
+    }
+
+    pub(crate) fn refused(refusal: Refusal, cause: impl Into<String>) -> Self {
+        Self { refusal: Some(refusal), ..Self::input(cause) }
     }
 
     pub(crate) fn damaged(cause: impl Into<String>) -> Self {
@@ -73,7 +92,6 @@ impl Error {
     }
 
     /// The same error, with its place and its cause put through `reword`.
-    #[cfg(feature = "server")]
     pub(crate) fn reworded(self, reword: impl Fn(&str) -> String) -> Self {
         Self { place: self.place.as_deref().map(&reword), cause: reword(&self.cause), ..self }
     }
@@ -81,6 +99,11 @@ impl Error {
     /// Whose problem this is.
     pub fn kind(&self) -> ErrorKind {
         self.kind
+    }
+
+    /// Why the request was refused, if it was well formed.
+    pub fn refusal(&self) -> Option<Refusal> {
+        self.refusal
     }
 
     /// What to try next.

@@ -1,13 +1,13 @@
 //! What a read returns: one version of one paragraph.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{Address, Content, Hash, Instant, Labels, Span};
 
 /// One version of one paragraph, with its three times.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Passage {
     /// Where it lives.
@@ -54,8 +54,7 @@ impl Passage {
 }
 
 /// A pin on the wording of a paragraph and all beneath it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Basis {
     /// The paragraph that was read.

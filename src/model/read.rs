@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Access, Address, Instant, Passage, Pin};
 
 /// Everything that fixes what an inquiry sees.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Scope {
     pub pin: Pin,
     pub known: Instant,
@@ -17,8 +17,7 @@ pub struct Scope {
 }
 
 /// A search: words and quoted phrases, and where to look.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Query {
     pub(crate) text: String,
     pub(crate) top: usize,
@@ -54,8 +53,7 @@ impl Query {
 }
 
 /// An address and all beneath it, in document order. Never empty.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Found {
     pub address: Address,
     pub passages: Vec<Passage>,
@@ -72,8 +70,7 @@ impl Found {
 }
 
 /// One read of an inquiry. Exactly one of `get` and `search` is set.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Read {
     /// The address or citation, as asked.
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -1,13 +1,13 @@
 //! The one kind of thing that the log holds. See `formats/log.md`.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
 use super::{Error, Hash, Labels, Read, Result, canonical};
 
 /// A state of one store, which nothing can alter unnoticed.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Pin {
     /// The store's random id.
@@ -19,8 +19,7 @@ pub struct Pin {
 }
 
 /// An entry of the log. Kinds differ only in their body.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Record {
     pub kind: String,
     /// The version of this kind's body.

@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 
 use crate::{
     audit::{self, Affected, Decision},
+    decide::{judgment::Judged, playbook::Manifest},
     model::Result,
-    pipeline::{Manifest, judge::Judged},
     store::{Sealed, View},
 };
 

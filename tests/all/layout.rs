@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 const ROWS: [&[&str]; 8] = [
     &["model"],
     &["store", "ingest", "rules", "llm"],
-    &["search", "judgment", "action"],
+    &["search"],
     &["inquiry"],
-    &["pipeline"],
+    &["decide"],
     &["audit"],
-    &["shapes"],
-    &["cli", "server", "python", "fuzzing"],
+    &["shapes", "ops"],
+    &["front", "fuzzing"],
 ];
 
 fn files(dir: &Path, extension: &str) -> Vec<PathBuf> {

@@ -120,7 +120,7 @@ fn own_marks() -> Regex {
 fn transcript(world: &World, name: &str, hidden: &[String]) -> Vec<(String, String)> {
     let (served, token) = (&world.served, token(&world.sandbox, name, "write"));
     let (cookie, proof) = served.sign_in(&token);
-    let pages = include_str!("../../src/server/pages/mod.rs").split("Route::new(\"").skip(1);
+    let pages = include_str!("../../src/front/http/pages/mod.rs").split("Route::new(\"").skip(1);
     let pages = pages.map(|rest| rest.split('"').next().unwrap().to_string());
     let mut lines = Vec::from_iter(served.operations().into_iter().map(|it| it.0).chain(pages));
     lines.sort_by_key(|line| {

@@ -1,5 +1,6 @@
 //! A signed statement of what the log held, for someone outside the store to keep.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Envelope, PublicKey, SecretKey, parse};
@@ -13,8 +14,7 @@ const FAMILY: &str = "application/vnd.knowable.checkpoint.";
 const TYPE: &str = "application/vnd.knowable.checkpoint.v1+json";
 
 /// The state of one store's log after one commit.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Checkpoint {
     pub store: String,

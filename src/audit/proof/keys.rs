@@ -90,6 +90,8 @@ impl SecretKey {
 #[serde(try_from = "String", into = "String")]
 pub struct PublicKey(VerifyingKey);
 
+crate::model::string_schema!(PublicKey, "^[0-9a-f]{64}$");
+
 impl PublicKey {
     fn from_bytes(bytes: Option<[u8; 32]>) -> Result<Self> {
         let key = bytes.and_then(|bytes| VerifyingKey::from_bytes(&bytes).ok());

@@ -1,5 +1,6 @@
 //! Inclusion and consistency proofs, which are checked with no store.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Checkpoint, Envelope, PublicKey};
@@ -10,8 +11,7 @@ use crate::{
 };
 
 /// A Merkle path, with the signed checkpoints that it leads to.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "proof", rename_all = "lowercase", deny_unknown_fields)]
 pub enum Proof {
     /// The record `id` is in the log that `to` describes.

@@ -1,5 +1,6 @@
 //! What binds an exported record to its id, and its id to a commit.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
@@ -13,8 +14,7 @@ use crate::{
 };
 
 /// A record's id, with all that is needed to recompute it.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Seal {
     pub id: Hash,
@@ -24,8 +24,7 @@ pub struct Seal {
 }
 
 /// Where a record stands in the tree of the commit that sealed it.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Place {
     size: u64,
@@ -36,8 +35,7 @@ pub struct Place {
 }
 
 /// The last leaf of that tree, which states the commit's number and time.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Closing {
     pub record: Json,

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value as Json, json};
 
@@ -12,8 +13,8 @@ use crate::{
         proof::{Envelope, PublicKey, SecretKey, pretty, sha256},
         spec,
     },
+    decide::playbook::{Body, Playbook},
     model::{Content, Found, Hash, Read, Result, canonical},
-    pipeline::{Body, Playbook},
     rules::{Step, Work},
 };
 
@@ -44,8 +45,7 @@ const PROV: &str = "provenance/prov.json";
 const PLAYBOOK: &str = "provenance/playbook.toml";
 
 /// What a directory is, and where it comes from.
-#[derive(Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[derive(Serialize, JsonSchema)]
 pub struct RunMeta<'a> {
     format: &'a str,
     id: Hash,
@@ -68,8 +68,7 @@ pub struct RunMeta<'a> {
 }
 
 /// What the run itself concluded.
-#[derive(Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[derive(Serialize, JsonSchema)]
 pub struct Report<'a> {
     disposition: Option<&'a str>,
     /// Whether the answer may be relied on.
@@ -80,8 +79,7 @@ pub struct Report<'a> {
 }
 
 /// The work that a playbook declares. A record with no playbook has none.
-#[derive(Default, Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[derive(Default, Serialize, JsonSchema)]
 pub struct Plan {
     name: String,
     /// Each comes after the steps that it needs.
@@ -91,8 +89,7 @@ pub struct Plan {
     claims: Vec<String>,
 }
 
-#[derive(Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[derive(Serialize, JsonSchema)]
 struct PlanStep {
     id: String,
     /// `evidence`, `tool` or `value`.

@@ -1,5 +1,6 @@
 //! A record as a list of events, in the order of the stages.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value as Json, json};
 
@@ -10,8 +11,7 @@ use crate::{
 };
 
 /// One line of a trace.
-#[derive(Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[derive(Serialize, JsonSchema)]
 pub struct Event {
     /// Counts from 0.
     index: usize,
@@ -19,8 +19,7 @@ pub struct Event {
     data: Json,
 }
 
-#[derive(Clone, Copy, Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[derive(Clone, Copy, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum Kind {
     Start,

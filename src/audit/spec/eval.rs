@@ -6,6 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{ProblemSpec, Solved, Solver};
@@ -15,17 +16,16 @@ use crate::{
         rundir::{self, Inspection},
         write_whole,
     },
+    decide::playbook::{Disposition, Status},
     ingest,
     model::{Error, Hash, Result, canonical},
-    pipeline::{Disposition, Status},
 };
 
 const PROBLEMS: &str = "problems.jsonl";
 const SUITES: &str = "tooling/evaluation_suites";
 
 /// Each is from 0 to 1, or null where there is nothing to measure.
-#[derive(Clone, Copy, Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[derive(Clone, Copy, Serialize, JsonSchema)]
 pub struct Metrics {
     /// The share of the labelled documents that the search found.
     pub recall: Option<f64>,
@@ -38,8 +38,7 @@ pub struct Metrics {
 }
 
 /// One line of `cases.jsonl`.
-#[derive(Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[derive(Serialize, JsonSchema)]
 pub struct Case {
     pub spec_id: String,
     id: Hash,
@@ -56,8 +55,7 @@ pub struct Case {
 }
 
 /// `summary.json`. Each metric is the mean over the cases that have it.
-#[derive(Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[derive(Serialize, JsonSchema)]
 pub struct Summary {
     pub ok: bool,
     pub suite: String,

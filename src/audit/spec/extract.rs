@@ -8,8 +8,8 @@ use serde_json::{Value as Json, json};
 
 use super::{ProblemSpec, RUNTIME, problem::Expected, sentences::sentences};
 use crate::{
+    decide::playbook::{Tool, ToolCall, ToolError, ToolErrorClass, ToolInfo},
     model::Result,
-    pipeline::{Tool, ToolCall, ToolError, ToolErrorClass, ToolInfo},
     rules::Figures,
     search::{terms, words},
 };

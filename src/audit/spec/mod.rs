@@ -19,9 +19,9 @@ use serde_json::{Value as Json, json};
 
 use super::rundir::Bundle;
 use crate::{
+    decide::playbook::{Body, Manifest, Playbook, RunOptions, run_unsealed},
     inquiry::Evidence,
     model::{Access, Error, Hash, Instant, Pin, Record, Result, Scope, canonical, check_name},
-    pipeline::{Body, Manifest, Playbook, RunOptions, run_unsealed},
     store::Sealed,
 };
 use corpus::{Corpus, Reading};

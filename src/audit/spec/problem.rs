@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Map, Value as Json};
 
@@ -17,8 +18,7 @@ const MAX_CHUNK_CHARS: u32 = 100_000;
 const MAX_TOP: u32 = 1000;
 
 /// A question, where to look for its answer, and what the answer should be.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ProblemSpec {
     /// The caller's own name for it. If left out, it is derived from the rest.
@@ -34,8 +34,7 @@ pub struct ProblemSpec {
     version: Option<u32>,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Constraints {
     /// Every answer is cited, whatever this says.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -1,0 +1,23 @@
+//! Action traces and lab reports on the log. See `docs/actions.md`.
+
+mod body;
+#[cfg(feature = "llm")]
+mod expiry;
+mod lab;
+pub mod planning;
+mod replay;
+mod run;
+#[cfg(feature = "llm")]
+mod subject;
+#[cfg(test)]
+mod tests;
+
+pub use body::{LAB, LabBody, TRACE, TraceBody};
+pub use lab::rederive as rederive_lab;
+pub use replay::{commitment_faults, rederive as rederive_trace};
+pub use run::{ActOptions, act, planner};
+#[cfg(feature = "llm")]
+pub use {
+    expiry::expired,
+    subject::{Subject, lab},
+};

@@ -1,0 +1,225 @@
+//! A sealed judgment, and how its outcome follows from its record. See `docs/judgments.md`.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value as Json, json};
+
+use super::capture::{Capture, capture};
+use crate::{
+    decide::judgment::reasoning::{self, Fault, Graph, Judgment, Kind, Node, Turn},
+    inquiry::{Evidence, Frozen},
+    model::{Address, Error, Hash, Instant, Record, Result, Scope, canonical},
+    rules::{Disposition, feel},
+    store::Sealed,
+};
+
+pub const KIND: &str = "judgment";
+
+/// The version of validation and of the checks. A change to what either says needs a new one.
+const RULES: &str = "judgment/1";
+
+/// What happened. All else in a [`Body`] follows from this and the evidence.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Proceedings {
+    /// Without captured text, which the reads hold, so that erasure reaches it.
+    pub record: Judgment,
+    pub author: String,
+    /// Whether a model or a program had the last word for the author.
+    pub automated: bool,
+    pub transcript: Vec<Turn>,
+    /// Why the adversary did not finish, if it did not.
+    pub cut_short: Option<String>,
+    /// The judgment that this one regenerates.
+    pub follows: Option<Hash>,
+    /// Read only so that the record carries the labels of what its author was shown.
+    pub shown: Vec<(Address, Instant)>,
+    /// Names the request, if it came with an idempotency key.
+    pub request: Option<Hash>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Body {
+    pub scope: Scope,
+    pub valid: Instant,
+    pub playbook: Json,
+    pub input: Json,
+    pub versions: Json,
+    pub proceedings: Proceedings,
+    pub outcome: Outcome,
+    pub rests_on: BTreeMap<Address, Resting>,
+    pub fingerprint: Hash,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Outcome {
+    pub disposition: Disposition,
+    /// The conclusions' own words, whether or not they may be released.
+    pub decision: Option<String>,
+    /// Thresholds by id.
+    pub values: Map<String, Json>,
+    pub question: String,
+    pub answer: String,
+    pub checks: Vec<Check>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Check {
+    pub id: String,
+    pub passed: bool,
+    pub detail: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Resting {
+    pub nodes: Vec<String>,
+    pub conclusions: Vec<String>,
+}
+
+fn versions() -> Json {
+    json!({"evaluator": feel::VERSION, "judgment": RULES})
+}
+
+impl Body {
+    /// Reads the record's sources from `evidence`, and works out the rest.
+    pub fn derive(
+        scope: Scope,
+        mut proceedings: Proceedings,
+        evidence: &mut dyn Evidence,
+    ) -> Result<Self> {
+        let Capture { mut faults, readers, stale } = capture(&mut proceedings.record, evidence)?;
+        for (address, valid) in &proceedings.shown {
+            evidence.get(address.as_str(), *valid)?;
+        }
+        faults.extend(reasoning::validate(&proceedings.record));
+        let outcome = outcome(&proceedings, &faults, &stale);
+        let graph = Graph::new(&proceedings.record);
+        let rests_on = BTreeMap::from_iter(readers.iter().map(|(address, readers)| {
+            let nodes = graph.resting_on(readers.iter().map(String::as_str));
+            let conclusions = nodes.iter().filter(|node| node.kind == Kind::Conclusion);
+            let conclusions = conclusions.map(|node| node.id.clone()).collect();
+            let nodes = nodes.iter().map(|node| node.id.clone()).collect();
+            (address.clone(), Resting { nodes, conclusions })
+        }));
+        let record = &mut proceedings.record;
+        for captured in record.nodes.iter_mut().filter_map(|node| node.captured.as_mut()) {
+            (captured.text, captured.data) = (None, None);
+        }
+        Ok(Self {
+            scope,
+            valid: record.valid.parse()?,
+            playbook: json!({"name": KIND}),
+            input: json!({"case": record.case, "question": record.question}),
+            versions: versions(),
+            fingerprint: Hash::of_json(
+                "fingerprint",
+                &json!({"record": record, "outcome": outcome}),
+            ),
+            proceedings,
+            outcome,
+            rests_on,
+        })
+    }
+
+    fn of(record: &Record) -> Result<Self> {
+        // A later release may have changed the rest of the body.
+        let used = &record.body::<Json>()?["versions"];
+        if used.is_object() && *used != versions() {
+            return Err(Error::unsupported(format!("a judgment under {used} is unsupported"))
+                .with_hint("use the release that sealed it"));
+        }
+        record.body()
+    }
+}
+
+/// The body that a sealed judgment should have, given `evidence`. No author or adversary is asked.
+pub fn rederive(record: &Record, evidence: &mut dyn Evidence) -> Result<Json> {
+    let Body { scope, proceedings, .. } = Body::of(record)?;
+    Ok(canonical::to_value(&Body::derive(scope, proceedings, evidence)?))
+}
+
+fn outcome(proceedings: &Proceedings, faults: &[Fault], stale: &[String]) -> Outcome {
+    use Disposition::{Abstain, Accept, Escalate, Revise};
+    let Proceedings { record, automated, cut_short, .. } = proceedings;
+    let ids = |which: fn(&Node) -> bool| {
+        Vec::from_iter(record.nodes.iter().filter(|node| which(node)).map(|node| node.id.clone()))
+    };
+    let unanswered = ids(Node::is_unanswered_challenge);
+    let open = ids(|node| node.is_open() && !node.is_unanswered_challenge());
+    let uneasy = ids(|node| node.in_comfort_zone == Some(false));
+    // An automated author has had its chances, so what it left undone goes to a person.
+    let undone = if *automated { Escalate } else { Revise };
+    let faults = Vec::from_iter(faults.iter().map(Fault::to_string));
+    let conditions = [
+        ("valid_record", "The record is not valid", faults, undone),
+        ("sources_current", "Resting on a STALE parameter", stale.to_vec(), Abstain),
+        ("challenges_answered", "Challenges to answer", unanswered, undone),
+        (
+            "adversary_finished",
+            "The adversary did not finish",
+            Vec::from_iter(cut_short.clone()),
+            Escalate,
+        ),
+        ("questions_settled", "Questions for a reviewer", open, Escalate),
+        ("in_comfort_zone", "Outside the comfort zone", uneasy, Escalate),
+    ];
+    let failed = conditions.iter().find(|(_, _, against, _)| !against.is_empty());
+    let disposition = failed.map_or(Accept, |(.., disposition)| *disposition);
+    let checks = Vec::from_iter(conditions.iter().map(|(id, lead, against, _)| {
+        let passed = against.is_empty();
+        let detail =
+            if passed { String::new() } else { format!("{lead}: {}.", against.join("; ")) };
+        Check { id: id.to_string(), passed, detail }
+    }));
+    let conclusions = || record.of_kind(Kind::Conclusion);
+    let answer: Vec<&str> = match disposition {
+        Accept => conclusions().map(|node| &*node.text).collect(),
+        _ => checks.iter().filter(|check| !check.passed).map(|check| &*check.detail).collect(),
+    };
+    let decisions = Vec::from_iter(conclusions().filter_map(|node| node.decision.as_deref()));
+    let values = record.of_kind(Kind::Threshold).filter_map(|node| {
+        Some((node.id.clone(), feel::Value::from_json(node.value.as_ref()?).to_json()))
+    });
+    Outcome {
+        disposition,
+        decision: (!decisions.is_empty()).then(|| decisions.join(", ")),
+        values: values.collect(),
+        question: record.question.clone(),
+        answer: answer.join(" "),
+        checks,
+    }
+}
+
+/// A judgment as sealed in the log.
+#[derive(Clone, Debug)]
+pub struct Judged {
+    pub sealed: Sealed,
+    pub body: Body,
+    /// The record with its captured text.
+    pub record: Judgment,
+}
+
+impl Judged {
+    pub fn new(sealed: Sealed) -> Result<Self> {
+        if sealed.record.kind != KIND {
+            let (id, kind) = (sealed.id.short(), &sealed.record.kind);
+            return Err(Error::input(format!("{id} is a record of kind {kind}, not a judgment")));
+        }
+        let body = Body::of(&sealed.record)?;
+        let mut record = body.proceedings.record.clone();
+        capture(&mut record, &mut Frozen::new(sealed.record.reads.clone()))?;
+        Ok(Self { sealed, body, record })
+    }
+
+    pub fn to_json(&self) -> Json {
+        let Body { proceedings, outcome, fingerprint, valid, rests_on, .. } = &self.body;
+        json!({
+            "id": self.sealed.id, "kind": KIND, "fingerprint": fingerprint, "case": self.record.case,
+            "disposition": outcome.disposition, "decision": outcome.decision,
+            "values": outcome.values, "answer": outcome.answer, "checks": outcome.checks,
+            "valid": valid, "commit": self.sealed.commit, "recorded": self.sealed.recorded,
+            "author": proceedings.author, "follows": proceedings.follows, "record": self.record,
+            "transcript": proceedings.transcript, "rests_on": rests_on,
+        })
+    }
+}

@@ -1,0 +1,5 @@
+//! How does a question become a sealed record?
+
+pub mod action;
+pub mod judgment;
+pub mod playbook;

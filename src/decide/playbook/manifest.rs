@@ -1,0 +1,231 @@
+//! The sealed record of a run. See `formats/manifest.md`.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value as Json, json};
+
+use super::{
+    Check, Disposition,
+    answer::Explanation,
+    disposition::{Blocker, Resolution},
+    follow::Follows,
+    outside::Replies,
+    proposal::{Claim, Offer},
+    receipt::Receipt,
+};
+use crate::{
+    model::{Error, Found, Hash, Instant, Read, Result, Scope},
+    rules::{Packet, Tag, feel},
+    search,
+    store::Sealed,
+};
+
+pub const KIND: &str = "manifest";
+
+/// The version of the stages. Any change to what they record for the same run needs a new one.
+pub const PIPELINE: &str = "pipeline/1";
+
+/// A decision as sealed in the log, with all that it read.
+#[derive(Clone, Debug)]
+pub struct Manifest {
+    pub(crate) sealed: Sealed,
+    pub(crate) body: Body,
+}
+
+impl Manifest {
+    pub(crate) fn from_sealed(sealed: Sealed) -> Result<Self> {
+        if sealed.record.kind != KIND {
+            let (id, kind) = (sealed.id.short(), &sealed.record.kind);
+            return Err(Error::input(format!("{id} is a record of kind {kind}, not a manifest")));
+        }
+        Ok(Self { body: sealed.record.body()?, sealed })
+    }
+
+    /// Names this event: two runs never share an id.
+    pub fn id(&self) -> Hash {
+        self.sealed.id
+    }
+
+    /// Equal for equal decisions, in any store and at any time.
+    pub fn fingerprint(&self) -> Hash {
+        self.body.fingerprint
+    }
+
+    /// Whether the decision may be released.
+    pub fn disposition(&self) -> Disposition {
+        self.body.outcome.disposition
+    }
+
+    /// The playbook's own word. None if no rule decided, or evidence or the proposal failed.
+    pub fn decision(&self) -> Option<&str> {
+        self.body.outcome.decision.as_deref()
+    }
+
+    /// Values and tool results by name. Numbers and dates are strings; an unknown is null.
+    pub fn values(&self) -> &Map<String, Json> {
+        &self.body.outcome.values
+    }
+
+    /// The answer; or what blocks it, and the next move.
+    pub fn answer(&self) -> &str {
+        &self.body.outcome.answer
+    }
+
+    /// Every condition of release, failures first.
+    pub fn checks(&self) -> &[Check] {
+        &self.body.outcome.checks
+    }
+
+    /// The effects that the caller may now carry out. Empty unless the run was accepted.
+    pub fn effects(&self) -> &[String] {
+        &self.body.outcome.effects
+    }
+
+    /// The id, the name of the playbook, the input and the whole outcome.
+    pub fn to_json(&self) -> Json {
+        let Body { playbook, input, declared, fingerprint, outcome, .. } = &self.body;
+        let head = json!({"id": self.id(), "fingerprint": fingerprint});
+        let tail = json!({
+            "playbook": playbook.name, "input": input, "declared": declared,
+            "valid": self.body.valid, "commit": self.sealed.commit,
+            "recorded": self.sealed.recorded, "follows": self.body.follows,
+            "resolution": self.body.resolution, "proposals": self.body.proposals,
+        });
+        let parts = [head, json!(outcome), tail].into_iter();
+        parts
+            .flat_map(|part| if let Json::Object(fields) = part { fields } else { Map::new() })
+            .collect()
+    }
+}
+
+/// The body of a manifest record. The evidence itself is in the record's reads.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Body {
+    pub scope: Scope,
+    /// The valid time of every read that named none.
+    pub valid: Instant,
+    pub playbook: Embedded,
+    pub input: Json,
+    /// An outside pipeline decided, so there is no playbook to run again.
+    pub declared: bool,
+    pub versions: Versions,
+    pub replies: Replies,
+    /// Each proposal from outside the rules. The outcome is about the last.
+    pub proposals: Vec<Offer>,
+    pub resolution: Option<Resolution>,
+    pub follows: Option<Follows>,
+    pub outcome: Outcome,
+    pub fingerprint: Hash,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Embedded {
+    pub name: String,
+    pub source: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Versions {
+    pub evaluator: String,
+    pub analyser: String,
+    pub scorer: String,
+    pub pipeline: String,
+}
+
+impl Versions {
+    pub fn current() -> Self {
+        Self {
+            evaluator: feel::VERSION.into(),
+            analyser: search::ANALYSER.into(),
+            scorer: search::SCORER.into(),
+            pipeline: PIPELINE.into(),
+        }
+    }
+
+    pub fn ensure_supported(&self) -> Result<()> {
+        let all =
+            |of: &Self| [&of.evaluator, &of.analyser, &of.scorer, &of.pipeline].map(String::clone);
+        match all(self).into_iter().zip(all(&Self::current())).find(|(used, ours)| used != ours) {
+            None => Ok(()),
+            Some((used, ours)) => Err(Error::unsupported(format!("{used} is unsupported"))
+                .with_hint(format!("this release has {ours}; use the release that sealed it"))),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Outcome {
+    pub disposition: Disposition,
+    pub decision: Option<String>,
+    pub question: Option<String>,
+    pub answer: String,
+    /// What stands in the way of release, the governing ones first.
+    pub blockers: Vec<Blocker>,
+    pub checks: Vec<Check>,
+    pub values: Map<String, Json>,
+    /// The values that rest on evidence that did not qualify.
+    pub provisional: Vec<String>,
+    pub effects: Vec<String>,
+    /// The claims behind a decision that is released or awaits review.
+    pub claims: Vec<Claim>,
+    pub packet: Packet,
+    pub explanation: Option<Explanation>,
+    pub receipts: Vec<Receipt>,
+    /// A rerun needed a tool's or a judge's reply that was never recorded.
+    pub unrecorded: bool,
+}
+
+impl Outcome {
+    /// Whether a parameter or a rule rests on wording that has changed.
+    pub fn is_stale(&self) -> bool {
+        self.packet.uncertainty_tags.contains(&Tag::Stale)
+    }
+}
+
+impl Body {
+    /// Refuses a manifest of a later release, before the rest of it is read as one of ours.
+    pub fn ensure_supported(record: &crate::model::Record) -> Result<()> {
+        #[derive(Deserialize)]
+        struct Head {
+            versions: Versions,
+        }
+        record.body::<Head>()?.versions.ensure_supported()
+    }
+
+    /// Whether a model, a person, a proposal file or an outside pipeline had a say.
+    pub fn judged(&self) -> bool {
+        self.declared
+            || !self.proposals.is_empty()
+            || self.resolution.is_some()
+            || self.replies.has_judgment()
+    }
+
+    /// The fingerprint that this body has with these reads.
+    pub fn fingerprint_with(&self, reads: &[Read]) -> Hash {
+        let content = |found: &Found| -> Json {
+            found.passages.iter().map(|passage| json!([passage.address, passage.hash])).collect()
+        };
+        let evidence = reads.iter().filter(|read| read.via.is_empty()).map(|read| {
+            json!({
+                "found": Vec::from_iter(read.found.iter().map(content)),
+                "nearest": read.nearest.as_ref().map(content),
+            })
+        });
+        let outcome = &self.outcome;
+        let checks = outcome.checks.iter().map(|check| json!([check.id, check.status]));
+        let covered = json!({
+            "playbook": {"name": self.playbook.name, "source": self.playbook.source},
+            "input": self.input,
+            "evidence": Vec::from_iter(evidence),
+            "disposition": outcome.disposition,
+            "decision": outcome.decision,
+            "answer": outcome.answer,
+            "values": outcome.values,
+            "effects": outcome.effects,
+            "claims": outcome.claims,
+            "checks": Vec::from_iter(checks),
+            "packet": outcome.packet,
+        });
+        Hash::of_json("fingerprint", &covered)
+    }
+}

@@ -1,0 +1,63 @@
+//! How does a request become a manifest?
+//!
+//! | Stage | File | What it establishes |
+//! |---|---|---|
+//! | 1 | `contract` | The request is within bounds, and so is what is proposed |
+//! | 2 | `decompose` | An order of work, and the arithmetic |
+//! | 3 | `evidence` | What was in force, and whether it qualifies |
+//! | 4 | `tools` | What programs replied |
+//! | 5 | `propose` | What the rules conclude, and what is claimed |
+//! | 6 | `verify` | Which claims hold |
+//! | 7 | `disposition` | Whether the decision may be released |
+//! | 8 | `answer` | What is said |
+//!
+//! The stages are a pure function of playbook, input, evidence and replies. Only `outside` calls a
+//! program or a model or reads a clock, and in a [`rerun`] it has nothing to call.
+
+mod answer;
+mod author;
+mod batch;
+mod builtin;
+mod checkers;
+#[cfg(feature = "llm")]
+pub(super) mod command;
+#[cfg(feature = "llm")]
+mod config;
+mod contract;
+mod declared;
+mod decompose;
+mod disposition;
+mod evidence;
+mod follow;
+pub(super) mod manifest;
+pub(super) mod outside;
+pub(super) mod prompts;
+mod proposal;
+mod propose;
+mod receipt;
+mod run;
+mod state;
+mod support;
+#[cfg(test)]
+mod tests;
+mod tool;
+mod tools;
+mod verify;
+
+pub(crate) use batch::Runs;
+#[cfg(feature = "llm")]
+pub(crate) use config::Config;
+pub use declared::Declaration;
+pub use follow::{Envelope, Ruling};
+pub use manifest::Manifest;
+pub(crate) use manifest::{Body, Outcome};
+pub use proposal::Proposal;
+pub(crate) use proposal::SCHEMA as PROPOSAL_SCHEMA;
+pub use receipt::{Check, Stage, Status};
+pub use run::RunOptions;
+#[cfg(feature = "python")]
+pub(crate) use run::typed_values;
+pub(crate) use run::{rerun, run_unsealed};
+pub use tool::{Tool, ToolCall, ToolError, ToolErrorClass, ToolInfo};
+
+pub use crate::rules::{Disposition, Playbook};

@@ -1,0 +1,273 @@
+//! Takes a request through the stages: live, or again from what a manifest recorded.
+
+use std::sync::Arc;
+
+use serde_json::Value as Json;
+
+use super::{
+    Body, Disposition, Manifest, Playbook, Proposal, Tool, ToolInfo, answer, builtin, contract,
+    decompose,
+    disposition::{self, Facts, Gate, Resolution},
+    manifest::{KIND, Versions},
+    outside::{Outside, ToolReply},
+    proposal::Offer,
+    propose,
+    state::State,
+    verify::{self, Verified},
+};
+use crate::{
+    inquiry::{Evidence, Inquiry},
+    llm::Model,
+    model::{Error, Hash, Instant, Read, Record, Result, Scope},
+    rules::bind,
+};
+
+const MAX_SAMPLES: u32 = 100;
+
+/// The tools and models that a run may use, and who proposes. By default, the rules do it all.
+#[derive(Clone, Default)]
+pub struct RunOptions {
+    pub(crate) tools: Vec<(ToolInfo, Arc<dyn Tool>)>,
+    pub(super) proposer: Proposer,
+    pub(super) judge: Option<Arc<dyn Model>>,
+    pub(super) explainer: Option<Arc<dyn Model>>,
+}
+
+#[derive(Clone, Default)]
+pub(super) enum Proposer {
+    #[default]
+    Rules,
+    HandedIn(Proposal),
+    Model(Arc<dyn Model>, u32),
+}
+
+impl RunOptions {
+    /// No tool but the built-in ones, and no model.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Lets playbooks call this tool by its name.
+    pub fn tool(mut self, tool: impl Tool + 'static) -> Self {
+        self.tools.push((tool.info(), Arc::new(tool)));
+        self
+    }
+
+    /// Checks this proposal, in place of the rules' own.
+    pub fn proposal(self, proposal: Proposal) -> Self {
+        Self { proposer: Proposer::HandedIn(proposal), ..self }
+    }
+
+    /// Has this model propose, `samples` times an attempt. The commonest position is checked.
+    pub fn proposer(self, model: impl Model + 'static, samples: u32) -> Self {
+        Self { proposer: Proposer::Model(Arc::new(model), samples), ..self }
+    }
+
+    /// Has this model judge entailment claims, which otherwise go to a person.
+    pub fn judge(self, model: impl Model + 'static) -> Self {
+        Self { judge: Some(Arc::new(model)), ..self }
+    }
+
+    /// Has this model word the explanation, which is used only if it keeps to the packet.
+    pub fn explainer(self, model: impl Model + 'static) -> Self {
+        Self { explainer: Some(Arc::new(model)), ..self }
+    }
+
+    pub(crate) fn validate(&self) -> Result<()> {
+        if matches!(self.proposer, Proposer::Model(_, samples) if !(1..=MAX_SAMPLES).contains(&samples))
+        {
+            return Err(Error::input(format!("the number of samples must be 1 to {MAX_SAMPLES}")));
+        }
+        for (at, (ToolInfo { name, .. }, _)) in self.tools.iter().enumerate() {
+            if builtin::find(name).is_some()
+                || self.tools[..at].iter().any(|(other, _)| other.name == *name)
+            {
+                return Err(Error::input(format!("there is already a tool named {name}")));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Playbook {
+    /// Decides from what `inquiry` sees, and seals a manifest whatever the disposition.
+    ///
+    /// Fails, sealing nothing, if `input` does not fit the playbook or the store is unavailable.
+    pub fn run(&self, inquiry: Inquiry, input: Json) -> Result<Manifest> {
+        self.run_with(inquiry, input, &RunOptions::new())
+    }
+
+    /// Like [`Self::run`], with tools, models or a proposal.
+    pub fn run_with(
+        &self,
+        mut inquiry: Inquiry,
+        input: Json,
+        options: &RunOptions,
+    ) -> Result<Manifest> {
+        let (scope, input) = (inquiry.scope().clone(), bind(&self.inputs, &input)?);
+        let request =
+            Request { playbook: self, scope: &scope, valid: inquiry.valid(), input: &input };
+        let body = request.live(&mut inquiry, options, Vec::new(), 0)?;
+        Manifest::from_sealed(inquiry.seal(Record::new(KIND, &body))?)
+    }
+}
+
+/// Derives a manifest's decision again from `evidence`, calling no model and no program.
+///
+/// With the playbook and evidence of the original run, the result equals `body`. A call that has no
+/// recorded reply fails, and sets `outcome.unrecorded`. The scope is copied from `body`.
+pub fn rerun(body: &Body, playbook: &Playbook, evidence: &mut dyn Evidence) -> Result<Body> {
+    body.versions.ensure_supported()?;
+    if body.declared {
+        return Err(Error::input("a declared manifest has no playbook to run again"));
+    }
+    // The playbook of a what-if may have dropped an input.
+    let mut input = body.input.as_object().cloned().unwrap_or_default();
+    input.retain(|name, _| playbook.inputs.iter().any(|input| input.name == *name));
+    let input = bind(&playbook.inputs, &input.into())?;
+    let request = Request { playbook, scope: &body.scope, valid: body.valid, input: &input };
+    let mut outside = Outside::recorded(body.replies.clone());
+    let state = request.gather(evidence, &mut outside)?;
+    let judged = judge(&state, body.proposals.last(), body.resolution.as_ref(), &mut outside);
+    let again =
+        request.conclude(state, judged, body.proposals.clone(), body.resolution.clone(), outside);
+    Ok(Body { follows: body.follows, ..again })
+}
+
+/// The values of `body`'s playbook on `evidence`, with the types that a manifest's JSON drops.
+#[cfg(feature = "python")]
+pub fn typed_values(body: &Body, evidence: &mut dyn Evidence) -> Result<crate::rules::feel::Scope> {
+    let playbook = &Playbook::parse(&body.playbook.source)?;
+    let request = Request { playbook, scope: &body.scope, valid: body.valid, input: &body.input };
+    Ok(request.gather(evidence, &mut Outside::recorded(body.replies.clone()))?.scope)
+}
+
+/// A live run on evidence that is in no store, so that there is nowhere to seal it.
+pub fn run_unsealed(
+    playbook: &Playbook,
+    (scope, valid): (&Scope, Instant),
+    input: &Json,
+    evidence: &mut dyn Evidence,
+    options: &RunOptions,
+) -> Result<Body> {
+    let input = &bind(&playbook.inputs, input)?;
+    Request { playbook, scope, valid, input }.live(evidence, options, Vec::new(), 0)
+}
+
+pub(super) struct Request<'a> {
+    pub playbook: &'a Playbook,
+    pub scope: &'a Scope,
+    pub valid: Instant,
+    pub input: &'a Json,
+}
+
+impl<'a> Request<'a> {
+    /// A run that may call out. `tools` are replies it has, and `spent` its failed attempts.
+    pub fn live(
+        &self,
+        evidence: &mut dyn Evidence,
+        options: &RunOptions,
+        tools: Vec<ToolReply>,
+        spent: u32,
+    ) -> Result<Body> {
+        options.validate()?;
+        let mut outside = Outside::live(options, &self.playbook.contract, tools);
+        let state = self.gather(evidence, &mut outside)?;
+        let mut offers = Vec::new();
+        let mut failed = Vec::new();
+        let judged = loop {
+            let revision = spent.saturating_add(offers.len() as u32);
+            let may_ask_again = match &options.proposer {
+                Proposer::HandedIn(proposal) => {
+                    offers.push(Offer::handed_in(proposal.clone(), revision));
+                    false
+                }
+                // No proposal could be released, so none is paid for.
+                Proposer::Model(model, samples) if !state.is_blocked() => {
+                    offers.push(propose::from_model(
+                        &state,
+                        &mut outside,
+                        &**model,
+                        *samples,
+                        revision,
+                        &failed,
+                    ));
+                    true
+                }
+                _ => false,
+            };
+            let (verified, gate) = judge(&state, offers.last(), None, &mut outside);
+            if !may_ask_again || gate.disposition != Disposition::Revise {
+                break (verified, gate);
+            }
+            let repairable = gate
+                .blockers
+                .into_iter()
+                .filter(|blocker| blocker.calls_for == Disposition::Revise);
+            failed = repairable.map(|blocker| blocker.id).collect();
+        };
+        Ok(self.conclude(state, judged, offers, None, outside))
+    }
+
+    /// Stages 1 to 4, and the rules: all that does not depend on who proposes.
+    pub fn gather(&self, evidence: &mut dyn Evidence, outside: &mut Outside) -> Result<State<'a>> {
+        let mut state = State::new(self.playbook, self.input, self.valid);
+        contract::open(&mut state);
+        decompose::work(&mut state, evidence, outside)?;
+        propose::apply_rules(&mut state, evidence)?;
+        Ok(state)
+    }
+
+    fn conclude(
+        &self,
+        state: State,
+        (verified, gate): (Verified, Gate),
+        proposals: Vec<Offer>,
+        resolution: Option<Resolution>,
+        mut outside: Outside,
+    ) -> Body {
+        let reads: Vec<Read> = state.envelope.iter().map(|exhibit| exhibit.read.clone()).collect();
+        let outcome = answer::outcome(state, verified, gate, resolution.as_ref(), &mut outside);
+        let mut body = Body {
+            scope: self.scope.clone(),
+            valid: self.valid,
+            playbook: self.playbook.embedded(),
+            input: self.input.clone(),
+            declared: false,
+            versions: Versions::current(),
+            replies: outside.replies,
+            proposals,
+            resolution,
+            follows: None,
+            outcome,
+            fingerprint: Hash([0; 32]),
+        };
+        body.fingerprint = body.fingerprint_with(&reads);
+        body
+    }
+}
+
+/// Stages 6 and 7, for one attempt. The checks that come back are all of the run's.
+fn judge(
+    state: &State,
+    offer: Option<&Offer>,
+    resolution: Option<&Resolution>,
+    outside: &mut Outside,
+) -> (Verified, Gate) {
+    let mut verified = verify::verify(state, offer, outside);
+    verified.checks.splice(..0, state.checks.iter().cloned());
+    verified.checks.extend(answer::complete(state));
+    let agreement = offer.and_then(|offer| Some((offer.favourite()?.1, offer.samples.len())));
+    let gate = disposition::decide(&Facts {
+        contract: &state.playbook.contract,
+        checks: &verified.checks,
+        tags: &state.packet.uncertainty_tags,
+        decision: state.packet.decision.as_ref().or(verified.proposal.decision.as_ref()),
+        open_points: &verified.proposal.open_points,
+        revision: offer.map(|offer| offer.revision),
+        agreement: agreement.unwrap_or_default(),
+        late: outside.replies.late,
+        resolution,
+    });
+    (verified, gate)
+}

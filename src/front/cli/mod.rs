@@ -1,0 +1,237 @@
+//! How do people and programs ask? Flags come in and text or JSON goes out; no logic lives here.
+
+mod action;
+mod admin;
+mod amend;
+mod audit;
+mod backup;
+mod browse;
+mod completions;
+mod context;
+pub(crate) mod decide;
+mod demo;
+mod diff;
+mod dump;
+mod erase;
+mod get;
+mod judge;
+mod load;
+mod output;
+mod proof;
+mod search;
+mod serve;
+mod style;
+
+use std::{ffi::OsString, panic, process::ExitCode};
+
+use clap::{Parser, Subcommand};
+
+use crate::{
+    front::mcp,
+    model::{Error, Result},
+};
+pub(crate) use context::Context;
+pub(crate) use output::Reply;
+
+const EXIT_CODES: &str = "Exit codes: 0 yes; 1 a negative answer; 2 bad usage or input, nothing \
+    written; 3 the store is damaged or unavailable.";
+
+/// What every paragraph said on every date, and which decisions relied on it.
+#[derive(Parser)]
+#[command(name = "knowable", version, after_help = EXIT_CODES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    context: Context,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Tell the whole story on a small example, and leave a store to explore
+    Demo(demo::Demo),
+    /// Make an empty store
+    Init,
+    /// Load an edition, a file of rows or a plan
+    Load(load::Args),
+    /// Fix one paragraph over the span of the version it replaces
+    Correct(amend::Correct),
+    /// End a paragraph or source, and all beneath it
+    Repeal(amend::Repeal),
+    /// Undo a mistaken commit with a new one
+    Retract(amend::Retract),
+    /// Read a paragraph or source, and all beneath it
+    Get(get::Args),
+    /// Find the passages that best match some words
+    Search(search::Args),
+    /// List the sources, or the outline of one
+    Ls(browse::Ls),
+    /// Show how an address has read over time
+    History(browse::History),
+    /// Show what changed between two dates or states of knowledge
+    Diff(diff::Args),
+    /// List the commits, latest first
+    Log(browse::Log),
+    /// Show a decision, a commit or an address
+    Show(browse::Show),
+    /// Decide by a playbook, and seal the manifest
+    Run(decide::Run),
+    /// Settle a run that escalated, with a reason code
+    Resolve(decide::Resolve),
+    /// Run the proposal stage again, on the evidence that a run pinned
+    Repropose(decide::Repropose),
+    /// Find a playbook's faults, by line
+    Lint(decide::Lint),
+    /// Run a playbook's example cases
+    Test(decide::Test),
+    /// Evaluate a FEEL expression
+    Expr(decide::Expr),
+    /// Weigh a problem's actions, and the information that could be bought first
+    Plan(action::Plan),
+    /// Commit, call tools and act within policy, and seal the trace
+    Act(action::Act),
+    /// Export an action's trace, or list the traces
+    Trace(action::Trace),
+    /// Test whether evidence and commitments really steer an agent
+    Lab(action::Lab),
+    /// Derive a decision again, and show where it differs
+    Replay(proof::Replay),
+    /// Check a decision, a run directory, a checkpoint or a proof
+    Verify(proof::Verify),
+    /// Write a decision as a directory that proves itself, or as W3C PROV
+    Export(proof::Export),
+    /// Run a suite of problems, and score the answers
+    Eval(proof::Eval),
+    /// Make a key for signing
+    Keygen(proof::Keygen),
+    /// Sign the state of the log, for an auditor to keep
+    Checkpoint(proof::SignCheckpoint),
+    /// Prove that a checkpoint includes a record, or extends an older checkpoint
+    Prove(proof::Prove),
+    /// List decisions by playbook, input, disposition or date
+    Decisions(audit::Decisions),
+    /// List the decisions that changes touch, and how each now comes out
+    Impact(Box<audit::Impact>),
+    /// Set what a decision used beside what was knowable then and what is known now
+    Hindsight(audit::Hindsight),
+    /// Reaffirm, supersede or withdraw decisions
+    Close(audit::Close),
+    /// Validate, challenge, seal and review records of judgment
+    #[command(subcommand)]
+    Judge(judge::Command),
+    /// Write passages, manifests and reads as Parquet or JSON Lines, for a warehouse
+    Dump(dump::Args),
+    /// Offer inquiries to an agent, over MCP on standard input and output
+    Mcp(mcp::Args),
+    /// Serve the review pages and the HTTP API
+    Serve(serve::Serve),
+    /// Make, list and revoke the tokens that `serve` accepts
+    #[command(subcommand)]
+    Token(serve::Token),
+    /// Let a reader see what carries these labels
+    Grant(admin::Grant),
+    /// Take labels back from a reader
+    Revoke(admin::Grant),
+    /// Label the whole history of an address and of all beneath it
+    Restrict(admin::Restrict),
+    /// Give a source another name for citations
+    Alias(admin::Alias),
+    /// Remove an address and its history from every file of the store, for good
+    Erase(erase::Erase),
+    /// Put an address under a legal hold, which blocks erasure
+    Hold(erase::Hold),
+    /// Write the log to a file, beside any writers
+    Backup(backup::Backup),
+    /// Make a store from a backup, or bring a replica up to date
+    Restore(backup::Restore),
+    /// Verify the whole store against its log
+    Check,
+    /// Rebuild every derived table and the text index from the log
+    Reindex,
+    /// Print a completion script for a shell
+    Completions(completions::Args),
+}
+
+impl Command {
+    fn run(self, context: &Context) -> Result<Reply> {
+        match self {
+            Self::Demo(args) => args.run(context),
+            Self::Init => admin::init(context),
+            Self::Load(args) => args.run(context),
+            Self::Correct(args) => args.run(context),
+            Self::Repeal(args) => args.run(context),
+            Self::Retract(args) => args.run(context),
+            Self::Get(args) => args.run(context),
+            Self::Search(args) => args.run(context),
+            Self::Ls(args) => args.run(context),
+            Self::History(args) => args.run(context),
+            Self::Diff(args) => args.run(context),
+            Self::Log(args) => args.run(context),
+            Self::Show(args) => args.run(context),
+            Self::Run(args) => args.run(context),
+            Self::Resolve(args) => args.run(context),
+            Self::Repropose(args) => args.run(context),
+            Self::Lint(args) => args.run(context),
+            Self::Test(args) => args.run(context),
+            Self::Expr(args) => args.run(),
+            Self::Plan(args) => args.run(context),
+            Self::Act(args) => args.run(context),
+            Self::Trace(args) => args.run(context),
+            Self::Lab(args) => args.run(context),
+            Self::Replay(args) => args.run(context),
+            Self::Verify(args) => args.run(context),
+            Self::Export(args) => args.run(context),
+            Self::Eval(args) => args.run(),
+            Self::Keygen(args) => args.run(),
+            Self::Checkpoint(args) => args.run(context),
+            Self::Prove(args) => args.run(context),
+            Self::Decisions(args) => args.run(context),
+            Self::Impact(args) => args.run(context),
+            Self::Hindsight(args) => args.run(context),
+            Self::Close(args) => args.run(context),
+            Self::Judge(command) => command.run(context),
+            Self::Dump(args) => args.run(context),
+            Self::Mcp(args) => args.run(context),
+            Self::Serve(args) => args.run(context),
+            Self::Token(args) => args.run(context),
+            Self::Grant(args) => args.grant(context),
+            Self::Revoke(args) => args.revoke(context),
+            Self::Restrict(args) => args.run(context),
+            Self::Alias(args) => args.run(context),
+            Self::Erase(args) => args.run(context),
+            Self::Hold(args) => args.run(context),
+            Self::Backup(args) => args.run(context),
+            Self::Restore(args) => args.run(context),
+            Self::Check => admin::check(context),
+            Self::Reindex => admin::reindex(context),
+            Self::Completions(args) => args.run(),
+        }
+    }
+}
+
+/// Runs the command line of this process.
+pub fn main() -> ExitCode {
+    run(std::env::args_os(), Vec::new()).into()
+}
+
+/// Runs `args`, whose first is the program's name, and gives the exit code. `launcher` starts
+/// another `knowable`; it is empty if this process's own executable does.
+pub(crate) fn run(args: impl IntoIterator<Item = OsString>, launcher: Vec<OsString>) -> u8 {
+    let Cli { command, context } = Cli::parse_from(args);
+    let context = Context { launcher, ..context };
+    // Libraries panic on some damaged files, and their callers turn that into an error.
+    if std::env::var_os("RUST_BACKTRACE").is_none() {
+        panic::set_hook(Box::new(|_| {}));
+    }
+    output::finish(guarded(|| command.run(&context)), context.json)
+}
+
+/// Turns a panic in `work` into an error.
+pub(crate) fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    panic::catch_unwind(panic::AssertUnwindSafe(work)).unwrap_or_else(|cause| {
+        let said = cause.downcast_ref::<String>().map(String::as_str);
+        let said = said.or(cause.downcast_ref::<&str>().copied()).unwrap_or("no message");
+        Err(Error::unavailable(format!("an internal fault stopped the command: {said}"))
+            .with_hint("run `knowable check`; set RUST_BACKTRACE=1 to see where"))
+    })
+}

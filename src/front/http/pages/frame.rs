@@ -1,0 +1,117 @@
+//! What surrounds every page, and the pages that need no store.
+
+use maud::{DOCTYPE, Markup, html};
+
+use super::parts::{carried, proof};
+use crate::{
+    audit::word,
+    front::http::{
+        call::{App, Call},
+        http::{self, Answer, Head, Refusal, Response},
+    },
+};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Section {
+    Standards,
+    Decisions,
+    Impact,
+    None,
+}
+
+pub fn asset(_: &App, head: &Head, _: &[u8]) -> Answer {
+    let (media_type, text) = match head.path.as_str() {
+        "/assets/review.css" => ("text/css; charset=utf-8", include_str!("review.css")),
+        "/assets/review.js" => ("text/javascript; charset=utf-8", include_str!("review.js")),
+        "/assets/icon.svg" => ("image/svg+xml", include_str!("icon.svg")),
+        _ => return Err(Refusal::new(404, "there is nothing at this path")),
+    };
+    Ok(Response::new(media_type, text))
+}
+
+fn document(title: &str, tools: Markup, main: Markup) -> Response {
+    let markup = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                title { (title) " · Knowable" }
+                link rel="icon" href="/assets/icon.svg";
+                link rel="stylesheet" href="/assets/review.css";
+                script defer src="/assets/review.js" {}
+            }
+            body {
+                a.skip href="#main" { "Skip to the content" }
+                header.top {
+                    a.brand href="/" { img src="/assets/icon.svg" alt=""; "Knowable" }
+                    (tools)
+                }
+                main #main tabindex="-1" { (main) }
+            }
+        }
+    };
+    Response::new("text/html; charset=utf-8", markup.into_string())
+}
+
+pub fn page(call: &Call, section: Section, title: &str, main: Markup) -> Response {
+    let sections = [
+        (Section::Standards, "Standards", "/", "s"),
+        (Section::Decisions, "Decisions", "/decisions", "d"),
+        (Section::Impact, "Impact", "/impact?open=true", "i"),
+    ];
+    let tools = html! {
+        nav aria-label="Sections" {
+            @for (own, name, path, key) in sections {
+                a href=(path) data-go=(key) title={ "Press g, then " (key) }
+                    aria-current=[(own == section).then_some("page")] { (name) }
+            }
+        }
+        form role="search" action="/search" {
+            input #q type="search" name="q" value=[call.query.get("q")]
+                aria-label="Search, or go to a citation" placeholder="Search, or go to a citation";
+            kbd aria-hidden="true" { "/" }
+            (carried(call))
+        }
+        form.who method="post" action="/signout" {
+            span { (call.token.holder()) small { (word(call.token.role)) } }
+            (proof(call))
+            button.quiet { "Sign out" }
+        }
+    };
+    document(title, tools, main)
+}
+
+fn told(Refusal { status, error }: &Refusal) -> Markup {
+    html! {
+        section.card.narrow role="alert" {
+            h1 { @if *status == 400 { "That did not work" } @else { (http::reason(*status)) } }
+            p { (error) }
+            @if let Some(hint) = error.hint() { p.muted { (hint) } }
+            a.button href="/" data-back { "Go back" }
+        }
+    }
+}
+
+pub fn refused(call: &Call, refusal: &Refusal) -> Response {
+    page(call, Section::None, http::reason(refusal.status), told(refusal)).status(refusal.status)
+}
+
+/// For someone not yet known to be signed in.
+pub fn bare_refusal(refusal: &Refusal) -> Response {
+    document(http::reason(refusal.status), html! {}, told(refusal)).status(refusal.status)
+}
+
+pub fn sign_in(next: &str, fault: Option<&str>) -> Response {
+    let main = html! {
+        form.card.narrow.stack method="post" action="/signin" {
+            h1 { "Sign in" }
+            @if let Some(fault) = fault { p.banner.bad role="alert" { (fault) } }
+            label { "Token" input type="password" name="token" required autofocus; }
+            input type="hidden" name="next" value=(next.trim_end_matches('?'));
+            button.primary { "Sign in" }
+            p.muted { "The store's owner makes one with " code { "knowable token create" } "." }
+        }
+    };
+    document("Sign in", html! {}, main).status(401).header("WWW-Authenticate", "Bearer")
+}

@@ -1,0 +1,241 @@
+//! A paragraph on both time axes, with the decisions that read it.
+
+use std::collections::BTreeSet;
+
+use maud::{Markup, html};
+
+use super::{
+    frame::{Section, page},
+    parts::{self, read_url, url},
+    reader,
+};
+use crate::{
+    audit::{Decision, Impact},
+    front::http::{call::Call, http::Answer},
+    model::{Address, Hash, Instant, Passage, Result, Scope, Span},
+    shapes::{Miss, body, count, excerpt},
+    store::{AsOf, Diff, Period, View},
+};
+
+/// The latest this many are drawn.
+const MAX_STATES: usize = 12;
+const MAX_DECISIONS: usize = 200;
+const COLOURS: usize = 6;
+const LEFT: f64 = 104.0;
+const WIDTH: f64 = 1000.0;
+const BAND: f64 = 72.0;
+const TOP: f64 = 22.0;
+/// Labels closer together than this would overlap.
+const LABEL_WIDTH: f64 = 72.0;
+
+/// How the address read along valid time, from one publication until the next.
+struct State {
+    published: Instant,
+    periods: Vec<Period>,
+}
+
+/// A decision, and the valid time at which it read the address.
+struct Reading {
+    decision: Decision,
+    valid: Instant,
+    /// The latest publication about the address that its view held.
+    knew: Instant,
+    /// Whether a change to the address touches it, and nobody has closed it.
+    open: bool,
+}
+
+fn same(one: &[Passage], other: &[Passage]) -> bool {
+    let alike = |(a, b): (&Passage, &Passage)| a.address == b.address && a.says_the_same(b);
+    one.len() == other.len() && one.iter().zip(other).all(alike)
+}
+
+/// The states, and whether earlier ones are left out.
+fn states(call: &Call, view: &View, address: &Address) -> Result<(Vec<State>, bool)> {
+    let times = BTreeSet::from_iter(view.publications(address)?.into_iter().map(|(at, _)| at));
+    let mut states = Vec::new();
+    for &published in times.iter().skip(times.len().saturating_sub(MAX_STATES)) {
+        let then = call.view_at(AsOf::pin(view.pin().clone()).known(published))?;
+        states.push(State { published, periods: then.periods(address)? });
+    }
+    Ok((states, times.len() > MAX_STATES))
+}
+
+fn readings(view: &View, address: &Address) -> Result<Vec<Reading>> {
+    let open = view.impact(Impact::from(address).open())?;
+    let open = BTreeSet::<Hash>::from_iter(open.iter().map(|it| it.id));
+    let (mut found, stated) = (Vec::new(), view.publications(address)?);
+    for position in view.readers_of(address)?.iter().rev() {
+        let decision = view.record_at(position)?.map(Decision::new).transpose()?.flatten();
+        let Some(decision) = decision else { continue };
+        let read = decision.sealed.record.reads.iter().find(|read| {
+            read.found.iter().any(|found| found.address == *address)
+                || read.passages().any(|passage| passage.address == *address)
+        });
+        if let Some(valid) = read.map(|read| read.valid) {
+            let Scope { pin, known, .. } = &decision.scope;
+            let held = stated.iter().filter(|(at, commit)| at <= known && *commit <= pin.commit);
+            let knew = held.map(|(at, _)| *at).max().unwrap_or(Instant::MIN);
+            found.push(Reading { open: open.contains(&decision.sealed.id), decision, valid, knew });
+        }
+        if found.len() > MAX_DECISIONS {
+            break;
+        }
+    }
+    Ok(found)
+}
+
+/// Where `at` lies among `marks`, counting in steps. Equal steps keep a day beside a decade legible.
+fn steps(marks: &[Instant], end: Instant, at: Instant) -> f64 {
+    let Some(index) = marks.iter().rposition(|mark| *mark <= at) else { return 0.0 };
+    let (from, to) = (marks[index].micros(), marks.get(index + 1).unwrap_or(&end).micros());
+    let part = (at.micros() - from) as f64 / (to - from).max(1) as f64;
+    index as f64 + 0.3_f64.mul_add(part.min(1.0), 0.6)
+}
+
+fn chart(address: &Address, states: &[State], readings: &[Reading]) -> Markup {
+    let periods = || states.iter().flat_map(|state| &state.periods);
+    let dates = Vec::from_iter(BTreeSet::from_iter(periods().map(|period| period.span.from)));
+    let published = Vec::from_iter(states.iter().map(|state| state.published));
+    // The last step ends at the latest decision, not now, so that no dot drifts with the clock.
+    let last = readings.iter().map(|reading| reading.valid).fold(Instant::MIN, Instant::max);
+    let step = (WIDTH - LEFT) / dates.len().max(1) as f64;
+    let x = |at: Option<Instant>| {
+        at.map_or(WIDTH, |at| LEFT + step * dates.partition_point(|date| *date < at) as f64)
+    };
+    let floor = TOP + BAND * states.len() as f64;
+    let mut wordings: Vec<&[Passage]> = Vec::new();
+    for period in periods().filter(|period| !period.passages.is_empty()) {
+        if !wordings.iter().any(|known| same(known, &period.passages)) {
+            wordings.push(&period.passages);
+        }
+    }
+    let every = (LABEL_WIDTH / step).ceil() as usize;
+    html! {
+        svg.chart viewBox={ "0 0 " (WIDTH) " " (floor + 44.0) } role="group" aria-label="Versions on both time axes" {
+            text.axis x="0" y="12" { "As known from ↑" }
+            text.axis x=(WIDTH) y=(floor + 38.0) text-anchor="end" { "In force from →" }
+            @for (row, state) in states.iter().enumerate() {
+                @let y = floor - BAND * (row + 1) as f64;
+                text x=(LEFT - 12.0) y=(y + BAND - 3.0) text-anchor="end" { (state.published.date()) }
+                @for Period { span, passages, editions } in &state.periods {
+                    @if let Some(index) = wordings.iter().position(|known| same(known, passages)) {
+                        @let (left, width) = (x(Some(span.from)), x(span.end()) - x(Some(span.from)));
+                        @let (valid, known) = (span.from.brief(), state.published.to_string());
+                        @let name = format!("Wording {} {}", index + 1, editions.last().map(|it| format!("· {it}")).unwrap_or_default());
+                        a href=(url("/read", [("address", address.as_str()), ("valid", &valid), ("known", &known)])) {
+                            title { (name) ", in force " (span) ", as known on " (state.published.date()) }
+                            rect class={ "wording-" (index % COLOURS) } x=(left) y=(y) width=(width) height=(BAND) rx="6" {}
+                            @if width > 60.0 {
+                                @let fits = (width / 13.0) as usize;
+                                text.name x=(left + 12.0) y=(y + 28.0) { (excerpt(&name, fits)) }
+                                text x=(left + 12.0) y=(y + 48.0) { (excerpt(&passages.iter().take(3).map(body).collect::<Vec<_>>().join(" "), fits)) }
+                            }
+                        }
+                    }
+                }
+            }
+            @for date in dates.iter().step_by(every.max(1)) {
+                text x=(x(Some(*date))) y=(floor + 18.0) { (date.date()) }
+            }
+            @for Reading { decision, valid, knew, open } in readings {
+                @let known = published.iter().rposition(|at| at <= knew).unwrap_or(0);
+                a href={ "/decisions/" (decision.sealed.id) } {
+                    title { (decision.name) " " (decision.sealed.id.short()) ", about " (valid.date()) }
+                    circle class=(if *open { "open" } else { "settled" }) r="7"
+                        cx=((LEFT + step * steps(&dates, last, *valid)).round())
+                        cy=(floor - BAND * (known as f64 + 0.5)) {}
+                }
+            }
+        }
+    }
+}
+
+fn compare_url(address: &Address, pairs: &[(&str, &str)]) -> String {
+    url("/compare", [("address", address.as_str())].iter().chain(pairs).copied())
+}
+
+/// What each publication changed, latest first.
+fn timeline(address: &Address, states: &[State]) -> Markup {
+    let at = |state: Option<&State>, valid| {
+        let period = state?.periods.iter().find(|period| period.span.contains(valid))?;
+        Some(period.passages.clone())
+    };
+    let mut entries: Vec<(Instant, Span, &str, Diff)> = Vec::new();
+    for (index, state) in states.iter().enumerate() {
+        let earlier = index.checked_sub(1).map(|index| &states[index]);
+        for Period { span, passages, .. } in &state.periods {
+            let (before, prior) = (at(earlier, span.from), at(Some(state), span.from.previous()));
+            let starts = |it: &State| it.periods.iter().any(|period| period.span.from == span.from);
+            let (kind, old) = match (before, prior) {
+                (Some(before), _) if same(&before, passages) => continue,
+                (Some(before), _) if earlier.is_some_and(starts) => ("Correction", before),
+                (_, Some(prior)) if passages.is_empty() => ("End", prior),
+                (_, Some(prior)) => ("Amendment", prior),
+                (_, None) => ("First version", Vec::new()),
+            };
+            entries.push((state.published, *span, kind, Diff::between(&old, passages)));
+        }
+    }
+    html! { ol.timeline { @for (published, span, kind, diff) in entries.iter().rev() {
+        @let (valid, known) = (span.from.brief(), published.to_string());
+        @let size = diff.added.len() + diff.removed.len() + diff.changed.len() + diff.moved.len();
+        li {
+            h3 { (kind) ", published " (published.date()) }
+            p.muted {
+                "From " (valid) " · "
+                a href=(url("/read", [("address", address.as_str()), ("valid", &valid), ("known", &known)])) { "Read it" } " · "
+                a href=(compare_url(address, &[("from", &valid), ("from_known", &known)])) { "Compare with today's" }
+            }
+            @if size <= 3 { (parts::changes(diff)) } @else {
+                details { summary { (count(size, "paragraph")) } (parts::changes(diff)) }
+            }
+        }
+    } } }
+}
+
+pub fn show(call: &Call) -> Answer {
+    let (view, citation) = (call.view()?, call.query.need("address")?);
+    let Some(address) = view.resolve(citation, view.valid())?.single(citation)? else {
+        let main = reader::miss(call, &view, citation, &Miss::new(&view, citation)?);
+        return Ok(page(call, Section::Standards, citation, main).status(404));
+    };
+    let ((states, cut), mut readings) =
+        (states(call, &view, &address)?, readings(&view, &address)?);
+    let more = readings.len() > MAX_DECISIONS;
+    readings.truncate(MAX_DECISIONS);
+    let main = html! {
+        header.title {
+            nav.crumbs { a href="/" { "Standards" } a href=(read_url(call, address.as_str())) { (address) } }
+            h1 { "History of " (address) }
+            div.actions {
+                a.button href=(compare_url(&address, &[])) { "Compare" }
+                a.button.primary href=(url("/impact", [("address", address.as_str())])) { "Impact" }
+            }
+        }
+        section.card {
+            (chart(&address, &states, &readings))
+            p.legend {
+                span.key.open {} "Decision that a change touches, still open"
+                span.key.settled {} "Other decision"
+                span.muted { "A decision sits in the row of the latest publication loaded when it read. Steps are not to scale." }
+            }
+            @if cut { p.muted { "Only the last " (MAX_STATES) " publications are shown." } }
+        }
+        div.halves {
+            section.card { h2 { "Publications" } (timeline(&address, &states)) }
+            section.card.flush {
+                h2 { "Decisions that read it" }
+                table { tbody { @for Reading { decision, valid, open, .. } in &readings {
+                    tr data-item tabindex="-1" {
+                        td { (parts::decision_link(&decision.sealed.id)) br; (decision.name) }
+                        td { (parts::verdict(&decision.verdict)) br; span.muted { "About " (valid.date()) } }
+                        td { @if *open { (parts::badge("bad", "Open")) } }
+                    }
+                } } }
+                @if readings.is_empty() { p.empty { "None." } }
+                @if more { p.empty { "Only the latest " (MAX_DECISIONS) " are shown." } }
+            }
+        }
+    };
+    Ok(page(call, Section::Standards, &format!("History of {address}"), main))
+}

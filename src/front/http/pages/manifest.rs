@@ -1,0 +1,145 @@
+//! A manifest: what is wrong or open first, then the answer, the stages and the evidence.
+
+use maud::{Markup, html};
+
+use super::{
+    decisions::evidence,
+    parts::{self, badge, may_review, plain, proof},
+};
+use crate::{
+    audit::word,
+    decide::playbook::{Disposition, Manifest, Playbook, Status},
+    front::http::{
+        api::writes::Resolve,
+        call::Call,
+        http::{Answer, Response},
+    },
+    model::Result,
+    shapes::count,
+    store::View,
+};
+
+fn status(status: Status) -> Markup {
+    let tone = match status {
+        Status::Passed => "good",
+        Status::Failed => "bad",
+        Status::Referred | Status::NotRun => "warn",
+    };
+    badge(tone, plain(status))
+}
+
+fn attention(manifest: &Manifest) -> Markup {
+    let outcome = &manifest.body.outcome;
+    let failed = Vec::from_iter(outcome.checks.iter().filter(|check| !check.passed));
+    let unchecked =
+        outcome.blockers.iter().filter(|it| failed.iter().all(|check| check.id != it.id));
+    let (unchecked, tags) = (Vec::from_iter(unchecked), &outcome.packet.uncertainty_tags);
+    html! { @if failed.len() + unchecked.len() + tags.len() > 0 {
+        section.card.flagged #attention {
+            h2 { "Failures and open questions" }
+            @for check in failed { article.change {
+                h3 { (check.id) " " (status(check.status)) }
+                p { (check.detail) }
+                @if let Some(next) = &check.next { p.muted { "Next: " (next) } }
+            } }
+            @for it in unchecked { article.change {
+                h3 { (it.id) " " (parts::disposition(it.calls_for)) }
+                p { (it.proposition) }
+                p.muted { "Next: " (it.next) }
+            } }
+            @if !tags.is_empty() { p { "Uncertainty: " @for tag in tags { (badge("warn", tag.name())) " " } } }
+        }
+    } }
+}
+
+fn stages(manifest: &Manifest) -> Markup {
+    let receipts = &manifest.body.outcome.receipts;
+    let mut sorted = Vec::from_iter(receipts);
+    sorted.sort_by_key(|receipt| receipt.stage);
+    // Once a rule has decided, work that never ran was not needed, such as the rules after it.
+    let counts = |it: &Status| *it != Status::NotRun || manifest.decision().is_none();
+    html! { @if !receipts.is_empty() { section.card {
+        h2 { "Stages and receipts" }
+        @for stage in sorted.chunk_by(|one, other| one.stage == other.stage) {
+            @let worst = stage.iter().map(|receipt| receipt.result).filter(counts).min().unwrap_or(Status::Passed);
+            details.stage open[worst != Status::Passed] {
+                summary { b { (plain(stage[0].stage)) } span.muted { (count(stage.len(), "receipt")) } (status(worst)) }
+                @for receipt in stage { div.receipt {
+                    p { code { (receipt.id) } " " (receipt.assertion) }
+                    @if let Some(reason) = &receipt.reason { p { (status(receipt.result)) " " (reason) } }
+                    p.provenance {
+                        span { "By " (receipt.transformation) }
+                        @if !receipt.inputs.is_empty() { span { "From " (receipt.inputs.join(", ")) } }
+                        @for flag in &receipt.flags { (badge("plain", flag)) }
+                    }
+                } }
+            }
+        }
+    } } }
+}
+
+fn ruling_form(call: &Call, manifest: &Manifest) -> Result<Markup> {
+    let codes = Playbook::parse(&manifest.body.playbook.source)?.contract.reason_codes.clone();
+    Ok(
+        html! { form.card.filters method="post" action={ "/decisions/" (manifest.id()) "/resolution" } {
+            (proof(call))
+            label { "Ruling" select name="accept" { option value="true" { "Release it" } option value="false" { "Refuse it" } } }
+            label { "Reason code"
+                @if codes.is_empty() { input name="reason" required; }
+                @else { select name="reason" { @for code in &codes { option { (code) } } } }
+            }
+            label.wide { "Note" input name="note"; }
+            button.primary { "Resolve" }
+        } },
+    )
+}
+
+pub fn body(call: &Call, view: &View, manifest: &Manifest) -> Result<Markup> {
+    let (body, outcome) = (&manifest.body, &manifest.body.outcome);
+    let mut later = view.linking(&manifest.id())?;
+    later.retain(|it| it.record.kind == "manifest");
+    let resolved = later.iter().any(|it| !it.record.body["resolution"].is_null());
+    let waits = outcome.disposition == Disposition::Escalate && !body.declared && !resolved;
+    let passed = Vec::from_iter(outcome.checks.iter().filter(|check| check.passed));
+    Ok(html! {
+        (attention(manifest))
+        @if waits && may_review(call) { (ruling_form(call, manifest)?) }
+        @if body.declared {
+            p.banner.warn { strong { "Declared. " } "An outside pipeline decided, and the outcome rests on its word." }
+        }
+        div.halves {
+            div {
+                section.card {
+                    h2 { (outcome.question.as_deref().unwrap_or("The answer")) }
+                    p.text { (outcome.answer) }
+                    @if let Some(it) = &body.resolution {
+                        p { "Resolved by " (it.by.as_deref().unwrap_or("the owner")) ": " code { (it.reason_code) } " " (word(&it.note)) }
+                    }
+                    @for id in &manifest.sealed.record.links { p.muted { "It follows " (parts::decision_link(id)) "." } }
+                    @for it in &later { p.muted { "It is followed by " (parts::decision_link(&it.id)) "." } }
+                    h3 { "Input, about " (body.valid.date()) }
+                    (parts::fields(body.input.as_object().into_iter().flatten()))
+                    @if !outcome.values.is_empty() { h3 { "Values" } (parts::fields(&outcome.values)) }
+                    @if !outcome.provisional.is_empty() { p.muted { "Provisional: " (outcome.provisional.join(", ")) } }
+                }
+                (stages(manifest))
+                section.card {
+                    h2 { "The record" }
+                    details { summary { (count(passed.len(), "check")) " passed" }
+                        @for check in passed { p.receipt { code { (check.id) } " " (check.detail) } }
+                    }
+                    @if !body.declared { details { summary { "The playbook" } pre { (body.playbook.source) } } }
+                    dl.fields { dt { "Id" } dd { code { (manifest.id()) } } dt { "Fingerprint" } dd { code { (body.fingerprint) } } }
+                }
+            }
+            div { (evidence(&manifest.sealed.record.reads, body.scope.pin.commit)) }
+        }
+    })
+}
+
+pub fn resolve(call: &Call) -> Answer {
+    let form = call.form();
+    let (accept, reason) = (form.flag("accept")?, form.need("reason")?.into());
+    let manifest = Resolve { accept, reason, note: form.text("note") }.seal(call)?;
+    Ok(Response::redirect(&format!("/decisions/{}", manifest.id())))
+}

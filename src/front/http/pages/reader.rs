@@ -1,0 +1,319 @@
+//! The standards: listed, read, searched and compared, on any date and as known on any other.
+
+use std::collections::HashMap;
+
+use maud::{Markup, html};
+
+use super::{
+    frame::{Section, page},
+    parts::{self, again, date_field, history_url, pager, read_url, times, url},
+};
+use crate::{
+    audit::Impact,
+    front::http::{call::Call, http::Answer},
+    model::{Address, Passage, Result},
+    search::snippet,
+    shapes::{Got, Miss, body, count, excerpt},
+    store::{AsOf, Diff, Resolution, View},
+};
+
+const PER_PAGE: usize = 200;
+const HITS: usize = 30;
+const MAX_NUMBER_BYTES: usize = 12;
+const MAX_INDENT: usize = 6;
+/// Stand around a match in a snippet, until it is escaped. Unicode keeps them for such use.
+const MARK: char = '\u{fdd0}';
+
+/// Both pickers, and a banner if the page shows anything but today.
+fn when(call: &Call, view: &View) -> Markup {
+    let (query, path) = (&call.query, call.head.path.as_str());
+    let today = again(call, path, &["valid", "known", "recorded", "at_commit", "offset"], &[]);
+    let sides = times(call).filter_map(|(name, value)| match name {
+        "valid" => Some(("from", value)),
+        "known" => Some(("from_known", value)),
+        "at_commit" => Some(("from_commit", value)),
+        _ => None,
+    });
+    let compare =
+        query.get("address").map(|it| url("/compare", [("address", it)].into_iter().chain(sides)));
+    html! {
+        form.filters action=(path) {
+            @for (name, value) in &query.0 {
+                @if !["valid", "known", "offset"].contains(&name.as_str()) {
+                    input type="hidden" name=(name) value=(value);
+                }
+            }
+            (date_field(call, "valid", "In force on"))
+            (date_field(call, "known", "As known on"))
+            button { "Show" }
+            span.currency { "Evidence up to commit " (view.pin().commit) }
+        }
+        @if times(call).next().is_some() {
+            p.banner.warn role="status" {
+                strong { "This is not today's view. " }
+                "It shows what is in force on " (view.valid().date())
+                ", as known on " (view.scope().known.date())
+                @if query.get("at_commit").or(query.get("recorded")).is_some() {
+                    " and as recorded by commit " (view.pin().commit)
+                }
+                ". " a href=(today) { "Show today's" }
+                @if let Some(compare) = compare { " · " a href=(compare) { "Compare with today's" } }
+            }
+        }
+    }
+}
+
+pub fn sources(call: &Call) -> Answer {
+    let view = call.view()?;
+    let mut sources = view.sources(view.valid())?;
+    sources.sort_by_key(|source| (source.editions.is_empty(), source.passages <= 1));
+    let shown = call.page(sources.len(), PER_PAGE)?;
+    let main = html! {
+        header.title { h1 { "Standards" } p.muted { (count(sources.len(), "source")) } }
+        (when(call, &view))
+        @if sources.is_empty() {
+            p.card.empty { "There is nothing to read yet. " code { "knowable load" } " adds a source." }
+        } @else {
+            div.card.flush { table {
+                thead { tr { th { "Source" } th.number { "Passages in force" } th { "Editions" } } }
+                tbody { @for source in &sources[shown.clone()] {
+                    tr data-item tabindex="-1" {
+                        td { a.strong href=(read_url(call, &source.source)) { (source.source) } }
+                        td.number { (source.passages) }
+                        td { @for it in &source.editions {
+                            @let (valid, commit) = (it.effective, it.commit);
+                            a.chip href=(parts::version_url(&Address::join(&source.source, ""), valid, commit))
+                                title={ "Effective " (valid.date()) ", published " (it.published.date()) } {
+                                (it.edition.clone().unwrap_or(valid.date()))
+                            }
+                        } }
+                    }
+                } }
+            } }
+        }
+        (pager(call, &shown, sources.len(), PER_PAGE))
+    };
+    Ok(page(call, Section::Standards, "Standards", main))
+}
+
+pub fn miss(call: &Call, view: &View, citation: &str, miss: &Miss) -> Markup {
+    html! {
+        section.card.empty {
+            @if let Some((address, commit)) = &miss.erased {
+                h2 { (address) " was erased in commit " (commit) }
+            } @else {
+                h2 { "Nothing is in force at " (citation) " on " (view.valid().date()) }
+            }
+            @for (address, passage) in &miss.nearest {
+                @let valid = passage.valid_from.brief();
+                @let pairs = [("address", address.as_str()), ("valid", valid.as_str())];
+                p { a href=(again(call, "/read", &["address", "valid", "offset"], &pairs)) {
+                    "Read the version in force " (passage.span())
+                } }
+            }
+            @for address in &miss.suggestions {
+                p { "Did you mean " a href=(read_url(call, address.as_str())) { (address) } "?" }
+            }
+        }
+    }
+}
+
+/// The paragraph's id, unless it is only the slug of the heading shown beside it.
+fn number(address: &Address) -> Option<&str> {
+    let is_slug = |id: &str| {
+        id.len() > MAX_NUMBER_BYTES
+            && id.starts_with(char::is_lowercase)
+            && !id.contains(['.', '(', '_'])
+    };
+    address.paragraph().filter(|id| !is_slug(id))
+}
+
+/// The passages above `address`, outermost first.
+fn ancestors(view: &View, address: &Address) -> Result<Vec<Address>> {
+    let mut above = Vec::new();
+    let mut at = view.own(address, view.valid())?;
+    while let Some(parent) = at.and_then(|passage| passage.parent) {
+        let parent = Address::join(address.source(), &parent);
+        at = if above.contains(&parent) { None } else { view.own(&parent, view.valid())? };
+        above.extend(at.is_some().then_some(parent));
+    }
+    above.extend(address.paragraph().map(|_| Address::join(address.source(), "")));
+    above.reverse();
+    Ok(above)
+}
+
+/// The top level, opened along the way to `address` and one level beneath it.
+fn outline(call: &Call, view: &View, address: &Address, above: &[Address]) -> Result<Markup> {
+    let all = view.outline(&Address::join(address.source(), ""), view.valid())?;
+    let open_to = if all.len() <= PER_PAGE / 4 { MAX_INDENT } else { 0 };
+    let (mut trail, mut entries) = (Vec::<&Address>::new(), Vec::new());
+    for (depth, version) in &all {
+        trail.truncate(*depth);
+        let open = trail.last().is_none_or(|it| *it == address || above.contains(it));
+        if open || *depth <= open_to {
+            entries.push((*depth.min(&MAX_INDENT), view.passage(version)?));
+        }
+        trail.push(&version.address);
+    }
+    Ok(html! {
+        nav.outline aria-label="Outline" {
+            h2 { a href=(read_url(call, address.source())) { (address.source()) } }
+            @for (depth, passage) in &entries {
+                a class={ "depth-" (depth) } href=(read_url(call, passage.address.as_str()))
+                    aria-current=[(passage.address == *address).then_some("true")] {
+                    @if let Some(number) = number(&passage.address) { b { (number) } " " }
+                    (excerpt(body(passage).lines().next().unwrap_or_default(), 60))
+                }
+            }
+        }
+    })
+}
+
+fn paragraphs(call: &Call, passages: &[Passage], shown: std::ops::Range<usize>) -> Markup {
+    let mut depths = HashMap::new();
+    for passage in passages {
+        let above = passage.parent.as_deref().and_then(|parent| depths.get(parent));
+        depths.insert(passage.address.key(), above.map_or(0, |depth| depth + 1));
+    }
+    let stamp = |it: &Passage| (it.span(), it.commit, it.edition.clone(), it.labels.clone());
+    let shown = &passages[shown];
+    html! {
+        @for (at, passage) in shown.iter().enumerate() {
+            @let address = &passage.address;
+            @if at == 0 || stamp(&shown[at - 1]) != stamp(passage) { (parts::provenance(passage)) }
+            article class={ "paragraph depth-" (depths[address.key()].min(MAX_INDENT)) } data-item tabindex="-1" {
+                a.number href=(read_url(call, address.as_str())) { (number(address).unwrap_or("§")) }
+                div {
+                    (parts::content(passage))
+                    @for basis in &passage.derived_from {
+                        p.muted { "Read from " a href=(read_url(call, basis.address.as_str())) { (basis.address) } }
+                    }
+                }
+                a.aside href=(history_url(address)) aria-label={ "History of " (address) } { "History" }
+            }
+        }
+    }
+}
+
+pub fn read(call: &Call) -> Answer {
+    let (view, citation) = (call.view()?, call.query.need("address")?);
+    let (passages, stale) = match Got::new(&view, citation)? {
+        Got::Passages(passages, stale) => (passages, stale),
+        Got::Nothing(it) => {
+            let main = html! {
+                header.title { h1 { (citation) } }
+                (when(call, &view)) (miss(call, &view, citation, &it))
+            };
+            return Ok(page(call, Section::Standards, citation, main).status(404));
+        }
+    };
+    let (address, shown) = (view.locate(citation)?, call.page(passages.len(), PER_PAGE)?);
+    let above = ancestors(&view, &address)?;
+    let waiting = call.view_at(AsOf::now())?.impact(Impact::from(&address).open())?.len();
+    let impact = url("/impact", [("address", address.as_str()), ("open", "true")]);
+    let main = html! {
+        div.split {
+            div {
+                header.title {
+                    nav.crumbs aria-label="Above" {
+                        a href=(url("/", times(call))) { "Standards" }
+                        @for it in &above {
+                            a href=(read_url(call, it.as_str())) { (it.paragraph().unwrap_or(it.source())) }
+                        }
+                    }
+                    h1 { (address) }
+                    div.actions {
+                        a.button href=(history_url(&address)) { "History" }
+                        a.button href=(url("/compare", [("address", address.as_str())])) { "Compare" }
+                    }
+                }
+                (when(call, &view))
+                @if waiting > 0 {
+                    p.banner.info { "Changes here touch "
+                        a href=(impact) { (count(waiting, "open decision")) } "." }
+                }
+                @for it in &stale {
+                    p.banner.bad { strong { "Stale. " } "This was read from wording of "
+                        a href=(history_url(it)) { (it) } " that is not in force." }
+                }
+                section.card.document { (paragraphs(call, &passages, shown.clone())) }
+                (pager(call, &shown, passages.len(), PER_PAGE))
+            }
+            (outline(call, &view, &address, &above)?)
+        }
+    };
+    Ok(page(call, Section::Standards, address.as_str(), main))
+}
+
+pub fn search(call: &Call) -> Answer {
+    let (view, query) = (call.view()?, call.search(HITS)?);
+    let (hits, words) = (view.search(&query, view.valid())?, query.text.as_str());
+    let cited = match view.resolve(words, view.valid()) {
+        Ok(Resolution::One(address)) => vec![address],
+        Ok(Resolution::Ambiguous(addresses)) => addresses,
+        _ => Vec::new(),
+    };
+    let marked = |passage: &Passage| {
+        let text = body(passage).replace(MARK, "");
+        let line = snippet(&text, words, |word| format!("{MARK}{word}{MARK}"));
+        html! { @for (at, part) in line.split(MARK).enumerate() {
+            @if at % 2 == 1 { mark { (part) } } @else { (part) }
+        } }
+    };
+    let main = html! {
+        header.title { h1 { "Search" } p.muted { (count(hits.len(), "hit")) " for " q { (words) } } }
+        (when(call, &view))
+        @for address in &cited {
+            p.banner.info data-item tabindex="-1" {
+                "Go to " a.strong href=(read_url(call, address.as_str())) { (address) }
+            }
+        }
+        section.card {
+            @for hit in &hits {
+                article.change data-item tabindex="-1" {
+                    h3 { a href=(read_url(call, hit.passage.address.as_str())) { (hit.passage.address) } }
+                    p.text { (marked(&hit.passage)) }
+                    (parts::provenance(&hit.passage))
+                }
+            }
+            @if hits.is_empty() { p.empty { "No text in force on " (view.valid().date()) " matches." } }
+        }
+        @if hits.len() == query.top {
+            p.pager { "These are the best " (query.top) ". "
+                a href=(again(call, "/search", &["top"], &[("top", "1000")])) { "Show up to 1000" } }
+        }
+    };
+    Ok(page(call, Section::Standards, "Search", main))
+}
+
+pub fn compare(call: &Call) -> Answer {
+    let citation = call.query.need("address")?;
+    let diff = Diff::between(&call.side("from")?, &call.side("to")?);
+    let main = html! {
+        header.title {
+            nav.crumbs { a href="/" { "Standards" } a href=(read_url(call, citation)) { (citation) } }
+            h1 { "Redline of " (citation) }
+            p.muted {
+                (diff.changed.len()) " changed, " (diff.moved.len()) " moved, "
+                (diff.added.len()) " added, " (diff.removed.len()) " removed"
+            }
+        }
+        form.filters action="/compare" {
+            input type="hidden" name="address" value=(citation);
+            @for (side, name) in [("from", "Before"), ("to", "After")] {
+                fieldset {
+                    legend { (name) }
+                    (date_field(call, side, "In force on"))
+                    (date_field(call, &format!("{side}_known"), "As known on"))
+                    (parts::text_field(call, &format!("{side}_commit"), "At commit", "latest"))
+                }
+            }
+            button { "Compare" }
+        }
+        section.card {
+            (parts::changes(&diff))
+            @if diff.is_empty() { p.empty { "The two readings say the same. An empty date means today." } }
+        }
+    };
+    Ok(page(call, Section::Standards, &format!("Redline of {citation}"), main))
+}

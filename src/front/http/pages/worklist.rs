@@ -1,0 +1,185 @@
+//! The decisions that changes touch, and closing them out.
+
+use std::collections::BTreeSet;
+
+use maud::{Markup, html};
+
+use super::{
+    frame::{Section, page},
+    parts::{self, again, badge, may_review, pager, plain, proof, select, text_field},
+};
+use crate::{
+    audit::{self, Affected, Outcome, Touch, Verdict, same_value, word},
+    front::http::{
+        api::writes::Close,
+        call::Call,
+        gate,
+        http::{Answer, Response},
+    },
+    rules::plain_json,
+    shapes::{count, excerpt},
+};
+
+const PER_PAGE: usize = 100;
+/// Further redlines are folded away, so that the list stays in sight.
+const REDLINES_OPEN: usize = 2;
+const FILTERS: [&str; 6] = ["address", "commit", "playbook", "outcome", "open", "offset"];
+
+fn filters(call: &Call) -> Markup {
+    let outcomes =
+        [("", "Any"), ("changed", "Changed"), ("needs_review", "Needs review"), ("same", "Same")];
+    let others =
+        Vec::from_iter(call.query.0.iter().filter(|(name, _)| !FILTERS.contains(&name.as_str())));
+    html! { form.filters action="/impact" {
+        (text_field(call, "address", "Change at", "Any address"))
+        (text_field(call, "commit", "Commit", "Any"))
+        (text_field(call, "playbook", "Playbook", "Any"))
+        (select(call, "outcome", "Outcome", &outcomes))
+        (select(call, "open", "Status", &[("", "Open or closed"), ("true", "Open")]))
+        @for (name, value) in &others { input type="hidden" name=(name) value=(value); }
+        button { "Filter" }
+        span.currency {
+            @for (name, value) in &others { (badge("plain", format!("{name} {value}"))) " " }
+            @if !call.query.0.is_empty() { a href="/impact" { "Clear the filters" } }
+        }
+    } }
+}
+
+fn redlines(shown: &[Affected]) -> Markup {
+    let mut seen = BTreeSet::new();
+    let touches = shown.iter().flat_map(|entry| &entry.changes).filter(|touch| {
+        let hashes = [&touch.before, &touch.after].map(|side| side.as_ref().map(|it| it.hash));
+        seen.insert((&touch.address, hashes))
+    });
+    let all = Vec::from_iter(touches.map(|Touch { address, before, after, .. }| {
+        let kind = match (before, after) {
+            (Some(old), Some(new)) if old.says_the_same(new) => "Restated",
+            (Some(_), Some(_)) => "Changed",
+            (None, _) => "Added",
+            (_, None) => "Removed",
+        };
+        parts::change(kind, address, before.as_ref(), after.as_ref())
+    }));
+    let (first, rest) = all.split_at(all.len().min(REDLINES_OPEN));
+    html! { section.card {
+        h2 { "What changed" }
+        div.redlines { @for it in first { (it) } }
+        @if !rest.is_empty() { details { summary { (count(rest.len(), "more change")) } @for it in rest { (it) } } }
+    } }
+}
+
+/// One side's verdict, with the values in which the two sides differ.
+fn side(entry: &Affected, own: &Verdict) -> Markup {
+    let (before, after) = (&entry.before.values, &entry.after.values);
+    let differs =
+        |name| entry.after.disposition.is_some() && !same_value(before.get(name), after.get(name));
+    html! {
+        (parts::verdict(own))
+        @for (name, value) in &own.values { @if differs(name) {
+            div.pair { span.muted { (name) } " " (excerpt(&plain_json(value), 60)) }
+        } }
+    }
+}
+
+fn row(call: &Call, entry: &Affected) -> Markup {
+    let (id, last) = (entry.id, entry.closings.last());
+    let tone = match entry.outcome {
+        Outcome::Changed => "bad",
+        Outcome::NeedsReview => "warn",
+        Outcome::Same => "good",
+    };
+    let addresses = BTreeSet::from_iter(entry.changes.iter().map(|touch| touch.address.as_str()));
+    html! { tr data-item data-id=(id) tabindex="-1" {
+        @if may_review(call) { td.pick { @if entry.open {
+            input type="checkbox" name="id" value=(id) aria-label={ "Choose " (id.short()) };
+        } } }
+        td {
+            (parts::decision_link(&id)) " " b { (entry.playbook) }
+            div { (parts::inputs(&entry.input)) }
+        }
+        td {
+            (badge(tone, plain(entry.outcome))) " "
+            @if entry.knowable_then {
+                a.badge.warn href={ "/decisions/" (id) "/hindsight" } title="Published, and not yet loaded" { "Knowable then" }
+            }
+            small { (plain(entry.how)) ": " (excerpt(&Vec::from_iter(addresses).join(", "), 120)) }
+            @if let Some(why) = &entry.why { small { (why) } }
+            @if !entry.conclusions.is_empty() { small { "Conclusions: " (entry.conclusions.join(", ")) } }
+        }
+        td { (side(entry, &entry.before)) }
+        td { (side(entry, &entry.after)) }
+        td.status {
+            @if entry.open { (badge("info", if last.is_some() { "Reopened" } else { "Open" })) }
+            @else { (badge("plain", "Closed")) }
+            @if let Some(closed) = last { small { (parts::closing(closed)) } }
+        }
+    } }
+}
+
+fn close_bar(call: &Call) -> Markup {
+    html! { div.filters.closing {
+        (proof(call))
+        input type="hidden" name="next" value=(again(call, "/impact", &["offset"], &[]));
+        label { "Close the chosen" select name="action" {
+            option value="supersede" { "Supersede: decide again now" }
+            option value="reaffirm" { "Reaffirm: they stand" }
+            option value="withdraw" { "Withdraw: they no longer stand" }
+        } }
+        label.wide { "Reason, for the record" input #reason name="reason" required; }
+        button.primary { "Close out" }
+    } }
+}
+
+pub fn show(call: &Call) -> Answer {
+    let view = call.view()?;
+    let affected = call.affected(&view)?;
+    let shown = call.page(affected.len(), PER_PAGE)?;
+    let with = |outcome| affected.iter().filter(|entry| entry.outcome == outcome).count();
+    let open = affected.iter().filter(|entry| entry.open).count();
+    let main = html! {
+        header.title {
+            h1 { "Impact" }
+            p.muted { (count(affected.len(), "decision")) " touched by changes, up to commit " (view.pin().commit) }
+            div.actions { a.button #export href=(again(call, "/impact.csv", &["offset", "limit"], &[])) {
+                "Export " (count(affected.len(), "row")) " as CSV"
+            } }
+        }
+        (filters(call))
+        @if affected.is_empty() {
+            p.card.empty { "No decision is affected" @if !call.query.0.is_empty() { " under these filters" } "." }
+        } @else {
+            div.figures {
+                div { b { (open) } "Open" }
+                div { b.bad { (with(Outcome::Changed)) } "Come out differently" }
+                div { b.warn { (with(Outcome::NeedsReview)) } "Need review" }
+                div { b.good { (with(Outcome::Same)) } "Come out the same" }
+                @for it in audit::totals(&affected) { div title={ (it.playbook) ", over " (count(it.decisions, "decision")) } {
+                    b { (it.difference) } (it.value) ": " (it.before) " → " (it.after)
+                } }
+            }
+            (redlines(&affected[shown.clone()]))
+            form.card.flush method="post" action="/close" {
+                table.worklist {
+                    thead { tr {
+                        @if may_review(call) { th.pick { input type="checkbox" data-all aria-label="Choose all on this page"; } }
+                        th { "Decision" } th { "Outcome" } th { "Before" } th { "After" } th { "Status" }
+                    } }
+                    tbody { @for entry in &affected[shown.clone()] { (row(call, entry)) } }
+                }
+                @if may_review(call) && open > 0 { (close_bar(call)) }
+            }
+            (pager(call, &shown, affected.len(), PER_PAGE))
+            p.keys { kbd { "j" } kbd { "k" } " move " kbd { "Enter" } " open "
+                @if may_review(call) { kbd { "x" } " choose " kbd { "r" } " give the reason" } }
+        }
+    };
+    Ok(page(call, Section::Impact, "Impact", main))
+}
+
+pub fn close(call: &Call) -> Answer {
+    let form = call.form();
+    let ids = form.all("id").into_iter().map(String::from).collect();
+    let (action, reason) = (form.need("action")?.into(), word(form.get("reason")));
+    Close { ids, action, reason, by: None }.seal(call)?;
+    Ok(Response::redirect(gate::local(form.get("next"))))
+}
