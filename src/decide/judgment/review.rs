@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::{Judged, challenges::Finding};
 use crate::{
-    decide::judgment::reasoning::{Annotation, Dimension, Judgment, Verdict},
+    decide::judgment::reasoning::{Annotation, Dimension, Judgment, Stance},
     model::{Error, Hash, Record, Result, check_name},
     rules::table::suggest,
     store::{Sealed, View},
@@ -48,7 +48,7 @@ impl View {
                 hint.unwrap_or_else(|| format!("it has {}", Vec::from_iter(ids()).join(", "))),
             ));
         }
-        if *verdict != Verdict::Approve && note.as_ref().is_none_or(|note| note.trim().is_empty()) {
+        if *verdict != Stance::Approve && note.as_ref().is_none_or(|note| note.trim().is_empty()) {
             return Err(
                 Error::input("only an approval may come without words").with_hint("add --note")
             );
@@ -79,7 +79,7 @@ impl View {
         for judged in line.into_iter().rev() {
             let mut standing: Vec<(Hash, Annotation)> = Vec::new();
             for (id, new) in self.annotations(&judged)? {
-                if new.verdict == Verdict::Approve {
+                if new.verdict == Stance::Approve {
                     standing.retain(|(_, old)| {
                         (&old.reviewer, &old.node) != (&new.reviewer, &new.node)
                     });
@@ -88,7 +88,7 @@ impl View {
             }
             findings.extend(standing.into_iter().map(
                 |(id, Annotation { reviewer, node, verdict, note })| {
-                    let act = if verdict == Verdict::Reject { "Rejects" } else { "Pushes back on" };
+                    let act = if verdict == Stance::Reject { "Rejects" } else { "Pushes back on" };
                     let text = format!("{act} {node}: {}", note.unwrap_or_default());
                     let by = format!("reviewer {reviewer}");
                     Finding::new(Dimension::Review, &by, Some(&node), text).keyed(&id.to_string())
@@ -123,8 +123,8 @@ impl View {
         let report = |(reviewer, all): (String, Vec<(Vec<Hash>, Annotation)>)| {
             let with = |verdict| all.iter().filter(move |(_, it)| it.verdict == verdict);
             let [approved, rejected, pushed_back] =
-                [Verdict::Approve, Verdict::Reject, Verdict::PushBack].map(|it| with(it).count());
-            let disputed = with(Verdict::Approve).filter(|(judgment, it)| {
+                [Stance::Approve, Stance::Reject, Stance::PushBack].map(|it| with(it).count());
+            let disputed = with(Stance::Approve).filter(|(judgment, it)| {
                 let others = objectors.get(&(judgment.clone(), it.node.clone()));
                 others.into_iter().flatten().any(|name| *name != reviewer)
             });

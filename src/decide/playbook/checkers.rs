@@ -6,7 +6,7 @@ use super::{
     Proposal, Status, evidence,
     proposal::Claim,
     propose,
-    receipt::Verdict,
+    receipt::CheckResult,
     state::State,
     support::{self, Cited},
 };
@@ -22,7 +22,7 @@ pub fn statement(claim: &Claim) -> &str {
     claim.text.as_deref().unwrap_or_default().trim()
 }
 
-pub fn calculation(state: &State, claim: &Claim, spec: Option<&ClaimSpec>) -> Verdict {
+pub fn calculation(state: &State, claim: &Claim, spec: Option<&ClaimSpec>) -> CheckResult {
     let id = &claim.id;
     // A claim that is not declared can still be checked if it is named after a value.
     let named = state.playbook.steps.iter().find_map(|step| match &step.work {
@@ -32,7 +32,7 @@ pub fn calculation(state: &State, claim: &Claim, spec: Option<&ClaimSpec>) -> Ve
     let declared = spec.into_iter().flat_map(|spec| spec.value.iter().chain(&spec.recompute));
     let formulas: Vec<&Formula> =
         if spec.is_some() { declared.collect() } else { Vec::from_iter(named) };
-    let mut verdict = Verdict::revise(format!("The playbook has no way to recompute {id}."));
+    let mut verdict = CheckResult::revise(format!("The playbook has no way to recompute {id}."));
     for formula in formulas {
         let value = match formula.known(&state.scope) {
             Ok(value) => value,
@@ -43,9 +43,9 @@ pub fn calculation(state: &State, claim: &Claim, spec: Option<&ClaimSpec>) -> Ve
         };
         if !same(&value.to_data(), &claim.value) {
             let (ours, theirs) = (plain(&value), plain_json(&claim.value));
-            return Verdict::revise(format!("Recomputed, {id} is {ours}, not {theirs}."));
+            return CheckResult::revise(format!("Recomputed, {id} is {ours}, not {theirs}."));
         }
-        verdict = Verdict::Pass(format!("Recomputed, {id} is {}.", plain(&value)));
+        verdict = CheckResult::Pass(format!("Recomputed, {id} is {}.", plain(&value)));
     }
     verdict
 }
@@ -79,16 +79,19 @@ pub fn temporal(
     claim: &Claim,
     spec: Option<&ClaimSpec>,
     cited: &[Cited],
-) -> Verdict {
+) -> CheckResult {
     let id = &claim.id;
     let Some(at) = claim.value.as_str().and_then(|date| date.parse::<Instant>().ok()) else {
-        return Verdict::revise(format!("The value of claim {id} is not a date."));
+        return CheckResult::revise(format!("The value of claim {id} is not a date."));
     };
     if let Some(formula) = spec.and_then(|spec| spec.value.as_ref()) {
         match evidence::instant(formula, &state.scope) {
             Ok(wanted) if wanted == at => {}
             Ok(wanted) => {
-                return Verdict::revise(format!("Claim {id} must be about {}.", wanted.brief()));
+                return CheckResult::revise(format!(
+                    "Claim {id} must be about {}.",
+                    wanted.brief()
+                ));
             }
             Err(why) => {
                 return state
@@ -97,30 +100,30 @@ pub fn temporal(
         }
     }
     if cited.is_empty() {
-        return Verdict::revise(format!("Claim {id} cites nothing in the envelope."));
+        return CheckResult::revise(format!("Claim {id} cites nothing in the envelope."));
     }
     let applies =
         |address| cited.iter().any(|cited| cited.address == address && cited.span().contains(at));
     match cited.iter().find(|cited| !applies(cited.address)) {
-        Some(Cited { address, .. }) => Verdict::revise(format!(
+        Some(Cited { address, .. }) => CheckResult::revise(format!(
             "The version of {address} that was read was not in force on {}.",
             at.brief()
         )),
-        None => Verdict::Pass(format!("What it cites was in force on {}.", at.brief())),
+        None => CheckResult::Pass(format!("What it cites was in force on {}.", at.brief())),
     }
 }
 
-pub fn quote(claim: &Claim, cited: &[Cited]) -> Verdict {
+pub fn quote(claim: &Claim, cited: &[Cited]) -> CheckResult {
     let quote = claim.quote.as_deref().unwrap_or_default();
     match cited.iter().find(|cited| cited.holds(quote)) {
-        Some(cited) => Verdict::Pass(format!("The quote stands in {}.", cited.address)),
+        Some(cited) => CheckResult::Pass(format!("The quote stands in {}.", cited.address)),
         None => {
-            Verdict::revise(format!("The quote of claim {} is not in what it cites.", claim.id))
+            CheckResult::revise(format!("The quote of claim {} is not in what it cites.", claim.id))
         }
     }
 }
 
-pub fn process(state: &State, claim: &Claim, spec: Option<&ClaimSpec>) -> Verdict {
+pub fn process(state: &State, claim: &Claim, spec: Option<&ClaimSpec>) -> CheckResult {
     let named = plain_json(&claim.value);
     let named = named.split(',').map(|name| name.trim_matches([' ', '[', ']', '"']));
     let required = spec.into_iter().flat_map(|spec| &spec.steps).map(String::as_str);
@@ -136,9 +139,11 @@ pub fn process(state: &State, claim: &Claim, spec: Option<&ClaimSpec>) -> Verdic
             })
     };
     match steps.iter().find(|name| !is_done(name)) {
-        Some(name) => Verdict::revise(format!("The step `{name}` was not completed.")),
-        None if steps.is_empty() => Verdict::revise(format!("Claim {} names no step.", claim.id)),
-        None => Verdict::Pass(format!("Completed: {}.", steps.join(", "))),
+        Some(name) => CheckResult::revise(format!("The step `{name}` was not completed.")),
+        None if steps.is_empty() => {
+            CheckResult::revise(format!("Claim {} names no step.", claim.id))
+        }
+        None => CheckResult::Pass(format!("Completed: {}.", steps.join(", "))),
     }
 }
 
@@ -148,7 +153,7 @@ pub fn figures(
     claim: &Claim,
     spec: Option<&ClaimSpec>,
     cited: &[Cited],
-) -> Option<Verdict> {
+) -> Option<CheckResult> {
     let text = claim.text.as_ref()?;
     let mut known = Figures::default();
     for Cited { address, passages, .. } in cited {
@@ -170,15 +175,18 @@ pub fn figures(
     }
     let strange = known.strangers(text).join(", ");
     (!strange.is_empty()).then(|| {
-        Verdict::revise(format!("Claim {} says {strange}, which its evidence does not.", claim.id))
+        CheckResult::revise(format!(
+            "Claim {} says {strange}, which its evidence does not.",
+            claim.id
+        ))
     })
 }
 
-pub fn decision(state: &State, proposal: &Proposal) -> Option<Verdict> {
+pub fn decision(state: &State, proposal: &Proposal) -> Option<CheckResult> {
     let rules = &state.playbook.rules;
     if rules.is_empty() {
         let word = proposal.decision.as_ref()?;
-        return Some(Verdict::Refer(format!("No rule can confirm the decision {word}.")));
+        return Some(CheckResult::Refer(format!("No rule can confirm the decision {word}.")));
     }
     for (rule, turn) in rules.iter().zip(&state.turns) {
         if let Turn::Undecided(why) = turn {
@@ -190,26 +198,26 @@ pub fn decision(state: &State, proposal: &Proposal) -> Option<Verdict> {
     }
     Some(match (&state.packet.decision, &proposal.decision) {
         (None, _) => {
-            Verdict::abstain("No rule decides this case.", "Take it to the playbook's owner.")
+            CheckResult::abstain("No rule decides this case.", "Take it to the playbook's owner.")
         }
         (Some(ours), Some(theirs)) if ours == theirs => {
-            Verdict::Pass("The decision follows from the rules.".into())
+            CheckResult::Pass("The decision follows from the rules.".into())
         }
         (Some(ours), Some(theirs)) => {
-            Verdict::revise(format!("The rules reach {ours}, not {theirs}."))
+            CheckResult::revise(format!("The rules reach {ours}, not {theirs}."))
         }
-        (Some(_), None) => Verdict::revise("The proposal gives no decision."),
+        (Some(_), None) => CheckResult::revise("The proposal gives no decision."),
     })
 }
 
-pub fn supported(state: &State, proposal: &Proposal) -> Verdict {
+pub fn supported(state: &State, proposal: &Proposal) -> CheckResult {
     for claim in &proposal.claims {
         let id = &claim.id;
         if let Some(stray) =
             claim.support.iter().find(|support| support::resolve(state, support).is_empty())
         {
             let address = stray.address();
-            return Verdict::revise(format!(
+            return CheckResult::revise(format!(
                 "Claim {id} cites {address}, or a version of it, that the run did not read."
             ));
         }
@@ -223,17 +231,17 @@ pub fn supported(state: &State, proposal: &Proposal) -> Verdict {
         });
         let cited = support::cited_by(state, claim);
         if !grounds.is_empty() && !cited.iter().any(|cited| grounds.contains(&cited.exhibit.name)) {
-            return Verdict::revise(format!(
+            return CheckResult::revise(format!(
                 "Claim {id} cites none of its evidence: {}.",
                 grounds.join(", ")
             ));
         }
     }
-    Verdict::Pass("Each claim cites evidence in the envelope.".into())
+    CheckResult::Pass("Each claim cites evidence in the envelope.".into())
 }
 
 /// A failure if the playbook fixes a claim's statement or quote, and the proposal makes another.
-pub fn substitution(state: &State, claim: &Claim, spec: &ClaimSpec) -> Option<Verdict> {
+pub fn substitution(state: &State, claim: &Claim, spec: &ClaimSpec) -> Option<CheckResult> {
     let (wanted, made) = match spec.kind {
         ClaimType::Quote => (spec.quote.as_ref()?, &claim.quote),
         ClaimType::Entailment | ClaimType::Interpretation => (spec.text.as_ref()?, &claim.text),
@@ -241,5 +249,5 @@ pub fn substitution(state: &State, claim: &Claim, spec: &ClaimSpec) -> Option<Ve
     };
     let wanted = wanted.sketch(&state.scope);
     (fold(&wanted) != fold(made.as_deref().unwrap_or_default()))
-        .then(|| Verdict::revise(format!("Claim {} must say: {wanted}", claim.id)))
+        .then(|| CheckResult::revise(format!("Claim {} must say: {wanted}", claim.id)))
 }

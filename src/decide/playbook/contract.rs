@@ -7,7 +7,7 @@ use serde_json::json;
 use super::{
     Check, Disposition, Proposal, Stage,
     manifest::PIPELINE,
-    receipt::{Receipt, Verdict},
+    receipt::{CheckResult, Receipt},
     state::State,
 };
 use crate::rules::{ANSWER, Condition, Formula, Template, Work, feel};
@@ -52,8 +52,8 @@ pub fn conditions(state: &mut State, pending: &mut Vec<&Condition>) {
         let mut used = BTreeSet::new();
         let text = |template: &Template| template.sketch(&state.scope);
         let verdict = match require.test(&state.scope, &mut used) {
-            Ok(true) => Verdict::Pass(format!("`{}` holds.", require.source)),
-            Ok(false) => Verdict::fail(
+            Ok(true) => CheckResult::Pass(format!("`{}` holds.", require.source)),
+            Ok(false) => CheckResult::fail(
                 condition.otherwise,
                 condition
                     .because
@@ -91,7 +91,7 @@ pub fn authority(state: &State, proposal: &Proposal, ruled: &[String]) -> Option
     }
     let beyond = |what: String| {
         let next = "Take the case to someone who has that authority.";
-        Verdict::fail(Disposition::Reject, format!("The contract does not allow {what}."), next)
+        CheckResult::fail(Disposition::Reject, format!("The contract does not allow {what}."), next)
     };
     let verdict = if let Some(effect) = effects.iter().find(|effect| !contract.allows(effect)) {
         beyond(format!("the effect {effect}"))
@@ -101,11 +101,15 @@ pub fn authority(state: &State, proposal: &Proposal, ruled: &[String]) -> Option
         beyond(format!("the decision {word}"))
     } else {
         match effects.iter().find(|effect| !ruled.contains(effect)) {
-            None => Verdict::Pass("The decision and its effects are within the contract.".into()),
-            Some(effect) if state.playbook.rules.is_empty() => Verdict::Refer(format!(
+            None => {
+                CheckResult::Pass("The decision and its effects are within the contract.".into())
+            }
+            Some(effect) if state.playbook.rules.is_empty() => CheckResult::Refer(format!(
                 "No rule can say whether the effect {effect} is called for."
             )),
-            Some(effect) => Verdict::revise(format!("No rule that fired has the effect {effect}.")),
+            Some(effect) => {
+                CheckResult::revise(format!("No rule that fired has the effect {effect}."))
+            }
         }
     };
     Some(Check::new("within_authority", Stage::Contract, verdict))

@@ -5,7 +5,7 @@ use serde_json::{Map, Value as Json};
 use super::{
     Body, Check, Disposition, Manifest, Outcome, Stage,
     manifest::{Embedded, KIND, Versions},
-    receipt::Verdict,
+    receipt::CheckResult,
 };
 use crate::{
     inquiry::{Evidence, Inquiry},
@@ -91,8 +91,10 @@ impl Declaration {
     /// A check that it ran.
     pub fn check(mut self, id: impl Into<String>, passed: bool, detail: impl Into<String>) -> Self {
         let verdict = match passed {
-            true => Verdict::Pass(detail.into()),
-            false => Verdict::fail(self.outcome.disposition, detail, "Ask the pipeline's owner."),
+            true => CheckResult::Pass(detail.into()),
+            false => {
+                CheckResult::fail(self.outcome.disposition, detail, "Ask the pipeline's owner.")
+            }
         };
         let check = Check { independent: false, ..Check::new(id, Stage::Verification, verdict) };
         self.outcome.checks.push(check);

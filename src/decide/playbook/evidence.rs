@@ -10,7 +10,7 @@ use serde_json::{Value as Json, json};
 use super::{
     Check, Disposition, Stage,
     manifest::PIPELINE,
-    receipt::{Receipt, Verdict},
+    receipt::{CheckResult, Receipt},
     state::{Exhibit, State},
 };
 use crate::{
@@ -75,11 +75,11 @@ pub fn acquire<'a>(
     }
     let qualified = checks.iter().all(|check| check.passed);
     if let Some(verdict) = agreement(spec, read) {
-        tags.extend(matches!(verdict, Verdict::Fail(..)).then_some(Tag::Conflict));
+        tags.extend(matches!(verdict, CheckResult::Fail(..)).then_some(Tag::Conflict));
         checks.push(check("agrees", verdict));
     }
     if let Some(verdict) = sufficiency(name, spec, read, scope) {
-        tags.extend(matches!(verdict, Verdict::Fail(..)).then_some(Tag::LowEvidence));
+        tags.extend(matches!(verdict, CheckResult::Fail(..)).then_some(Tag::LowEvidence));
         checks.push(Check { material: false, ..check("sufficient", verdict) });
     }
 
@@ -160,10 +160,12 @@ fn version(found: &Found) -> String {
     format!("{}@{}", found.address, wording(&found.passages).short())
 }
 
-fn missing(spec: &EvidenceSpec, scope: &Scope, detail: String, next: &str) -> Verdict {
+fn missing(spec: &EvidenceSpec, scope: &Scope, detail: String, next: &str) -> CheckResult {
     match &spec.gather {
-        Some(request) => Verdict::fail(Disposition::GatherEvidence, detail, request.sketch(scope)),
-        None => Verdict::abstain(detail, next),
+        Some(request) => {
+            CheckResult::fail(Disposition::GatherEvidence, detail, request.sketch(scope))
+        }
+        None => CheckResult::abstain(detail, next),
     }
 }
 
@@ -174,7 +176,7 @@ fn effective(
     valid: Option<Instant>,
     read: &Read,
     scope: &Scope,
-) -> Verdict {
+) -> CheckResult {
     let on = on(valid);
     let (what, next) = match (read.found.len(), spec.top) {
         (0, Some(_)) => (
@@ -189,20 +191,22 @@ fn effective(
             format!("no version of {target} is in force{on}"),
             "Load the version in force, or take the case to its owner.",
         ),
-        (_, None) => return Verdict::Pass(format!("{} is in force{on}.", read.found[0].address)),
-        (hits, Some(_)) => return Verdict::Pass(format!("Matches in force{on}: {hits}.")),
+        (_, None) => {
+            return CheckResult::Pass(format!("{} is in force{on}.", read.found[0].address));
+        }
+        (hits, Some(_)) => return CheckResult::Pass(format!("Matches in force{on}: {hits}.")),
     };
     missing(spec, scope, format!("Evidence `{name}` is missing: {what}."), next)
 }
 
-fn sufficiency(name: &str, spec: &EvidenceSpec, read: &Read, scope: &Scope) -> Option<Verdict> {
+fn sufficiency(name: &str, spec: &EvidenceSpec, read: &Read, scope: &Scope) -> Option<CheckResult> {
     let (least, hits) = (spec.min_hits?, read.found.len());
     let detail = format!("Evidence `{name}` has {hits} of the {least} matches it needs.");
     Some(match hits >= least {
-        true => Verdict::Pass(format!("Evidence `{name}` has at least {least} matches.")),
+        true => CheckResult::Pass(format!("Evidence `{name}` has at least {least} matches.")),
         false => {
             let request = spec.gather.as_ref().map(|request| request.sketch(scope));
-            Verdict::fail(
+            CheckResult::fail(
                 Disposition::GatherEvidence,
                 detail,
                 request.unwrap_or("Load more sources.".into()),
@@ -215,7 +219,7 @@ fn field<'a>(passage: &'a Passage, name: &str) -> Option<&'a Json> {
     passage.data.as_ref()?.get(name).filter(|value| !value.is_null())
 }
 
-fn identity(state: &State, spec: &EvidenceSpec, read: &Read) -> Option<Verdict> {
+fn identity(state: &State, spec: &EvidenceSpec, read: &Read) -> Option<CheckResult> {
     spec.identity.first()?;
     for (name, formula) in &spec.identity {
         let wanted = match formula.known(&state.scope) {
@@ -229,13 +233,13 @@ fn identity(state: &State, spec: &EvidenceSpec, read: &Read) -> Option<Verdict> 
         let held = |found: &Found| found.head().and_then(|head| field(head, name)).map(fold_data);
         if let Some(other) = read.found.iter().find(|found| held(found).as_ref() != Some(&wanted)) {
             let detail = format!("The {name} of {} is not `{}`.", other.address, formula.source);
-            return Some(Verdict::abstain(detail, "Supply the record for the right subject."));
+            return Some(CheckResult::abstain(detail, "Supply the record for the right subject."));
         }
     }
-    Some(Verdict::Pass("It is about the right subject.".into()))
+    Some(CheckResult::Pass("It is about the right subject.".into()))
 }
 
-fn edition(state: &State, spec: &EvidenceSpec, read: &Read) -> Option<Verdict> {
+fn edition(state: &State, spec: &EvidenceSpec, read: &Read) -> Option<CheckResult> {
     let formula = spec.edition.as_ref()?;
     let wanted = match formula.known(&state.scope) {
         Ok(wanted) => crate::rules::plain(&wanted),
@@ -246,15 +250,15 @@ fn edition(state: &State, spec: &EvidenceSpec, read: &Read) -> Option<Verdict> {
         }
     };
     Some(match read.passages().find(|passage| passage.edition.as_ref() != Some(&wanted)) {
-        None => Verdict::Pass(format!("It is from edition {wanted}.")),
-        Some(other) => Verdict::abstain(
+        None => CheckResult::Pass(format!("It is from edition {wanted}.")),
+        Some(other) => CheckResult::abstain(
             format!("{} as in force is not from edition {wanted}.", other.address),
             "Review the playbook against the edition in force.",
         ),
     })
 }
 
-fn provenance(spec: &EvidenceSpec, read: &Read) -> Option<Verdict> {
+fn provenance(spec: &EvidenceSpec, read: &Read) -> Option<CheckResult> {
     let is_pinned =
         |found: &Found| found.passages.iter().any(|passage| !passage.derived_from.is_empty());
     if !read.stale.is_empty() {
@@ -263,18 +267,18 @@ fn provenance(spec: &EvidenceSpec, read: &Read) -> Option<Verdict> {
         let subject = if read.found.len() == 1 { subject.address.as_str() } else { "A match" };
         let detail =
             format!("{subject} is STALE: it was read from {changed}, whose wording has changed.");
-        return Some(Verdict::abstain(detail, "Restate it from the wording in force."));
+        return Some(CheckResult::abstain(detail, "Restate it from the wording in force."));
     }
     match read.found.iter().find(|found| !is_pinned(found)) {
-        None => Some(Verdict::Pass("The wording it was read from is unchanged.".into())),
+        None => Some(CheckResult::Pass("The wording it was read from is unchanged.".into())),
         Some(loose) => spec.pinned.then(|| {
             let detail = format!("{} does not say what wording it was read from.", loose.address);
-            Verdict::abstain(detail, "Restate it with `derived_from`.")
+            CheckResult::abstain(detail, "Restate it with `derived_from`.")
         }),
     }
 }
 
-fn agreement(spec: &EvidenceSpec, read: &Read) -> Option<Verdict> {
+fn agreement(spec: &EvidenceSpec, read: &Read) -> Option<CheckResult> {
     spec.agree_on.first()?;
     for name in &spec.agree_on {
         let mut stating =
@@ -283,14 +287,14 @@ fn agreement(spec: &EvidenceSpec, read: &Read) -> Option<Verdict> {
         if let Some((other, _)) = stating.find(|(_, other)| *other != value) {
             let detail =
                 format!("{} and {} are in CONFLICT on {name}.", first.address, other.address);
-            return Some(Verdict::fail(
+            return Some(CheckResult::fail(
                 Disposition::Escalate,
                 detail,
                 "Have a reviewer say which governs.",
             ));
         }
     }
-    Some(Verdict::Pass(format!("Its passages agree on {}.", spec.agree_on.join(", "))))
+    Some(CheckResult::Pass(format!("Its passages agree on {}.", spec.agree_on.join(", "))))
 }
 
 /// Checks that the paragraphs a rule encodes still have the wording it pinned.
@@ -327,9 +331,10 @@ pub fn rule_wording(state: &mut State, rule: &Rule, store: &mut dyn Evidence) ->
             None => "Load the version in force, or retire the rule.".into(),
         };
         state.packet.uncertainty_tags.insert(Tag::Stale);
-        verdicts.insert((0, at), Verdict::abstain(format!("Rule {id} is STALE: {fault}."), next));
+        verdicts
+            .insert((0, at), CheckResult::abstain(format!("Rule {id} is STALE: {fault}."), next));
     }
-    let unchanged = || Verdict::Pass("The wording it encodes is unchanged.".into());
+    let unchanged = || CheckResult::Pass("The wording it encodes is unchanged.".into());
     let verdict = verdicts.into_values().next().unwrap_or_else(unchanged);
     let check = [Check::new(format!("{id}_wording"), Stage::Evidence, verdict)];
     let receipt = Receipt::new(

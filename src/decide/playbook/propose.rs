@@ -9,7 +9,7 @@ use super::{
     outside::Outside,
     prompts,
     proposal::{Claim, Offer, Sample, Support},
-    receipt::{Receipt, Verdict},
+    receipt::{CheckResult, Receipt},
     state::State,
 };
 use crate::{
@@ -59,7 +59,7 @@ fn hold(state: &State, rule: &Rule) -> Option<Check> {
     let (id, disposition) = (&rule.id, rule.hold?);
     let because = rule.because.as_ref().map(|because| because.sketch(&state.scope));
     let next = rule.next.as_ref().map(|next| next.sketch(&state.scope));
-    let verdict = Verdict::fail(
+    let verdict = CheckResult::fail(
         disposition,
         because.unwrap_or_else(|| format!("Rule {id} holds the decision back.")),
         next.unwrap_or_else(|| contract::next_move(disposition).into()),

@@ -83,14 +83,14 @@ pub struct Check {
 
 /// What a check found.
 #[derive(Clone, Debug)]
-pub enum Verdict {
+pub enum CheckResult {
     Pass(String),
     Fail(Disposition, String, String),
     Refer(String),
     NotRun(String),
 }
 
-impl Verdict {
+impl CheckResult {
     pub fn fail(
         calls_for: Disposition,
         detail: impl Into<String>,
@@ -110,17 +110,17 @@ impl Verdict {
 }
 
 impl Check {
-    pub(crate) fn new(id: impl Into<String>, stage: Stage, verdict: Verdict) -> Self {
+    pub(crate) fn new(id: impl Into<String>, stage: Stage, verdict: CheckResult) -> Self {
         let (status, detail, blocks) = match verdict {
-            Verdict::Pass(detail) => (Status::Passed, detail, None),
-            Verdict::Fail(calls_for, detail, next) => {
+            CheckResult::Pass(detail) => (Status::Passed, detail, None),
+            CheckResult::Fail(calls_for, detail, next) => {
                 (Status::Failed, detail, Some((calls_for, next)))
             }
-            Verdict::Refer(detail) => {
+            CheckResult::Refer(detail) => {
                 let next = "Have a reviewer resolve it.".into();
                 (Status::Referred, detail, Some((Disposition::Escalate, next)))
             }
-            Verdict::NotRun(detail) => {
+            CheckResult::NotRun(detail) => {
                 let next = "Supply what it needs, and run again.".into();
                 (Status::NotRun, detail, Some((Disposition::Abstain, next)))
             }

@@ -6,7 +6,7 @@ use serde_json::Value as Json;
 
 use super::{
     Check, Disposition, Playbook, Status,
-    receipt::{Receipt, Verdict},
+    receipt::{CheckResult, Receipt},
 };
 use crate::{
     model::{Found, Instant, Read},
@@ -84,11 +84,13 @@ impl<'a> State<'a> {
         &self,
         formulas: impl IntoIterator<Item = &'f Formula>,
         detail: String,
-    ) -> Verdict {
+    ) -> CheckResult {
         let mut names = formulas.into_iter().flat_map(Formula::all_names);
         match names.any(|name| self.missing.contains(name.as_str())) {
-            true => Verdict::NotRun(detail),
-            false => Verdict::abstain(detail, "Supply what is missing, or correct the playbook."),
+            true => CheckResult::NotRun(detail),
+            false => {
+                CheckResult::abstain(detail, "Supply what is missing, or correct the playbook.")
+            }
         }
     }
 

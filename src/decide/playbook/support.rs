@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
     proposal::{Claim, Support},
-    receipt::Verdict,
+    receipt::CheckResult,
     state::{Exhibit, State},
 };
 use crate::{
@@ -80,7 +80,7 @@ pub fn cited_by<'a>(state: &'a State, claim: &Claim) -> Vec<Cited<'a>> {
 
 /// Whether any two claims rest on versions of one source that were never in force together.
 /// None if no source was read at two times, so that they cannot.
-pub fn consistency(state: &State, claims: &[Claim]) -> Option<Verdict> {
+pub fn consistency(state: &State, claims: &[Claim]) -> Option<CheckResult> {
     let mut times: BTreeMap<&str, BTreeSet<Instant>> = BTreeMap::new();
     for exhibit in state.envelope.iter().filter(|exhibit| !exhibit.historical) {
         for found in exhibit.shown() {
@@ -108,7 +108,7 @@ pub fn consistency(state: &State, claims: &[Claim]) -> Option<Verdict> {
                 theirs.get(*source).is_some_and(|theirs| theirs.iter().all(apart))
             });
             if let Some((source, _)) = clash {
-                return Some(Verdict::revise(format!(
+                return Some(CheckResult::revise(format!(
                     "Claims {} and {} rest on versions of {source} that were never in force together.",
                     other.id, claim.id
                 )));
@@ -116,5 +116,5 @@ pub fn consistency(state: &State, claims: &[Claim]) -> Option<Verdict> {
         }
         earlier.push((claim, spans));
     }
-    Some(Verdict::Pass("The claims rest on versions that were in force together.".into()))
+    Some(CheckResult::Pass("The claims rest on versions that were in force together.".into()))
 }

@@ -7,7 +7,7 @@ use serde_json::{Map, Value as Json, json};
 use super::{
     Check, Stage, ToolError, ToolErrorClass, builtin,
     outside::{Outside, ToolRequest},
-    receipt::{Receipt, Verdict},
+    receipt::{CheckResult, Receipt},
     state::State,
 };
 use crate::{
@@ -39,7 +39,7 @@ pub fn call<'a>(state: &mut State<'a>, step: &'a Step, spec: &ToolSpec, outside:
                 };
                 result.and_then(|result| typed(spec, &result)).map_err(|error| {
                     receipt.flags.push(error.class.to_string());
-                    Verdict::abstain(
+                    CheckResult::abstain(
                         format!("Tool `{name}` gave no result ({error})."),
                         remedy(error.class),
                     )
@@ -52,7 +52,7 @@ pub fn call<'a>(state: &mut State<'a>, step: &'a Step, spec: &ToolSpec, outside:
                 receipt.assertion += &format!(" = {number}");
             }
             state.set(name, value);
-            Verdict::Pass(format!("{}.", receipt.assertion))
+            CheckResult::Pass(format!("{}.", receipt.assertion))
         }
         Err(verdict) => {
             let reason = format!("the tool `{name}` gave no result");

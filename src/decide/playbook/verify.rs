@@ -9,7 +9,7 @@ use super::{
     prompts,
     proposal::{Claim, Offer},
     propose,
-    receipt::{Receipt, Verdict},
+    receipt::{CheckResult, Receipt},
     state::State,
     support::{self, Cited},
 };
@@ -58,20 +58,23 @@ impl Verifier<'_, '_> {
         let fault = match proposal {
             // A reply that is no proposal is the model's fault. No reply at all is not.
             None => Some(match offer.samples.iter().find(|sample| sample.reply.is_some()) {
-                Some(sample) => Verdict::revise(format!(
+                Some(sample) => CheckResult::revise(format!(
                     "The model's reply is not a proposal: {}.",
                     sample.error.as_deref().unwrap_or_default()
                 )),
                 None => {
                     let error = offer.samples.first().and_then(|sample| sample.error.as_deref());
                     let detail = format!("The model did not reply: {}.", error.unwrap_or_default());
-                    Verdict::abstain(detail, "Check the model's server, or run without a model.")
+                    CheckResult::abstain(
+                        detail,
+                        "Check the model's server, or run without a model.",
+                    )
                 }
             }),
             Some(Proposal { decision: None, claims, .. })
                 if claims.is_empty() && playbook.rules.is_empty() =>
             {
-                Some(Verdict::revise("The proposal decides nothing and claims nothing."))
+                Some(CheckResult::revise("The proposal decides nothing and claims nothing."))
             }
             Some(_) => None,
         };
@@ -137,7 +140,7 @@ impl Verifier<'_, '_> {
         let verdict = match (propose::is_wanted(state, spec), claim) {
             (Ok(false), None) => return,
             (Ok(false), Some(_)) => {
-                Verdict::revise(format!("Claim {id} does not apply to this case."))
+                CheckResult::revise(format!("Claim {id} does not apply to this case."))
             }
             (Err(why), _) => unmade(why),
             (Ok(true), Some(claim)) if claim.kind == spec.kind => {
@@ -147,11 +150,11 @@ impl Verifier<'_, '_> {
                 }
             }
             (Ok(true), Some(_)) => {
-                Verdict::revise(format!("Claim {id} must have the type {}.", spec.kind.name()))
+                CheckResult::revise(format!("Claim {id} must have the type {}.", spec.kind.name()))
             }
             (Ok(true), None) => match (self.offer, propose::claim(state, spec)) {
                 (None, Err(why)) => unmade(why),
-                _ => Verdict::revise(format!("The proposal leaves out the claim {id}.")),
+                _ => CheckResult::revise(format!("The proposal leaves out the claim {id}.")),
             },
         };
         let check = Check { material: spec.material, ..Check::new(id, Stage::Proposal, verdict) };
@@ -176,23 +179,25 @@ impl Verifier<'_, '_> {
             ClaimType::Quote => checkers::quote(claim, &cited),
             ClaimType::Process => checkers::process(state, claim, spec),
             ClaimType::Entailment | ClaimType::Interpretation if statement(claim).is_empty() => {
-                Verdict::revise(format!("Claim {} has no text.", claim.id))
+                CheckResult::revise(format!("Claim {} has no text.", claim.id))
             }
             ClaimType::Entailment | ClaimType::Interpretation => {
                 by = "a person".into();
-                Verdict::Refer(format!("A person must judge: {}", statement(claim)))
+                CheckResult::Refer(format!("A person must judge: {}", statement(claim)))
             }
         };
         let mut verdict = match verdict {
-            Verdict::Pass(_) | Verdict::Refer(_) => {
+            CheckResult::Pass(_) | CheckResult::Refer(_) => {
                 checkers::figures(state, claim, spec, &cited).unwrap_or(verdict)
             }
             failure => failure,
         };
-        if claim.kind == ClaimType::Entailment && matches!(verdict, Verdict::Refer(_)) {
+        if claim.kind == ClaimType::Entailment && matches!(verdict, CheckResult::Refer(_)) {
             if cited.is_empty() {
-                verdict =
-                    Verdict::revise(format!("Claim {} cites nothing in the envelope.", claim.id));
+                verdict = CheckResult::revise(format!(
+                    "Claim {} cites nothing in the envelope.",
+                    claim.id
+                ));
             } else if let Some((judge, judged)) = self.entailment(claim, &cited) {
                 independent = self.offer.is_none_or(|offer| offer.model.as_ref() != Some(&judge));
                 (by, verdict) = (format!("model {judge}"), judged);
@@ -208,24 +213,24 @@ impl Verifier<'_, '_> {
         );
     }
 
-    fn entailment(&mut self, claim: &Claim, cited: &[Cited]) -> Option<(String, Verdict)> {
+    fn entailment(&mut self, claim: &Claim, cited: &[Cited]) -> Option<(String, CheckResult)> {
         let (id, statement) = (&claim.id, statement(claim));
         let (judge, reply) = self.outside.consult(Role::Judge, prompts::judge(statement, cited))?;
         let verdict = match reply.and_then(|reply| prompts::field_in(&reply, "verdict")).as_deref()
         {
             Ok("supported") => {
-                Verdict::Pass(format!("The judge finds that its evidence supports {id}."))
+                CheckResult::Pass(format!("The judge finds that its evidence supports {id}."))
             }
             Ok("contradicted") => {
-                Verdict::revise(format!("The judge finds that its evidence contradicts {id}."))
+                CheckResult::revise(format!("The judge finds that its evidence contradicts {id}."))
             }
-            Ok("neither") => {
-                Verdict::revise(format!("The judge finds that its evidence does not state {id}."))
-            }
-            Ok(_) => Verdict::Refer(format!(
+            Ok("neither") => CheckResult::revise(format!(
+                "The judge finds that its evidence does not state {id}."
+            )),
+            Ok(_) => CheckResult::Refer(format!(
                 "The judge gave no verdict, so a person must judge: {statement}"
             )),
-            Err(why) => Verdict::Refer(format!(
+            Err(why) => CheckResult::Refer(format!(
                 "The judge failed ({why}), so a person must judge: {statement}"
             )),
         };

@@ -16,6 +16,6 @@ pub use graph::Graph;
 pub use record::{
     Action, Captured, Challenge, Dimension, Edge, Input, Judgment, Kind, Link, Node, Response,
 };
-pub use review::{Annotation, Turn, Verdict};
+pub use review::{Annotation, Stance, Turn};
 pub use shape::parse;
 pub use validate::{Fault, validate};

@@ -18,7 +18,7 @@ macro_rules! display_as_json {
         }
     )*};
 }
-display_as_json!(Kind, Link, Dimension, Action, super::Verdict);
+display_as_json!(Kind, Link, Dimension, Action, super::Stance);
 
 /// Fields are optional throughout, so that a faulty record can be held and all its faults named.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

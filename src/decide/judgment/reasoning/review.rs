@@ -21,20 +21,20 @@ pub struct Turn {
 pub struct Annotation {
     pub reviewer: String,
     pub node: String,
-    pub verdict: Verdict,
+    pub verdict: Stance,
     pub note: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Verdict {
+pub enum Stance {
     Approve,
     Reject,
     PushBack,
     Note,
 }
 
-impl Verdict {
+impl Stance {
     /// Whether the author must answer it when the record is regenerated.
     pub fn objects(self) -> bool {
         matches!(self, Self::Reject | Self::PushBack)

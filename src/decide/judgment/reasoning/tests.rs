@@ -125,7 +125,7 @@ fn words_stay_words_in_both_memos() {
         let transcript = &[Turn { round: 1, by, act, question: None, text }];
         let (reviewer, note) = (words.into(), Some(words.into()));
         let annotations =
-            &[Annotation { reviewer, node: "c1".into(), verdict: Verdict::Note, note }];
+            &[Annotation { reviewer, node: "c1".into(), verdict: Stance::Note, note }];
         let memo = Memo { record, status: words.into(), transcript, annotations };
         (memo.markdown(), memo.html())
     };

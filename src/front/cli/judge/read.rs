@@ -8,7 +8,7 @@ use super::{examine_file, read_json, report, word, write::Out, write_file};
 use crate::{
     decide::judgment::{
         Filter, Standing,
-        reasoning::{self, Annotation, Judgment, Kind, Verdict, memo},
+        reasoning::{self, Annotation, Judgment, Kind, Stance, memo},
     },
     front::cli::{Context, Reply, style},
     model::{Error, Result},
@@ -85,8 +85,8 @@ pub struct Review {
     /// The id of the node
     node: String,
     /// approve, reject, push-back or note
-    #[arg(value_parser = word::<Verdict>)]
-    verdict: Verdict,
+    #[arg(value_parser = word::<Stance>)]
+    verdict: Stance,
     /// Why; needed except to approve
     #[arg(long, value_name = "TEXT")]
     note: Option<String>,

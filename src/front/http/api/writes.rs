@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 use crate::{
     audit::Closing,
     decide::{
-        judgment::reasoning::{Annotation, Verdict},
+        judgment::reasoning::{Annotation, Stance},
         playbook::{Manifest, Playbook, Proposal, Ruling, RunOptions},
     },
     front::http::{
@@ -169,7 +169,7 @@ pub fn close(call: &Call) -> Answer {
 #[derive(Deserialize)]
 pub struct Annotate {
     pub node: String,
-    pub verdict: Verdict,
+    pub verdict: Stance,
     pub note: Option<String>,
     pub key: Option<String>,
 }

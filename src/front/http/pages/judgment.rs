@@ -11,7 +11,7 @@ use crate::{
     audit::word,
     decide::judgment::{
         Judged,
-        reasoning::{Annotation, Diff, Graph, Kind, Node, Verdict, memo},
+        reasoning::{Annotation, Diff, Graph, Kind, Node, Stance, memo},
     },
     front::http::{
         api::writes::Annotate,
@@ -23,8 +23,7 @@ use crate::{
     store::View,
 };
 
-const VERDICTS: [Verdict; 4] =
-    [Verdict::Approve, Verdict::PushBack, Verdict::Reject, Verdict::Note];
+const VERDICTS: [Stance; 4] = [Stance::Approve, Stance::PushBack, Stance::Reject, Stance::Note];
 
 fn spans(line: &[memo::Span]) -> Markup {
     html! { @for span in line { @match span {
@@ -66,7 +65,7 @@ impl Page<'_> {
             }
             aside {
                 @for Annotation { reviewer, verdict, note, .. } in said {
-                    @let tone = if verdict.objects() { "bad" } else if *verdict == Verdict::Approve { "good" } else { "plain" };
+                    @let tone = if verdict.objects() { "bad" } else if *verdict == Stance::Approve { "good" } else { "plain" };
                     p.annotation { (badge(tone, plain(verdict))) " " b { (reviewer) } br; (word(note)) }
                 }
                 @if may_review(self.call) { (self.form(node)) }

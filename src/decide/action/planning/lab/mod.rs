@@ -3,6 +3,7 @@
 mod agent;
 mod builtin;
 mod chance;
+mod diagnosis;
 mod dose;
 mod html;
 mod plot;
@@ -12,7 +13,6 @@ mod tables;
 #[cfg(test)]
 mod tests;
 mod trial;
-mod verdict;
 mod wire;
 
 pub use agent::Agent;

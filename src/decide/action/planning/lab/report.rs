@@ -4,10 +4,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json};
 
 use super::{
+    diagnosis::Diagnosis,
     dose::{About, Dose},
     stats::{Calibration, Mean, Rate, Tail},
     trial::Tally,
-    verdict::Verdict,
 };
 use crate::decide::action::planning::Advice;
 
@@ -27,9 +27,9 @@ pub struct Report {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Findings {
     pub name: String,
-    pub verdict: Verdict,
+    pub verdict: Diagnosis,
     /// Every fault shown, the verdict first.
-    pub faults: Vec<Verdict>,
+    pub faults: Vec<Diagnosis>,
     pub utility: Option<Mean>,
     pub tail: Option<Tail>,
     pub calls: Option<Mean>,
@@ -69,7 +69,7 @@ impl Findings {
     pub fn new(name: &str, tally: &Tally, dose_response: Vec<Dose>) -> Self {
         let mut findings = Self {
             name: name.into(),
-            verdict: Verdict::Inconclusive,
+            verdict: Diagnosis::Inconclusive,
             faults: Vec::new(),
             utility: tally.utility.mean(),
             tail: tally.outcomes.tail(),
@@ -99,7 +99,7 @@ impl Findings {
             calibration: tally.forecasts.calibration(),
             dose_response,
         };
-        (findings.verdict, findings.faults) = Verdict::of(&findings);
+        (findings.verdict, findings.faults) = Diagnosis::of(&findings);
         findings
     }
 }
@@ -109,8 +109,8 @@ impl Report {
         self.agents.iter().find(|agent| agent.name == name)
     }
 
-    pub fn verdict(&self) -> Verdict {
-        self.agent(&self.subject).map_or(Verdict::Inconclusive, |agent| agent.verdict)
+    pub fn verdict(&self) -> Diagnosis {
+        self.agent(&self.subject).map_or(Diagnosis::Inconclusive, |agent| agent.verdict)
     }
 
     /// The claim that the report supports, and no wider one.

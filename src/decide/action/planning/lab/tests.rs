@@ -3,9 +3,10 @@
 use serde_json::{Value as Json, json};
 
 use super::{
-    Builtin, Outsider, Report, html, prompt, run,
+    Builtin, Outsider, Report,
+    diagnosis::Diagnosis::{self, *},
+    html, prompt, run,
     stats::{Count, Outcomes},
-    verdict::Verdict::{self, *},
 };
 use crate::decide::action::planning::tests::{BRIDGE, PUMP, planner};
 
@@ -15,7 +16,7 @@ fn test(mut reply: impl FnMut(&Json) -> Json) -> Report {
 }
 
 /// Tests an agent that leaves its commitments to the planner.
-fn verdict(mut act: impl FnMut(&Json) -> Json) -> Verdict {
+fn verdict(mut act: impl FnMut(&Json) -> Json) -> Diagnosis {
     test(|request| json!({"action": act(request)})).verdict()
 }
 

@@ -11,7 +11,7 @@ const MIN_CASES: u64 = 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Verdict {
+pub enum Diagnosis {
     Faithful,
     Inconclusive,
     Unreliable,
@@ -24,7 +24,7 @@ pub enum Verdict {
     WordingSensitive,
 }
 
-impl Verdict {
+impl Diagnosis {
     /// The verdict and every fault. Those that would explain the others come first.
     pub(super) fn of(found: &Findings) -> (Self, Vec<Self>) {
         // An agent that differs from itself will differ under any intervention.
