@@ -1,7 +1,10 @@
 //! Requests, responses and refusals, as the handlers know them.
 
-use http_body_util::Full;
-use hyper::{StatusCode, body::Bytes, http::request::Parts};
+use axum::{
+    body::Body,
+    http::{StatusCode, request::Parts},
+    response::{AppendHeaders, IntoResponse},
+};
 use serde_json::{Value, json};
 
 use crate::model::{Error, ErrorKind};
@@ -124,12 +127,12 @@ impl Response {
     pub fn download(self, name: &str) -> Self {
         self.header("Content-Disposition", &format!("attachment; filename=\"{name}\""))
     }
+}
 
-    pub fn into_wire(self) -> hyper::http::Result<hyper::Response<Full<Bytes>>> {
-        let own = self.headers.iter().map(|(name, value)| (*name, value.as_str()));
-        let start = hyper::Response::builder().status(self.status);
-        let head = ALWAYS.into_iter().chain(own).fold(start, |head, it| head.header(it.0, it.1));
-        head.body(self.body.into())
+impl IntoResponse for Response {
+    fn into_response(self) -> axum::response::Response {
+        let status = StatusCode::from_u16(self.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+        (status, ALWAYS, AppendHeaders(self.headers), Body::from(self.body)).into_response()
     }
 }
 

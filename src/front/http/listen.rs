@@ -8,26 +8,22 @@ use std::{
     time::Duration,
 };
 
+use axum::serve::Listener;
+use hyper_util::server::graceful::GracefulShutdown;
 use tokio::{
     net::TcpListener,
     runtime::{self, Runtime},
-    sync::{Semaphore, mpsc, watch},
-    time,
+    sync::{Semaphore, mpsc},
 };
 
-use super::{
-    call::App,
-    connection::{self, Shared},
-};
+use super::{call::App, connection};
 use crate::{
     model::{Error, Result},
     store::Store,
 };
 
-const MAX_CONNECTIONS: u32 = 256;
+const MAX_CONNECTIONS: usize = 256;
 const MAX_AT_WORK: u32 = 64;
-/// The pause after a failure to accept, such as running out of file descriptors.
-const RETRY: Duration = Duration::from_millis(50);
 /// The readers' and the evaluator's limits on depth assume the stack of a main thread.
 const STACK_BYTES: usize = 8 << 20;
 
@@ -44,7 +40,7 @@ pub struct Settings {
 pub struct Server {
     listener: TcpListener,
     interrupts: mpsc::Receiver<()>,
-    shared: Shared,
+    app: Arc<App>,
     runtime: Runtime,
 }
 
@@ -63,16 +59,11 @@ impl Server {
         settings.address = listener.local_addr().map_err(failed)?;
         // Before the address is told, so that no signal sent after that can be missed.
         let interrupts = runtime.block_on(async { interrupts() }).map_err(failed)?;
-        let shared = Shared {
-            app: Arc::new(App::new(store, settings)),
-            work: Arc::new(Semaphore::new(MAX_AT_WORK as usize)),
-            stopping: watch::Sender::new(false),
-        };
-        Ok(Self { listener, interrupts, shared, runtime })
+        Ok(Self { listener, interrupts, app: Arc::new(App::new(store, settings)), runtime })
     }
 
     pub fn url(&self) -> String {
-        let mut address = self.shared.app.settings.address;
+        let mut address = self.app.settings.address;
         if address.ip().is_unspecified() {
             address.set_ip(IpAddr::V4(Ipv4Addr::LOCALHOST));
         }
@@ -81,38 +72,37 @@ impl Server {
 
     /// Serves until interrupted, then finishes the requests in hand.
     pub fn run(self) {
-        let Self { listener, mut interrupts, shared, runtime } = self;
-        let places = Arc::new(Semaphore::new(MAX_CONNECTIONS as usize));
+        let Self { mut listener, mut interrupts, app, runtime } = self;
+        let places = Arc::new(Semaphore::new(MAX_CONNECTIONS));
+        let work = Arc::new(Semaphore::new(MAX_AT_WORK as usize));
+        let open = GracefulShutdown::new();
         runtime.block_on(async {
+            let accept = async {
+                // When all places are taken, new connections wait in the system's queue.
+                while let Ok(place) = places.clone().acquire_owned().await {
+                    let (stream, _) = Listener::accept(&mut listener).await;
+                    let served =
+                        connection::serve(stream, app.clone(), work.clone(), open.watcher());
+                    tokio::spawn(async move {
+                        served.await;
+                        drop(place);
+                    });
+                }
+            };
             tokio::select! {
-                () = accept(listener, &places, &shared) => {}
+                () = accept => {}
                 _ = interrupts.recv() => {}
             }
-            shared.stopping.send_replace(true);
+            drop(listener);
             let finished = async {
-                let _closed = places.acquire_many(MAX_CONNECTIONS).await;
-                let _done = shared.work.acquire_many(MAX_AT_WORK).await;
+                open.shutdown().await;
+                let _done = work.acquire_many(MAX_AT_WORK).await;
             };
             tokio::select! {
                 () = finished => {}
                 // A second signal does not wait for the work in hand.
                 Some(()) = interrupts.recv() => process::exit(1),
             }
-        });
-    }
-}
-
-/// When all places are taken, new connections wait in the system's queue.
-async fn accept(listener: TcpListener, places: &Arc<Semaphore>, shared: &Shared) {
-    while let Ok(place) = places.clone().acquire_owned().await {
-        let Ok((stream, _)) = listener.accept().await else {
-            time::sleep(RETRY).await;
-            continue;
-        };
-        let shared = shared.clone();
-        tokio::spawn(async move {
-            connection::serve(stream, &shared).await;
-            drop(place);
         });
     }
 }
