@@ -68,7 +68,7 @@ impl Load {
                     partial: *partial,
                     valid_to: self.until().map(day),
                     published: self.published.map(day),
-                    ..Edition::new("S", from, paragraphs).labels(labels)
+                    ..Edition::new("S", from, paragraphs).labels(labels).replace()
                 });
             }
             What::Version(paragraph) => Some(*paragraph),

@@ -94,6 +94,8 @@ fn entry(mut fields: Fields, folder: &Path) -> Result<(PathBuf, Edition)> {
         valid_to: if let End::At(end) = fields.end()? { Some(end) } else { None },
         labels: fields.labels()?,
         partial: fields.flag("partial")?,
+        // A plan states for itself which editions are partial, so a heavy removal is only a warning.
+        replace: true,
         ..Edition::new(source, effective, [])
     };
     Ok((file, edition))

@@ -29,6 +29,15 @@ impl Reader {
     pub(crate) fn name(&self) -> Option<&str> {
         self.0.as_deref()
     }
+
+    /// An idempotency key as the log holds it. Two readers who both choose `job-1` never collide,
+    /// so neither can block the other's write or be handed its result.
+    pub(crate) fn own_key(&self, key: &str) -> String {
+        match self.name() {
+            Some(name) => format!("{name:?} {key}"),
+            None => key.into(),
+        }
+    }
 }
 
 /// A reader's entitlement at one moment, as a manifest records it for replay.

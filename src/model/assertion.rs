@@ -181,6 +181,8 @@ pub struct Edition {
     /// None inherits from the versions replaced.
     pub(crate) labels: Option<Labels>,
     pub(crate) partial: bool,
+    /// Whether its loader has confirmed that it may remove much of its source. It is never logged.
+    pub(crate) replace: bool,
     /// The reader and its version, such as `markdown/1`.
     pub(crate) reader: String,
     /// In document order.
@@ -204,6 +206,7 @@ impl Edition {
             published: None,
             labels: None,
             partial: false,
+            replace: false,
             reader: "library/1".into(),
             paragraphs: paragraphs.into_iter().collect(),
             place: None,
@@ -237,6 +240,14 @@ impl Edition {
     /// States only the paragraphs it names, and leaves the rest as they are.
     pub fn partial(mut self) -> Self {
         self.partial = true;
+        self
+    }
+
+    /// Confirms that this is the whole source, however much it leaves out. Without this, a commit
+    /// refuses an edition that removes over half of the paragraphs in force and at least eight, or
+    /// over 70% and at least three.
+    pub fn replace(mut self) -> Self {
+        self.replace = true;
         self
     }
 }

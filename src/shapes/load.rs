@@ -1,16 +1,13 @@
 //! From files to a batch, and from a commit to what its writer is told.
 
-use std::{collections::BTreeMap, path::PathBuf};
+use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
 use crate::{
     ingest::{self, Dated},
-    model::{
-        Address, Content, Edition, Error, Instant, Labels, Moment, Reader, Record, Result,
-        RowStream,
-    },
-    store::{AsOf, Batch, Change, Receipt, Store, UPLOAD_KIND, View},
+    model::{Edition, Instant, Labels, Moment, Result, RowStream},
+    store::{Batch, Change, Receipt},
 };
 
 /// What a loader says about its files.
@@ -23,6 +20,7 @@ pub struct Loading {
     pub published: Option<Moment>,
     pub labels: Vec<String>,
     pub partial: bool,
+    pub replace: bool,
     /// Refuses a plan, which names other files, and reads every row at once, as a server must.
     pub alone: bool,
     pub options: ingest::Options,
@@ -70,6 +68,7 @@ impl Loading {
         for edition in &mut stated.editions {
             self.fill(&mut edition.name, &mut edition.published, &mut edition.labels);
             edition.partial |= self.partial;
+            edition.replace |= self.replace;
         }
         for row in &mut stated.rows {
             self.fill(&mut row.edition, &mut row.published, &mut row.labels);
@@ -120,89 +119,4 @@ pub fn receipt(receipt: &Receipt, dry_run: bool) -> Value {
         "removed": total(|change| change.removed.len()),
         "skipped": receipt.skipped,
     })
-}
-
-/// Commits `stated` for `writer`, whose receipt tells nothing of what they may not see.
-/// Unless `replace`, an edition that removes much of its source is refused.
-pub fn load_as(
-    store: &Store,
-    writer: &Reader,
-    mut stated: Stated,
-    batch: Batch,
-    replace: bool,
-) -> Result<Receipt> {
-    let guard = |changes: &[Change]| match changes.iter().find_map(Change::heavy_removal) {
-        Some(removal) if !replace => Err(Error::input(removal).with_hint(
-            "say `partial` if the file holds only what changed, or `replace` if it is the whole",
-        )),
-        _ => Ok(()),
-    };
-    let Some(name) = writer.name() else {
-        return store.load(stated.add_to(batch), |receipt| guard(&receipt.changes));
-    };
-    settle_pins(store, writer, &mut stated)?;
-    let changes = changes_in_sight(&store.view(writer.clone(), AsOf::now())?, &stated)?;
-    guard(&changes)?;
-    // With this record there is always a commit, or its absence would confirm a guess at a secret.
-    let upload = Record { actor: Some(name.into()), ..Record::new(UPLOAD_KIND, &json!({})) };
-    let receipt = store.load(stated.add_to(batch).record(upload), |_| Ok(()))?;
-    let changes = if receipt.written { changes } else { Vec::new() };
-    Ok(Receipt { changes, skipped: 0, ..receipt })
-}
-
-/// Resolves each `derived_from` in the writer's own sight, since a commit does so in the owner's.
-fn settle_pins(store: &Store, writer: &Reader, stated: &mut Stated) -> Result<()> {
-    if stated.rows.iter().all(|row| row.derived_from.is_empty()) {
-        return Ok(());
-    }
-    let mut unpinned = stated.clone();
-    unpinned.rows.iter_mut().for_each(|row| row.derived_from.clear());
-    let (_, view) = store.imagine(unpinned.add_to(Batch::new()), writer)?;
-    for row in &mut stated.rows {
-        for citation in &mut row.derived_from {
-            *citation = view.basis_of(citation, row.valid_from)?.address.into();
-        }
-    }
-    Ok(())
-}
-
-/// What `stated` changes of the passages that `view` shows.
-fn changes_in_sight(view: &View, stated: &Stated) -> Result<Vec<Change>> {
-    let contents = |address: &Address, valid| -> Result<BTreeMap<Address, Content>> {
-        Ok(view.read(address, valid)?.iter().map(|p| (p.address.clone(), p.content())).collect())
-    };
-    let mut changes = Vec::new();
-    for Edition { source, name, effective, partial, paragraphs, .. } in &stated.editions {
-        let source = Address::clean_source(source)?;
-        let mut old = contents(&Address::join(&source, ""), *effective)?;
-        let (edition, effective, before) = (name.clone(), Some(*effective), old.len());
-        let mut change = Change { source, edition, effective, before, ..Change::default() };
-        for paragraph in paragraphs {
-            let address = Address::join(&change.source, &paragraph.id);
-            change.count(&address, old.remove(&address).as_ref(), Some(&paragraph.content));
-        }
-        old.keys().filter(|_| !partial).for_each(|address| change.removed.push(address));
-        changes.push(change);
-    }
-    let mut by_source = BTreeMap::<&str, Change>::new();
-    let mut earlier = BTreeMap::<&Address, BTreeMap<Instant, Option<Content>>>::new();
-    for row in &stated.rows {
-        let (address, from) = (&row.address, row.valid_from);
-        let source = address.source();
-        let change = by_source.entry(source);
-        let change =
-            change.or_insert_with(|| Change { source: source.into(), ..Change::default() });
-        let (stored, own) = (view.own(address, from)?, earlier.entry(address).or_default());
-        // An earlier row of this load counts where it starts no earlier than the stored version.
-        let floor = stored.as_ref().map_or(Instant::MIN, |passage| passage.valid_from);
-        let old = own.range(floor..=from).next_back().map(|(_, content)| content.clone());
-        let old = old.unwrap_or(stored.map(|passage| passage.content()));
-        change.count(address, old.as_ref(), row.content.as_ref());
-        if row.content.is_none() {
-            let beneath = contents(address, from)?.into_keys().filter(|at| at != address);
-            beneath.for_each(|at| change.removed.push(&at));
-        }
-        own.insert(from, row.content.clone());
-    }
-    Ok(changes.into_iter().chain(by_source.into_values()).collect())
 }

@@ -6,6 +6,6 @@ mod reads;
 mod words;
 
 pub use decisions::{decision, impact, record};
-pub use load::{Loading, Stated, load_as, receipt};
+pub use load::{Loading, Stated, receipt};
 pub use reads::{Got, Miss, Times, history, hit};
 pub use words::{body, count, excerpt, redline};

@@ -2,7 +2,8 @@
 
 use super::{Change, Control, append::record_bytes};
 use crate::model::{
-    Address, Content, Edition, Hash, Instant, Labels, Pin, Read, Record, Result, Row, RowStream,
+    Address, Content, Edition, Hash, Instant, Labels, Pin, Read, Reader, Record, Result, Row,
+    RowStream,
 };
 
 #[derive(Clone, Debug)]
@@ -47,6 +48,8 @@ pub struct Batch {
     pub(super) items: Vec<Item>,
     pub(super) note: Option<String>,
     pub(super) key: Option<String>,
+    /// None is the owner.
+    pub(super) by: Option<Reader>,
 }
 
 fn set(labels: impl IntoIterator<Item = impl Into<String>>) -> Labels {
@@ -115,6 +118,13 @@ impl Batch {
     /// Makes a retry safe: the same batch with the same key commits once.
     pub fn key(mut self, key: impl Into<String>) -> Self {
         self.key = Some(key.into());
+        self
+    }
+
+    /// Says who writes. A named reader has keys of their own, cites only what they may see, and
+    /// gets the receipt that a store holding nothing else would give.
+    pub(crate) fn by(mut self, writer: Reader) -> Self {
+        self.by = Some(writer);
         self
     }
 

@@ -70,19 +70,12 @@ pub(crate) struct Change {
     pub reaches: Option<(Instant, Option<Instant>)>,
     /// Whether an edition with the same effective date and a later publication outranks this one.
     pub outranked: bool,
+    /// Whether the loader confirmed that the edition may remove much.
+    #[serde(skip)]
+    pub(super) confirmed: bool,
 }
 
 impl Change {
-    /// Counts one address.
-    pub fn count(&mut self, address: &Address, old: Option<&Content>, new: Option<&Content>) {
-        match (old, new) {
-            (None, None) => {}
-            (None, Some(_)) => self.added.push(address),
-            (Some(_), None) => self.removed.push(address),
-            (Some(old), Some(new)) => _ = self.replace(address, old, new, true),
-        }
-    }
-
     /// Counts a change unless the two say the same, and says whether it did.
     pub(super) fn replace(
         &mut self,
@@ -117,7 +110,7 @@ impl Change {
     }
 
     /// Says so if this edition removes much of its source.
-    pub fn heavy_removal(&self) -> Option<String> {
+    pub(super) fn heavy_removal(&self) -> Option<String> {
         let (removed, before) = (self.removed.len(), self.before);
         let heavy = HEAVY_REMOVALS
             .iter()

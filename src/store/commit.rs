@@ -5,10 +5,13 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::{
-    AsOf, Sealed, Store, View,
+    AsOf, Change, Sealed, Store, View,
     batch::{Batch, Item, Receipt, Sealing},
     bodies::{EditionBody, RowBody},
     entry::Commit,
+    idle::Idle,
+    pins::Pins,
+    records::UPLOAD_KIND,
     stage::{Outcome, Plan, Staged, stage},
     tables::{Table, Tables},
     validate,
@@ -18,20 +21,24 @@ use crate::model::{Content, Error, Hash, Pin, Reader, Record, Result, Row, canon
 impl Store {
     /// Commits the batch, whole or not at all, and returns the state of the store after it.
     /// What is there already is skipped, and if that is everything there is no new commit.
+    ///
+    /// An edition that removes much of its source is refused, unless it is marked with
+    /// [`Edition::replace`](crate::Edition::replace).
     pub fn commit(&self, batch: Batch) -> Result<Pin> {
-        Ok(self.load(batch, |_| Ok(()))?.pin)
+        Ok(self.load(batch)?.pin)
     }
 
-    /// Like [`Self::commit`]. `approve` sees what would change, and can still refuse it.
-    pub(crate) fn load(
-        &self,
-        batch: Batch,
-        approve: impl FnOnce(&Receipt) -> Result<()>,
-    ) -> Result<Receipt> {
+    /// Like [`Self::commit`], and says what changed.
+    pub(crate) fn load(&self, batch: Batch) -> Result<Receipt> {
         let turn = self.turn()?;
         let (receipt, tables) = self.prepare(batch, || self.draft(&turn))?;
+        let unconfirmed = receipt.changes.iter().filter(|change| !change.confirmed);
+        if let Some(removal) = unconfirmed.filter_map(Change::heavy_removal).next() {
+            return Err(Error::input(removal).with_hint(
+                "say `partial` if the file holds only what changed, or `replace` if it is the whole",
+            ));
+        }
         if receipt.written {
-            approve(&receipt)?;
             tables.save()?;
         }
         Ok(receipt)
@@ -39,7 +46,7 @@ impl Store {
 
     /// Commits a batch of one record, and returns that record as sealed, now or by an earlier try.
     pub(crate) fn seal(&self, batch: Batch) -> Result<Sealed> {
-        let position = self.load(batch, |_| Ok(()))?.first;
+        let position = self.load(batch)?.first;
         let sealed = self.view(Reader::owner(), AsOf::now())?.record_at(position)?;
         sealed.ok_or_else(|| Error::damaged("the record just sealed cannot be read back"))
     }
@@ -48,14 +55,11 @@ impl Store {
     pub(crate) fn imagine(&self, batch: Batch, reader: &Reader) -> Result<(Receipt, View)> {
         let stored = self.read()?;
         let (receipt, tables) = self.prepare(batch, || Ok(stored.committed(None)))?;
-        Ok((
-            receipt,
-            View::open(self.clone(), (Arc::new(tables), true), reader, &AsOf::now(), None)?,
-        ))
+        Ok((receipt, self.unsaved_view(Arc::new(tables), reader)?))
     }
 
-    fn owner_view(&self, tables: Arc<Tables>) -> Result<View> {
-        View::open(self.clone(), (tables, true), &Reader::owner(), &AsOf::now(), None)
+    fn unsaved_view(&self, tables: Arc<Tables>, reader: &Reader) -> Result<View> {
+        View::open(self.clone(), (tables, true), reader, &AsOf::now(), None)
     }
 
     /// `fresh` gives the same tables each time, with nothing written to them.
@@ -66,9 +70,18 @@ impl Store {
     ) -> Result<(Receipt, Tables)> {
         let first = fresh()?;
         let base = first.committed(None);
-        let (last, store) = (base.last_commit()?, base.head()?.store);
+        let last = base.last_commit()?;
+        let store = base.head()?.store;
         let recorded = self.clock().max(last.recorded.next());
         validate::batch(&mut batch, recorded)?;
+        let writer = batch.by.take().unwrap_or_else(Reader::owner);
+        if let Some(name) = writer.name() {
+            // With this record there is always a commit. Without one, the writer would learn that
+            // their guess at a hidden passage was there already.
+            let upload = Record::new(UPLOAD_KIND, &json!({}));
+            batch = batch.record(Record { actor: Some(name.into()), ..upload });
+        }
+        let uploads = usize::from(writer.name().is_some());
         let receipt = |commit: Commit, outcome: Outcome| Receipt {
             pin: Pin { store: store.clone(), commit: commit.number, root: commit.root },
             recorded: commit.recorded,
@@ -78,36 +91,64 @@ impl Store {
             first: commit.records.start,
             sealed: outcome.sealed,
         };
-        let (pins, idle) = Default::default();
-        let mut plan = Plan { recorded, key: None, pins, idle };
+        let mut plan =
+            Plan { recorded, key: None, pins: Pins::default(), idle: Idle::default(), sight: None };
         if let Some(key) = &batch.key {
             let (digest, items) = request_digest(&batch)?;
-            if let Some(earlier) = earlier_use_of_key(&base, key, digest)? {
-                return Ok((receipt(earlier, Outcome { items, ..Outcome::default() }), base));
+            if let Some(earlier) = earlier_use_of_key(&base, &writer, key, digest)? {
+                let outcome = Outcome { items: items - uploads, ..Outcome::default() };
+                return Ok((receipt(earlier, outcome), base));
             }
-            plan.key = Some((key.clone(), digest));
+            plan.key = Some((writer.own_key(key), digest));
         }
 
         let mut staged = stage(first, &batch, &mut plan)?;
         if plan.pins.are_wanted() {
-            plan.pins.read(&self.owner_view(Arc::new(staged.tables))?)?;
+            plan.pins.read(&self.unsaved_view(Arc::new(staged.tables), &writer)?)?;
             staged = stage(fresh()?, &batch, &mut plan)?;
         }
-        if staged.outcome.written.may_be_idle() {
-            let (before, after) = (Arc::new(base.committed(None)), Arc::new(staged.tables));
-            let views = (self.owner_view(before)?, self.owner_view(after.clone())?);
-            plan.idle = staged.outcome.written.idle(&views)?;
-            drop(views);
-            // Unless the tables are kept, their draft ends here, before the next begins.
-            staged = match Arc::into_inner(after).filter(|_| plan.idle.is_empty()) {
-                Some(tables) => Staged { tables, outcome: staged.outcome },
-                None => stage(fresh()?, &batch, &mut plan)?,
-            };
+        let Staged { tables, mut outcome } =
+            self.without_no_ops(staged, &batch, &mut plan, &fresh)?;
+        if writer.name().is_some() {
+            let unsaved = || Ok(base.committed(None));
+            plan.idle = Idle::default();
+            plan.sight = Some(self.unsaved_view(Arc::new(unsaved()?), &writer)?);
+            let in_sight = stage(unsaved()?, &batch, &mut plan)?;
+            let in_sight = self.without_no_ops(in_sight, &batch, &mut plan, &unsaved)?.outcome;
+            outcome.sealed.pop();
+            outcome = Outcome { sealed: outcome.sealed, ..in_sight };
         }
-        Ok(match staged.outcome.wrote {
-            0 => (receipt(last, staged.outcome), base),
-            _ => (receipt(staged.tables.last_commit()?, staged.outcome), staged.tables),
+        Ok(match outcome.wrote {
+            0 => (receipt(last, outcome), base),
+            _ => (receipt(tables.last_commit()?, outcome), tables),
         })
+    }
+
+    /// Stages the batch again if some of it turns out to change no answer.
+    fn without_no_ops(
+        &self,
+        staged: Staged,
+        batch: &Batch,
+        plan: &mut Plan,
+        fresh: &dyn Fn() -> Result<Tables>,
+    ) -> Result<Staged> {
+        if !staged.outcome.written.may_be_idle() {
+            return Ok(staged);
+        }
+        let view = |tables| -> Result<View> {
+            let all = self.unsaved_view(tables, &Reader::owner())?;
+            Ok(plan.filter().map(|filter| all.filtered(filter)).unwrap_or(all))
+        };
+        let after = Arc::new(staged.tables);
+        let views = (view(Arc::new(after.committed(None)))?, view(after.clone())?);
+        plan.idle = staged.outcome.written.idle(&views)?;
+        drop(views);
+        // Unless the tables are kept, their draft ends here, before the next begins.
+        let kept = Arc::into_inner(after).filter(|_| plan.idle.is_empty());
+        match kept {
+            Some(tables) => Ok(Staged { tables, outcome: staged.outcome }),
+            None => stage(fresh()?, batch, plan),
+        }
     }
 }
 
@@ -144,8 +185,13 @@ fn request_digest(batch: &Batch) -> Result<(Hash, usize)> {
     Ok((Hash(hasher.finalize().into()), items))
 }
 
-fn earlier_use_of_key(tables: &Tables, key: &str, digest: Hash) -> Result<Option<Commit>> {
-    match tables.get_as::<(u64, Option<Hash>)>(Table::Keys, key.as_bytes())? {
+fn earlier_use_of_key(
+    tables: &Tables,
+    writer: &Reader,
+    key: &str,
+    digest: Hash,
+) -> Result<Option<Commit>> {
+    match tables.get_as::<(u64, Option<Hash>)>(Table::Keys, writer.own_key(key).as_bytes())? {
         None => Ok(None),
         // Once its request is erased, a key still keeps a retry from bringing that back.
         Some((commit, request)) if request.is_none_or(|used| used == digest) => {

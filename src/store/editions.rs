@@ -1,5 +1,7 @@
 //! Editions by name: listing them, and reading one whether or not it is in force.
 
+use std::sync::Arc;
+
 use serde::Serialize;
 
 use super::{View, entry::EditionEntry};
@@ -18,7 +20,8 @@ impl View {
     /// What the edition or rows called `name` stated, and whether that is in force at the view's
     /// valid time.
     pub(crate) fn get_edition(&self, citation: &str, name: &str) -> Result<(Vec<Passage>, bool)> {
-        let alone = self.only_edition(name);
+        let wanted = name.to_string();
+        let alone = self.filtered(Arc::new(move |_, _, edition, _| Ok(edition == Some(&wanted))));
         let Some(address) = alone.resolve(citation, self.valid())?.single(citation)? else {
             return Ok((Vec::new(), false));
         };

@@ -62,7 +62,7 @@ pub(crate) use history::{Period, Revision, SourceSummary};
 pub(crate) use journal::CommitSummary;
 pub(crate) use log::ERASED;
 pub(crate) use packing::{Unpacker, put_number};
-pub(crate) use records::{DECISION_PREFIX, Sealed, TOKEN_KIND, UPLOAD_KIND};
+pub(crate) use records::{DECISION_PREFIX, Sealed, TOKEN_KIND};
 pub(crate) use resolve::Resolution;
 pub(crate) use tables::locked;
 pub(crate) use view::Version;

@@ -66,7 +66,7 @@ impl Pins {
 
 impl View {
     /// What a row that starts at `from` pins when it is derived from `citation`.
-    pub(crate) fn basis_of(&self, citation: &str, from: Instant) -> Result<Found> {
+    fn basis_of(&self, citation: &str, from: Instant) -> Result<Found> {
         let address = self.resolve(citation, from)?.single(citation)?;
         let found = address.map(|address| self.find(&address, from));
         found.transpose()?.flatten().ok_or_else(|| {

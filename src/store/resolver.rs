@@ -18,7 +18,7 @@ use super::{
     tables::{Table, Tables, decode, locked},
     timeline::Timeline,
 };
-use crate::model::{Address, Instant, Result};
+use crate::model::{Address, Instant, Labels, Result};
 
 /// How many assertions a resolver remembers before it starts afresh. Each takes about 400 bytes.
 const MAX_REMEMBERED: usize = 150_000;
@@ -67,12 +67,15 @@ struct Memory {
     weight: usize,
 }
 
+/// Whether to keep an assertion, from its address, its stamp, its edition's name and its labels.
+pub type Filter =
+    Arc<dyn Fn(&Address, &Stamp, Option<&str>, &Labels) -> Result<bool> + Send + Sync>;
+
 pub struct Resolver {
     pub knowledge: Knowledge,
     /// An erasure is the one thing that changes what a view holds.
     pub last_erasure: Option<u64>,
-    /// Keeps only the editions and rows of this name.
-    only: Option<String>,
+    filter: Option<Filter>,
     loading: bool,
     memory: Mutex<Memory>,
 }
@@ -80,22 +83,28 @@ pub struct Resolver {
 impl Resolver {
     pub fn new(commit: u64, known: Instant, retracted: BTreeSet<u64>) -> Self {
         let knowledge = Knowledge { commit, known, retracted };
-        Self { knowledge, last_erasure: None, only: None, loading: false, memory: Mutex::default() }
+        Self {
+            knowledge,
+            last_erasure: None,
+            filter: None,
+            loading: false,
+            memory: Mutex::default(),
+        }
     }
 
     /// Sees all that the store knows, and all that `commit` has staged so far.
-    pub fn for_load(commit: u64, retracted: BTreeSet<u64>) -> Self {
-        Self { loading: true, ..Self::new(commit, Instant::MAX, retracted) }
+    pub fn for_load(commit: u64, retracted: BTreeSet<u64>, filter: Option<Filter>) -> Self {
+        Self { loading: true, filter, ..Self::new(commit, Instant::MAX, retracted) }
     }
 
-    /// The same view, as if nothing had been loaded but the editions and rows called `name`.
-    pub fn only(&self, name: &str) -> Self {
+    /// The same view, as if nothing had been loaded but what `filter` keeps.
+    pub fn filtered(&self, filter: Filter) -> Self {
         let Knowledge { commit, known, retracted } = self.knowledge.clone();
-        Self { only: Some(name.into()), ..Self::new(commit, known, retracted) }
+        Self { filter: Some(filter), ..Self::new(commit, known, retracted) }
     }
 
-    pub fn names_one_edition(&self) -> bool {
-        self.only.is_some()
+    pub fn is_filtered(&self) -> bool {
+        self.filter.is_some()
     }
 
     pub fn holds_the_same(&self, other: &Self) -> bool {
@@ -113,9 +122,17 @@ impl Resolver {
         memory
     }
 
-    fn keeps(&self, stamp: &Stamp, name: &Option<String>) -> bool {
-        (self.only.is_none() || self.only == *name)
-            && self.knowledge.keeps(stamp.commit, stamp.published)
+    fn keeps(
+        &self,
+        address: &Address,
+        stamp: &Stamp,
+        edition: Option<&str>,
+        labels: &Labels,
+    ) -> Result<bool> {
+        if !self.knowledge.keeps(stamp.commit, stamp.published) {
+            return Ok(false);
+        }
+        self.filter.as_ref().map_or(Ok(true), |keeps| keeps(address, stamp, edition, labels))
     }
 
     /// The source of `address`, which has `flags`.
@@ -134,9 +151,12 @@ impl Resolver {
         }
         let (flags, mut all) = (tables.flags(name)?.unwrap_or_default(), Vec::new());
         if flags.has(Flags::EDITIONS) {
+            let root = Address::join(name, "");
             for pair in tables.scan(Table::Editions, &key(&[name])) {
                 let edition: EditionEntry = decode(&pair?.1)?;
-                all.extend(self.keeps(&edition.stamp, &edition.name).then_some(edition));
+                if self.keeps(&root, &edition.stamp, edition.name.as_deref(), &edition.labels)? {
+                    all.push(edition);
+                }
             }
         }
         let source = Source { flags, editions: Arc::new(Editions::new(all)) };
@@ -169,8 +189,11 @@ impl Resolver {
                 Some(same) => last.insert(same),
                 None => last.insert((mark.traits, Arc::new(marks.traits(mark)?))),
             };
-            let entry = entry_of(mark, Arc::clone(traits), &editions);
-            entries.extend(entry.filter(|it| self.keeps(&it.stamp, &it.edition)).map(Arc::new));
+            if let Some(entry) = entry_of(mark, Arc::clone(traits), &editions)
+                && self.keeps(address, &entry.stamp, entry.edition.as_deref(), &entry.labels)?
+            {
+                entries.push(Arc::new(entry));
+            }
         }
         let entries = Arc::new(entries);
         if self.remembers(&entries) {

@@ -12,7 +12,7 @@ use super::{
     entry::{Commit, Entry, Traits},
     lookup::InForce,
     marks::Flags,
-    resolver::Resolver,
+    resolver::{Filter, Resolver},
     tables::Tables,
     timeline::Timeline,
 };
@@ -176,9 +176,9 @@ impl View {
         }
     }
 
-    /// This view, as if nothing had been loaded but the editions and rows called `name`.
-    pub(super) fn only_edition(&self, name: &str) -> Self {
-        let resolver = Arc::new(self.0.resolver.only(name));
+    /// This view, as if nothing had been loaded but what `filter` keeps.
+    pub(super) fn filtered(&self, filter: Filter) -> Self {
+        let resolver = Arc::new(self.0.resolver.filtered(filter));
         Self(Arc::new(Inner { resolver, attachment: Arc::default(), ..Inner::clone(&self.0) }))
     }
 

@@ -46,9 +46,7 @@ fn a_load_that_removes_much_stops_and_asks() {
         [&["load", file, "--source", "Rules", "--effective", effective], flags].concat()
     };
     let told = sandbox.refused(&load("2021-01-01", &[]));
-    assert!(
-        told.contains("4 of the 5") && told.contains("--partial") && told.contains("--replace")
-    );
+    assert!(told.contains("4 of the 5") && told.contains("partial") && told.contains("replace"));
 
     let tried = sandbox.ok(&load("2021-01-01", &["--dry-run"]));
     assert_eq!(strings(&tried["outline"], "address"), ["Rules#2.1"]);

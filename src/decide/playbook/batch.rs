@@ -159,7 +159,7 @@ impl<'a> Runs<'a> {
         let (sealings, decided): (Vec<_>, Vec<_>) = group.into_iter().unzip();
         let batch = sealings.into_iter().fold(Batch::new(), Batch::sealing);
         let batch = self.key.iter().fold(batch, |batch, key| batch.key(format!("{key}/{number}")));
-        let receipt = self.store.load(batch, |_| Ok(()))?;
+        let receipt = self.store.load(batch)?;
         if receipt.written {
             return Ok(decided
                 .into_iter()

@@ -37,7 +37,7 @@ impl Why {
 }
 
 pub fn commit(store: &Store, batch: Batch, done: String) -> Result<Reply> {
-    let receipt = store.load(batch, |_| Ok(()))?;
+    let receipt = store.load(batch)?;
     let commit = receipt.pin.commit;
     let text = match receipt.written {
         true => format!("Commit {commit}: {done}."),

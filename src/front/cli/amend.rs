@@ -13,7 +13,7 @@ use crate::{
 fn amend(store: &Store, why: &Why, row: Row, dry_run: bool) -> Result<Reply> {
     let verb = if row.content.is_some() { "Correcting" } else { "Repealing" };
     let (address, from) = (row.address.clone(), row.valid_from.brief());
-    let mut reply = load::commit(store, why.batch().row(row), dry_run, false)?;
+    let mut reply = load::commit(store, why.batch().row(row), dry_run)?;
     reply.text = format!("{verb} {address} from {from}.\n{}", reply.text);
     reply.json["address"] = address.as_str().into();
     Ok(reply)
@@ -99,7 +99,7 @@ pub struct Retract {
 impl Retract {
     pub fn run(self, context: &Context) -> Result<Reply> {
         let store = context.open_to_write()?;
-        let receipt = store.load(self.why.batch().retract(self.commit), |_| Ok(()))?;
+        let receipt = store.load(self.why.batch().retract(self.commit))?;
         let (commit, retracted) = (receipt.pin.commit, self.commit);
         let text = match receipt.written {
             true => format!("Commit {commit}: retracted commit {retracted}."),

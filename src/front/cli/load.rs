@@ -8,7 +8,7 @@ use serde_json::json;
 use super::{Context, Reply, admin::Why, style};
 use crate::{
     ingest,
-    model::{Address, Edition, Error, Reader, Result},
+    model::{Address, Edition, Reader, Result},
     shapes::{self, Loading},
     store::{AsOf, Batch, Change, Receipt, Store, View},
 };
@@ -52,6 +52,8 @@ pub struct Source {
     /// A date as valid_to is the first day not covered, as in SQL exports
     #[arg(long)]
     exclusive_end: bool,
+    #[arg(skip)]
+    replace: bool,
 }
 
 /// Files, read and ready to commit.
@@ -89,6 +91,7 @@ impl Source {
             published: context.moment("--published", &self.published)?,
             labels: self.labels.clone(),
             partial: self.partial,
+            replace: self.replace,
             alone: false,
             options,
         };
@@ -131,7 +134,8 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, context: &Context) -> Result<Reply> {
+    pub fn run(mut self, context: &Context) -> Result<Reply> {
+        self.source.replace = self.replace;
         let store = context.open_to_write()?;
         // indicatif draws only on a terminal, and here only once a load has taken a while.
         let spinner = ProgressBar::new_spinner().with_finish(indicatif::ProgressFinish::AndClear);
@@ -147,9 +151,8 @@ impl Args {
         });
         let loaded = self.source.read(context, &self.files, self.why.batch(), &mut progress)?;
         progress("comparing with the store");
-        // A plan states for itself which editions are partial, so it is only warned.
-        let guarded = self.source.source.is_some() && !self.replace;
-        let mut reply = commit(&store, loaded.batch, self.dry_run, guarded)?;
+
+        let mut reply = commit(&store, loaded.batch, self.dry_run)?;
         if self.dry_run && !loaded.outline.is_empty() {
             let line = |(depth, address, text): &(usize, String, String)| {
                 format!("{}{}  {text}\n", "  ".repeat(*depth), style::bold(address))
@@ -164,19 +167,12 @@ impl Args {
 }
 
 /// Commits evidence, or only says what that would do, and reports it.
-pub fn commit(store: &Store, batch: Batch, dry_run: bool, guarded: bool) -> Result<Reply> {
+pub fn commit(store: &Store, batch: Batch, dry_run: bool) -> Result<Reply> {
     if dry_run {
         let (receipt, view) = store.imagine(batch, &Reader::owner())?;
         return Ok(with_impact(report(&receipt, true), &receipt, Ok(view)));
     }
-    let receipt = store.load(batch, |receipt| {
-        match receipt.changes.iter().find_map(Change::heavy_removal).filter(|_| guarded) {
-            Some(removal) => Err(Error::input(removal).with_hint(
-                "add --partial if the file holds only what changed, or --replace if it is the whole",
-            )),
-            None => Ok(()),
-        }
-    })?;
+    let receipt = store.load(batch)?;
     // The commit stands whatever happens to the index, which a search can do without.
     let _ = store.refresh_index();
     let view = store.view(Reader::owner(), AsOf::pin(receipt.pin.clone()));

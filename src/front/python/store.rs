@@ -70,12 +70,20 @@ impl Store {
         let date_order = date_order.map(|name| name.parse()).transpose()?;
         let options =
             ingest::Options { format, id_column, text_column, sheet, date_order, exclusive_end };
-        // Only an edition named here is guarded: a plan states for itself which are partial.
-        let (replace, source) = (replace || source.is_none(), source.zip(effective));
+        let source = source.zip(effective);
         let alone = false;
-        let loading =
-            Loading { source, valid_to, edition, published, labels, partial, alone, options };
-        self.commit(py, batch(note, key), replace, || loading.read(&files, &mut |_| {}))
+        let loading = Loading {
+            source,
+            valid_to,
+            edition,
+            published,
+            labels,
+            partial,
+            replace,
+            alone,
+            options,
+        };
+        self.commit(py, batch(note, key), || loading.read(&files, &mut |_| {}))
     }
 
     /// Loads rows given as mappings, all or none.
@@ -91,7 +99,7 @@ impl Store {
             json.is_object().then(|| format!("{json}\n")).ok_or_else(|| wrong_type("a row", &row))
         };
         let lines: String = rows.try_iter()?.map(|row| line(row?)).collect::<PyResult<_>>()?;
-        self.commit(rows.py(), batch(note, key), true, || {
+        self.commit(rows.py(), batch(note, key), || {
             let rows = ingest::rows_from_json(&lines, "rows", &ingest::Options::default())?;
             Ok(Stated { rows, ..Stated::default() })
         })
@@ -147,13 +155,12 @@ impl Store {
         &self,
         py: Python<'py>,
         batch: Batch,
-        replace: bool,
         read: impl FnOnce() -> Result<Stated> + Send,
     ) -> PyResult<Bound<'py, PyAny>> {
         let (json, warnings) = released(py, || {
             let mut stated = read()?;
             let mut warnings = std::mem::take(&mut stated.warnings);
-            let receipt = shapes::load_as(&self.0, &Reader::owner(), stated, batch, replace)?;
+            let receipt = self.0.load(stated.add_to(batch))?;
             // The commit stands whatever happens to the index, which a search can do without.
             let _ = self.0.refresh_index();
             warnings.extend(receipt.changes.iter().flat_map(|it| it.warnings(receipt.recorded)));

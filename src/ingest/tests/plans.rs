@@ -20,9 +20,10 @@ fn a_plan_gives_editions_with_all_it_states() {
         reader: "library/1".into(),
         ..edition.clone()
     };
-    let stated = crate::Edition::new("S", at("2026-01-13"), one.clone()).named("1.10");
+    let stated = crate::Edition::new("S", at("2026-01-13"), one.clone()).named("1.10").replace();
     assert_eq!(bare(first), stated.until(at("2026-07-01")).labels(["hr", "legal"]).partial());
-    let stated = crate::Edition::new("S", at("2026-07-01"), one).published(at("2026-05-02"));
+    let stated =
+        crate::Edition::new("S", at("2026-07-01"), one).replace().published(at("2026-05-02"));
     assert_eq!(bare(second), stated);
     assert!(second.place.as_ref().unwrap().ends_with("plan.csv, line 3"));
 }

@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 
 use super::{Stager, inheritance};
 use crate::{
-    model::{Address, Edition, Hash, Record, Result, Span},
+    model::{Address, Edition, Record, Result, Span},
     store::{
         Change,
-        bodies::{EditionBody, Inherited},
+        bodies::{EditionBody, Inherited, ParagraphBody},
+        entry::Stated,
         packing::last_number,
         tables::Table,
     },
@@ -15,19 +16,51 @@ use crate::{
 
 impl Stager<'_> {
     /// Whether an identical edition stands in a commit that has not been retracted.
-    fn seen(&self, digest: Hash) -> Result<bool> {
-        for pair in self.log.tables().scan(Table::Seen, &digest.0) {
-            if !self.controls.retracted.contains(&last_number(&pair?.0)?) {
+    fn seen(&self, body: &EditionBody, paragraphs: &[ParagraphBody]) -> Result<bool> {
+        for pair in self.log.tables().scan(Table::Seen, &body.digest(paragraphs).0) {
+            let commit = last_number(&pair?.0)?;
+            if !self.controls.retracted.contains(&commit)
+                && (self.plan.sight.is_none() || self.is_in_sight(commit, body, paragraphs)?)
+            {
                 return Ok(true);
             }
         }
         Ok(false)
     }
 
+    /// Whether the writer may see all of this edition as `commit` loaded it. Otherwise "already
+    /// loaded" would confirm a guess at a hidden paragraph.
+    fn is_in_sight(
+        &self,
+        commit: u64,
+        body: &EditionBody,
+        paragraphs: &[ParagraphBody],
+    ) -> Result<bool> {
+        let tables = self.log.tables();
+        let editions = self.resolver.editions(tables, &body.source)?;
+        let twin = editions.all.iter().find(|it| {
+            it.stamp.commit == commit
+                && it.name == body.name
+                && it.effective == body.effective
+                && Some(it.stamp.published) == body.published
+        });
+        let Some(twin) = twin else { return Ok(false) };
+        let stated = Stated::Edition(twin.stamp.position);
+        for paragraph in paragraphs {
+            let content = tables.find_content(&paragraph.content)?;
+            let entries =
+                self.resolver.entries(tables, &Address::join(&body.source, &paragraph.id))?;
+            if !entries.iter().any(|entry| entry.stated == stated && entry.content == content) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
     pub(super) fn edition(&mut self, edition: &Edition) -> Result<bool> {
         let Edition { source, effective, published, .. } = edition;
         let (mut body, mut paragraphs) = EditionBody::stated(edition);
-        if published.is_some() && self.seen(body.digest(&paragraphs))? {
+        if published.is_some() && self.seen(&body, &paragraphs)? {
             return Ok(false);
         }
         let stated: Vec<_> =
@@ -81,6 +114,7 @@ impl Stager<'_> {
                     .any(|other| other.effective > *effective && !labels.is_subset(&other.labels))
             }),
             outranked: !edition.partial && winner != Some(position),
+            confirmed: edition.replace,
             source: source.clone(),
             ..Change::default()
         };

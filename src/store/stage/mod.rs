@@ -4,12 +4,12 @@
 mod edition;
 mod row;
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
 use foldhash::{HashMap, HashSet};
 
 use super::{
-    Change, Control,
+    Change, Control, View,
     append::Appender,
     batch::{Batch, Item, Sealing},
     bodies::Inherited,
@@ -17,7 +17,7 @@ use super::{
     idle::{Idle, Written},
     log::ERASED,
     pins::Pins,
-    resolver::Resolver,
+    resolver::{Filter, Resolver},
     tables::Tables,
     timeline::Timeline,
     validate,
@@ -46,6 +46,19 @@ pub struct Plan {
     pub key: Option<(String, Hash)>,
     pub pins: Pins,
     pub idle: Idle,
+    /// A named writer's view of the store before the commit. With one, the batch is staged as if
+    /// the store held only what they may see, which gives their receipt and is never saved.
+    pub sight: Option<View>,
+}
+
+impl Plan {
+    /// Keeps what the writer may see, and all that they are writing now.
+    pub fn filter(&self) -> Option<Filter> {
+        let sight = self.sight.clone()?;
+        Some(Arc::new(move |address, stamp, _, labels| {
+            Ok(stamp.commit > sight.pin().commit || sight.may_see(address, labels)?)
+        }))
+    }
 }
 
 /// Stages all that is not idle. Pins that the plan lacks are noted in it.
@@ -55,7 +68,7 @@ pub fn stage(base: Tables, batch: &Batch, plan: &mut Plan) -> Result<Staged> {
     let sums = row::LetterSums::from(base.head()?.contents);
     let mut stager = Stager {
         log: Appender::new(base, plan.recorded)?,
-        resolver: Resolver::for_load(number, controls.retracted.clone()),
+        resolver: Resolver::for_load(number, controls.retracted.clone(), plan.filter()),
         number,
         controls,
         plan,
@@ -138,7 +151,7 @@ impl Stager<'_> {
         addresses.iter().map(content).collect()
     }
 
-    /// Like [`Change::count`], from content ids. `at_hand` is the new content, if the caller has it.
+    /// Counts one address, from content ids. `at_hand` is the new content, if the caller has it.
     /// Only `across_loads` is a new text looked at for having nothing to do with the old.
     fn count(
         &self,
@@ -153,7 +166,13 @@ impl Stager<'_> {
             _ if old == new => return Ok(false),
             (None, ..) => {
                 change.added.push(address);
-                if self.controls.erasures.contains_key(address) {
+                if let Some((_, labels)) = self.controls.erasures.get(address)
+                    && self
+                        .plan
+                        .sight
+                        .as_ref()
+                        .map_or(Ok(true), |it| it.may_see(address, labels))?
+                {
                     change.revived.push(address.clone());
                 }
             }
@@ -181,7 +200,7 @@ impl Stager<'_> {
             self.check_retractable(*commit)?;
             self.outcome.written.retracts = true;
             let retracted = self.controls.retracted.clone();
-            self.resolver = Resolver::for_load(self.number, retracted);
+            self.resolver = Resolver::for_load(self.number, retracted, self.plan.filter());
             self.starts.clear();
         }
         self.log.append(&Record::new("control", control))?;

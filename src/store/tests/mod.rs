@@ -5,3 +5,4 @@ mod faults;
 mod format;
 mod model;
 mod stories;
+mod writers;

@@ -43,6 +43,7 @@ fn loading(call: &Call) -> Result<Loading> {
         published: query.moment("published")?,
         labels: query.all("label").into_iter().map(String::from).collect(),
         partial: query.flag("partial")?,
+        replace: query.flag("replace")?,
         alone: true,
         options: ingest::Options {
             format: parsed(call, "format")?,
@@ -80,9 +81,8 @@ pub fn load(call: &Call) -> Answer {
     check_sources(&call.token, &stated)?;
     let mut warnings = Vec::from_iter(stated.warnings.drain(..).map(|it| unplaced(&it)));
     let batch = query.get("note").into_iter().fold(Batch::new(), Batch::note);
-    let batch = call.key(query.text("key")).into_iter().fold(batch, Batch::key);
-    let (writer, replace) = (call.token.reader(), query.flag("replace")?);
-    let receipt = shapes::load_as(store, &writer, stated, batch, replace).map_err(told)?;
+    let batch = query.get("key").into_iter().fold(batch, Batch::key).by(call.token.reader());
+    let receipt = store.load(stated.add_to(batch)).map_err(told)?;
     // The commit stands whatever happens to the index, which a search can do without.
     let _ = store.refresh_index();
     warnings.extend(receipt.changes.iter().flat_map(|change| change.warnings(receipt.recorded)));
