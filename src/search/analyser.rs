@@ -9,6 +9,8 @@ use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
 use super::language::Language;
 use crate::model::{Content, typography::is_dash};
 
+/// The version of the way that text becomes terms.
+pub(crate) const ANALYSER: &str = "snowball/1";
 /// Longer words, such as encoded keys, are cut to this many characters.
 const MAX_WORD_CHARS: usize = 64;
 /// A longer run of joined words is a path or a table, not a citation.

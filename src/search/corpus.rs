@@ -5,11 +5,8 @@ use std::sync::{Arc, Mutex};
 use foldhash::HashMap;
 
 use super::{
-    analyser::Analyser,
-    asked::Sought,
-    bits::Bits,
-    index,
-    postings::{Postings, broken},
+    analyser::Analyser, bitmap::Bitmap, index, parsed_query::Stems, postings::Postings,
+    schema::broken,
 };
 use crate::{
     model::{Instant, Result},
@@ -35,7 +32,7 @@ pub struct List {
     /// Close to each one's BM25 weight, for telling which are worth scoring exactly.
     pub weights: Vec<f32>,
     pub greatest_weight: f32,
-    pub bitmap: Option<Bits>,
+    pub bitmap: Option<Bitmap>,
     /// How many passages hold the term.
     pub holders: u64,
 }
@@ -55,7 +52,7 @@ pub struct Corpus {
     pub census: Census,
     postings: Arc<Postings>,
     /// The visible contents. A document's number is its content's rank here.
-    visible: Bits,
+    visible: Bitmap,
     /// Contents from this one on are not taken from the index.
     covered: u32,
     unindexed: HashMap<String, Vec<(u32, u32)>>,
@@ -67,7 +64,7 @@ pub struct Corpus {
     /// How many passages have any term, and their mean length.
     count: f64,
     mean_length: f64,
-    lists: Mutex<(HashMap<Sought, Arc<List>>, usize)>,
+    lists: Mutex<(HashMap<Stems, Arc<List>>, usize)>,
     /// Arrays of zeros, one for each document, that queries have given back.
     pub scratch: Mutex<Vec<Vec<f32>>>,
 }
@@ -78,7 +75,7 @@ impl Corpus {
         // Content of an imagined commit has ids that a real one may since have taken.
         let covered = postings.count().min(view.stored_content_count()?) as u32;
         let visible =
-            Bits::new(view.content_count()? as usize, census.passages().map(|(_, id)| id));
+            Bitmap::new(view.content_count()? as usize, census.passages().map(|(_, id)| id));
         let (mut holder, mut copies) = (vec![u32::MAX; visible.len()], Vec::new());
         for (passage, content) in census.passages() {
             let document = visible.rank(content).ok_or_else(broken)?;
@@ -156,7 +153,7 @@ impl Corpus {
         Some(frequency * (K1 + 1.0) / (frequency + norm))
     }
 
-    pub fn list(&self, sought: &Sought) -> Result<Arc<List>> {
+    pub fn list(&self, sought: &Stems) -> Result<Arc<List>> {
         if let Some(list) = locked(&self.lists).0.get(sought) {
             return Ok(list.clone());
         }
@@ -172,7 +169,7 @@ impl Corpus {
         Ok(list)
     }
 
-    fn read_list(&self, sought: &Sought) -> Result<List> {
+    fn read_list(&self, sought: &Stems) -> Result<List> {
         // A block holds 128 postings.
         let (mut documents, mut counts, mut sifted) = (Vec::new(), Vec::new(), [(0, 0); 256]);
         for (_, term) in
@@ -212,7 +209,7 @@ impl Corpus {
         let greatest_weight =
             f32::from_bits(weights.iter().map(|it| it.to_bits()).max().unwrap_or(0));
         let is_dense = documents.len() * DENSE >= self.documents();
-        let bitmap = is_dense.then(|| Bits::new(self.documents(), documents.iter().copied()));
+        let bitmap = is_dense.then(|| Bitmap::new(self.documents(), documents.iter().copied()));
         let mut list = List { documents, counts, weights, greatest_weight, bitmap, holders: 0 };
         let copies = match list.bitmap.is_some() || self.copies.len() < list.documents.len() {
             true => {

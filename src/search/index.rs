@@ -9,7 +9,10 @@ use std::{
 
 use tantivy::{Directory, directory::MmapDirectory};
 
-use super::postings::{self, Postings};
+use super::{
+    postings::{self, Postings},
+    schema::broken,
+};
 use crate::{
     model::{Error, Instant, Reader, Result},
     store::{AsOf, Census, Columns, Fit, Store, View, locked},
@@ -37,18 +40,10 @@ struct Open {
     columns: Mutex<Option<Arc<Columns>>>,
 }
 
-fn with_open<T>(store: &Store, work: impl FnOnce(&Open) -> T) -> T {
-    match store.attachment().get_or_init(|| Box::new(Open::default())).downcast_ref() {
-        Some(open) => work(open),
-        None => work(&Open::default()),
-    }
-}
-
 fn close(store: &Store) {
-    with_open(store, |open| {
-        locked(&open.postings).take();
-        locked(&open.columns).take();
-    });
+    let open = store.caches().get::<Open>();
+    locked(&open.postings).take();
+    locked(&open.columns).take();
 }
 
 fn open_postings(view: &View, thorough: bool) -> Result<Postings> {
@@ -69,37 +64,35 @@ fn open_columns(store: &Store, thorough: bool) -> Result<Columns> {
 pub fn postings(view: &View) -> Result<Arc<Postings>> {
     let (store, wanted, erasure) = (view.store(), view.content_count()?, view.last_erasure());
     let lags = |postings: &Postings| wanted.saturating_sub(postings.count()) > TOLERATED_LAG;
-    Ok(with_open(store, |open| {
-        let mut kept = locked(&open.postings);
-        if let Some((postings, _)) = kept.as_ref().filter(|it| !lags(&it.0) && it.1 == erasure) {
-            return postings.clone();
-        }
-        let open = || open_postings(view, false).unwrap_or_default();
-        let mut postings = open();
-        if lags(&postings) && !view.is_imagined() && update(store, Work::CatchUp(0)).is_ok() {
-            postings = open();
-        }
-        kept.insert((Arc::new(postings), erasure)).0.clone()
-    }))
+    let cache = store.caches().get::<Open>();
+    let mut kept = locked(&cache.postings);
+    if let Some((postings, _)) = kept.as_ref().filter(|it| !lags(&it.0) && it.1 == erasure) {
+        return Ok(postings.clone());
+    }
+    let open = || open_postings(view, false).unwrap_or_default();
+    let mut postings = open();
+    if lags(&postings) && !view.is_imagined() && update(store, Work::CatchUp(0)).is_ok() {
+        postings = open();
+    }
+    Ok(kept.insert((Arc::new(postings), erasure)).0.clone())
 }
 
 /// Columns that suit `view`: those in hand, those on disk, or new ones. Says whether they are new.
 fn columns(view: &View) -> Result<(Arc<Columns>, Fit, bool)> {
-    with_open(view.store(), |open| {
-        let mut kept = locked(&open.columns);
-        let saved = std::iter::once_with(|| open_columns(view.store(), false).ok().map(Arc::new));
-        for columns in kept.clone().into_iter().chain(saved.flatten()) {
-            if let Some(fit) = columns.fit(view)? {
-                return Ok((kept.insert(columns).clone(), fit, false));
-            }
+    let cache = view.store().caches().get::<Open>();
+    let mut kept = locked(&cache.columns);
+    let saved = std::iter::once_with(|| open_columns(view.store(), false).ok().map(Arc::new));
+    for columns in kept.clone().into_iter().chain(saved.flatten()) {
+        if let Some(fit) = columns.fit(view)? {
+            return Ok((kept.insert(columns).clone(), fit, false));
         }
-        let columns = Arc::new(Columns::build(view)?);
-        let fit = columns.fit(view)?.ok_or_else(postings::broken)?;
-        if !view.is_imagined() {
-            *kept = Some(columns.clone());
-        }
-        Ok((columns, fit, !view.is_imagined()))
-    })
+    }
+    let columns = Arc::new(Columns::build(view)?);
+    let fit = columns.fit(view)?.ok_or_else(broken)?;
+    if !view.is_imagined() {
+        *kept = Some(columns.clone());
+    }
+    Ok((columns, fit, !view.is_imagined()))
 }
 
 pub fn census(view: &View, valid: Instant) -> Result<Census> {

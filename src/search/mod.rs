@@ -5,24 +5,23 @@
 //! those of a fresh store that holds nothing else. `formats/search.md` specifies both halves.
 
 mod analyser;
-mod asked;
-mod bits;
+mod bitmap;
 mod corpus;
 mod erase;
 mod index;
 mod language;
+mod parsed_query;
 mod postings;
 mod ranking;
+mod schema;
 mod scorer;
 mod segment;
 mod snippet;
 
-pub(crate) use analyser::{terms, words};
+pub(crate) use analyser::{ANALYSER, terms, words};
 pub use scorer::Hit;
 pub(crate) use snippet::snippet;
 
-/// The version of the way that text becomes terms.
-pub(crate) const ANALYSER: &str = "snowball/1";
 /// The version of the way that terms become scores.
 pub(crate) const SCORER: &str = "bm25/1";
 

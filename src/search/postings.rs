@@ -4,24 +4,18 @@
 //! so an index that lags, is locked or is lost costs time and never changes an answer. Each segment
 //! holds a run of contents in the order of their ids.
 
-use std::{
-    fs,
-    ops::Range,
-    panic::{AssertUnwindSafe, catch_unwind},
-    path::Path,
-    sync::Arc,
-    thread,
-};
+use std::{fs, ops::Range, path::Path, sync::Arc, thread};
 
 use tantivy::{
     Index, IndexWriter, InvertedIndexReader, SegmentReader, TantivyError, Term,
-    columnar::ColumnValues,
-    index::SegmentId,
-    indexer::NoMergePolicy,
-    schema::{FAST, Field, IndexRecordOption, Schema, TextFieldIndexing, TextOptions},
+    columnar::ColumnValues, index::SegmentId, indexer::NoMergePolicy, schema::IndexRecordOption,
 };
 
-use super::{ANALYSER, segment};
+use super::{
+    analyser::ANALYSER,
+    schema::{TERMS, broken, guarded, schema},
+    segment,
+};
 use crate::{
     model::{Error, Reader, Result},
     store::{AsOf, View},
@@ -32,37 +26,6 @@ const MIN_SHARE: u64 = if cfg!(test) { 200 } else { 20_000 };
 const MAX_THREADS: u64 = 3;
 /// The latest segments are merged once there are this many of about one size.
 const MERGE_FROM: usize = 6;
-
-pub const TERMS: Field = Field::from_field_id(0);
-pub const ID: Field = Field::from_field_id(1);
-pub const LENGTH: Field = Field::from_field_id(2);
-
-fn schema() -> Schema {
-    // Phrases are checked against the verified content, so the index needs no positions.
-    let indexing = TextFieldIndexing::default()
-        .set_tokenizer("whitespace")
-        .set_fieldnorms(false)
-        .set_index_option(IndexRecordOption::WithFreqs);
-    let mut schema = Schema::builder();
-    schema.add_text_field("terms", TextOptions::default().set_indexing_options(indexing));
-    schema.add_u64_field("id", FAST);
-    schema.add_u64_field("length", FAST);
-    schema.build()
-}
-
-pub fn broken() -> Error {
-    Error::damaged("the text index is damaged").with_hint("`knowable reindex` builds it again")
-}
-
-/// Runs tantivy, which may panic on a damaged file.
-pub fn guarded<T>(work: impl FnOnce() -> tantivy::Result<T>) -> Result<T> {
-    match catch_unwind(AssertUnwindSafe(work)) {
-        Ok(outcome) => {
-            outcome.map_err(|it| Error::unavailable(format!("the text index failed: {it}")))
-        }
-        Err(_) => Err(broken()),
-    }
-}
 
 struct Segment {
     id: SegmentId,

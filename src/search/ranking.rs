@@ -7,9 +7,9 @@
 use std::{cmp::Reverse, collections::BinaryHeap, sync::Arc};
 
 use super::{
-    asked::Asked,
-    bits::Bits,
+    bitmap::Bitmap,
     corpus::{Corpus, List},
+    parsed_query::ParsedQuery,
 };
 use crate::{model::Result, store::locked};
 
@@ -23,7 +23,7 @@ pub struct Ranking<'a> {
 }
 
 impl<'a> Ranking<'a> {
-    pub fn new(corpus: &'a Corpus, asked: &Asked) -> Result<Self> {
+    pub fn new(corpus: &'a Corpus, asked: &ParsedQuery) -> Result<Self> {
         let mut terms = Vec::new();
         for (sought, repeats) in &asked.terms {
             let list = corpus.list(sought)?;
@@ -45,7 +45,7 @@ impl<'a> Ranking<'a> {
     }
 
     /// The `top` best of the `allowed` documents, and all that tie with the last, best first.
-    pub fn best(&self, top: usize, allowed: Option<&Bits>) -> Vec<(f64, u32)> {
+    pub fn best(&self, top: usize, allowed: Option<&Bitmap>) -> Vec<(f64, u32)> {
         let spare = locked(&self.corpus.scratch).pop();
         let mut sums = spare.unwrap_or_else(|| vec![0.0; self.corpus.documents()]);
         let running = self.contenders(top, allowed, &mut sums);
@@ -61,7 +61,7 @@ impl<'a> Ranking<'a> {
     }
 
     /// The documents that may be among the best. Only they have a sum above zero afterwards.
-    fn contenders(&self, top: usize, allowed: Option<&Bits>, sums: &mut [f32]) -> Vec<u32> {
+    fn contenders(&self, top: usize, allowed: Option<&Bitmap>, sums: &mut [f32]) -> Vec<u32> {
         let bound = |(list, factor): &(Arc<List>, f64)| f64::from(list.greatest_weight) * factor;
         let mut terms = Vec::from_iter(&self.terms);
         terms.sort_by(|one, other| bound(other).total_cmp(&bound(one)));

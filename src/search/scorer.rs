@@ -9,12 +9,12 @@ use serde_json::Value;
 
 use super::{
     analyser::Analyser,
-    asked::Asked,
-    bits::Bits,
+    bitmap::Bitmap,
     corpus::{Corpus, K1},
     index,
-    postings::broken,
+    parsed_query::ParsedQuery,
     ranking::Ranking,
+    schema::broken,
 };
 use crate::{
     model::{Address, ErrorKind, Instant, Passage, Query, Result, typography},
@@ -27,6 +27,8 @@ const CORPORA_KEPT: usize = 3;
 const DEEPER: usize = 8;
 /// A paragraph's own number counts for twice the most that a term in its text can.
 const NUMBER_WEIGHT: f64 = 2.0 * (K1 + 1.0);
+
+type Corpora = Mutex<Vec<Arc<Corpus>>>;
 
 /// A passage that matches a query.
 #[derive(Clone, Debug, serde::Serialize)]
@@ -48,7 +50,11 @@ fn has_field(data: Option<&Value>, field: &str, wanted: &Value) -> bool {
 }
 
 /// The documents that hold every word of every phrase, and a passage of one of `sources`.
-fn allowed(corpus: &Corpus, asked: &Asked, sources: Option<&[String]>) -> Result<Option<Bits>> {
+fn allowed(
+    corpus: &Corpus,
+    asked: &ParsedQuery,
+    sources: Option<&[String]>,
+) -> Result<Option<Bitmap>> {
     let words = BTreeSet::from_iter(asked.phrases.iter().flatten());
     let mut lists = words.into_iter().map(|word| corpus.list(word)).collect::<Result<Vec<_>>>()?;
     lists.sort_by_key(|list| list.documents.len());
@@ -64,7 +70,7 @@ fn allowed(corpus: &Corpus, asked: &Asked, sources: Option<&[String]>) -> Result
         }
     }
     documents.retain(|document| lists.iter().all(|list| list.place(*document).is_some()));
-    Ok(Some(Bits::new(corpus.documents(), documents.into_iter())))
+    Ok(Some(Bitmap::new(corpus.documents(), documents.into_iter())))
 }
 
 impl View {
@@ -75,7 +81,7 @@ impl View {
             Err(error)
                 if error.kind() != ErrorKind::Input && index::remove(self.store()).is_ok() =>
             {
-                self.with_corpora(Vec::clear);
+                locked(&self.caches().get::<Corpora>()).clear();
                 self.search_once(query, valid)
             }
             outcome => outcome,
@@ -83,7 +89,7 @@ impl View {
     }
 
     pub(crate) fn search_once(&self, query: &Query, valid: Instant) -> Result<Vec<Hit>> {
-        let (asked, corpus) = (Asked::parse(&query.text), self.corpus(valid)?);
+        let (asked, corpus) = (ParsedQuery::parse(&query.text), self.corpus(valid)?);
         let sources = query.source.as_deref().map(|name| self.sources_called(name)).transpose()?;
         let (ranking, allowed) =
             (Ranking::new(&corpus, &asked)?, allowed(&corpus, &asked, sources.as_deref())?);
@@ -138,7 +144,7 @@ impl View {
     }
 
     /// The passages whose own number is a code of the query, each with what that adds to its score.
-    fn own_numbers(&self, corpus: &Corpus, asked: &Asked) -> Result<BTreeMap<u32, f64>> {
+    fn own_numbers(&self, corpus: &Corpus, asked: &ParsedQuery) -> Result<BTreeMap<u32, f64>> {
         let mut bonuses = BTreeMap::new();
         for (key, weight) in &asked.numbers {
             let versions = self.numbered(key, corpus.valid)?;
@@ -153,8 +159,8 @@ impl View {
 
     /// The visible passages that hold any term of `query`, each with its content id.
     pub(crate) fn holders(&self, query: &Query, valid: Instant) -> Result<Vec<(Address, u64)>> {
-        let (asked, corpus) = (Asked::parse(&query.text), self.corpus(valid)?);
-        let documents = Bits::new(corpus.documents(), Ranking::new(&corpus, &asked)?.holders());
+        let (asked, corpus) = (ParsedQuery::parse(&query.text), self.corpus(valid)?);
+        let documents = Bitmap::new(corpus.documents(), Ranking::new(&corpus, &asked)?.holders());
         let passages =
             documents.members().into_iter().flat_map(|document| corpus.passages_of(document));
         let holder = |passage| {
@@ -164,23 +170,15 @@ impl View {
         passages.chain(self.own_numbers(&corpus, &asked)?.into_keys()).map(holder).collect()
     }
 
-    fn with_corpora<T>(&self, work: impl FnOnce(&mut Vec<Arc<Corpus>>) -> T) -> T {
-        type Kept = Mutex<Vec<Arc<Corpus>>>;
-        match self.attachment().get_or_init(|| Box::new(Kept::default())).downcast_ref::<Kept>() {
-            Some(kept) => work(&mut locked(kept)),
-            None => work(&mut Vec::new()),
-        }
-    }
-
     fn corpus(&self, valid: Instant) -> Result<Arc<Corpus>> {
-        self.with_corpora(|kept| {
-            let corpus = match kept.iter().position(|corpus| corpus.valid == valid) {
-                Some(at) => kept.remove(at),
-                None => Arc::new(Corpus::build(self, valid)?),
-            };
-            kept.insert(0, corpus.clone());
-            kept.truncate(CORPORA_KEPT);
-            Ok(corpus)
-        })
+        let cache = self.caches().get::<Corpora>();
+        let mut kept = locked(&cache);
+        let corpus = match kept.iter().position(|corpus| corpus.valid == valid) {
+            Some(at) => kept.remove(at),
+            None => Arc::new(Corpus::build(self, valid)?),
+        };
+        kept.insert(0, corpus.clone());
+        kept.truncate(CORPORA_KEPT);
+        Ok(corpus)
     }
 }

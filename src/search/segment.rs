@@ -14,7 +14,7 @@ use tantivy::{
 
 use super::{
     analyser::Analyser,
-    postings::{ID, LENGTH, TERMS, guarded},
+    schema::{ID, LENGTH, TERMS, guarded},
 };
 use crate::{
     model::Result,

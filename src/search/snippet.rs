@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{analyser, asked::Asked, language::Language};
+use super::{analyser, language::Language, parsed_query::ParsedQuery};
 
 const WINDOW_WORDS: usize = 32;
 /// How many words come before the first match.
@@ -10,7 +10,7 @@ const LEAD_WORDS: usize = 6;
 
 /// The stretch of `text` with most of the query's terms, on one line, each match through `mark`.
 pub fn snippet(text: &str, query: &str, mark: impl Fn(&str) -> String) -> String {
-    let (asked, words) = (Asked::parse(query), analyser::words(text));
+    let (asked, words) = (ParsedQuery::parse(query), analyser::words(text));
     let plain = Vec::from_iter(words.iter().map(|word| analyser::plain(&text[word.clone()])));
     let votes = words
         .iter()

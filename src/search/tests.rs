@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
-use super::{analyser::Analyser, asked::Asked};
+use super::{analyser::Analyser, parsed_query::ParsedQuery};
 use crate::{
     AsOf, Batch, Content, Query, Reader, Row, Store, View,
     testing::{day, seeded, store},
@@ -181,7 +181,7 @@ fn slow_hits(texts: &[String], query: &str) -> Vec<(String, u64)> {
     let count = words.len() as f64;
     let mean = words.iter().map(Vec::len).sum::<usize>() as f64 / count;
     let mut scores = vec![0.0; texts.len()];
-    for (sought, repeats) in Asked::parse(query).terms {
+    for (sought, repeats) in ParsedQuery::parse(query).terms {
         let held = Vec::from_iter(
             words.iter().map(|all| all.iter().filter(|it| **it == sought[0]).count()),
         );

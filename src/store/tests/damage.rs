@@ -1,18 +1,44 @@
 //! Bytes flipped all over a store's file.
 
-use std::{collections::BTreeSet, fs};
+use std::{cell::RefCell, collections::BTreeSet, fs};
 
 use serde_json::{Value, json};
 
 use crate::{
     AsOf, Batch, Content, Edition, Paragraph, Playbook, Query, Reader, Result, Row, Store,
-    testing::{day, store},
+    store::disk::File, testing::day,
 };
 
 const PLAYBOOK: &str = "name = 'p'\nevidence.cap.get = '\"R#3\"'\nrule = [{ id = 'R', decide = 'OK', because = 'Read.' }]";
 
 /// Flips that must change an answer for the test to have shown anything.
 const MIN_NOTICED: usize = 15;
+
+thread_local! {
+    /// Stands in for the system's random numbers, on the thread that has set it.
+    static SEEDED: RefCell<Option<blake3::OutputReader>> = const { RefCell::new(None) };
+}
+
+pub fn seeded_bytes<const N: usize>() -> Option<[u8; N]> {
+    let mut bytes = [0; N];
+    SEEDED.with_borrow_mut(|stream| stream.as_mut().map(|stream| stream.fill(&mut bytes)))?;
+    Some(bytes)
+}
+
+/// The file of a store whose id, salts and clock follow from `seed`.
+fn image(seed: u64) -> Vec<u8> {
+    SEEDED.set(Some(blake3::Hasher::new().update(&seed.to_le_bytes()).finalize_xof()));
+    let dir = tempfile::tempdir().unwrap();
+    fill(&Store::open_with(dir.path(), Box::new(|| day(20)), Box::new(File::open)).unwrap());
+    fs::read(dir.path().join("store.redb")).unwrap()
+}
+
+fn open(image: &[u8]) -> (tempfile::TempDir, Result<Store>) {
+    let dir = tempfile::tempdir().unwrap();
+    fs::write(dir.path().join("store.redb"), image).unwrap();
+    let store = Store::open(dir.path());
+    (dir, store)
+}
 
 fn fill(store: &Store) {
     let paragraph =
@@ -43,36 +69,42 @@ fn contents(answer: &Value) -> impl Iterator<Item = String> {
     passages.map(|passage| json!([passage["text"], passage["data"], passage["hash"]]).to_string())
 }
 
-/// `KNOWABLE_FLIPS` asks for a longer run.
+#[test]
+fn a_seed_gives_one_file() {
+    assert!(image(1) == image(1) && image(1) != image(2));
+}
+
+/// `KNOWABLE_FLIPS` asks for a longer run, and `KNOWABLE_SEED` for another file and other flips.
 #[test]
 fn no_read_returns_altered_content_and_check_reports_whatever_changes_an_answer() {
-    let (dir, store) = store();
-    fill(&store);
+    let seed = std::env::var("KNOWABLE_SEED").map_or(1, |seed| seed.parse().unwrap());
+    println!("KNOWABLE_SEED={seed}");
+    let image = image(seed);
+    let (_dir, store) = open(&image);
+    let store = store.unwrap();
     let expected = Vec::from_iter(answers(&store).into_iter().map(Result::unwrap));
     let view = store.view(Reader::owner(), AsOf::now()).unwrap();
     let every =
         (0..5).flat_map(|at| ["E", "R"].map(|source| json!(view.get(source, day(at)).unwrap())));
     let genuine = BTreeSet::from_iter(every.flat_map(|answer| Vec::from_iter(contents(&answer))));
-    drop((view, store));
-    let image = fs::read(dir.path().join("store.redb")).unwrap();
+
     // Half the flips land at the start of a page, where its structure is.
     let used = Vec::from_iter((0..image.len()).filter(|at| image[*at] != 0));
     let flips = std::env::var("KNOWABLE_FLIPS").map_or(120, |count| count.parse().unwrap());
     let wanted = MIN_NOTICED.max(flips / 10 + 1);
     let mut noticed = 0;
-    // Salts make every file different, so the number of flips that it takes to matter varies.
+    // The number of flips that it takes to matter varies with the seed.
     for flip in 0.. {
         if flip >= flips && noticed >= wanted {
             break;
         }
         assert!(flip < flips.max(MIN_NOTICED * 100), "only {noticed} flips changed anything");
-        let mixed = (flip + 1usize).wrapping_mul(2_654_435_761) >> 7;
+        let mixed = u32::from_le_bytes(seeded_bytes().unwrap()) as usize;
         let at = used[mixed % used.len()];
         let at = if flip % 2 == 0 { at } else { at / 4096 * 4096 + mixed / 11 % 48 };
-        let (dir, mut bytes) = (tempfile::tempdir().unwrap(), image.clone());
+        let mut bytes = image.clone();
         bytes[at] ^= 1 << (mixed / 3 % 8);
-        fs::write(dir.path().join("store.redb"), bytes).unwrap();
-        let Ok(store) = Store::open(dir.path()) else { continue };
+        let (_dir, Ok(store)) = open(&bytes) else { continue };
         let found = answers(&store);
         for content in found.iter().flatten().flat_map(contents) {
             assert!(genuine.contains(&content), "byte {at} gave {content}");

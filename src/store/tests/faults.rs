@@ -10,7 +10,7 @@ use redb::{BackendError, StorageBackend};
 
 use crate::{
     AsOf, Batch, Content, ErrorKind, Query, Reader, Row, Store,
-    store::{engine::File, handle::system_time, locked},
+    store::disk::{File, locked, system_time},
     testing::{day, store},
 };
 
@@ -178,7 +178,7 @@ fn at_every_step(fault: Fault, then: impl Fn(&Disk, Store, bool)) {
             (Disk::holding(image.clone()), std::fs::remove_dir_all(dir.path().join("index")));
         let own = disk.clone();
         let opener = Box::new(move |_: &_, _| File::over(own.clone()));
-        let store = Store::with_opener(dir.path(), Box::new(system_time), opener).unwrap();
+        let store = Store::open_with(dir.path(), Box::new(system_time), opener).unwrap();
         locked(&disk.0).fault = Some((fault, step));
         let outcome = store.commit(batch("second"));
         if !locked(&disk.0).struck {

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::{
     AsOf, Batch, Content, ErrorKind, Reader, Row, Store,
     model::{Hash, canonical, merkle, typography},
-    store::tables::Table,
+    store::disk::Table,
     testing::{day, store},
 };
 
@@ -37,8 +37,8 @@ fn hashed_bytes_match_the_published_vectors() {
 
 /// Rewrites one value with a good checksum, as only a deliberate edit could.
 fn tamper(store: &Store, table: Table, key: &[u8], from: &str, to: &str) {
-    let turn = store.turn().unwrap();
-    let mut tables = store.draft(&turn).unwrap();
+    let lock = store.write_lock().unwrap();
+    let mut tables = store.draft(&lock).unwrap();
     let mut value = tables.get(table, key).unwrap().unwrap();
     if table == Table::Log {
         value = lz4_flex::decompress_size_prepended(&value).unwrap();
@@ -88,7 +88,7 @@ fn a_later_format_is_refused_by_name() {
 fn another_layout_is_rebuilt_from_the_log_on_opening() {
     let (dir, store) = with_one_row();
     let pin = store.view(Reader::owner(), AsOf::now()).unwrap().pin().clone();
-    let mut tables = store.draft(&store.turn().unwrap()).unwrap();
+    let mut tables = store.draft(&store.write_lock().unwrap()).unwrap();
     tables.clear_derived().unwrap();
     tables.put_as(Table::Meta, b"layout", &0u32);
     tables.save().unwrap();

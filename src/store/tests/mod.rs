@@ -6,3 +6,5 @@ mod format;
 mod model;
 mod stories;
 mod writers;
+
+pub(super) use damage::seeded_bytes;

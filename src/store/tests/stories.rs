@@ -45,7 +45,8 @@ fn a_clock_that_stalls_or_steps_back_never_reorders_commits() {
     let (dir, micros) = (tempfile::tempdir().unwrap(), Arc::new(AtomicI64::new(day(100).micros())));
     let clock = micros.clone();
     let clock = Box::new(move || Instant::from_micros(clock.load(Ordering::SeqCst)).unwrap());
-    let store = Store::with_clock(dir.path(), clock).unwrap();
+    let store =
+        Store::open_with(dir.path(), clock, Box::new(super::super::disk::File::open)).unwrap();
     let mut last = day(100);
     for (step, time) in [100, 100, 50, 101].into_iter().enumerate() {
         micros.store(day(time).micros(), Ordering::SeqCst);

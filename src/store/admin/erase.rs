@@ -1,0 +1,217 @@
+//! Erasure: the one thing that changes the past.
+//!
+//! An erased record keeps its leaf and loses its salt and bytes, so the tree stands and nothing is
+//! left to guess from. The result is written to a new file that replaces the old one, since a
+//! database keeps old bytes in the pages that it frees.
+
+use std::collections::{BTreeSet, HashSet};
+
+use crate::{
+    model::{Address, Error, Hash, Labels, Read, Reader, Record, Result},
+    store::{
+        disk::{Store, Table, Tables, last_number},
+        log::{Block, Control, EditionBody, Erasure, ParagraphBody, RowBody},
+        read::{AsOf, DECISION_PREFIX, View},
+        write::Appender,
+    },
+};
+
+/// What an erasure removed, and what it had to leave.
+#[derive(Clone, Debug, Default, serde::Serialize)]
+pub(crate) struct Erased {
+    pub commit: u64,
+    pub addresses: Vec<Address>,
+    pub versions: usize,
+    /// Decisions and the records about them.
+    pub records_erased: usize,
+    /// Records that read it and were not erased. They hold its hash, and perhaps its values.
+    pub records_kept: Vec<Hash>,
+    /// Parameters that pin its wording by hash.
+    pub pinned_by: BTreeSet<Address>,
+}
+
+/// One pass over the log, sorting what goes from what stays.
+#[derive(Default)]
+struct Sweep {
+    report: Erased,
+    labels: Labels,
+    positions: Vec<u64>,
+    ids: HashSet<String>,
+    /// Content that something erased named, and content that something kept still needs.
+    dropped: HashSet<Hash>,
+    needed: HashSet<Hash>,
+    /// The addresses that erased records read, which a hold may protect.
+    read: BTreeSet<Address>,
+}
+
+impl Sweep {
+    fn run(tables: &Tables, targets: &BTreeSet<Address>, with_decisions: bool) -> Result<Self> {
+        let mut sweep = Self::default();
+        let (mut source, mut edition_labels, mut commit_touched) =
+            (String::new(), Labels::new(), false);
+        for position in 0..tables.head()?.frontier.size() {
+            let (id, record) = tables.record(position)?;
+            let goes = match record.kind.as_str() {
+                "edition" => {
+                    let edition: EditionBody = record.body()?;
+                    (source, edition_labels) =
+                        (edition.source, edition.labels.unwrap_or(edition.inherited.labels));
+                    false
+                }
+                "row" => {
+                    let row: RowBody = record.body()?;
+                    let goes = targets.contains(&row.address);
+                    if !goes && row.derived_from.iter().any(|pin| targets.contains(&pin.address)) {
+                        sweep.report.pinned_by.insert(row.address);
+                    }
+                    sweep.assertion(goes, row.content, row.labels.unwrap_or(row.inherited.labels))
+                }
+                "paragraph" => {
+                    let body: ParagraphBody = record.body()?;
+                    let goes = targets.contains(&Address::join(&source, &body.id));
+                    sweep.assertion(
+                        goes,
+                        Some(body.content),
+                        &edition_labels | &body.inherited.labels,
+                    )
+                }
+                // It hashes all that its commit was asked to write.
+                "request" => commit_touched,
+                _ => sweep.sealed(id, &record, targets, with_decisions),
+            };
+            commit_touched = (commit_touched || goes) && record.kind != "commit";
+            sweep.positions.extend(goes.then_some(position));
+        }
+        Ok(sweep)
+    }
+
+    fn assertion(&mut self, goes: bool, content: Option<Hash>, labels: Labels) -> bool {
+        if goes {
+            self.report.versions += usize::from(content.is_some());
+            self.dropped.extend(content);
+            self.labels.extend(labels);
+        } else {
+            self.needed.extend(content);
+        }
+        goes
+    }
+
+    fn sealed(
+        &mut self,
+        id: Hash,
+        record: &Record,
+        targets: &BTreeSet<Address>,
+        erase: bool,
+    ) -> bool {
+        let shown = || record.reads.iter().flat_map(Read::shown);
+        let cited =
+            shown().filter_map(|passage| passage.address.as_str().strip_prefix(DECISION_PREFIX));
+        let mut about = record.links.iter().map(Hash::to_string).chain(cited.map(String::from));
+        let copied = shown().any(|passage| targets.contains(&passage.address))
+            || about.any(|id| self.ids.contains(&id));
+        let goes = copied && erase;
+        for passage in shown() {
+            let gone = goes || targets.contains(&passage.address);
+            (if gone { &mut self.dropped } else { &mut self.needed }).insert(passage.hash);
+            self.read.extend(goes.then(|| passage.address.clone()));
+        }
+        self.ids.extend(copied.then(|| id.to_string()));
+        self.report.records_erased += usize::from(goes);
+        self.report.records_kept.extend((copied && !erase).then_some(id));
+        goes
+    }
+}
+
+impl Store {
+    /// Erases every version of `address` and of all that has lain beneath it. The caller clears the
+    /// text index. With `dry_run`, only says what would go.
+    pub(crate) fn erase_from_log(
+        &self,
+        address: &Address,
+        reason: &str,
+        with_decisions: bool,
+        dry_run: bool,
+    ) -> Result<Erased> {
+        if reason.trim().is_empty() {
+            return Err(Error::input("an erasure needs a reason"));
+        }
+        let lock = self.write_lock()?;
+        let view = self.view(Reader::owner(), AsOf::now())?;
+        let targets: BTreeSet<_> = view.family(address)?.into_iter().collect();
+        let Sweep { mut report, mut labels, positions, dropped, needed, read, .. } =
+            Sweep::run(view.tables(), &targets, with_decisions)?;
+        if positions.is_empty() {
+            return Err(Error::input(format!("there is nothing to erase at {address}"))
+                .with_hint("give the exact address, as `knowable ls` shows it"));
+        }
+        // Once its versions are gone, nothing says which restrictions lay above an address.
+        for target in &targets {
+            labels.extend(view.restrictions(target)?);
+        }
+        view.refuse_if_held(targets.iter().chain(&read))?;
+        (report.commit, report.addresses) = (view.pin().commit, targets.into_iter().collect());
+        if dry_run {
+            return Ok(report);
+        }
+
+        let recorded = self.clock().max(view.commit().recorded.next());
+        let mut log = Appender::new(view.tables().committed(None), recorded)?;
+        let (address, addresses) = (address.clone(), report.addresses.clone());
+        let erasure = Erasure {
+            address,
+            addresses,
+            reason: reason.into(),
+            labels,
+            positions: positions.clone(),
+        };
+        log.append(&Record::new("control", &Control::Erase(erasure)))?;
+        let tables = log.close(None, None)?;
+        // An earlier erasure may have taken a content already.
+        let blank =
+            dropped.difference(&needed).filter_map(|hash| tables.find_content(hash).transpose());
+        let blank = blank.collect::<Result<_>>()?;
+        let positions = positions.into_iter().collect();
+        self.replace_file(&lock, |empty| copy_without(&tables, empty, &positions, &blank))?;
+        report.commit += 1;
+        Ok(report)
+    }
+}
+
+/// Fills `new` with the log and the content of `old`, less these records and contents.
+fn copy_without(
+    old: &Tables,
+    mut new: Tables,
+    positions: &BTreeSet<u64>,
+    contents: &HashSet<u64>,
+) -> Result<Tables> {
+    for table in Table::TRUTH {
+        for pair in old.scan(table, &[]) {
+            let (key, mut stored) = pair?;
+            if table == Table::Log {
+                let block = Block::read(&key, &stored)?;
+                if positions.range(block.positions()).next().is_some() {
+                    stored = block.without(old, |position| positions.contains(&position))?;
+                }
+            } else if contents.contains(&last_number(&key)?) {
+                stored.clear();
+            }
+            new.put(table, key, stored);
+            new.relieve()?;
+        }
+    }
+    new.rederived()
+}
+
+impl View {
+    fn refuse_if_held<'a>(&self, addresses: impl Iterator<Item = &'a Address>) -> Result<()> {
+        for address in addresses {
+            for (held, reason) in &self.controls().holds {
+                if self.lies_at_or_beneath(address, held)? {
+                    return Err(Error::input(format!("{held} is under a legal hold: {reason}"))
+                        .with_hint("`knowable hold --release` lifts it"));
+                }
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,36 @@
+//! Opening a store, and making one.
+
+use std::path::Path;
+
+use crate::{
+    model::Result,
+    store::{
+        disk::{Clock, File, Opener, Store, Table, create, system_time},
+        log::LAYOUT,
+        write::Appender,
+    },
+};
+
+impl Store {
+    /// Opens the store in `dir`, and makes an empty one if there is none.
+    pub fn open(dir: impl AsRef<Path>) -> Result<Self> {
+        Self::open_with(dir.as_ref(), Box::new(system_time), Box::new(File::open))
+    }
+
+    pub(in crate::store) fn open_with(dir: &Path, clock: Clock, opener: Opener) -> Result<Self> {
+        let store = Self::at(dir, clock, opener);
+        store.make_ready().map_err(|error| error.at(dir.display()))?;
+        Ok(store)
+    }
+
+    fn make_ready(&self) -> Result<()> {
+        if !Self::exists(self.dir()) {
+            create(self.dir(), |empty| Appender::genesis(empty, self.clock()))?;
+        }
+        let tables = self.read()?;
+        tables.check_format()?;
+        let is_current = matches!(tables.get_as(Table::Meta, b"layout"), Ok(Some(LAYOUT)));
+        drop(tables);
+        if is_current { Ok(()) } else { self.rebuild_tables() }
+    }
+}

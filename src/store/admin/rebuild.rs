@@ -1,0 +1,92 @@
+//! Deriving the tables from the log again.
+
+use std::collections::BTreeSet;
+
+use crate::{
+    model::Result,
+    store::{
+        disk::{Store, Table, Tables, last_number, lost},
+        log::{CommitBody, Control, ERASED, Head, verified},
+        read::SharedResolvers,
+        write::Indexer,
+    },
+};
+
+impl Store {
+    /// Derives every table afresh from the log.
+    pub(crate) fn rebuild_tables(&self) -> Result<()> {
+        let lock = self.write_lock()?;
+        self.draft(&lock)?.rederived()?.save()?;
+        self.caches().get::<SharedResolvers>().clear();
+        Ok(())
+    }
+}
+
+impl Tables {
+    /// Every derived table made afresh, in the draft, from the log and the content.
+    pub fn rederived(mut self) -> Result<Self> {
+        self.clear_derived()?;
+        let (mut head, mut done) = (Head::default(), None);
+        loop {
+            let mut page = self.after(Table::Content, done.as_deref())?;
+            for (key, stored) in &page {
+                let id = head.contents;
+                if last_number(key)? != id {
+                    return Err(lost(format_args!("content {id}")));
+                }
+                if !stored.is_empty() {
+                    self.file_content(&verified(id, stored)?.0, id)?;
+                }
+                head.contents += 1;
+            }
+            self.relieve()?;
+            let Some((last, _)) = page.pop() else { break };
+            done = Some(last);
+        }
+        self.put_as(Table::Meta, b"head", &head);
+        self.indexed()
+    }
+
+    /// The end of the commit that starts at `first`, or None at the end of the log.
+    fn commit_end(&self, first: u64) -> Result<Option<u64>> {
+        let mut end = first;
+        while let Some(block) = self.block_of(end)? {
+            end = block.positions().end;
+            if block.closes() {
+                return Ok(Some(end));
+            }
+        }
+        let last = self.at_most(Table::Log, &u64::MAX.to_be_bytes())?;
+        match end == first && last.is_none_or(|(key, _)| key[..] < first.to_be_bytes()[..]) {
+            true => Ok(None),
+            false => Err(lost(format_args!("record {end}"))),
+        }
+    }
+
+    /// These tables, once they have been derived from every record that follows the head.
+    pub fn indexed(self) -> Result<Self> {
+        let (mut first, mut tables) = (self.head()?.frontier.size(), self);
+        let mut unexplained = BTreeSet::new();
+        while let Some(end) = tables.commit_end(first)? {
+            let CommitBody { recorded, .. } = tables.record(end - 1)?.1.body()?;
+            let mut indexer = Indexer::new(tables, recorded)?;
+            for position in first..end {
+                let (id, record) = indexer.tables.record(position)?;
+                // A leaf alone still gives the root, so each must be owned up to by an erasure.
+                unexplained.extend((record.kind == ERASED).then_some(position));
+                if record.kind == "control"
+                    && let Control::Erase(erasure) = record.body()?
+                {
+                    erasure.positions.iter().for_each(|erased| _ = unexplained.remove(erased));
+                }
+                indexer.add(id, &record)?;
+                indexer.tables.relieve()?;
+            }
+            (first, tables) = (end, indexer.tables);
+        }
+        match unexplained.pop_first() {
+            Some(position) => Err(lost(format_args!("record {position}"))),
+            None => Ok(tables),
+        }
+    }
+}

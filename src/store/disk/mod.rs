@@ -1,0 +1,19 @@
+//! Tables of bytes in one file, which many processes share.
+
+mod caches;
+mod engine;
+mod handle;
+mod overlay;
+mod packing;
+mod table;
+mod tables;
+mod write_lock;
+
+pub use caches::Caches;
+pub use engine::File;
+pub use handle::{Clock, Opener, Store, create, system_time};
+pub use packing::{
+    Unpacker, key, last_number, next_part, numbered, put_number, put_sized, put_time,
+};
+pub use table::Table;
+pub use tables::{Tables, decode, encode, locked, lost};

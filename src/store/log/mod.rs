@@ -1,0 +1,21 @@
+//! What the tables hold: the records of the log, their content, and what is derived from them.
+
+mod blocks;
+mod bodies;
+mod commits;
+mod contents;
+mod controls;
+mod entries;
+mod histories;
+
+pub use blocks::{
+    Block, BlockWriter, ERASED, Logged, content_digits, is_plain, malformed_record, random,
+};
+pub use bodies::{
+    CommitBody, EditionBody, FORMAT, Inherited, ParagraphBody, RequestBody, RowBody, StoreBody,
+};
+pub use commits::{Head, LAYOUT};
+pub use contents::verified;
+pub use controls::{Control, Controls, Erasure, Erasures};
+pub use entries::{Commit, EditionEntry, Entry, Stamp, StatedBy, Traits};
+pub use histories::{Digest, Flags, History, Made, Mark, Marks, RowTimes};

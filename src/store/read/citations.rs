@@ -1,0 +1,238 @@
+//! From a citation as typed to an address, using only what the view shows.
+
+use super::view::{Version, View};
+use crate::{
+    model::{Address, Content, Error, Instant, Result, Row, citation},
+    store::disk::Table,
+};
+
+/// Longer than any address; the bound keeps splitting cheap.
+const MAX_CITATION_BYTES: usize = 2100;
+const MAX_SUGGESTIONS: usize = 5;
+
+/// What a citation means in a view.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Resolution {
+    /// An address with a visible version at some time, or something visible beneath it.
+    One(Address),
+    Ambiguous(Vec<Address>),
+    Unknown,
+}
+
+impl Resolution {
+    fn of(mut addresses: Vec<Address>) -> Self {
+        addresses.sort();
+        addresses.dedup();
+        match addresses.len() {
+            0 => Self::Unknown,
+            1 => Self::One(addresses.swap_remove(0)),
+            _ => Self::Ambiguous(addresses),
+        }
+    }
+
+    /// The address if there is one, and an error that lists the candidates if there are several.
+    pub fn single(self, typed: &str) -> Result<Option<Address>> {
+        match self {
+            Self::One(address) => Ok(Some(address)),
+            Self::Unknown => Ok(None),
+            Self::Ambiguous(candidates) => {
+                let listed: Vec<_> = candidates.iter().map(Address::as_str).collect();
+                Err(Error::input(format!("{typed:?} could mean {}", listed.join(" or ")))
+                    .with_hint("name one of them exactly"))
+            }
+        }
+    }
+}
+
+impl View {
+    pub(crate) fn resolve(&self, typed: &str, valid: Instant) -> Result<Resolution> {
+        if typed.len() > MAX_CITATION_BYTES {
+            return Ok(Resolution::Unknown);
+        }
+        if let Ok(address) = typed.parse() {
+            if self.version(&address, valid)?.is_some() || self.shows(&address)? {
+                return Ok(Resolution::One(address));
+            }
+            // An erased address is not mistaken for one that is spelt like it.
+            if self.erased_at(typed)?.is_some_and(|(erased, _)| erased == address) {
+                return Ok(Resolution::Unknown);
+            }
+        }
+        for (source, paragraph) in citation::splits(typed) {
+            let mut found = Vec::new();
+            for source in self.sources_called(&source)? {
+                match paragraph {
+                    "" if typed.contains('#') => {}
+                    // A record such as `claim:ab12` is no citation, and `claim:AB12` may be another.
+                    "" if self.controls().aliases.get(&citation::source_key(typed))
+                        != Some(&source)
+                        && !self.versions(&Address::join(&source, ""))?.is_empty() => {}
+                    "" => found.push(Address::join(&source, "")),
+                    _ => found.extend(self.paragraphs_called(&source, paragraph, valid)?),
+                }
+            }
+            if !found.is_empty() {
+                return Ok(Resolution::of(found));
+            }
+        }
+        Ok(Resolution::Unknown)
+    }
+
+    /// The address that `typed` means, for a command that needs one.
+    pub(crate) fn locate(&self, typed: &str) -> Result<Address> {
+        if let Some(address) = self.resolve(typed, self.valid())?.single(typed)? {
+            return Ok(address);
+        }
+        let near = self.suggestions(typed, self.valid())?;
+        let hint = match near.first() {
+            Some(address) => format!("did you mean {address}?"),
+            None => "`knowable ls` lists the sources".into(),
+        };
+        Err(Error::input(format!("there is nothing at {typed}")).with_hint(hint))
+    }
+
+    /// A row that corrects the version of `typed` in force at the view's valid time, over its
+    /// span. What `fix` leaves out stays as it is.
+    pub(crate) fn correction(&self, typed: &str, fix: Content) -> Result<Row> {
+        let address = self.locate(typed)?;
+        let version = self.version(&address, self.valid())?.ok_or_else(|| {
+            Error::input(format!("{address} has no version of its own on {}", self.valid().date()))
+                .with_hint("name one paragraph, and pick its version with --valid")
+        })?;
+        let old = self.passage(&version)?;
+        // Only new data restates a parameter. Mending its text must not clear a `STALE`.
+        let (restated, kept_pins) =
+            old.derived_from.into_iter().partition::<Vec<_>, _>(|_| fix.data.is_some());
+        let content = Content { text: fix.text.or(old.text), data: None }
+            .with_data(fix.data.or(old.data).unwrap_or_default());
+        Ok(Row {
+            edition: old.edition,
+            derived_from: restated.into_iter().map(|basis| basis.address.into()).collect(),
+            kept_pins,
+            ..Row::new(address, old.valid_from, content)
+        })
+    }
+
+    /// Whether `address`, or anything beneath it, has a visible version at any time.
+    pub(in crate::store) fn shows(&self, address: &Address) -> Result<bool> {
+        for (span, entry) in self.timeline(address)?.versions() {
+            if self.if_visible(address, span, entry)?.is_some() {
+                return Ok(true);
+            }
+        }
+        let source = address.source();
+        let beneath: Box<dyn Iterator<Item = Result<Address>>> = match address.paragraph() {
+            None => Box::new(self.tables().paragraphs_of(source)),
+            Some(parent) => {
+                let children = self.tables().parts_under(Table::Children, &[source, parent])?;
+                Box::new(children.into_iter().map(|child| Ok(Address::join(source, &child))))
+            }
+        };
+        let under = |version: &Version| {
+            address.paragraph().is_none_or(|id| version.entry.parent.as_deref() == Some(id))
+        };
+        for child in beneath {
+            if self.versions(&child?)?.iter().any(under) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// The visible versions at `valid`, of any source, whose own number has this citation key.
+    pub(crate) fn numbered(&self, key: &str, valid: Instant) -> Result<Vec<Version>> {
+        let mut found = Vec::new();
+        for source in self.tables().parts_under(Table::Names, &[key])? {
+            for paragraph in self.tables().parts_under(Table::Names, &[key, &source])? {
+                if citation::paragraph_key(&paragraph) == key {
+                    found.extend(self.version(&Address::join(&source, &paragraph), valid)?);
+                }
+            }
+        }
+        Ok(found)
+    }
+
+    /// The visible sources that `typed` could name. An exact name hides looser matches.
+    pub(crate) fn sources_called(&self, typed: &str) -> Result<Vec<String>> {
+        let key = citation::source_key(typed).replace('\0', " ");
+        let mut visible = Vec::new();
+        let named = self.tables().parts_under(Table::Sources, &[&key])?;
+        for source in named.into_iter().chain(self.controls().aliases.get(&key).cloned()) {
+            if self.shows(&Address::join(&source, ""))? {
+                if source == typed {
+                    return Ok(vec![source]);
+                }
+                visible.push(source);
+            }
+        }
+        Ok(visible)
+    }
+
+    /// The closest matches only: those in force before others, then by how nearly they are typed.
+    fn paragraphs_called(&self, source: &str, typed: &str, valid: Instant) -> Result<Vec<Address>> {
+        let (key, parts) = (citation::paragraph_key(typed), citation::parts(typed));
+        let number = citation::bare_number(typed);
+        let distance = |name: &str| match citation::bare_number(name) {
+            _ if name == typed => Some(0),
+            bare if bare == number => Some(1),
+            _ if citation::parts(name) == parts => Some(2),
+            bare if bare.to_lowercase() == number.to_lowercase() => Some(3),
+            _ => (!key.is_empty() && citation::paragraph_key(name) == key).then_some(4),
+        };
+        let mut ranked = Vec::new();
+        for paragraph in self.tables().parts_under(Table::Names, &[&key, source])? {
+            let address = Address::join(source, &paragraph);
+            for Version { span, entry, .. } in self.versions(&address)? {
+                let own = distance(&paragraph).map(|steps| steps * 2);
+                let aliases = entry.aliases.iter().filter_map(|alias| distance(alias));
+                if let Some(steps) = aliases.map(|steps| steps * 2 + 1).chain(own).min() {
+                    // The very number typed is meant, even when it is out of force.
+                    let lapsed = !span.contains(valid) && !matches!(steps, 0 | 2);
+                    ranked.push(((lapsed, steps), address.clone()));
+                }
+            }
+        }
+        let best = ranked.iter().map(|(rank, _)| *rank).min();
+        Ok(ranked.into_iter().filter(|(rank, _)| Some(*rank) == best).map(|(_, a)| a).collect())
+    }
+
+    /// Visible addresses that look like a citation that missed, closest first.
+    pub(crate) fn suggestions(&self, typed: &str, valid: Instant) -> Result<Vec<Address>> {
+        if typed.len() > MAX_CITATION_BYTES {
+            return Ok(Vec::new());
+        }
+        let mut scored = Vec::new();
+        let splits = citation::splits(typed);
+        for (source, paragraph) in splits.iter().filter(|(_, paragraph)| !paragraph.is_empty()) {
+            let key = citation::paragraph_key(paragraph);
+            for source in self.sources_called(source)? {
+                for Version { address, .. } in self.in_force(&source, valid)? {
+                    scored.push((likeness(&key, &citation::paragraph_key(address.key())), address));
+                }
+            }
+        }
+        if scored.is_empty() {
+            let keys: Vec<_> = splits.iter().map(|(name, _)| citation::source_key(name)).collect();
+            for source in self.tables().sources()? {
+                let name = citation::source_key(&source);
+                let score = keys.iter().map(|key| likeness(key, &name)).fold(0.0, f64::max);
+                let address = Address::join(&source, "");
+                if score >= 0.5 && self.shows(&address)? {
+                    scored.push((score, address));
+                }
+            }
+        }
+        scored.retain(|(score, _)| *score >= 0.5);
+        scored.sort_by(|one, other| other.0.total_cmp(&one.0).then_with(|| one.1.cmp(&other.1)));
+        Ok(scored.into_iter().take(MAX_SUGGESTIONS).map(|(_, address)| address).collect())
+    }
+}
+
+/// From 0 to 1. A shared start counts most, since it means a nearby paragraph.
+fn likeness(typed: &str, name: &str) -> f64 {
+    let shared = typed.chars().zip(name.chars()).take_while(|(one, other)| one == other).count();
+    let start = shared as f64 / typed.chars().count().max(1) as f64;
+    let edits = strsim::normalized_damerau_levenshtein(typed, name);
+    let within = if typed.len() > 2 && name.contains(typed) { 0.6 } else { 0.0 };
+    (0.75 * edits + 0.25 * start).max(within)
+}

@@ -1,0 +1,150 @@
+//! The commits of the log, told in as much detail as the reader may see.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::view::View;
+use crate::{
+    model::{Address, Hash, Instant, Record, Result},
+    store::log::{CommitBody, Control, ERASED, EditionBody, Erasure, RowBody},
+};
+
+/// Beyond this many sources, a commit's rows are counted together.
+const MAX_SOURCES_LISTED: usize = 5;
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct CommitSummary {
+    pub commit: u64,
+    pub recorded: Instant,
+    pub root: Hash,
+    /// Shown only to a reader who may see all of the commit.
+    pub note: Option<String>,
+    pub retracted: bool,
+    /// What it holds, a sentence each.
+    pub entries: Vec<String>,
+    /// The ids of the records that it sealed.
+    pub records: Vec<Hash>,
+}
+
+impl View {
+    /// None if the view lacks the commit, or the reader may see nothing of it.
+    pub(crate) fn commit_summary(&self, number: u64) -> Result<Option<CommitSummary>> {
+        if number > self.pin().commit {
+            return Ok(None);
+        }
+        let commit = self.tables().commit(number)?;
+        let (mut entries, mut records, mut note, mut whole) = (Vec::new(), Vec::new(), None, true);
+        let (mut rows, mut erased) = (BTreeMap::<String, usize>::new(), 0);
+        for position in commit.records {
+            let (id, record) = self.tables().record(position)?;
+            match record.kind.as_str() {
+                "commit" => note = record.body::<CommitBody>()?.note,
+                "paragraph" | "request" => {}
+                ERASED => erased += 1,
+                "row" => {
+                    let row: RowBody = record.body()?;
+                    let labels = row.labels.as_ref().unwrap_or(&row.inherited.labels);
+                    let known = row.published.unwrap_or(commit.recorded) <= self.scope().known;
+                    match known && self.may_see(&row.address, labels)? {
+                        true => *rows.entry(row.address.source().into()).or_default() += 1,
+                        false => whole = false,
+                    }
+                }
+                kind => match self.describe(&record, id, commit.recorded)? {
+                    Some(entry) => {
+                        entries.push(entry);
+                        records.extend(
+                            (!matches!(kind, "store" | "edition" | "control")).then_some(id),
+                        );
+                    }
+                    None => whole = false,
+                },
+            }
+        }
+        match self.scope().access.reader {
+            None => entries.extend((erased > 0).then(|| format!("records since erased: {erased}"))),
+            Some(_) => whole &= erased == 0,
+        }
+        let count = |rows: usize| if rows == 1 { "1 row".into() } else { format!("{rows} rows") };
+        if rows.len() > MAX_SOURCES_LISTED {
+            entries.push(format!("{} of {} sources", count(rows.values().sum()), rows.len()));
+        } else {
+            entries.extend(rows.iter().map(|(source, n)| format!("{} of {source}", count(*n))));
+        }
+        Ok((!entries.is_empty()).then(|| CommitSummary {
+            commit: number,
+            recorded: commit.recorded,
+            root: commit.root,
+            note: note.filter(|_| whole),
+            retracted: self.controls().retracted.contains(&number),
+            entries,
+            records,
+        }))
+    }
+
+    fn describe(&self, record: &Record, id: Hash, recorded: Instant) -> Result<Option<String>> {
+        Ok(match record.kind.as_str() {
+            "store" => Some(format!("made store {}", self.pin().store)),
+            "edition" => {
+                let edition: EditionBody = record.body()?;
+                let labels = edition.labels.as_ref().unwrap_or(&edition.inherited.labels);
+                let published = edition.published.unwrap_or(recorded);
+                let visible = published <= self.scope().known
+                    && self.may_see(&Address::join(&edition.source, ""), labels)?;
+                let kind = if edition.partial { "partial edition" } else { "edition" };
+                let name = edition.name.map(|name| format!(" {name}")).unwrap_or_default();
+                let dates = (edition.effective.brief(), published.date());
+                visible.then(|| {
+                    let (source, (effective, published)) = (edition.source, dates);
+                    format!(
+                        "{kind}{name} of {source}, effective {effective}, published {published}"
+                    )
+                })
+            }
+            "control" => self.describe_control(record.body()?)?,
+            kind => self.may_see_record(record)?.then(|| {
+                let (name, outcome) = (&record.body["playbook"]["name"], &record.body["outcome"]);
+                let words = [name, &outcome["disposition"], &outcome["decision"]];
+                let words = words.iter().filter_map(|word| word.as_str());
+                words.fold(format!("{kind} {}", id.short()), |line, word| line + " " + word)
+            }),
+        })
+    }
+
+    fn describe_control(&self, control: Control) -> Result<Option<String>> {
+        let me = self.scope().access.reader.as_ref();
+        let list = |labels: crate::model::Labels| Vec::from_iter(labels).join(", ");
+        Ok(match control {
+            Control::Grant { reader, .. } | Control::Revoke { reader, .. }
+                if me.is_some_and(|me| *me != reader) =>
+            {
+                None
+            }
+            Control::Grant { reader, labels } => Some(format!("granted {reader} {}", list(labels))),
+            Control::Revoke { reader, labels } => {
+                Some(format!("revoked {} from {reader}", list(labels)))
+            }
+            Control::Restrict { address, labels } => {
+                let visible = me.is_none() || self.shows(&address)?;
+                visible.then(|| format!("restricted {address} to {}", list(labels)))
+            }
+            Control::Retract { commit } => {
+                self.commit_summary(commit)?.map(|_| format!("retracted commit {commit}"))
+            }
+            Control::Hold { address, reason } => {
+                me.is_none().then(|| format!("put {address} on hold: {reason}"))
+            }
+            Control::Release { address } => {
+                me.is_none().then(|| format!("lifted the hold on {address}"))
+            }
+            Control::Erase(Erasure { address, reason, labels, .. }) => {
+                self.may_see(&address, &labels)?.then(|| format!("erased {address}: {reason}"))
+            }
+            Control::Alias { name, source } => {
+                let visible = self.shows(&Address::join(&source, ""))?;
+                visible.then(|| format!("named {source} also {name}"))
+            }
+        })
+    }
+}

@@ -1,0 +1,123 @@
+//! Document order, from stored parents and load positions. It is never parsed from an address.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::view::{Version, View};
+use crate::{
+    model::{Address, Instant, Result},
+    store::{
+        disk::Table,
+        log::{Flags, StatedBy},
+    },
+};
+
+impl View {
+    /// `address` and all beneath it at `valid`, in document order, each with its depth.
+    pub(crate) fn outline(
+        &self,
+        address: &Address,
+        valid: Instant,
+    ) -> Result<Vec<(usize, Version)>> {
+        let versions = match address.paragraph() {
+            None => self.in_force(address.source(), valid)?,
+            Some(_) => self.subtree(address, valid)?,
+        };
+        let present: BTreeSet<String> = versions.iter().map(|v| v.address.key().into()).collect();
+        let (mut head, mut children) = (None, BTreeMap::<String, Vec<Version>>::new());
+        for version in versions {
+            // A paragraph whose parent is not there moves up to the top.
+            let parent = version.entry.parent.as_deref().filter(|id| present.contains(*id));
+            match version.address == *address {
+                true => head = Some(version),
+                false => children
+                    .entry(parent.unwrap_or(address.key()).into())
+                    .or_default()
+                    .push(version),
+            }
+        }
+        let mut todo = Vec::new();
+        let mut outline: Vec<_> = head.map(|version| (0, version)).into_iter().collect();
+        let mut next = children.remove(address.key()).map(|siblings| (outline.len(), siblings));
+        loop {
+            if let Some((depth, siblings)) = next {
+                let sorted = self.sorted(siblings, valid)?;
+                todo.extend(sorted.into_iter().rev().map(|version| (depth, version)));
+            }
+            next = match todo.pop() {
+                Some((depth, version)) => {
+                    let beneath = children.remove(version.address.key());
+                    outline.push((depth, version));
+                    beneath.map(|siblings| (depth + 1, siblings))
+                }
+                // Rows loaded apart can make paragraphs each other's parents. None is dropped.
+                None => match children.pop_first() {
+                    Some((_, siblings)) => Some((0, siblings)),
+                    None => return Ok(outline),
+                },
+            };
+        }
+    }
+
+    fn subtree(&self, address: &Address, valid: Instant) -> Result<Vec<Version>> {
+        let source = address.source();
+        let look = |address: &Address| -> Result<_> {
+            let (flags, found) = self.flagged_version(address, valid)?;
+            let version = found.map(|(span, entry)| self.if_visible(address, span, &entry));
+            Ok((version.transpose()?.flatten(), flags.has(Flags::CHILDREN)))
+        };
+        let (version, has_children) = look(address)?;
+        let mut versions = Vec::from_iter(version);
+        let mut todo = Vec::from_iter(has_children.then(|| address.key().to_string()));
+        while let Some(parent) = todo.pop() {
+            for child in self.tables().parts_under(Table::Children, &[source, &parent])? {
+                let (version, has_children) = look(&Address::join(source, &child))?;
+                if let Some(version) = version.filter(|v| v.entry.parent.as_ref() == Some(&parent))
+                    && child != address.key()
+                {
+                    versions.push(version);
+                    todo.extend(has_children.then_some(child));
+                }
+            }
+        }
+        Ok(versions)
+    }
+
+    /// Siblings go as the whole edition in force has them. One that a partial edition adds follows
+    /// its neighbour there, and any other comes last, in the order first loaded.
+    fn sorted(&self, mut siblings: Vec<Version>, valid: Instant) -> Result<Vec<Version>> {
+        let [first, _, ..] = siblings.as_slice() else { return Ok(siblings) };
+        let editions = self.resolver().editions(self.tables(), first.address.source())?;
+        let whole = editions.governing(valid).map(|found| StatedBy::Edition(found.stamp.position));
+        siblings.sort_by_key(|version| version.entry.stamp.position);
+        let mut places = Vec::new();
+        for version in &siblings {
+            let entries = self.resolver().entries(self.tables(), &version.address)?;
+            let stated = entries.iter().find(|entry| Some(entry.stated) == whole);
+            let loaded = entries.first().map_or(0, |entry| entry.stamp.position);
+            places.push((stated.map(|entry| entry.stamp.position), loaded));
+        }
+        let key = |index: usize| {
+            let (stated, loaded) = places[index];
+            let version = &siblings[index];
+            let neighbour = |other: usize| {
+                let together = siblings[other].entry.stated == version.entry.stated;
+                together.then_some(places[other].0)
+            };
+            let own = version.entry.stamp.position;
+            if let Some(position) = stated {
+                (position, 1, own)
+            } else if whole.is_none() || version.entry.is_row() {
+                (u64::MAX, 1, loaded)
+            } else if let Some(before) = (0..index).rev().map_while(neighbour).flatten().next() {
+                (before, 2, own)
+            } else {
+                let after = (index..siblings.len()).map_while(neighbour).flatten().next();
+                after.map_or((u64::MAX, 1, loaded), |after| (after, 0, own))
+            }
+        };
+        let keys: Vec<_> = (0..siblings.len()).map(key).collect();
+        let mut keyed: Vec<_> = keys.into_iter().zip(siblings).collect();
+        keyed.sort_by_key(|(key, _)| *key);
+        Ok(keyed.into_iter().map(|(_, version)| version).collect())
+    }
+}

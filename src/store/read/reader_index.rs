@@ -1,0 +1,202 @@
+//! From evidence to the records that read it, as roaring bitmaps of log positions.
+//!
+//! A record is filed under a topic for each thing it read or looked for. A commit notes the topics
+//! it touches that have readers. Together they give impact a superset of the affected records,
+//! whose size follows what was touched and not the size of the store.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use foldhash::{HashMap, HashSet};
+use roaring::{RoaringBitmap, RoaringTreemap};
+use serde::Deserialize;
+
+use super::view::View;
+use crate::{
+    model::{Address, Error, Pin, Read, Record, Result, citation},
+    store::disk::{Table, Tables, key, last_number, next_part},
+};
+
+/// Every record that read anything.
+const ALL: &str = "all";
+/// Records whose evidence changed between their reading it and their being sealed.
+const BEHIND: &str = "behind";
+const SEARCHES: &str = "search";
+
+/// The log is cut into stretches of 65,536 positions, each with its own bitmaps. Their keys start
+/// with the stretch, so the pages that a commit rewrites lie together however long the log is.
+const STRETCH_BITS: u32 = 16;
+/// Bounds the memory of a large load.
+const MAX_TOPICS_REMEMBERED: usize = 100_000;
+
+fn passage_topic(address: &Address) -> String {
+    ["passage ", address.as_str()].concat()
+}
+
+fn source_topic(source: &str) -> String {
+    ["source ", source].concat()
+}
+
+/// For a citation that missed, or that a new address could resolve differently.
+fn citation_topic(source: &str) -> String {
+    format!("citation {}", citation::source_key(source).replace('\0', " "))
+}
+
+fn topics(read: &Read, into: &mut Vec<String>) {
+    let addresses = read.found.iter().filter(|it| it.head().is_none()).map(|it| &it.address);
+    for address in addresses.chain(read.passages().map(|passage| &passage.address)) {
+        into.extend([passage_topic(address), source_topic(address.source())]);
+    }
+    match &read.get {
+        None => into.push(SEARCHES.into()),
+        Some(asked) if read.found.iter().any(|found| found.address.as_str() == asked) => {}
+        Some(asked) => {
+            into.extend(citation::splits(asked).iter().map(|(source, _)| citation_topic(source)));
+        }
+    }
+}
+
+/// What an assertion may have changed.
+pub enum Touch<'a> {
+    /// An address, and the parent that it now lies beneath.
+    Paragraph(&'a Address, Option<&'a str>),
+    Source(&'a str),
+    Everything,
+}
+
+fn bitmap(bytes: &[u8]) -> Result<RoaringBitmap> {
+    RoaringBitmap::deserialize_from(bytes).map_err(|_| Error::damaged("a bitmap is malformed"))
+}
+
+/// A number, then a topic.
+fn numbered_topic(number: u64, topic: &str) -> Vec<u8> {
+    [&number.to_be_bytes()[..], &key(&[topic])].concat()
+}
+
+/// What one commit reads and touches.
+pub struct ReaderIndexer {
+    commit: u64,
+    /// The stretches of the log that hold any reader.
+    stretches: Vec<u64>,
+    readers: HashMap<(u64, String), Vec<u32>>,
+    touched: HashSet<String>,
+}
+
+impl ReaderIndexer {
+    pub fn new(tables: &Tables, commit: u64) -> Result<Self> {
+        let (readers, touched) = Default::default();
+        Ok(Self { commit, stretches: tables.stretches()?, readers, touched })
+    }
+
+    /// Files the record at `position`. `evidence` is the last commit that changed any.
+    pub fn reader(&mut self, position: u64, record: &Record, evidence: u64) {
+        if record.reads.is_empty() {
+            return;
+        }
+        let mut filed = vec![ALL.to_string()];
+        record.reads.iter().for_each(|read| topics(read, &mut filed));
+        if !Pin::deserialize(&record.body["scope"]["pin"]).is_ok_and(|pin| pin.commit >= evidence) {
+            filed.push(BEHIND.into());
+        }
+        for topic in filed {
+            let readers = self.readers.entry((position >> STRETCH_BITS, topic)).or_default();
+            readers.push(position as u32);
+        }
+    }
+
+    pub fn touch(&mut self, tables: &mut Tables, touch: Touch) -> Result<()> {
+        if self.stretches.is_empty() {
+            return Ok(());
+        }
+        let (source, mut touched) = match touch {
+            Touch::Everything => (None, vec![ALL.into()]),
+            Touch::Source(source) => (Some(source), vec![source_topic(source)]),
+            Touch::Paragraph(address, parent) => {
+                let above = ["", parent.unwrap_or_default(), address.key()];
+                let above = above.map(|id| passage_topic(&Address::join(address.source(), id)));
+                (Some(address.source()), above.into())
+            }
+        };
+        touched.extend(source.into_iter().flat_map(|name| [citation_topic(name), SEARCHES.into()]));
+        if self.touched.len() > MAX_TOPICS_REMEMBERED {
+            self.touched.clear();
+        }
+        for topic in touched.into_iter().filter(|topic| self.touched.insert(topic.clone())) {
+            for stretch in self.stretches.iter().rev() {
+                if tables
+                    .with(Table::Readers, &numbered_topic(*stretch, &topic), |_| Ok(()))?
+                    .is_some()
+                {
+                    tables.put(Table::Touched, numbered_topic(self.commit, &topic), Vec::new());
+                    break;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub fn close(&mut self, tables: &mut Tables) -> Result<()> {
+        let mut stretches = BTreeSet::from_iter(self.stretches.iter().copied());
+        for ((stretch, topic), positions) in self.readers.drain() {
+            let key = numbered_topic(stretch, &topic);
+            let mut readers = tables.with(Table::Readers, &key, bitmap)?.unwrap_or_default();
+            readers.extend(positions);
+            let mut bytes = Vec::with_capacity(readers.serialized_size() + 4);
+            readers.serialize_into(&mut bytes).expect("writing to memory cannot fail");
+            tables.put(Table::Readers, key, bytes);
+            stretches.insert(stretch);
+        }
+        if stretches.len() > self.stretches.len() {
+            tables.put_as(Table::Meta, b"stretches", &stretches);
+        }
+        Ok(())
+    }
+}
+
+impl Tables {
+    fn stretches(&self) -> Result<Vec<u64>> {
+        Ok(self.get_as(Table::Meta, b"stretches")?.unwrap_or_default())
+    }
+
+    fn readers(&self, topic: &str) -> Result<RoaringTreemap> {
+        // A stored bitmap holds the low half of each position, and its stretch gives the high half.
+        let mut halves = BTreeMap::<u32, RoaringBitmap>::new();
+        for stretch in self.stretches()? {
+            if let Some(low) = self.with(Table::Readers, &numbered_topic(stretch, topic), bitmap)? {
+                *halves.entry((stretch >> (32 - STRETCH_BITS)) as u32).or_default() |= low;
+            }
+        }
+        Ok(RoaringTreemap::from_bitmaps(halves))
+    }
+}
+
+impl View {
+    /// The positions of the records that `commit`, or else any commit, may have touched.
+    pub(crate) fn maybe_touched(&self, commit: Option<u64>) -> Result<RoaringTreemap> {
+        let tables = self.tables();
+        let mut positions = tables.readers(BEHIND)?;
+        // An alias lets a citation reach a source under another name.
+        for alias in self.controls().aliases.keys() {
+            positions |= tables.readers(&citation_topic(alias))?;
+        }
+        let prefix = commit.map(|commit| commit.to_be_bytes().to_vec()).unwrap_or_default();
+        let mut seen = BTreeSet::new();
+        // Latest first: a topic's latest touch covers all the readers of its earlier ones.
+        for (entry, _) in
+            tables.scan(Table::Touched, &prefix).collect::<Result<Vec<_>>>()?.iter().rev()
+        {
+            let number = entry.get(..8).unwrap_or_default();
+            let topic = next_part(entry, number)?;
+            if last_number(number)? <= self.pin().commit && seen.insert(topic.to_string()) {
+                let mut readers = tables.readers(topic)?;
+                readers.remove_range(tables.commit(last_number(number)?)?.records.start..);
+                positions |= readers;
+            }
+        }
+        Ok(positions)
+    }
+
+    /// The positions of the records that read `address` itself.
+    pub(crate) fn readers_of(&self, address: &Address) -> Result<RoaringTreemap> {
+        self.tables().readers(&passage_topic(address))
+    }
+}

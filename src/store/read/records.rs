@@ -1,0 +1,188 @@
+//! Reading back sealed records, such as manifests, for a reader who may see all that they read.
+
+use serde_json::json;
+
+use super::view::View;
+use crate::{
+    model::{Address, Content, Error, Hash, Instant, Passage, Read, Record, Result},
+    store::{
+        disk::{Table, Tables, key, last_number},
+        log::ERASED,
+    },
+};
+
+/// A source named this, then a manifest's id, reads that decision as evidence.
+pub(crate) const DECISION_PREFIX: &str = "decision:";
+
+/// Who may use a server, and who loaded through one. Only the owner sees records of these kinds.
+pub(crate) const TOKEN_KIND: &str = "token";
+pub(crate) const UPLOAD_KIND: &str = "upload";
+
+const MIN_ID_DIGITS: usize = 4;
+
+/// The table of ids is keyed by this much of one, and the rest is compared in the log.
+pub fn id_key(id: &Hash) -> &[u8] {
+    &id.0[..6]
+}
+
+impl Tables {
+    /// The positions of the records whose ids start with these lower-case digits.
+    fn positions_of(&self, digits: &str) -> Result<Vec<u64>> {
+        let Ok(padded) = format!("{digits:0<64}").parse::<Hash>() else { return Ok(Vec::new()) };
+        let (start, mut found) = (id_key(&padded), Vec::new());
+        for pair in self.scan(Table::Ids, &start[..start.len().min(digits.len() / 2)]) {
+            let position = last_number(&pair?.0)?;
+            if self.logged(position)?.id().to_string().starts_with(digits) {
+                found.push(position);
+            }
+        }
+        Ok(found)
+    }
+}
+
+/// A record with its place in the log, and the content of its reads filled in.
+#[derive(Clone, Debug)]
+pub(crate) struct Sealed {
+    pub id: Hash,
+    pub position: u64,
+    pub commit: u64,
+    pub recorded: Instant,
+    pub record: Record,
+}
+
+impl Sealed {
+    /// The address at which other decisions read this one.
+    pub fn address(&self) -> Address {
+        Address::join(&format!("{DECISION_PREFIX}{}", self.id), "")
+    }
+
+    /// This decision as evidence for another. It holds at every valid time.
+    pub fn as_passage(&self) -> Passage {
+        let outcome = &self.record.body["outcome"];
+        let content = Content::data(json!({
+            "disposition": outcome["disposition"],
+            "decision": outcome["decision"],
+            "values": outcome["values"],
+        }));
+        Passage {
+            address: self.address(),
+            hash: content.hash(),
+            text: None,
+            data: content.data,
+            edition: None,
+            valid_from: Instant::MIN,
+            valid_to: None,
+            published: self.recorded,
+            recorded: self.recorded,
+            commit: self.commit,
+            parent: None,
+            labels: self.record.labels(),
+            derived_from: Vec::new(),
+        }
+    }
+}
+
+impl View {
+    /// The visible record whose id starts with `prefix`.
+    pub(crate) fn record(&self, prefix: &str) -> Result<Option<Sealed>> {
+        let prefix = prefix.trim().to_lowercase();
+        if prefix.len() < MIN_ID_DIGITS {
+            return Ok(None);
+        }
+        let mut found = self.records_at(self.tables().positions_of(&prefix)?)?;
+        if found.len() > 1 {
+            let ids: Vec<_> = found.iter().map(|sealed| sealed.id.short()).collect();
+            return Err(Error::input(format!("{prefix} could mean {}", ids.join(" or ")))
+                .with_hint("give more digits of the id"));
+        }
+        Ok(found.pop())
+    }
+
+    /// The visible records that link to `id`, oldest first.
+    pub(crate) fn linking(&self, id: &Hash) -> Result<Vec<Sealed>> {
+        self.records_of_kind(&id.to_string())
+    }
+
+    /// The visible records of one kind, oldest first.
+    pub(crate) fn records_of_kind(&self, kind: &str) -> Result<Vec<Sealed>> {
+        self.each_of_kind(kind).collect()
+    }
+
+    /// Like [`Self::records_of_kind`], one at a time.
+    pub(crate) fn each_of_kind(
+        &self,
+        kind: &str,
+    ) -> impl Iterator<Item = Result<Sealed>> + use<'_> {
+        let links = self.tables().scan(Table::Links, &key(&[kind]));
+        links.map(|link| self.record_at(last_number(&link?.0)?)).filter_map(Result::transpose)
+    }
+
+    fn records_at(&self, positions: Vec<u64>) -> Result<Vec<Sealed>> {
+        positions.into_iter().filter_map(|position| self.record_at(position).transpose()).collect()
+    }
+
+    /// The record at `position`, if the view holds it and the reader may see it.
+    pub(crate) fn record_at(&self, position: u64) -> Result<Option<Sealed>> {
+        if position >= self.commit().records.end {
+            return Ok(None);
+        }
+        let (id, mut record) = self.tables().record(position)?;
+        if !self.may_see_record(&record)? {
+            return Ok(None);
+        }
+        for passage in record.reads.iter_mut().flat_map(Read::shown_mut) {
+            // Another address may hold the same content, which must not show through here.
+            if self.is_erased(&passage.address, passage.commit) {
+                continue;
+            }
+            let (_, content) = self.content(self.tables().content_id(&passage.hash)?)?;
+            (passage.text, passage.data) = (content.text, content.data);
+        }
+        let commit = self.tables().find_commit(|commit| commit.records.start <= position)?;
+        Ok(Some(Sealed { id, position, commit: commit.number, recorded: commit.recorded, record }))
+    }
+
+    /// A record carries the labels of all that it read, and of the records that it is about.
+    pub(in crate::store) fn may_see_record(&self, record: &Record) -> Result<bool> {
+        if self.scope().access.reader.is_none() {
+            return Ok(true);
+        }
+        if [TOKEN_KIND, UPLOAD_KIND].contains(&record.kind.as_str()) {
+            return Ok(false);
+        }
+        let mut seen = std::collections::BTreeSet::new();
+        let mut todo = vec![record.clone()];
+        while let Some(Record { kind, reads, links, .. }) = todo.pop() {
+            // An erased record has lost its labels with the rest.
+            if kind == ERASED || !self.may_see_reads(&reads)? {
+                return Ok(false);
+            }
+            let cited = reads.iter().flat_map(Read::shown);
+            let cited = cited.filter_map(|p| p.address.as_str().strip_prefix(DECISION_PREFIX));
+            for id in links.iter().map(Hash::to_string).chain(cited.map(String::from)) {
+                if id.parse::<Hash>().is_ok()
+                    && let Some(position) = self.tables().positions_of(&id)?.pop()
+                    && seen.insert(position)
+                {
+                    todo.push(self.tables().record(position)?.1);
+                }
+            }
+        }
+        Ok(true)
+    }
+
+    pub(crate) fn may_see_reads(&self, reads: &[Read]) -> Result<bool> {
+        for passage in reads.iter().flat_map(Read::shown) {
+            // An erasure keeps the labels of the restrictions that it cut an address off from.
+            let erased = self.erasures().get(&passage.address);
+            let erased =
+                erased.filter(|(commit, _)| passage.commit < *commit).map(|(_, labels)| labels);
+            if !self.may_see(&passage.address, &passage.labels)?
+                || !self.scope().access.allows(erased.into_iter().flatten())
+            {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+}

@@ -1,0 +1,426 @@
+//! One reader's sight of the store at one commit and known time.
+
+use std::{collections::BTreeSet, sync::Arc};
+
+use super::{
+    as_of::AsOf,
+    lookup::{DeepHistories, InForce},
+    resolver::{Filter, Resolver, SharedResolvers},
+    timeline::Timeline,
+};
+use crate::{
+    model::{
+        Access, Address, Content, Error, Found, Hash, Instant, Labels, Passage, Pin, Reader,
+        Result, Scope, Span,
+    },
+    store::{
+        disk::{Caches, Store, Tables},
+        log::{Commit, Controls, Entry, Erasures, Flags, Traits},
+    },
+};
+
+/// A visible version, before its content is fetched.
+#[derive(Clone)]
+pub(crate) struct Version {
+    pub address: Address,
+    pub span: Span,
+    pub(in crate::store) entry: Arc<Entry>,
+}
+
+impl Version {
+    /// Equal for equal content, within one store.
+    pub fn content_id(&self) -> u64 {
+        self.entry.content.unwrap_or(u64::MAX)
+    }
+}
+
+/// What one reader may see at one commit and known time. Its answers never change.
+#[derive(Clone)]
+pub struct View(Arc<Inner>);
+
+#[derive(Clone)]
+struct Inner {
+    store: Store,
+    tables: Arc<Tables>,
+    /// Whether the tables hold a commit that was never made.
+    imagined: bool,
+    resolver: Arc<Resolver>,
+    scope: Scope,
+    commit: Commit,
+    valid: Instant,
+    controls: Controls,
+    /// The controls of the commit that decides access.
+    present: Controls,
+    /// From the last commit, since an erasure reaches every view.
+    erasures: Erasures,
+    /// Finds what an address lies beneath, if anything is restricted. It leaves no assertion out,
+    /// or a reader could lift a restriction by choosing a view that lacks the parent.
+    lineages: Option<Arc<Resolver>>,
+    deep_histories: Arc<DeepHistories>,
+    caches: Arc<Caches>,
+}
+
+fn last_erasure(erasures: &Erasures) -> Option<u64> {
+    erasures.values().map(|(commit, _)| *commit).max()
+}
+
+impl Store {
+    /// What `reader` may see of the state of knowledge that `as_of` names.
+    pub fn view(&self, reader: Reader, as_of: AsOf) -> Result<View> {
+        View::open(self.clone(), (Arc::new(self.read()?), false), &reader, &as_of, None)
+    }
+
+    /// The view that an inquiry had, with the access that it recorded.
+    pub(crate) fn view_at(&self, scope: &Scope) -> Result<View> {
+        self.view(Reader::owner(), AsOf::now())?.at_scope(scope)
+    }
+}
+
+impl View {
+    /// `recorded` stands in for the reader's present grants and restrictions.
+    pub(in crate::store) fn open(
+        store: Store,
+        (tables, imagined): (Arc<Tables>, bool),
+        reader: &Reader,
+        as_of: &AsOf,
+        recorded: Option<&Access>,
+    ) -> Result<Self> {
+        let head = tables.head()?;
+        let last = tables.commit(head.commits.saturating_sub(1))?;
+        let now = store.clock().max(last.recorded);
+        let commit = match (as_of.commit, as_of.recorded) {
+            (Some(number), _) if number > last.number => {
+                return Err(Error::input(format!("there is no commit {number}"))
+                    .with_hint(format!("the last is {}", last.number)));
+            }
+            (Some(number), _) => tables.commit(number)?,
+            (None, Some(at)) => tables.find_commit(|commit| commit.recorded <= at)?,
+            (None, None) => last.clone(),
+        };
+        let pin = Pin { store: head.store, commit: commit.number, root: commit.root };
+        if as_of.pin.as_ref().is_some_and(|asked| *asked != pin) {
+            return Err(Error::input("the pin is from another store, or another history of it"));
+        }
+        let access_commit = recorded.map_or(last.number, |access| access.commit);
+        let present = Controls::at(&tables, access_commit)?;
+        let access = recorded.cloned().unwrap_or_else(|| Access {
+            reader: reader.name().map(String::from),
+            grants: reader
+                .name()
+                .and_then(|name| present.grants.get(name).cloned())
+                .unwrap_or_default(),
+            commit: access_commit,
+        });
+        let controls = match commit.number == access_commit {
+            true => present.clone(),
+            false => Controls::at(&tables, commit.number)?,
+        };
+        let erasures = match access_commit == last.number {
+            true => present.erasures.clone(),
+            false => Controls::at(&tables, last.number)?.erasures,
+        };
+        let known = as_of.known.map_or(now, |known| known.min(now));
+        let mut retracted = controls.retracted.clone();
+        if let Some(believed) = as_of.believed.filter(|believed| *believed < commit.number) {
+            retracted.retain(|commit| *commit > believed);
+            retracted.extend(Controls::at(&tables, believed)?.retracted);
+        }
+        let shared = |mut resolver: Resolver| {
+            resolver.last_erasure = last_erasure(&erasures);
+            if imagined {
+                Arc::new(resolver)
+            } else {
+                store.caches().get::<SharedResolvers>().share(resolver)
+            }
+        };
+        let resolver =
+            shared(Resolver::new(commit.evidence, known.min(commit.published), retracted));
+        let lineages = match present.restrictions.is_empty() {
+            true => None,
+            false => {
+                let latest = tables.commit(access_commit.max(commit.number))?;
+                Some(shared(Resolver::new(latest.evidence, latest.published, BTreeSet::new())))
+            }
+        };
+        Ok(Self(Arc::new(Inner {
+            deep_histories: store.caches().get(),
+            store,
+            tables,
+            imagined,
+            lineages,
+            resolver,
+            scope: Scope { pin, known, access },
+            commit,
+            valid: as_of.valid.unwrap_or(now),
+            controls,
+            present,
+            erasures,
+            caches: Arc::default(),
+        })))
+    }
+
+    /// Another view of the same tables, with an access recorded earlier.
+    pub(crate) fn reopen(&self, as_of: &AsOf, access: &Access) -> Result<Self> {
+        let tables = (self.0.tables.clone(), self.0.imagined);
+        Self::open(self.0.store.clone(), tables, &Reader::owner(), as_of, Some(access))
+    }
+
+    /// The view that an inquiry had, from the same tables.
+    pub(crate) fn at_scope(&self, scope: &Scope) -> Result<Self> {
+        self.reopen(&AsOf::pin(scope.pin.clone()).known(scope.known), &scope.access)
+    }
+
+    /// This view with nothing forbidden. What it shows must not reach the reader.
+    pub(crate) fn as_owner(&self) -> Result<Self> {
+        let Scope { pin, known, access } = self.scope();
+        let access = Access { reader: None, ..access.clone() };
+        self.reopen(&AsOf::commit(pin.commit).known(*known), &access)
+    }
+
+    /// The latest publication time of anything that the store held at `commit`.
+    pub(crate) fn published_by(&self, commit: u64) -> Result<Instant> {
+        Ok(self.tables().commit(commit)?.published)
+    }
+
+    /// The earliest commit with the same restrictions as `commit`, so that the many decisions
+    /// sealed between two restrictions can share a view.
+    pub(crate) fn access_since(&self, commit: u64) -> u64 {
+        let made = &self.0.present.restricting;
+        match commit <= self.scope().access.commit {
+            true => made.range(..=commit).next_back().copied().unwrap_or(0),
+            false => commit,
+        }
+    }
+
+    /// This view, as if nothing had been loaded but what `filter` keeps.
+    pub(in crate::store) fn filtered(&self, filter: Filter) -> Self {
+        let resolver = Arc::new(self.0.resolver.filtered(filter));
+        Self(Arc::new(Inner { resolver, caches: Arc::default(), ..Inner::clone(&self.0) }))
+    }
+
+    /// The state of the store that this view shows.
+    pub fn pin(&self) -> &Pin {
+        &self.0.scope.pin
+    }
+
+    /// The valid time that [`AsOf::valid`] set, else the time at which the view was opened.
+    pub fn valid(&self) -> Instant {
+        self.0.valid
+    }
+
+    /// An address or citation and all beneath it, as in force at `valid`, in document order.
+    /// Empty if nothing is; an error if the citation is ambiguous.
+    pub fn get(&self, citation: impl AsRef<str>, valid: Instant) -> Result<Vec<Passage>> {
+        if let Some(passage) = self.leaf(citation.as_ref(), valid)? {
+            return Ok(vec![passage]);
+        }
+        match self.resolve(citation.as_ref(), valid)?.single(citation.as_ref())? {
+            Some(address) => self.read(&address, valid),
+            None => Ok(Vec::new()),
+        }
+    }
+
+    /// The commonest read in one lookup: an exact address, in force, with never anything beneath it.
+    pub(crate) fn leaf(&self, citation: &str, valid: Instant) -> Result<Option<Passage>> {
+        let Ok(address) = citation.parse::<Address>() else { return Ok(None) };
+        match self.flagged_version(&address, valid)? {
+            (flags, Some((span, entry)))
+                if !flags.has(Flags::CHILDREN) && self.may_see(&address, &entry.labels)? =>
+            {
+                self.passage_of(address, span, Arc::unwrap_or_clone(entry)).map(Some)
+            }
+            _ => Ok(None),
+        }
+    }
+
+    /// Like [`Self::get`], for an exact address.
+    pub(crate) fn read(&self, address: &Address, valid: Instant) -> Result<Vec<Passage>> {
+        self.outline(address, valid)?.iter().map(|(_, version)| self.passage(version)).collect()
+    }
+
+    /// Like [`Self::read`], with None for nothing.
+    pub(crate) fn find(&self, address: &Address, valid: Instant) -> Result<Option<Found>> {
+        let (address, passages) = (address.clone(), self.read(address, valid)?);
+        Ok((!passages.is_empty()).then_some(Found { address, passages, score: None }))
+    }
+
+    /// The visible versions closest before and after `valid`, for an address with none in force.
+    pub(crate) fn nearest(&self, address: &Address, valid: Instant) -> Result<Vec<Found>> {
+        let mut spans: Vec<Span> = self.versions(address)?.iter().map(|v| v.span).collect();
+        if spans.is_empty() {
+            for beneath in self.tables().ever_beneath(address)? {
+                spans.extend(self.versions(&beneath)?.iter().map(|version| version.span));
+            }
+        }
+        let before = spans.iter().map(|span| span.to).filter(|to| *to <= valid).max();
+        let after = spans.iter().map(|span| span.from).filter(|from| *from > valid).min();
+        let times = before.map(Instant::previous).into_iter().chain(after);
+        times.filter_map(|time| self.find(address, time).transpose()).collect()
+    }
+
+    /// The visible version of `address` itself at `valid`.
+    pub(crate) fn version(&self, address: &Address, valid: Instant) -> Result<Option<Version>> {
+        let (_, found) = self.flagged_version(address, valid)?;
+        found.map_or(Ok(None), |(span, entry)| self.if_visible(address, span, &entry))
+    }
+
+    /// This checks no entitlement.
+    pub(in crate::store) fn flagged_version(
+        &self,
+        address: &Address,
+        valid: Instant,
+    ) -> Result<(Flags, InForce)> {
+        self.resolver().version((self.tables(), &self.0.deep_histories), address, valid)
+    }
+
+    /// The visible passage at `address` itself, without those beneath it.
+    pub(crate) fn own(&self, address: &Address, valid: Instant) -> Result<Option<Passage>> {
+        self.version(address, valid)?.map(|version| self.passage(&version)).transpose()
+    }
+
+    /// Whether `address` is `above`, or has ever lain beneath it.
+    pub(crate) fn lies_at_or_beneath(&self, address: &Address, above: &Address) -> Result<bool> {
+        Ok(self.resolver().lineage(self.tables(), address)?.contains(above))
+    }
+
+    /// Every visible version of `address` itself, in valid-time order.
+    pub(crate) fn versions(&self, address: &Address) -> Result<Vec<Version>> {
+        let timeline = self.timeline(address)?;
+        let all = timeline.versions().map(|(span, entry)| self.if_visible(address, span, entry));
+        all.filter_map(Result::transpose).collect()
+    }
+
+    pub(in crate::store) fn in_force(&self, source: &str, valid: Instant) -> Result<Vec<Version>> {
+        let addresses = self.family(&Address::join(source, ""))?;
+        addresses.iter().filter_map(|address| self.version(address, valid).transpose()).collect()
+    }
+
+    /// `address`, and all that has lain beneath it in any view.
+    pub(crate) fn family(&self, address: &Address) -> Result<Vec<Address>> {
+        let mut family = vec![address.clone()];
+        family.extend(self.tables().ever_beneath(address)?);
+        Ok(family)
+    }
+
+    pub(in crate::store) fn if_visible(
+        &self,
+        address: &Address,
+        span: Span,
+        entry: &Arc<Entry>,
+    ) -> Result<Option<Version>> {
+        let visible = self.may_see(address, &entry.labels)?;
+        Ok(visible.then(|| Version { address: address.clone(), span, entry: entry.clone() }))
+    }
+
+    /// Whether the reader may see something at `address` that carries `labels`.
+    pub(crate) fn may_see(&self, address: &Address, labels: &Labels) -> Result<bool> {
+        let access = &self.0.scope.access;
+        Ok(access.reader.is_none()
+            || (access.allows(labels) && access.allows(&self.restrictions(address)?)))
+    }
+
+    pub(in crate::store) fn restrictions(&self, address: &Address) -> Result<Labels> {
+        let restrictions = &self.0.present.restrictions;
+        let Some(lineages) = &self.0.lineages else { return Ok(Labels::new()) };
+        let lineage = lineages.lineage(self.tables(), address)?;
+        Ok(lineage.iter().filter_map(|above| restrictions.get(above)).flatten().cloned().collect())
+    }
+
+    pub(crate) fn passage(&self, version: &Version) -> Result<Passage> {
+        self.passage_of(version.address.clone(), version.span, Entry::clone(&version.entry))
+    }
+
+    fn passage_of(&self, address: Address, span: Span, entry: Entry) -> Result<Passage> {
+        let (hash, Content { text, data }) = self.content(entry.content.unwrap_or(u64::MAX))?;
+        let Traits { edition, parent, mut labels, derived_from, .. } =
+            Arc::unwrap_or_clone(entry.traits);
+        labels.extend(self.restrictions(&address)?);
+        Ok(Passage {
+            address,
+            text,
+            data,
+            edition,
+            valid_from: span.from,
+            valid_to: span.end(),
+            published: entry.stamp.published,
+            recorded: entry.stamp.recorded,
+            commit: entry.stamp.commit,
+            hash,
+            parent,
+            labels,
+            derived_from,
+        })
+    }
+
+    /// Verified content by its id. This checks no entitlement.
+    pub(crate) fn content(&self, id: u64) -> Result<(Hash, Content)> {
+        self.tables().content(id)
+    }
+
+    /// How many distinct contents the store holds, in any view. Their ids count up from 0.
+    pub(crate) fn content_count(&self) -> Result<u64> {
+        Ok(self.tables().head()?.contents)
+    }
+
+    /// Like [`Self::content_count`], without the content of an imagined commit.
+    pub(crate) fn stored_content_count(&self) -> Result<u64> {
+        Ok(self.tables().committed(None).head()?.contents)
+    }
+
+    /// How many records the view's log holds.
+    pub(crate) fn record_count(&self) -> u64 {
+        self.commit().records.end
+    }
+
+    pub(crate) fn scope(&self) -> &Scope {
+        &self.0.scope
+    }
+
+    pub(crate) fn store(&self) -> &Store {
+        &self.0.store
+    }
+
+    /// Whether this view shows a commit that was never made.
+    pub(crate) fn is_imagined(&self) -> bool {
+        self.0.imagined
+    }
+
+    pub(crate) fn caches(&self) -> &Caches {
+        &self.0.caches
+    }
+
+    pub(in crate::store) fn timeline(&self, address: &Address) -> Result<Arc<Timeline>> {
+        self.resolver().timeline(self.tables(), address)
+    }
+
+    pub(in crate::store) fn tables(&self) -> &Tables {
+        &self.0.tables
+    }
+
+    pub(in crate::store) fn resolver(&self) -> &Resolver {
+        &self.0.resolver
+    }
+
+    pub(in crate::store) fn erasures(&self) -> &Erasures {
+        &self.0.erasures
+    }
+
+    /// The commit of the last erasure, if there has been one.
+    pub(crate) fn last_erasure(&self) -> Option<u64> {
+        last_erasure(self.erasures())
+    }
+
+    pub(in crate::store) fn controls(&self) -> &Controls {
+        &self.0.controls
+    }
+
+    /// The restrictions that apply to this view's reader.
+    pub(in crate::store) fn restricted(&self) -> impl Iterator<Item = &Address> {
+        let all = self.0.present.restrictions.iter();
+        all.filter(|(_, labels)| !self.scope().access.allows(*labels)).map(|(address, _)| address)
+    }
+
+    pub(in crate::store) fn commit(&self) -> &Commit {
+        &self.0.commit
+    }
+}

@@ -1,0 +1,165 @@
+//! What goes into one commit, and what came of it.
+
+use super::{append::record_bytes, change::Change};
+use crate::{
+    model::{
+        Address, Content, Edition, Hash, Instant, Labels, Pin, Read, Reader, Record, Result, Row,
+        RowStream,
+    },
+    store::log::Control,
+};
+
+#[derive(Clone, Debug)]
+pub(in crate::store) enum Item {
+    Row(Row),
+    Rows(RowStream),
+    Edition(Edition),
+    Control(Control),
+    Record(Sealing),
+}
+
+/// A record as the log will hold it. Making one needs no store, so any thread can.
+#[derive(Clone, Debug)]
+pub(crate) struct Sealing {
+    pub(in crate::store) record: Record,
+    pub(in crate::store) bytes: Result<Vec<u8>>,
+    /// What its reads showed, which the log holds by hash alone.
+    pub(in crate::store) contents: Vec<(Hash, Content)>,
+}
+
+impl Sealing {
+    pub fn new(record: Record) -> Self {
+        Self::with_body(record, None::<&()>)
+    }
+
+    /// `body` is logged in place of the record's own, which need only have its `scope.pin`, and
+    /// under a key its `playbook` and `input`.
+    pub fn with_body(mut record: Record, body: Option<&impl serde::Serialize>) -> Self {
+        let shown = record.reads.iter_mut().flat_map(Read::shown_mut);
+        let contents =
+            shown.map(|it| (it.hash, Content { text: it.text.take(), data: it.data.take() }));
+        let contents = contents.collect();
+        let bytes = body
+            .map_or_else(|| record_bytes(&record, &record.body), |it| record_bytes(&record, it));
+        Self { record, bytes, contents }
+    }
+}
+
+/// Assertions to commit together: all of them, or none.
+#[derive(Clone, Debug, Default)]
+pub struct Batch {
+    pub(in crate::store) items: Vec<Item>,
+    pub(in crate::store) note: Option<String>,
+    pub(in crate::store) key: Option<String>,
+    /// None is the owner.
+    pub(in crate::store) by: Option<Reader>,
+}
+
+fn set(labels: impl IntoIterator<Item = impl Into<String>>) -> Labels {
+    labels.into_iter().map(Into::into).collect()
+}
+
+impl Batch {
+    /// An empty batch.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    fn with(mut self, item: Item) -> Self {
+        self.items.push(item);
+        self
+    }
+
+    /// Adds a version or a repeal.
+    pub fn row(self, row: Row) -> Self {
+        self.with(Item::Row(row))
+    }
+
+    /// Adds an edition.
+    pub fn edition(self, edition: Edition) -> Self {
+        self.with(Item::Edition(edition))
+    }
+
+    /// Lets `reader` see what carries these labels, in past views too.
+    pub fn grant(
+        self,
+        reader: impl Into<String>,
+        labels: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Self {
+        self.control(Control::Grant { reader: reader.into(), labels: set(labels) })
+    }
+
+    /// Takes labels back from `reader`.
+    pub fn revoke(
+        self,
+        reader: impl Into<String>,
+        labels: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Self {
+        self.control(Control::Revoke { reader: reader.into(), labels: set(labels) })
+    }
+
+    /// Labels the whole history of `address` and of all beneath it.
+    pub fn restrict(
+        self,
+        address: Address,
+        labels: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Self {
+        self.control(Control::Restrict { address, labels: set(labels) })
+    }
+
+    /// Undoes a mistaken commit. Views pinned before this one still show it.
+    pub fn retract(self, commit: u64) -> Self {
+        self.control(Control::Retract { commit })
+    }
+
+    /// Records why.
+    pub fn note(mut self, note: impl Into<String>) -> Self {
+        self.note = Some(note.into());
+        self
+    }
+
+    /// Makes a retry safe: the same batch with the same key commits once.
+    pub fn key(mut self, key: impl Into<String>) -> Self {
+        self.key = Some(key.into());
+        self
+    }
+
+    /// Says who writes. A named reader has keys of their own, cites only what they may see, and
+    /// gets the receipt that a store holding nothing else would give.
+    pub(crate) fn by(mut self, writer: Reader) -> Self {
+        self.by = Some(writer);
+        self
+    }
+
+    pub(crate) fn control(self, control: Control) -> Self {
+        self.with(Item::Control(control))
+    }
+
+    pub(crate) fn record(self, record: Record) -> Self {
+        self.sealing(Sealing::new(record))
+    }
+
+    pub(crate) fn sealing(self, sealing: Sealing) -> Self {
+        self.with(Item::Record(sealing))
+    }
+
+    pub(crate) fn rows(self, rows: RowStream) -> Self {
+        self.with(Item::Rows(rows))
+    }
+}
+
+/// The result of a commit.
+#[derive(Clone, Debug)]
+pub(crate) struct Receipt {
+    /// The new commit, or the last one if nothing was written.
+    pub pin: Pin,
+    pub recorded: Instant,
+    pub written: bool,
+    /// Rows, editions and controls that were there already.
+    pub skipped: usize,
+    pub changes: Vec<Change>,
+    /// The position of the commit's first record.
+    pub first: u64,
+    /// The ids of the batch's records, if they were written now.
+    pub sealed: Vec<Hash>,
+}

@@ -1,0 +1,230 @@
+//! Derives every other table from the records of one commit, for a write and a rebuild alike.
+
+use std::sync::Arc;
+
+use crate::{
+    model::{Address, Error, Hash, Instant, Record, Result, citation},
+    store::{
+        disk::{Table, Tables, encode, key, numbered},
+        log::{
+            Commit, CommitBody, Control, ERASED, EditionBody, EditionEntry, Entry, Flags, Head,
+            LAYOUT, Made, Mark, ParagraphBody, RequestBody, RowBody, RowTimes, Stamp, StatedBy,
+            StoreBody, Traits,
+        },
+        read::{ReaderIndexer, Touch, id_key},
+    },
+};
+
+pub struct Indexer {
+    pub tables: Tables,
+    pub head: Head,
+    pub recorded: Instant,
+    first: u64,
+    /// The last commit that changed evidence, and the latest publication time, so far.
+    evidence: (u64, Instant),
+    /// The edition whose paragraphs are being read.
+    edition: Option<(EditionBody, EditionEntry, Vec<ParagraphBody>)>,
+    request: Option<Hash>,
+    readers: ReaderIndexer,
+}
+
+impl Indexer {
+    pub fn new(tables: Tables, recorded: Instant) -> Result<Self> {
+        let head = tables.head()?;
+        let evidence = match head.commits {
+            0 => (0, Instant::MIN),
+            _ => tables.last_commit().map(|last| (last.evidence, last.published))?,
+        };
+        Ok(Self {
+            first: head.frontier.size(),
+            readers: ReaderIndexer::new(&tables, head.commits)?,
+            tables,
+            head,
+            recorded,
+            evidence,
+            edition: None,
+            request: None,
+        })
+    }
+
+    /// Adds a leaf to the tree, and returns its position.
+    pub fn leaf(&mut self, id: Hash) -> u64 {
+        self.head.frontier.push(id);
+        self.tables.note_peak(&self.head.frontier);
+        self.head.frontier.size() - 1
+    }
+
+    pub fn add(&mut self, id: Hash, record: &Record) -> Result<()> {
+        let position = self.leaf(id);
+        if !matches!(record.kind.as_str(), "paragraph" | ERASED) {
+            self.end_edition();
+        }
+        match record.kind.as_str() {
+            "request" => self.request = Some(record.body::<RequestBody>()?.digest),
+            "store" => self.head.store = record.body::<StoreBody>()?.id,
+            "commit" => self.close(record.body()?)?,
+            "row" => {
+                let row: RowBody = record.body()?;
+                let content = row.content.map(|hash| self.tables.content_id(&hash)).transpose()?;
+                self.row(position, row, content)?;
+            }
+            "edition" => self.edition(position, record.body()?)?,
+            "paragraph" => {
+                let body: ParagraphBody = record.body()?;
+                let content = self.tables.content_id(&body.content)?;
+                self.paragraph(position, body, content)?;
+            }
+            "control" => self.control(position, record.body()?)?,
+            kind => {
+                self.tables.put(Table::Ids, numbered(id_key(&id).into(), position), Vec::new());
+                for link in record.links.iter().map(Hash::to_string).chain([kind.into()]) {
+                    self.tables.put(Table::Links, numbered(key(&[&link]), position), Vec::new());
+                }
+                self.readers.reader(position, record, self.evidence.0);
+            }
+        }
+        Ok(())
+    }
+
+    fn stamp(&mut self, position: u64, published: Option<Instant>) -> Stamp {
+        let (commit, recorded) = (self.head.commits, self.recorded);
+        let published = published.unwrap_or(recorded);
+        self.evidence = (commit, self.evidence.1.max(published));
+        Stamp { position, commit, recorded, published }
+    }
+
+    pub fn row(&mut self, position: u64, row: RowBody, content: Option<u64>) -> Result<Entry> {
+        let (stamp, from, end) = (self.stamp(position, row.published), row.valid_from, row.end());
+        let traits = Traits {
+            given: [row.published.is_some(), row.parent.is_some(), row.labels.is_some()],
+            edition: row.edition,
+            parent: row.parent.or(row.inherited.parent),
+            labels: row.labels.unwrap_or(row.inherited.labels),
+            derived_from: row.derived_from,
+            aliases: row.inherited.aliases,
+        };
+        let touch = match content {
+            None => Touch::Source(row.address.source()),
+            Some(_) => Touch::Paragraph(&row.address, traits.parent.as_deref()),
+        };
+        self.readers.touch(&mut self.tables, touch)?;
+        let Stamp { commit, recorded, published, .. } = stamp;
+        let made = Made::Row(RowTimes { from, end, commit, recorded, published });
+        self.mark(&row.address, Mark { position, made, content, traits: 0 }, &traits)?;
+        Ok(Entry { stamp, stated: StatedBy::Row(from, end), content, traits: Arc::new(traits) })
+    }
+
+    fn edition(&mut self, position: u64, body: EditionBody) -> Result<()> {
+        let edition = EditionEntry {
+            stamp: self.stamp(position, body.published),
+            name: body.name.clone(),
+            effective: body.effective,
+            valid_to: body.valid_to,
+            dated: body.published.is_some(),
+            partial: body.partial,
+            labels: body.labels.as_ref().unwrap_or(&body.inherited.labels).clone(),
+        };
+        self.tables.put_as(Table::Editions, numbered(key(&[&body.source]), position), &edition);
+        self.raise_source(&body.source, Flags::EDITIONS)?;
+        self.readers.touch(&mut self.tables, Touch::Source(&body.source))?;
+        self.edition = Some((body, edition, Vec::new()));
+        Ok(())
+    }
+
+    pub fn end_edition(&mut self) {
+        if let Some((body, _, paragraphs)) = self.edition.take().filter(|(_, entry, _)| entry.dated)
+        {
+            let seen = numbered(body.digest(&paragraphs).0.to_vec(), self.head.commits);
+            self.tables.put(Table::Seen, seen, Vec::new());
+        }
+    }
+
+    pub fn paragraph(&mut self, position: u64, body: ParagraphBody, content: u64) -> Result<()> {
+        let stray = || Error::damaged(format!("record {position} is a paragraph of no edition"));
+        let (stated, edition, paragraphs) = self.edition.as_mut().ok_or_else(stray)?;
+        paragraphs.push(body.clone());
+        let (address, made) =
+            (Address::join(&stated.source, &body.id), Made::Edition(edition.stamp.position));
+        let traits = Traits {
+            parent: body.parent.or(body.inherited.parent),
+            labels: &edition.labels | &body.inherited.labels,
+            aliases: body.aliases,
+            ..Traits::default()
+        };
+        self.mark(&address, Mark { position, made, content: Some(content), traits: 0 }, &traits)
+    }
+
+    fn mark(&mut self, address: &Address, mark: Mark, traits: &Traits) -> Result<()> {
+        let (source, repeals) = (address.source(), mark.content.is_none());
+        let flags = Flags::default().and_if(repeals, Flags::REPEALED);
+        let flags = flags.and_if(traits.parent.is_some(), Flags::PARENT);
+        let added = self.tables.add_mark(address.as_str(), mark, &encode(traits), flags)?;
+        let Some(paragraph) = address.paragraph() else {
+            self.list_source(source, added.address);
+            return Ok(());
+        };
+        if added.first_mark || repeals {
+            self.raise_source(source, Flags::CHILDREN.and_if(repeals, Flags::REPEALS_BENEATH))?;
+        }
+        if let Some(parent) = traits.parent.as_ref().filter(|_| added.traits) {
+            self.tables.raise(Address::join(source, parent).as_str(), Flags::CHILDREN)?;
+            self.tables.put(Table::Children, key(&[source, parent, paragraph]), Vec::new());
+        }
+        let aliases = traits.aliases.iter().map(String::as_str).filter(|_| added.traits);
+        for name in aliases.chain(added.first_mark.then_some(paragraph)) {
+            let name = citation::paragraph_key(name);
+            self.tables.put(Table::Names, key(&[&name, source, paragraph]), Vec::new());
+        }
+        Ok(())
+    }
+
+    fn raise_source(&mut self, source: &str, flag: Flags) -> Result<()> {
+        let is_new = self.tables.raise(source, flag)?;
+        self.list_source(source, is_new);
+        Ok(())
+    }
+
+    fn list_source(&mut self, source: &str, is_new: bool) {
+        if is_new {
+            self.tables.put(
+                Table::Sources,
+                key(&[&citation::source_key(source), source]),
+                Vec::new(),
+            );
+        }
+    }
+
+    fn control(&mut self, position: u64, control: Control) -> Result<()> {
+        let commit = self.head.commits;
+        if matches!(control, Control::Retract { .. } | Control::Alias { .. }) {
+            self.evidence.0 = commit;
+            self.readers.touch(&mut self.tables, Touch::Everything)?;
+        }
+        self.tables.put_as(Table::Controls, position.to_be_bytes(), &(commit, control));
+        Ok(())
+    }
+
+    fn close(&mut self, body: CommitBody) -> Result<()> {
+        let number = self.head.commits;
+        if body.number != number {
+            return Err(Error::damaged(format!("commit {number} is numbered {}", body.number)));
+        }
+        self.readers.close(&mut self.tables)?;
+        if let Some(key) = body.key {
+            self.tables.put_as(Table::Keys, key, &(number, self.request));
+        }
+        let commit = Commit {
+            number,
+            recorded: self.recorded,
+            records: self.first..self.head.frontier.size(),
+            root: self.head.frontier.root(),
+            evidence: self.evidence.0,
+            published: self.evidence.1,
+        };
+        self.head.commits += 1;
+        self.tables.put_as(Table::Commits, number.to_be_bytes(), &commit);
+        self.tables.put_as(Table::Meta, b"head", &self.head);
+        self.tables.put_as(Table::Meta, b"layout", &LAYOUT);
+        Ok(())
+    }
+}

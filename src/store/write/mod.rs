@@ -1,0 +1,17 @@
+//! From a batch to a commit.
+
+mod append;
+mod batch;
+mod change;
+mod commit;
+mod derived_from;
+mod indexer;
+mod no_op_loads;
+mod stage;
+mod validate;
+
+pub use append::Appender;
+pub use batch::Batch;
+pub(crate) use batch::{Receipt, Sealing};
+pub(crate) use change::Change;
+pub use indexer::Indexer;

@@ -1,0 +1,127 @@
+//! Staging an edition.
+
+use std::collections::BTreeSet;
+
+use super::stager::{Stager, inheritance};
+use crate::{
+    model::{Address, Edition, Record, Result, Span},
+    store::{
+        disk::{Table, last_number},
+        log::{EditionBody, Inherited, ParagraphBody, StatedBy},
+        write::change::Change,
+    },
+};
+
+impl Stager<'_> {
+    /// Whether an identical edition stands in a commit that has not been retracted.
+    fn seen(&self, body: &EditionBody, paragraphs: &[ParagraphBody]) -> Result<bool> {
+        for pair in self.log.tables().scan(Table::Seen, &body.digest(paragraphs).0) {
+            let commit = last_number(&pair?.0)?;
+            if !self.controls.retracted.contains(&commit)
+                && (self.plan.sight.is_none() || self.is_in_sight(commit, body, paragraphs)?)
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Whether the writer may see all of this edition as `commit` loaded it. Otherwise "already
+    /// loaded" would confirm a guess at a hidden paragraph.
+    fn is_in_sight(
+        &self,
+        commit: u64,
+        body: &EditionBody,
+        paragraphs: &[ParagraphBody],
+    ) -> Result<bool> {
+        let tables = self.log.tables();
+        let editions = self.resolver.editions(tables, &body.source)?;
+        let twin = editions.all.iter().find(|it| {
+            it.stamp.commit == commit
+                && it.name == body.name
+                && it.effective == body.effective
+                && Some(it.stamp.published) == body.published
+        });
+        let Some(twin) = twin else { return Ok(false) };
+        let stated = StatedBy::Edition(twin.stamp.position);
+        for paragraph in paragraphs {
+            let content = tables.find_content(&paragraph.content)?;
+            let entries =
+                self.resolver.entries(tables, &Address::join(&body.source, &paragraph.id))?;
+            if !entries.iter().any(|entry| entry.stated == stated && entry.content == content) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    pub(super) fn edition(&mut self, edition: &Edition) -> Result<bool> {
+        let Edition { source, effective, published, .. } = edition;
+        let (mut body, mut paragraphs) = EditionBody::stated(edition);
+        if published.is_some() && self.seen(&body, &paragraphs)? {
+            return Ok(false);
+        }
+        let stated: Vec<_> =
+            edition.paragraphs.iter().map(|p| Address::join(source, &p.id)).collect();
+        let root = Address::join(source, "");
+        let named: BTreeSet<_> = stated.iter().cloned().collect();
+        let mut others = self.log.tables().ever_beneath(&root)?;
+        others.push(root);
+        others.retain(|address| !named.contains(address));
+        let touched = [stated.as_slice(), &others].concat();
+        let before = self.contents_at(&touched, *effective)?;
+
+        let editions = self.resolver.editions(self.log.tables(), source)?;
+        let replaced = editions.governing(*effective).or(editions.all.last());
+        let corrects = replaced.is_some_and(|old| old.effective == *effective || edition.partial);
+        if edition.labels.is_none() {
+            body.inherited.labels = replaced.map(|old| old.labels.clone()).unwrap_or_default();
+        }
+        let mut contents = Vec::new();
+        for ((logged, given), address) in
+            paragraphs.iter_mut().zip(&edition.paragraphs).zip(&stated)
+        {
+            let timeline = self.resolver.timeline(self.log.tables(), address)?;
+            let Inherited { parent, labels, .. } =
+                inheritance(&timeline, Span::new(*effective, Some(effective.next())));
+            logged.inherited.parent = parent.filter(|_| edition.partial && given.parent.is_none());
+            if edition.labels.is_none() {
+                logged.inherited.labels = &labels - &body.inherited.labels;
+            }
+            contents.push(self.log.put_content(&logged.content, &given.content.to_bytes())?);
+        }
+        let position = self.log.position();
+        self.log.append(&Record::new("edition", &body))?;
+        for (paragraph, content) in paragraphs.into_iter().zip(contents) {
+            self.log.paragraph(paragraph, content)?;
+        }
+        self.log.end_edition();
+        self.resolver.forget();
+
+        let after = self.contents_at(&touched, *effective)?;
+        let editions = self.resolver.editions(self.log.tables(), source)?;
+        let winner = editions.governing(*effective).map(|winner| winner.stamp.position);
+        let mut change = Change {
+            edition: edition.name.clone(),
+            effective: Some(*effective),
+            before: before.iter().flatten().count(),
+            later_unlabelled: edition.labels.as_ref().is_some_and(|labels| {
+                editions
+                    .all
+                    .iter()
+                    .any(|other| other.effective > *effective && !labels.is_subset(&other.labels))
+            }),
+            outranked: !edition.partial && winner != Some(position),
+            confirmed: edition.replace,
+            source: source.clone(),
+            ..Change::default()
+        };
+        for ((address, old), new) in touched.iter().zip(before).zip(after) {
+            if self.count(&mut change, address, (old, new), None, true)? && corrects {
+                change.note_correction(*effective, *published);
+            }
+        }
+        self.outcome.changes.push(change);
+        Ok(true)
+    }
+}

@@ -1,0 +1,131 @@
+//! Turns a batch into the records of one commit: skips what is there already, settles what is
+//! inherited, and counts what changes.
+
+mod edition;
+mod row;
+pub mod stager;
+mod twins;
+
+use std::collections::BTreeMap;
+
+use foldhash::HashSet;
+
+use self::{
+    stager::{Outcome, Stager, StagingPlan},
+    twins::{LetterSums, Twins},
+};
+use super::{
+    append::Appender,
+    batch::{Batch, Item, Sealing},
+    validate,
+};
+use crate::{
+    model::{Error, Record, Result},
+    store::{
+        disk::Tables,
+        log::{Control, Controls, ERASED},
+        read::Resolver,
+    },
+};
+
+/// A commit that has not been saved.
+pub struct Staged {
+    pub tables: Tables,
+    pub outcome: Outcome,
+}
+
+/// Stages all but the no-ops. Pins that the plan lacks are noted in it.
+pub fn stage(base: Tables, batch: &Batch, plan: &mut StagingPlan) -> Result<Staged> {
+    let number = base.head()?.commits;
+    let controls = Controls::at(&base, number)?;
+    let sums = LetterSums::from(base.head()?.contents);
+    let mut stager = Stager {
+        log: Appender::new(base, plan.recorded)?,
+        resolver: Resolver::for_load(number, controls.retracted.clone(), plan.filter()),
+        number,
+        controls,
+        plan,
+        outcome: Outcome::default(),
+        row_changes: BTreeMap::new(),
+        twins: Twins::default(),
+        present: HashSet::default(),
+        sums,
+    };
+    batch.items.iter().try_for_each(|item| stager.item(item))?;
+    let Stager { log, mut outcome, row_changes, plan, .. } = stager;
+    outcome.changes.extend(row_changes.into_values().map(|change| *change));
+    Ok(Staged { tables: log.close(batch.note.clone(), plan.key.clone())?, outcome })
+}
+
+impl Stager<'_> {
+    fn item(&mut self, item: &Item) -> Result<()> {
+        let wrote = match item {
+            Item::Row(row) => return self.row(row),
+            Item::Rows(rows) => {
+                return rows.read(&mut |row| {
+                    validate::placed_row(row, self.plan.recorded)?;
+                    self.row(row)
+                });
+            }
+            Item::Edition(edition) => {
+                let wrote =
+                    !self.plan.no_ops.has_source(&edition.source) && self.edition(edition)?;
+                if wrote {
+                    self.outcome.candidates.edition(edition);
+                }
+                wrote
+            }
+            Item::Control(control) => self.control(control)?,
+            Item::Record(sealing) => self.record(sealing).map(|()| true)?,
+        };
+        self.tally(wrote);
+        Ok(())
+    }
+
+    fn control(&mut self, control: &Control) -> Result<bool> {
+        let before = self.controls.clone();
+        self.controls.apply(control.clone());
+        if self.controls == before {
+            return Ok(false);
+        }
+        if let Control::Retract { commit } = control {
+            self.check_retractable(*commit)?;
+            self.outcome.candidates.retracts = true;
+            let retracted = self.controls.retracted.clone();
+            self.resolver = Resolver::for_load(self.number, retracted, self.plan.filter());
+            self.twins = Twins::default();
+        }
+        self.log.append(&Record::new("control", control))?;
+        Ok(true)
+    }
+
+    fn check_retractable(&self, commit: u64) -> Result<()> {
+        let tables = self.log.tables();
+        if commit == 0 || commit >= self.number {
+            return Err(Error::input(format!("there is no commit {commit} to retract"))
+                .with_hint("`knowable log` lists the commits"));
+        }
+        let (_, first) = tables.record(tables.commit(commit)?.records.start)?;
+        if first.body.get("erase").is_some() {
+            return Err(Error::input(format!(
+                "commit {commit} is an erasure, which cannot be undone"
+            )));
+        }
+        if !matches!(first.kind.as_str(), "row" | "edition" | "control" | ERASED) {
+            return Err(Error::input(format!("commit {commit} sealed a {}", first.kind))
+                .with_hint("what was decided stays on record; `knowable close` withdraws it"));
+        }
+        Ok(())
+    }
+
+    fn record(&mut self, Sealing { record, bytes, contents }: &Sealing) -> Result<()> {
+        for (hash, content) in contents {
+            if self.present.insert(*hash) && self.log.tables().find_content(hash)?.is_none() {
+                self.log.put_content(&content.hash(), &content.to_bytes())?;
+            }
+        }
+        let id = self.log.append_as(record, bytes.as_ref().map_err(Error::clone)?)?;
+        self.outcome.sealed.push(id);
+        Ok(())
+    }
+}
