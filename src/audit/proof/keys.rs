@@ -2,8 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use base64::{Engine, engine::general_purpose::STANDARD};
-use ed25519_dalek::{Signature, Signer, SigningKey, VerifyingKey};
+use ed25519_dalek::{
+    Signature, Signer, SigningKey, VerifyingKey,
+    pkcs8::{
+        DecodePrivateKey, DecodePublicKey, EncodePrivateKey, EncodePublicKey, KeypairBytes,
+        spki::der::pem::LineEnding,
+    },
+};
 use serde::{Deserialize, Serialize};
 
 use super::{hex, sha256, unhex, write_new};
@@ -12,34 +17,10 @@ use crate::{
     model::{Error, Result},
 };
 
-/// A PEM label, and the DER that comes before the 32 bytes of a key.
-struct Form(&'static str, &'static [u8]);
-
-const SECRET: Form =
-    Form("PRIVATE KEY", b"\x30\x2e\x02\x01\x00\x30\x05\x06\x03\x2b\x65\x70\x04\x22\x04\x20");
-const PUBLIC: Form = Form("PUBLIC KEY", b"\x30\x2a\x30\x05\x06\x03\x2b\x65\x70\x03\x21\x00");
-
-impl Form {
-    fn pem(&self, key: &[u8; 32]) -> String {
-        let (label, body) = (self.0, STANDARD.encode([self.1, key].concat()));
-        format!("-----BEGIN {label}-----\n{body}\n-----END {label}-----\n")
-    }
-
-    fn read(&self, path: &Path) -> Result<[u8; 32]> {
-        let (label, text) = (self.0, ingest::read_text(path)?);
-        let key = || {
-            let (_, rest) = text.split_once(&format!("-----BEGIN {label}-----"))?;
-            let body: String = rest.split_once("-----END")?.0.split_whitespace().collect();
-            STANDARD.decode(body).ok()?.strip_prefix(self.1)?.try_into().ok()
-        };
-        key().ok_or_else(|| {
-            Error::input(format!("it holds no Ed25519 {} in PEM", label.to_lowercase()))
-                .at(path.display())
-                .with_hint(
-                    "`knowable keygen NAME` writes NAME, which signs, and NAME.pub, to trust",
-                )
-        })
-    }
+fn no_key(path: &Path, half: &str) -> Error {
+    Error::input(format!("it holds no Ed25519 {half} key in PEM"))
+        .at(path.display())
+        .with_hint("`knowable keygen NAME` writes NAME, which signs, and NAME.pub, to trust")
 }
 
 /// Signs. It lives in a file of its own, and never enters a store.
@@ -57,13 +38,19 @@ impl SecretKey {
         getrandom::fill(&mut seed)
             .map_err(|cause| Error::unavailable(format!("no random numbers: {cause}")))?;
         let key = Self(SigningKey::from_bytes(&seed));
-        write_new(path, SECRET.pem(&seed).as_bytes(), true)?;
-        write_new(&public, PUBLIC.pem(key.public().0.as_bytes()).as_bytes(), false)?;
+        // With the public half inside it, OpenSSL would not read the private file.
+        let secret = KeypairBytes { secret_key: seed, public_key: None };
+        let secret = secret.to_pkcs8_pem(LineEnding::LF).expect("every key has a PEM form");
+        let shared =
+            key.public().0.to_public_key_pem(LineEnding::LF).expect("every key has a PEM form");
+        write_new(path, secret.as_bytes(), true)?;
+        write_new(&public, shared.as_bytes(), false)?;
         Ok((key, public))
     }
 
     pub fn read(path: &Path) -> Result<Self> {
-        let key = Self(SigningKey::from_bytes(&SECRET.read(path)?));
+        let key = SigningKey::from_pkcs8_pem(ingest::read_text(path)?.trim());
+        let key = Self(key.map_err(|_| no_key(path, "private"))?);
         #[cfg(unix)]
         if path
             .metadata()
@@ -93,13 +80,9 @@ pub struct PublicKey(VerifyingKey);
 crate::model::string_schema!(PublicKey, "^[0-9a-f]{64}$");
 
 impl PublicKey {
-    fn from_bytes(bytes: Option<[u8; 32]>) -> Result<Self> {
-        let key = bytes.and_then(|bytes| VerifyingKey::from_bytes(&bytes).ok());
-        key.map(Self).ok_or_else(|| Error::input("the key is no Ed25519 public key"))
-    }
-
     pub fn read(path: &Path) -> Result<Self> {
-        Self::from_bytes(Some(PUBLIC.read(path)?)).map_err(|error| error.at(path.display()))
+        let key = VerifyingKey::from_public_key_pem(ingest::read_text(path)?.trim());
+        key.map(Self).map_err(|_| no_key(path, "public"))
     }
 
     /// The SHA-256 of its 32 bytes.
@@ -121,7 +104,8 @@ impl TryFrom<String> for PublicKey {
     type Error = Error;
 
     fn try_from(text: String) -> Result<Self> {
-        Self::from_bytes(unhex(&text))
+        let key = unhex(&text).and_then(|bytes| VerifyingKey::from_bytes(&bytes).ok());
+        key.map(Self).ok_or_else(|| Error::input("the key is no Ed25519 public key"))
     }
 }
 
