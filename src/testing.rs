@@ -11,9 +11,14 @@ use crate::Store;
 pub use crate::fuzzing::model::day;
 
 /// A file of the outside corpora and cases, or None, said aloud, when they are not at hand.
+/// With `CI` set, their absence fails the test.
 pub fn shared(path: &str) -> Option<PathBuf> {
     let root = std::env::var_os("KNOWABLE_SHARED").filter(|root| !root.is_empty());
     if root.is_none() {
+        assert!(
+            std::env::var_os("CI").is_none(),
+            "CI is set, so KNOWABLE_SHARED must be, for {path}"
+        );
         // Written past the test harness, which would hide it for a passing test.
         let note = format!("skipped: set KNOWABLE_SHARED to test with {path}\n");
         let _ = std::io::Write::write_all(&mut std::io::stderr(), note.as_bytes());

@@ -123,8 +123,13 @@ pub fn example(path: &str) -> String {
 }
 
 /// A file of the outside corpora and cases, or None, said aloud, when they are not at hand.
+/// With `CI` set, their absence fails the test.
 pub fn shared(path: &str) -> Option<String> {
     let Some(root) = std::env::var_os("KNOWABLE_SHARED").filter(|root| !root.is_empty()) else {
+        assert!(
+            std::env::var_os("CI").is_none(),
+            "CI is set, so KNOWABLE_SHARED must be, for {path}"
+        );
         // Written past the test harness, which would hide it for a passing test.
         let _ = writeln!(std::io::stderr(), "skipped: set KNOWABLE_SHARED to test with {path}");
         return None;

@@ -230,6 +230,8 @@ def reviewer(browser: Browser, store: Store) -> None:
 
 def main() -> None:
     shared = os.environ.get("KNOWABLE_SHARED")
+    if not shared and "CI" in os.environ:
+        raise SystemExit("CI is set, so KNOWABLE_SHARED must be, for corpora/nist-800-63b")
     with sync_playwright() as playwright, tempfile.TemporaryDirectory() as scratch:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
         expect.set_options(timeout=20_000)

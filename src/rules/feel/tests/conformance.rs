@@ -2,7 +2,7 @@
 
 use serde_json::Value as Json;
 
-use crate::rules::feel::{Expression, Mode, Scope, Value, number};
+use crate::rules::feel::{Evaluation, Expression, Mode, Scope, Value, number};
 
 fn agrees(value: &Value, case: &Json) -> bool {
     match (case["type"].as_str().unwrap(), value) {
@@ -14,23 +14,49 @@ fn agrees(value: &Value, case: &Json) -> bool {
     }
 }
 
+fn cases() -> Option<Vec<Json>> {
+    let text = std::fs::read_to_string(crate::testing::shared("cases/feel.jsonl")?).unwrap();
+    let cases = Vec::from_iter(text.lines().map(|line| serde_json::from_str(line).unwrap()));
+    assert!(cases.len() >= 660);
+    Some(cases)
+}
+
+fn evaluate(case: &Json, mode: Mode) -> Evaluation {
+    let expression = Expression::parse(case["expr"].as_str().unwrap());
+    expression.unwrap_or_else(|error| panic!("{case}: {error}")).eval(&Scope::new(), mode)
+}
+
 #[test]
 fn every_case_of_the_compatibility_kit_passes() {
-    let Some(path) = crate::testing::shared("cases/feel.jsonl") else { return };
-    let cases = std::fs::read_to_string(path).unwrap();
+    let Some(cases) = cases() else { return };
     let mut failures = Vec::new();
-    for line in cases.lines() {
-        let case: Json = serde_json::from_str(line).unwrap();
-        let result = Expression::parse(case["expr"].as_str().unwrap())
-            .map(|expression| expression.eval(&Scope::new(), Mode::Standard));
-        let passed = result.as_ref().is_ok_and(|result| {
-            let explained = result.value != Value::Null || !result.warnings.is_empty();
-            agrees(&result.value, &case) && explained
-        });
-        if !passed {
-            failures.push(format!("{line}\n  gave {result:?}"));
+    for case in &cases {
+        let Evaluation { value, warnings, .. } = evaluate(case, Mode::Standard);
+        if !agrees(&value, case) || value == Value::Null && warnings.is_empty() {
+            failures.push(format!("{case}\n  gave {value:?} {warnings:?}"));
         }
     }
-    assert!(cases.lines().count() >= 660);
     assert!(failures.is_empty(), "{} failed:\n{}", failures.len(), failures.join("\n"));
+}
+
+#[test]
+fn a_playbook_gets_the_same_value_or_unknown_and_never_another() {
+    let Some(cases) = cases() else { return };
+    let mut refused = Vec::new();
+    for case in &cases {
+        let standard = evaluate(case, Mode::Standard);
+        let strict = evaluate(case, Mode::Strict).value;
+        match strict.unknown() {
+            None => {
+                assert!(agrees(&strict, case) && strict != Value::Null, "{case} gave {strict:?}")
+            }
+            Some(cause) => {
+                assert!(!cause.is_empty(), "{case}");
+                if standard.warnings.is_empty() {
+                    refused.push((case["expr"].as_str().unwrap(), cause.to_string()));
+                }
+            }
+        }
+    }
+    assert!(refused.is_empty(), "{refused:#?}");
 }
