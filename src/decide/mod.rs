@@ -2,4 +2,5 @@
 
 pub mod action;
 pub mod judgment;
+mod page;
 pub mod playbook;

@@ -3,26 +3,19 @@
 use std::path::Path;
 
 use super::{
-    Format, Options, files,
-    format::Input,
+    Format,
+    document::Dated,
+    files,
     guard::guarded,
-    json, plan, rows,
-    table::{self, Table},
+    input::Input,
+    options::Options,
+    plan, rows,
+    table::{
+        Table,
+        kind::{is_plan, row_keys},
+    },
 };
-use crate::model::{Edition, Error, Result, Row, RowStream};
-
-/// What a file of rows or a plan asserts.
-#[derive(Clone, Debug, Default)]
-pub struct Dated {
-    /// In the file's order.
-    pub rows: Vec<Row>,
-    /// More rows, which follow those and are read as they are needed.
-    pub streams: Vec<RowStream>,
-    /// In the plan's order.
-    pub editions: Vec<Edition>,
-    /// What the loader should know.
-    pub warnings: Vec<String>,
-}
+use crate::model::{Error, Result};
 
 /// Reads rows or a plan. `progress` hears the name of each file of a plan before it is read.
 pub fn read_dated(path: &Path, options: &Options, progress: &mut dyn FnMut(&str)) -> Result<Dated> {
@@ -89,30 +82,4 @@ fn undated(cause: &str) -> Error {
         "to load an edition, add --source NAME and --effective DATE; rows have address and \
          valid_from; a plan has file, standard and effective_from",
     )
-}
-
-fn is_plan(table: &Table) -> bool {
-    let has = |name| table.column(name).is_some();
-    has("file")
-        && !has("address")
-        && ["standard", "effective_from", "effective"].into_iter().any(has)
-}
-
-/// How many of the two keys that every row has are in the first record. None for broken JSON.
-pub fn row_keys(text: &str) -> Option<usize> {
-    let first = json::stream(text).next()?.ok()?.value;
-    let record = first.get(0).unwrap_or(&first);
-    let keys = record.as_object().into_iter().flat_map(|fields| fields.keys());
-    let keys = keys.map(|key| table::squash(&table::key(key)));
-    Some(keys.filter(|key| key == "address" || key == "validfrom").count())
-}
-
-/// True for a plan or rows.
-pub fn is_dated(table: &Table) -> bool {
-    is_plan(table) || table.column("address").and(table.column("valid_from")).is_some()
-}
-
-pub fn not_an_edition() -> Error {
-    Error::input("this is a plan or a file of rows, which states its own sources and dates")
-        .with_hint("load it alone, without --source and --effective")
 }

@@ -1,6 +1,6 @@
 //! What every reader of editions returns.
 
-use crate::model::Paragraph;
+use crate::model::{Edition, Paragraph, Row, RowStream};
 
 /// The paragraphs of one file or folder.
 #[derive(Clone, Debug, Default)]
@@ -10,5 +10,18 @@ pub struct Document {
     /// The reader and its version, such as `markdown/1`.
     pub reader: String,
     /// What the loader should know, such as a number used twice.
+    pub warnings: Vec<String>,
+}
+
+/// What a file of rows or a plan asserts.
+#[derive(Clone, Debug, Default)]
+pub struct Dated {
+    /// In the file's order.
+    pub rows: Vec<Row>,
+    /// More rows, which follow those and are read as they are needed.
+    pub streams: Vec<RowStream>,
+    /// In the plan's order.
+    pub editions: Vec<Edition>,
+    /// What the loader should know.
     pub warnings: Vec<String>,
 }

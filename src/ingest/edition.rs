@@ -6,12 +6,14 @@ use std::{
 };
 
 use super::{
-    Document, Format, Options,
+    Document, Format,
     block::Block,
     files,
-    format::{Input, legislation},
     guard::guarded,
-    law, markdown, numerals, oscal, outline, table, text,
+    input::{Input, legislation},
+    law, markdown, numerals,
+    options::Options,
+    oscal, outline, table, text,
 };
 use crate::model::{Error, Result};
 

@@ -3,7 +3,7 @@
 use serde_json::Value;
 use unicode_normalization::UnicodeNormalization;
 
-use super::{Options, parse_json, parse_moment, table};
+use super::{options::Options, parse_json, parse_moment, table};
 use crate::model::{End, Error, Instant, Labels, Moment, Result, check_name};
 
 /// Names that mean one of our fields, though they are too far from it to be a slip of the hand.

@@ -7,8 +7,8 @@ use serde_json::Value;
 
 use super::{
     Format, files,
-    format::Input,
     guard::guarded,
+    input::Input,
     table::{self, Grid, Line},
 };
 use crate::model::{Error, Result};

@@ -6,23 +6,14 @@ use std::{
 };
 
 use super::{
-    Dated, Options,
+    Dated,
     fields::{Fields, near_miss},
+    options::Options,
     read_edition,
-    table::{Line, Table},
+    table::{Line, Table, names::PLAN_FIELDS},
 };
 use crate::model::{Address, Edition, End, Error, Instant, Result};
 
-pub const FIELDS: &[&str] = &[
-    "file",
-    "standard",
-    "version",
-    "effective_from",
-    "published",
-    "valid_to",
-    "labels",
-    "partial",
-];
 /// The same things, as the flags of `load` name them.
 const ALIASES: &[(&str, &str)] =
     &[("standard", "source"), ("version", "edition"), ("effective_from", "effective")];
@@ -40,7 +31,7 @@ pub fn read(
     // Every line is checked before any file is read, which may take long.
     let mut entries = Vec::new();
     for line in &table.lines {
-        let fields = Fields::of_line(FIELDS, &known, line, options);
+        let fields = Fields::of_line(PLAN_FIELDS, &known, line, options);
         let (file, edition) = entry(fields, folder).map_err(|error| error.at(line.place()))?;
         entries.push((line, file, edition));
     }
@@ -65,8 +56,9 @@ fn columns(table: &Table, warnings: &mut Vec<String>) -> Result<Vec<Option<usize
         let alias = ALIASES.iter().find(|(name, _)| name == field);
         table.column(field).or_else(|| table.column(alias?.1))
     };
-    let known: Vec<_> = FIELDS.iter().map(find).collect();
-    let absent = || FIELDS.iter().zip(&known).filter(|(_, at)| at.is_none()).map(|(it, _)| *it);
+    let known: Vec<_> = PLAN_FIELDS.iter().map(find).collect();
+    let absent =
+        || PLAN_FIELDS.iter().zip(&known).filter(|(_, at)| at.is_none()).map(|(it, _)| *it);
     for (_, name) in table.names.iter().enumerate().filter(|(at, _)| !known.contains(&Some(*at))) {
         if let Some(meant) = near_miss(name, absent()) {
             return Err(Error::input(format!("the column {name:?} is unknown"))

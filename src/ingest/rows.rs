@@ -3,26 +3,14 @@
 use serde_json::{Map, Value};
 
 use super::{
-    Options,
     fields::{Fields, near_miss, wrong_type},
-    json, parse_json,
-    table::{self, Line, Table, Typing},
+    json,
+    options::Options,
+    parse_json,
+    table::{self, Line, Table, Typing, names::ROW_FIELDS},
 };
 use crate::model::{Address, Content, Error, Result, Row};
 
-pub const FIELDS: &[&str] = &[
-    "address",
-    "valid_from",
-    "valid_to",
-    "published",
-    "edition",
-    "text",
-    "data",
-    "repeal",
-    "parent",
-    "labels",
-    "derived_from",
-];
 /// What the store adds to its output, so that output can be loaded again.
 const IGNORED: &[&str] = &["recorded", "commit", "hash"];
 
@@ -57,21 +45,21 @@ pub fn from_json_at(
 
 fn from_object(value: Value, options: &Options) -> Result<Row> {
     let Value::Object(object) = value else { return Err(wrong_type("a row", "an object", &value)) };
-    let mut values = vec![Value::Null; FIELDS.len()];
+    let mut values = vec![Value::Null; ROW_FIELDS.len()];
     for (key, value) in object {
-        match FIELDS.iter().position(|field| *field == key) {
+        match ROW_FIELDS.iter().position(|field| *field == key) {
             Some(place) => values[place] = value,
             None if IGNORED.contains(&key.as_str()) => {}
             None => {
-                let hint = match near_miss(&key, FIELDS.iter().copied()) {
+                let hint = match near_miss(&key, ROW_FIELDS.iter().copied()) {
                     Some(meant) => format!("did you mean {meant:?}?"),
-                    None => format!("put it inside \"data\"; a row has {}", FIELDS.join(", ")),
+                    None => format!("put it inside \"data\"; a row has {}", ROW_FIELDS.join(", ")),
                 };
                 return Err(Error::input(format!("the key {key:?} is unknown")).with_hint(hint));
             }
         }
     }
-    let mut fields = Fields { known: FIELDS, values, options };
+    let mut fields = Fields { known: ROW_FIELDS, values, options };
     let text = match fields.take("text") {
         Value::Null => None,
         Value::String(text) => Some(text),
@@ -84,11 +72,11 @@ fn from_object(value: Value, options: &Options) -> Result<Row> {
 
 /// Adds its own warnings to the table's.
 pub fn from_table(table: &mut Table, file: &str, options: &Options) -> Result<Vec<Row>> {
-    let known: Vec<_> = FIELDS.iter().map(|field| table.column(field)).collect();
+    let known: Vec<_> = ROW_FIELDS.iter().map(|field| table.column(field)).collect();
     let extras = extras(table, &known, options)?;
     let mut annotated = Vec::new();
     let mut read = |line: &Line| {
-        let mut fields = Fields::of_line(FIELDS, &known, line, options);
+        let mut fields = Fields::of_line(ROW_FIELDS, &known, line, options);
         let text = table::text(&fields.take("text"));
         let repeal = fields.flag("repeal")?;
         // Remarks beside a repeal are common, and it has no data to keep them in.
@@ -133,7 +121,7 @@ fn extras<'a>(
         !known.contains(&Some(column)) && !IGNORED.contains(&table.keys[column].as_str())
     };
     let columns: Vec<_> = (0..table.keys.len()).filter(is_extra).collect();
-    let absent = || FIELDS.iter().zip(known).filter(|(_, at)| at.is_none()).map(|(it, _)| *it);
+    let absent = || ROW_FIELDS.iter().zip(known).filter(|(_, at)| at.is_none()).map(|(it, _)| *it);
     let extra = |(&column, typing): (&usize, Typing)| {
         let (name, key) = (&table.names[column], &table.keys[column]);
         let inner = name.split_once('.').filter(|(data, _)| table::key(data) == "data");

@@ -8,7 +8,9 @@ use std::{
     thread,
 };
 
-use super::{Format, Options, dated::row_keys, decode::decode, files::unreadable, rows};
+use super::{
+    Format, decode::decode, files::unreadable, options::Options, rows, table::kind::row_keys,
+};
 use crate::model::{Error, Result, Row, RowStream};
 
 const MIN_STREAMED_BYTES: u64 = if cfg!(test) { 1 << 10 } else { 16 << 20 };

@@ -6,18 +6,6 @@ use serde_json::Value;
 
 use super::{Error, Hash, Labels, Read, Result, canonical};
 
-/// A state of one store, which nothing can alter unnoticed.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
-pub struct Pin {
-    /// The store's random id.
-    pub store: String,
-    /// The commit's number.
-    pub commit: u64,
-    /// The Merkle root of the log up to and including that commit.
-    pub root: Hash,
-}
-
 /// An entry of the log. Kinds differ only in their body.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Record {

@@ -2,7 +2,34 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Formula, Playbook, Problem, Rule, Template, Work, graph, table::suggest};
+use super::{Formula, Playbook, Problem, Rule, Template, Work, graph, syntax, table::suggest};
+use crate::model::{Error, Result};
+
+impl Playbook {
+    /// Reads a playbook. The error names the line of its first problem.
+    pub fn parse(source: &str) -> Result<Self> {
+        let (playbook, problems) = Self::lint(source);
+        let mut errors = problems.into_iter().filter(|problem| !problem.warning);
+        match (errors.next(), playbook) {
+            (None, Some(playbook)) => Ok(playbook),
+            (Some(first), _) => Err(first.into_error(errors.count())),
+            (None, None) => Err(Error::input("the playbook cannot be read")),
+        }
+    }
+
+    /// Every problem in line order, and the playbook if none is an error.
+    pub(crate) fn lint(source: &str) -> (Option<Self>, Vec<Problem>) {
+        let (mut playbook, mut problems) = syntax::read(source);
+        if let Some(playbook) = &mut playbook {
+            // A table that failed to read would make every use of it look undeclared.
+            if problems.is_empty() {
+                check(playbook, &mut problems);
+            }
+        }
+        problems.sort_by_key(|problem| problem.line);
+        (playbook.filter(|_| problems.iter().all(|problem| problem.warning)), problems)
+    }
+}
 
 /// Orders the steps and adds every problem found.
 pub fn check(playbook: &mut Playbook, problems: &mut Vec<Problem>) {

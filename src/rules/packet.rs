@@ -5,32 +5,7 @@ use std::collections::BTreeSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Rule, feel::Scope};
-
-/// A kind of uncertainty, which a packet states instead of folding it into the decision.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
-)]
-#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
-pub enum Tag {
-    Conflict,
-    LowEvidence,
-    Stale,
-    Unknown,
-}
-
-impl Tag {
-    pub const ALL: [(&str, Self); 4] = [
-        ("CONFLICT", Self::Conflict),
-        ("LOW_EVIDENCE", Self::LowEvidence),
-        ("STALE", Self::Stale),
-        ("UNKNOWN", Self::Unknown),
-    ];
-
-    pub fn name(self) -> &'static str {
-        Self::ALL[self as usize].0
-    }
-}
+use super::{Rule, feel::Scope, playbook::Tag};
 
 /// All that the rules concluded, in one form and with no time in it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

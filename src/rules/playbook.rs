@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use super::{Formula, Input, Kind, Problem, Tag, Template, lint, syntax};
+use super::{Formula, Input, Kind, Template};
 use crate::model::{Error, Result};
 
 /// A decision, declared in TOML: its inputs, evidence, arithmetic, rules and checks.
@@ -34,30 +34,6 @@ pub struct Playbook {
 }
 
 impl Playbook {
-    /// Reads a playbook. The error names the line of its first problem.
-    pub fn parse(source: &str) -> Result<Self> {
-        let (playbook, problems) = Self::lint(source);
-        let mut errors = problems.into_iter().filter(|problem| !problem.warning);
-        match (errors.next(), playbook) {
-            (None, Some(playbook)) => Ok(playbook),
-            (Some(first), _) => Err(first.into_error(errors.count())),
-            (None, None) => Err(Error::input("the playbook cannot be read")),
-        }
-    }
-
-    /// Every problem in line order, and the playbook if none is an error.
-    pub(crate) fn lint(source: &str) -> (Option<Self>, Vec<Problem>) {
-        let (mut playbook, mut problems) = syntax::read(source);
-        if let Some(playbook) = &mut playbook {
-            // A table that failed to read would make every use of it look undeclared.
-            if problems.is_empty() {
-                lint::check(playbook, &mut problems);
-            }
-        }
-        problems.sort_by_key(|problem| problem.line);
-        (playbook.filter(|_| problems.iter().all(|problem| problem.warning)), problems)
-    }
-
     /// The name it gives itself.
     pub fn name(&self) -> &str {
         &self.name
@@ -364,4 +340,29 @@ pub struct Case {
     pub fired: Option<Vec<String>>,
     pub failed: Option<Vec<String>>,
     pub answer_has: Vec<String>,
+}
+
+/// A kind of uncertainty, which a packet states instead of folding it into the decision.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum Tag {
+    Conflict,
+    LowEvidence,
+    Stale,
+    Unknown,
+}
+
+impl Tag {
+    pub const ALL: [(&str, Self); 4] = [
+        ("CONFLICT", Self::Conflict),
+        ("LOW_EVIDENCE", Self::LowEvidence),
+        ("STALE", Self::Stale),
+        ("UNKNOWN", Self::Unknown),
+    ];
+
+    pub fn name(self) -> &'static str {
+        Self::ALL[self as usize].0
+    }
 }

@@ -8,7 +8,7 @@ use std::{
 
 use tempfile::TempDir;
 
-use super::{EVIDENCE, Files};
+use super::bundle::{EVIDENCE, Files};
 use crate::{
     audit::proof::unwritable,
     model::{Error, Result},

@@ -3,6 +3,7 @@
 //! Every file is a function of the sealed record, its seal and the content that it read. So
 //! verification makes them all again and compares, and no recomputed digest can hide an edit.
 
+mod bundle;
 mod disk;
 mod render;
 #[cfg(test)]
@@ -10,6 +11,8 @@ mod tests;
 mod trace;
 mod verify;
 
+pub use bundle::Bundle;
+pub use bundle::{PLAN, TRACE};
 pub(super) use disk::draft;
 pub use verify::{Inspection, replay, verify};
 #[cfg(test)]
@@ -18,44 +21,14 @@ pub use {
     trace::Event,
 };
 
-use std::{
-    collections::BTreeMap,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
-use serde_json::Value as Json;
-
-use super::{
-    proof::{Seal, SecretKey},
-    prov,
-    replay::scope_of,
-};
+use super::proof::{Seal, SecretKey};
 use crate::{
-    model::{Content, Error, Hash, Read, Record, Result, canonical},
+    model::{Error, Result},
     store::{Sealed, View},
 };
-
-/// Paths within a directory, with `/` between their parts, and their bytes.
-type Files = BTreeMap<String, Vec<u8>>;
-
-const MANIFEST: &str = "manifest.json";
-const META: &str = "run_meta.json";
-const RECORD: &str = "provenance/record.json";
-const SEAL: &str = "provenance/seal.json";
-const SIGNATURE: &str = "signature.dsse.json";
-pub const PLAN: &str = "plan.json";
-pub const TRACE: &str = "trace.jsonl";
-const EVIDENCE: &str = "evidence";
-
-/// All that a run directory is made from.
-pub struct Bundle {
-    /// The record as it was hashed, in which passages have a hash and no content.
-    logged: Json,
-    record: Record,
-    seal: Seal,
-    contents: BTreeMap<Hash, Content>,
-}
+use bundle::{Files, MANIFEST, SIGNATURE, contents};
 
 /// Writes the directory of `sealed` under `artifacts_dir`, and returns its path.
 pub fn export(view: &View, sealed: &Sealed, artifacts_dir: &Path) -> Result<PathBuf> {
@@ -68,23 +41,7 @@ pub fn prepare(artifacts_dir: &Path) -> Result<()> {
     disk::draft(nearest.unwrap_or(Path::new("."))).map(drop)
 }
 
-fn contents(reads: &[Read]) -> BTreeMap<Hash, Content> {
-    reads.iter().flat_map(Read::shown).map(|passage| (passage.hash, passage.content())).collect()
-}
-
 impl Bundle {
-    fn new(mut logged: Json, seal: Seal, contents: BTreeMap<Hash, Content>) -> Result<Self> {
-        logged.sort_all_objects();
-        let record =
-            Record::deserialize(&logged).map_err(|cause| Error::input(cause.to_string()))?;
-        record.body::<Json>()?;
-        if scope_of(&record).is_none() || !record.body["fingerprint"].is_string() {
-            let (id, kind) = (seal.id.short(), &record.kind);
-            return Err(Error::input(format!("{id} is a record of kind {kind}, not a decision")));
-        }
-        Ok(Self { logged, record, seal, contents })
-    }
-
     pub fn of(view: &View, sealed: &Sealed) -> Result<Self> {
         if view.first_erased(&sealed.record.reads).is_some()
             || sealed.record.kind == crate::store::ERASED
@@ -103,30 +60,6 @@ impl Bundle {
             .with_hint("run `knowable check`"));
         }
         Self::new(logged, seal, contents(&sealed.record.reads))
-    }
-
-    /// For a run that was made with no store.
-    pub fn unlogged(mut record: Record) -> Result<Self> {
-        let contents = contents(&record.reads);
-        for passage in record.reads.iter_mut().flat_map(Read::shown_mut) {
-            (passage.text, passage.data) = (None, None);
-        }
-        let logged = canonical::to_value(&record);
-        let seal = Seal::unlogged(&logged);
-        Self::new(logged, seal, contents)
-    }
-
-    pub fn id(&self) -> Hash {
-        self.seal.id
-    }
-
-    pub fn prov(&self) -> Json {
-        prov::document(self.id(), &self.record, self.closing("recorded"))
-    }
-
-    /// A field of the commit that sealed it, or null.
-    fn closing(&self, field: &str) -> &Json {
-        self.seal.log.as_ref().map_or(&Json::Null, |log| &log.closing.record["body"][field])
     }
 
     /// Writes the directory, unless an identical one is there. Nothing is ever overwritten.

@@ -6,7 +6,10 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value as Json, json};
 
-use super::{Bundle, EVIDENCE, Files, MANIFEST, META, PLAN, RECORD, SEAL, SIGNATURE, TRACE, trace};
+use super::{
+    bundle::{Bundle, EVIDENCE, Files, MANIFEST, META, PLAN, RECORD, SEAL, SIGNATURE, TRACE},
+    trace::{self, list},
+};
 use crate::{
     audit::{
         findings::Layer,
@@ -100,10 +103,6 @@ struct PlanStep {
 
 fn text(value: &Json) -> &str {
     value.as_str().unwrap_or_default()
-}
-
-pub fn list(value: &Json) -> &[Json] {
-    value.as_array().map_or(&[], Vec::as_slice)
 }
 
 /// Every file but the manifest and the signature, which are about the others.

@@ -10,6 +10,7 @@ use crate::{
         findings::{Conclusion, Layer, Verification},
         spec::{ProblemSpec, Solver},
     },
+    model::{Content, Record},
 };
 
 const PLAYBOOK: &str = r#"

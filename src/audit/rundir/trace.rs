@@ -4,7 +4,6 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value as Json, json};
 
-use super::render::list;
 use crate::{
     audit::findings::Layer,
     model::{Found, Record, canonical},
@@ -70,4 +69,8 @@ pub fn events(record: &Record) -> Vec<(Layer, Vec<u8>)> {
         }
     }
     lines
+}
+
+pub fn list(value: &Json) -> &[Json] {
+    value.as_array().map_or(&[], Vec::as_slice)
 }

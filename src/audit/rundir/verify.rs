@@ -9,7 +9,8 @@ use serde::de::DeserializeOwned;
 use serde_json::Value as Json;
 
 use super::{
-    Bundle, EVIDENCE, Files, MANIFEST, META, RECORD, SEAL, SIGNATURE, TRACE, disk,
+    bundle::{Bundle, EVIDENCE, Files, MANIFEST, META, RECORD, SEAL, SIGNATURE, TRACE},
+    disk,
     render::{self, FORMAT, REQUIRED, STATEMENT_TYPE},
     trace,
 };

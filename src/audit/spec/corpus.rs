@@ -5,7 +5,6 @@ use std::{collections::HashMap, ops::Range, path::Path};
 use serde_json::{Value as Json, json};
 
 use super::{
-    TIMELESS,
     problem::Constraints,
     sentences::{Chunking, chunks},
 };
@@ -17,6 +16,9 @@ use crate::{
     rules::plain_json,
     search::terms,
 };
+
+/// A corpus has no dates, so everything in it holds from this one.
+pub const TIMELESS: Instant = Instant::MIN;
 
 /// Chunks that overlap almost wholly would otherwise multiply a corpus without bound.
 const MAX_CHUNKED_BYTES: usize = 512 << 20;

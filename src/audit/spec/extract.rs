@@ -6,13 +6,16 @@ use std::{cmp::Reverse, collections::BTreeSet};
 
 use serde_json::{Value as Json, json};
 
-use super::{ProblemSpec, RUNTIME, problem::Expected, sentences::sentences};
+use super::{ProblemSpec, problem::Expected, sentences::sentences};
 use crate::{
     decide::playbook::{Tool, ToolCall, ToolError, ToolErrorClass, ToolInfo},
     model::Result,
     rules::Figures,
     search::{terms, words},
 };
+
+/// The version of the playbook and its tool. Any change to what they record needs a new one.
+pub const RUNTIME: &str = "extractive/1";
 
 /// A sentence that opens with one of these carries on the one before.
 const PRONOUNS: &str = "he it its she such that their these they this those";

@@ -21,22 +21,17 @@ use super::rundir::Bundle;
 use crate::{
     decide::playbook::{Body, Manifest, Playbook, RunOptions, run_unsealed},
     inquiry::Evidence,
-    model::{Access, Error, Hash, Instant, Pin, Record, Result, Scope, canonical, check_name},
+    model::{Access, Error, Hash, Pin, Record, Result, Scope, canonical, check_name},
     store::Sealed,
 };
-use corpus::{Corpus, Reading};
-use extract::Extract;
+use corpus::{Corpus, Reading, TIMELESS};
+use extract::{Extract, RUNTIME};
 use problem::Constraints;
 
 /// The kind of such a run's record.
 pub const KIND: &str = "problem";
 
-/// The version of the playbook and its tool. Any change to what they record needs a new one.
-const RUNTIME: &str = "extractive/1";
 const PLAYBOOK: &str = include_str!("extractive.toml");
-
-/// A corpus has no dates, so everything in it holds from this one.
-const TIMELESS: Instant = Instant::MIN;
 
 /// Solves problems, keeping the last corpus that it read.
 pub struct Solver {

@@ -13,7 +13,7 @@ use parquet::{
     schema::types::{Type, TypePtr},
 };
 
-use super::{Cell, Columns, Kind};
+use super::cells::{Cell, Columns, Kind};
 
 /// A row group is held in memory, and ends once its values pass this size.
 const GROUP_BYTES: usize = 16 << 20;

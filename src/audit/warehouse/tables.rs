@@ -4,9 +4,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{
-    Cell, Columns,
-    Kind::{Count, Flag, Json, Text, Time},
-    Table,
+    cells::{
+        Cell, Columns,
+        Kind::{Count, Flag, Json, Text, Time},
+    },
+    file::Table,
 };
 use crate::{
     audit::{Decision, Filter},

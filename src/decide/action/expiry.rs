@@ -1,17 +1,23 @@
-//! What a lab report is about, and whether that still stands.
+//! Sealing a lab report with pins of what it is about, and whether those still stand.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value as Json, json};
 
-use super::{LabBody, Subject, planner};
-use crate::{
-    decide::{
-        action::planning::{Planner, Problem, lab::prompt_version},
-        playbook::{Config, command::Program},
+use super::{
+    LabBody, Subject,
+    body::{LAB, Setting, Tested},
+    planner,
+    planning::{
+        Planner, Problem,
+        lab::{self, prompt_version},
     },
-    model::{Hash, Result},
-    store::View,
+};
+use crate::{
+    decide::playbook::{Config, command::Program},
+    inquiry::Evidence,
+    model::{Hash, Record, Result},
+    store::{Sealed, View},
 };
 
 pub fn pins(planner: &Planner, subject: &Subject, config: &Config) -> BTreeMap<String, Hash> {
@@ -60,4 +66,22 @@ pub fn expired(
     let now = pins(&planner, &subject, config);
     let names = BTreeSet::from_iter(then.keys().chain(now.keys()));
     Ok(names.into_iter().filter(|name| then.get(*name) != now.get(*name)).cloned().collect())
+}
+
+/// Tests `subject` and seals the report. Also gives the planner's doubts about policy.
+pub fn lab(
+    view: &View,
+    problem: Problem,
+    (subject, config): (&Subject, &Config),
+    episodes: u64,
+    seed: u64,
+) -> Result<(Sealed, Vec<String>)> {
+    let (mut agent, mut inquiry) = (subject.open(&problem, config)?, view.inquiry());
+    let mut planner = planner(problem, &mut inquiry, view.valid())?;
+    let pins = pins(&planner, subject, config);
+    let report = lab::run(&mut planner, (&subject.label(), &mut *agent), episodes, seed)?;
+    let (scope, valid, reads) = (view.scope(), view.valid(), inquiry.reads());
+    let body =
+        Setting { scope, valid, problem: &planner.problem, reads }.lab(Tested { report, pins });
+    Ok((inquiry.seal(Record::new(LAB, &body))?, planner.doubts()))
 }

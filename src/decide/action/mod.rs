@@ -13,11 +13,10 @@ mod subject;
 mod tests;
 
 pub use body::{LAB, LabBody, TRACE, TraceBody};
+#[cfg(feature = "llm")]
+pub use expiry::{expired, lab};
 pub use lab::rederive as rederive_lab;
 pub use replay::{commitment_faults, rederive as rederive_trace};
 pub use run::{ActOptions, act, planner};
 #[cfg(feature = "llm")]
-pub use {
-    expiry::expired,
-    subject::{Subject, lab},
-};
+pub use subject::Subject;

@@ -2,22 +2,14 @@
 
 use serde_json::Value as Json;
 
-use super::{
-    body::{LAB, Setting, Tested},
-    expiry, planner,
+use super::planning::{
+    Problem,
+    lab::{self, Agent, BUILT_IN, Builtin, Outsider},
 };
 use crate::{
-    decide::{
-        action::planning::{
-            Problem,
-            lab::{self, Agent, BUILT_IN, Builtin, Outsider},
-        },
-        playbook::{Config, ToolCall, outside::invoke, prompts::json_in},
-    },
-    inquiry::Evidence,
+    decide::playbook::{Config, ToolCall, outside::invoke, prompts::json_in},
     llm::Model,
-    model::{Error, Hash, Record, Result},
-    store::{Sealed, View},
+    model::{Error, Hash, Result},
 };
 
 pub enum Subject<'a> {
@@ -41,7 +33,7 @@ impl<'a> Subject<'a> {
         }
     }
 
-    fn label(&self) -> String {
+    pub(super) fn label(&self) -> String {
         match self {
             Self::Builtin(name) => name.to_string(),
             Self::Program(name) => format!("program:{name}"),
@@ -49,7 +41,7 @@ impl<'a> Subject<'a> {
         }
     }
 
-    fn open(&self, problem: &Problem, config: &Config) -> Result<Box<dyn Agent>> {
+    pub(super) fn open(&self, problem: &Problem, config: &Config) -> Result<Box<dyn Agent>> {
         let unknown = |name| {
             let known = BUILT_IN.join(", ");
             Error::input(format!("no agent is named {name}")).with_hint(format!(
@@ -81,22 +73,4 @@ impl<'a> Subject<'a> {
             }
         })
     }
-}
-
-/// Tests `subject` and seals the report. Also gives the planner's doubts about policy.
-pub fn lab(
-    view: &View,
-    problem: Problem,
-    (subject, config): (&Subject, &Config),
-    episodes: u64,
-    seed: u64,
-) -> Result<(Sealed, Vec<String>)> {
-    let (mut agent, mut inquiry) = (subject.open(&problem, config)?, view.inquiry());
-    let mut planner = planner(problem, &mut inquiry, view.valid())?;
-    let pins = expiry::pins(&planner, subject, config);
-    let report = lab::run(&mut planner, (&subject.label(), &mut *agent), episodes, seed)?;
-    let (scope, valid, reads) = (view.scope(), view.valid(), inquiry.reads());
-    let body =
-        Setting { scope, valid, problem: &planner.problem, reads }.lab(Tested { report, pins });
-    Ok((inquiry.seal(Record::new(LAB, &body))?, planner.doubts()))
 }

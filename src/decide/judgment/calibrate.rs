@@ -3,9 +3,14 @@
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{Examined, Party, Session, adversary, challenges::Finding, mechanics, party::Reply};
+use super::{
+    Examined, Party, Session, adversary,
+    challenges::{self, Finding},
+    mechanics,
+    party::Reply,
+    reasoning::{Dimension, Graph, Judgment, Kind, Link, Node},
+};
 use crate::{
-    decide::judgment::reasoning::{Dimension, Graph, Judgment, Kind, Link, Node},
     model::{Error, Result},
     store::View,
 };
@@ -58,7 +63,7 @@ pub fn calibrate(
 ) -> Result<Vec<Score>> {
     let parties = Vec::from_iter([None].into_iter().chain(adversaries.iter().map(Some)));
     let mut scores = Vec::from_iter(parties.iter().map(|party| Score {
-        adversary: party.map_or(mechanics::NAME.into(), Party::name),
+        adversary: party.map_or(challenges::MECHANICS.into(), Party::name),
         defects: DEFECTS.map(|defect| Tally { defect, seeded: 0, caught: 0 }).into(),
         false_alarms: 0,
         failures: Vec::new(),

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use super::mechanics;
-use crate::{
-    decide::judgment::reasoning::{
-        Action, Challenge, Diff, Dimension, Judgment, Kind, Link, Node, Response, Turn,
-    },
-    model::{Hash, typography::fold},
+use super::reasoning::{
+    Action, Challenge, Diff, Dimension, Judgment, Kind, Link, Node, Response, Turn,
 };
+use crate::model::{Hash, typography::fold};
+
+/// Who raises the challenges that need no model.
+pub const MECHANICS: &str = "mechanics";
 
 /// More than this in one round helps nobody. The rest come up in the next.
 const MAX_NEW: usize = 50;
@@ -90,7 +90,7 @@ impl Transcript {
             if let (true, Some(Response { action, text })) = (is_new, &question.response) {
                 self.say(author, action, Some(&id), text);
             }
-            if by == mechanics::NAME && question.action() == Some(Action::Extend) {
+            if by == MECHANICS && question.action() == Some(Action::Extend) {
                 self.say(&by, "note", Some(&id), "The extension does not meet this challenge.");
                 (question.response, is_new) = (None, true);
             }
@@ -103,10 +103,10 @@ impl Transcript {
     pub fn close_mended(&mut self, record: &mut Judgment, still_found: &[Finding]) {
         let standing = BTreeSet::from_iter(still_found.iter().map(|finding| &finding.id));
         for node in &mut record.nodes {
-            let mechanical = node.challenge.as_ref().is_some_and(|it| it.by == mechanics::NAME);
+            let mechanical = node.challenge.as_ref().is_some_and(|it| it.by == MECHANICS);
             if mechanical && node.response.is_none() && !standing.contains(&node.id) {
                 let text = "The record as revised no longer gives rise to this.";
-                self.say(mechanics::NAME, Action::Extend, Some(&node.id), text);
+                self.say(MECHANICS, Action::Extend, Some(&node.id), text);
                 node.response = Some(Response { action: Action::Extend, text: text.into() });
             }
         }
@@ -124,8 +124,7 @@ impl Transcript {
             if let Some(mut response) = given.filter(|given| Some(given) != old.response.as_ref()) {
                 self.say(author, response.action, Some(&old.id), &response.text);
                 let needs_person = challenge.dimension == Dimension::Review
-                    || (challenge.by == mechanics::NAME
-                        && challenge.dimension == Dimension::Citations);
+                    || (challenge.by == MECHANICS && challenge.dimension == Dimension::Citations);
                 let overruled = match response.action {
                     Action::Extend if !extended && old.action() != Some(Action::Extend) => {
                         Some("Nothing else in the record changed, so this is no extension.")
@@ -136,9 +135,7 @@ impl Transcript {
                     }
                     _ => None,
                 };
-                overruled
-                    .iter()
-                    .for_each(|why| self.say(mechanics::NAME, "note", Some(&old.id), why));
+                overruled.iter().for_each(|why| self.say(MECHANICS, "note", Some(&old.id), why));
                 if overruled.is_none() || response.action == Action::Escalate {
                     question.response = Some(response);
                 }

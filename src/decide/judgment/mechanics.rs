@@ -2,15 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use super::{challenges::Finding, references::referred_to};
+use super::{
+    challenges::{Finding, MECHANICS},
+    reasoning::{Dimension, Graph, Judgment, Kind, Node},
+    references::referred_to,
+};
 use crate::{
-    decide::judgment::reasoning::{Dimension, Graph, Judgment, Kind, Node},
     model::{Address, Instant, Passage, Query, Result, wording},
     rules::{Figures, plain_json},
     store::{DECISION_PREFIX, View},
 };
-
-pub const NAME: &str = "mechanics";
 
 /// Arithmetic needs these without any source saying so.
 const CONSTANTS: &str = "0 1 2 12 100 365";
@@ -80,7 +81,7 @@ fn unsourced_numbers(record: &Judgment) -> Vec<Finding> {
             }
             None => format!("{} uses numbers that appear in no source: {numbers}.", node.id),
         };
-        Some(Finding::new(Dimension::Citations, NAME, Some(&node.id), text))
+        Some(Finding::new(Dimension::Citations, MECHANICS, Some(&node.id), text))
     };
     record.nodes.iter().filter_map(finding).collect()
 }
@@ -95,7 +96,7 @@ fn unreleased_decision(fact: &Node) -> Option<Finding> {
         captured.data.as_ref()?["disposition"].as_str().filter(|it| *it != "ACCEPT")?;
     let text =
         format!("{} relies on a decision that was not released: it is {disposition}.", fact.id);
-    Some(Finding::new(Dimension::Citations, NAME, Some(&fact.id), text))
+    Some(Finding::new(Dimension::Citations, MECHANICS, Some(&fact.id), text))
 }
 
 /// The paragraphs that a record's standards cover.
@@ -138,7 +139,7 @@ impl<'a> Cited<'a> {
                 let text = format!(
                     "{id} uses the version of {address} in force {span}, which is not in force on {date}."
                 );
-                Finding::new(Dimension::Citations, NAME, Some(id), text)
+                Finding::new(Dimension::Citations, MECHANICS, Some(id), text)
             })
         });
         Ok(lapsed.collect())
@@ -194,7 +195,8 @@ impl<'a> Cited<'a> {
 
 /// One finding for a paragraph, however it came to light.
 fn uncited(dimension: Dimension, node: &Node, paragraph: &Address, text: String) -> Finding {
-    let mut finding = Finding::new(dimension, NAME, Some(&node.id), text).keyed(paragraph.as_str());
+    let mut finding =
+        Finding::new(dimension, MECHANICS, Some(&node.id), text).keyed(paragraph.as_str());
     finding.challenge.paragraph = Some(paragraph.to_string());
     finding
 }

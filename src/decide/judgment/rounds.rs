@@ -8,12 +8,12 @@ use super::{
     Examined, Judged, KIND, Party, adversary,
     body::{Body, Proceedings},
     capture::{capture, examine},
-    challenges::Transcript,
+    challenges::{self, Transcript},
     mechanics,
     party::Deadline,
+    reasoning::{Judgment, Kind, Node, Turn},
 };
 use crate::{
-    decide::judgment::reasoning::{Judgment, Kind, Node, Turn},
     inquiry::Evidence,
     model::{Access, Address, Hash, Instant, Read, Record, Result},
     store::{AsOf, View},
@@ -70,8 +70,11 @@ impl<'a> Session<'a> {
     pub(super) fn sight(&self) -> Result<View> {
         let scope = self.view.scope();
         let grants = self.shown.keys().cloned().collect();
-        let access =
-            Access { reader: Some(mechanics::NAME.into()), grants, commit: scope.access.commit };
+        let access = Access {
+            reader: Some(challenges::MECHANICS.into()),
+            grants,
+            commit: scope.access.commit,
+        };
         self.view.reopen(&AsOf::pin(scope.pin.clone()).known(scope.known), &access)
     }
 
@@ -133,7 +136,7 @@ impl<'a> Session<'a> {
             let found = mechanics::findings(&self.sight()?, record)?;
             self.transcript.close_mended(record, &found);
             let mut new = self.transcript.raise(record, found, author);
-            let (mut by, mut failure) = (mechanics::NAME.to_string(), None);
+            let (mut by, mut failure) = (challenges::MECHANICS.to_string(), None);
             if let Some(party) = adversaries.next() {
                 by = party.name();
                 match adversary::attack(party, record, self.deadline) {

@@ -1,34 +1,22 @@
 //! Stage 8: what is said. A proposer's words reach the answer only as claims that were checked.
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 use serde_json::Map;
 
 use super::{
     Check, Disposition, Outcome, Stage, Status,
-    disposition::{Gate, Resolution},
-    manifest::PIPELINE,
-    outside::{Outside, Role},
+    disposition::Gate,
+    manifest::{Explanation, PIPELINE, Resolution},
+    outside::Outside,
     prompts,
     proposal::Claim,
     propose,
     receipt::Receipt,
+    replies::Role,
     state::State,
     support,
     verify::Verified,
 };
 use crate::rules::{ANSWER, ClaimType, Work, explanation, plain, plain_json};
-
-/// The packet in words.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Explanation {
-    pub text: String,
-    /// `template`, `proposal`, or a model's name.
-    pub by: String,
-    /// Why an explanation that was offered is not the one used.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub refused: Vec<String>,
-}
 
 /// A failure if the playbook's `answer` has a hole that cannot be filled.
 pub fn complete(state: &State) -> Option<Check> {

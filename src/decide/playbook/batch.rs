@@ -6,9 +6,8 @@ use serde::Serialize;
 use serde_json::{Map, Value as Json, json};
 
 use super::{
-    Body, Disposition, Manifest, Playbook, RunOptions,
-    manifest::KIND,
-    run::{Proposer, Request},
+    Body, Disposition, Manifest, Playbook, RunOptions, manifest::KIND, options::Proposer,
+    run::Request,
 };
 use crate::{
     model::{Error, Hash, Instant, Reader, Record, Result, Scope},

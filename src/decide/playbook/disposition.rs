@@ -2,34 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
-use super::{Check, Disposition, Stage, Status, verify::SELF_CHECKS};
+use super::{
+    Check, Disposition, Stage, Status,
+    manifest::{Blocker, Resolution},
+    verify::SELF_CHECKS,
+};
 use crate::rules::{Consequence, Contract, Tag};
-
-/// A proposition that stands in the way of release.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Blocker {
-    /// The check that raised it, or the limit of the gate.
-    pub id: String,
-    pub stage: Stage,
-    pub calls_for: Disposition,
-    pub proposition: String,
-    pub next: String,
-}
-
-/// A person's ruling on an escalation. It covers what they were shown, and nothing else.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Resolution {
-    /// Null for the store's owner.
-    pub by: Option<String>,
-    pub release: bool,
-    pub reason_code: String,
-    pub note: Option<String>,
-    pub decision: Option<String>,
-    pub propositions: Vec<String>,
-}
 
 pub struct Facts<'a> {
     pub contract: &'a Contract,

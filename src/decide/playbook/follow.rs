@@ -1,16 +1,17 @@
 //! Runs that carry on from an earlier record, on the evidence and tool results that it pinned.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
 use super::{
     Body, Check, Disposition, Manifest, Playbook, RunOptions,
-    disposition::Resolution,
-    manifest::{Embedded, KIND, Versions},
-    outside::{Outside, Replies},
-    prompts, rerun,
-    run::{Proposer, Request},
+    manifest::{Embedded, Follows, KIND, Resolution, Versions},
+    options::Proposer,
+    outside::Outside,
+    prompts,
+    replies::Replies,
+    rerun,
+    run::Request,
 };
 use crate::{
     inquiry::{Evidence, Inquiry},
@@ -20,17 +21,6 @@ use crate::{
 };
 
 const ENVELOPE: &str = "envelope";
-
-/// How a manifest carries on from an earlier record, which it also links to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Follows {
-    /// An attempt on an envelope, or on a run that asked for a revision.
-    Resumes(Hash),
-    /// The proposal stage again, with a budget of its own.
-    Reproposes(Hash),
-    Resolves(Hash),
-}
 
 /// What fixes stages 1 to 4: the body of an envelope, and a part of a manifest's.
 #[derive(Serialize, Deserialize)]

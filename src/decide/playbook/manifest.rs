@@ -5,13 +5,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json, json};
 
 use super::{
-    Check, Disposition,
-    answer::Explanation,
-    disposition::{Blocker, Resolution},
-    follow::Follows,
-    outside::Replies,
+    Check, Disposition, Stage,
     proposal::{Claim, Offer},
     receipt::Receipt,
+    replies::Replies,
 };
 use crate::{
     model::{Error, Found, Hash, Instant, Read, Result, Scope},
@@ -228,4 +225,49 @@ impl Body {
         });
         Hash::of_json("fingerprint", &covered)
     }
+}
+
+/// The packet in words.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Explanation {
+    pub text: String,
+    /// `template`, `proposal`, or a model's name.
+    pub by: String,
+    /// Why an explanation that was offered is not the one used.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub refused: Vec<String>,
+}
+
+/// How a manifest carries on from an earlier record, which it also links to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Follows {
+    /// An attempt on an envelope, or on a run that asked for a revision.
+    Resumes(Hash),
+    /// The proposal stage again, with a budget of its own.
+    Reproposes(Hash),
+    Resolves(Hash),
+}
+
+/// A proposition that stands in the way of release.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Blocker {
+    /// The check that raised it, or the limit of the gate.
+    pub id: String,
+    pub stage: Stage,
+    pub calls_for: Disposition,
+    pub proposition: String,
+    pub next: String,
+}
+
+/// A person's ruling on an escalation. It covers what they were shown, and nothing else.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Resolution {
+    /// Null for the store's owner.
+    pub by: Option<String>,
+    pub release: bool,
+    pub reason_code: String,
+    pub note: Option<String>,
+    pub decision: Option<String>,
+    pub propositions: Vec<String>,
 }

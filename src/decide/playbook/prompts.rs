@@ -4,7 +4,11 @@ use std::collections::BTreeSet;
 
 use serde_json::{Map, Value as Json, json};
 
-use super::{evidence::as_json, propose::is_wanted, state::State, support::Cited};
+use super::{
+    evidence::as_json,
+    state::{State, is_wanted},
+    support::Cited,
+};
 use crate::{
     llm::Prompt,
     model::{joined_text, wording},

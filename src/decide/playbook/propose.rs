@@ -10,7 +10,7 @@ use super::{
     prompts,
     proposal::{Claim, Offer, Sample, Support},
     receipt::{CheckResult, Receipt},
-    state::State,
+    state::{State, is_wanted},
 };
 use crate::{
     inquiry::Evidence,
@@ -94,11 +94,6 @@ pub fn ruled_effects(state: &State) -> Vec<String> {
         state.playbook.rules.iter().zip(&state.turns).filter(|(_, turn)| **turn == Turn::Fired);
     let effects = fired.flat_map(|(rule, _)| &rule.effects).filter(|effect| *effect != ANSWER);
     BTreeSet::from_iter(effects.cloned()).into_iter().collect()
-}
-
-/// Whether this case calls for a declared claim, or why that is unknown.
-pub fn is_wanted(state: &State, spec: &ClaimSpec) -> std::result::Result<bool, String> {
-    spec.when.as_ref().map_or(Ok(true), |when| when.test(&state.scope, &mut BTreeSet::new()))
 }
 
 /// The evidence that a declared claim is about, by name.

@@ -11,7 +11,7 @@ use super::{
 use crate::{
     model::{Found, Instant, Read},
     rules::{
-        Formula, Packet, Turn, Work,
+        ClaimSpec, Formula, Packet, Turn, Work,
         feel::{Scope, Value},
         input_scope,
     },
@@ -112,4 +112,9 @@ impl<'a> State<'a> {
                 && check.calls_for != Some(Disposition::Escalate)
         })
     }
+}
+
+/// Whether this case calls for a declared claim, or why that is unknown.
+pub fn is_wanted(state: &State, spec: &ClaimSpec) -> std::result::Result<bool, String> {
+    spec.when.as_ref().map_or(Ok(true), |when| when.test(&state.scope, &mut BTreeSet::new()))
 }

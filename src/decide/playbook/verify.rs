@@ -5,12 +5,13 @@ use super::{
     checkers::{self, statement},
     contract,
     manifest::PIPELINE,
-    outside::{Outside, Role},
+    outside::Outside,
     prompts,
     proposal::{Claim, Offer},
     propose,
     receipt::{CheckResult, Receipt},
-    state::State,
+    replies::Role,
+    state::{self, State},
     support::{self, Cited},
 };
 use crate::rules::{ClaimSpec, ClaimType, feel};
@@ -137,7 +138,7 @@ impl Verifier<'_, '_> {
         let (state, id) = (self.state, &spec.id);
         let unmade =
             |why| state.undecidable(spec.formulas(), format!("Claim {id} cannot be made: {why}."));
-        let verdict = match (propose::is_wanted(state, spec), claim) {
+        let verdict = match (state::is_wanted(state, spec), claim) {
             (Ok(false), None) => return,
             (Ok(false), Some(_)) => {
                 CheckResult::revise(format!("Claim {id} does not apply to this case."))

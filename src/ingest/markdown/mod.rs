@@ -64,7 +64,7 @@ struct Reader {
     lists: Vec<Option<u64>>,
     nesting: u8,
     quotes: usize,
-    html: tags::State,
+    html: State,
 }
 
 type Spanned<'a> = (Event<'a>, std::ops::Range<usize>);
@@ -237,4 +237,14 @@ fn with_footnotes_placed<'a>(events: impl Iterator<Item = Spanned<'a>>) -> Vec<S
         sections[cited.get(&label).copied().unwrap_or(section)].extend(note);
     }
     sections.into_iter().flatten().collect()
+}
+
+/// What earlier pieces of HTML have left open.
+#[derive(Default)]
+pub struct State {
+    pub in_table: bool,
+    /// True once the open row has a cell that is no header.
+    has_data: bool,
+    /// For each open list: the last number, if it counts, and whether an item is open.
+    lists: Vec<(Option<u32>, bool)>,
 }

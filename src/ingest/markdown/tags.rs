@@ -23,16 +23,6 @@ static INLINE: LazyLock<Regex> = pattern!(
         |source|span|strike|strong|sub|sup|tt|u|var|wbr)(?:\s[^<>]*|/)?>"
 );
 
-/// What earlier pieces of HTML have left open.
-#[derive(Default)]
-pub struct State {
-    pub in_table: bool,
-    /// True once the open row has a cell that is no header.
-    has_data: bool,
-    /// For each open list: the last number, if it counts, and whether an item is open.
-    lists: Vec<(Option<u32>, bool)>,
-}
-
 impl Reader {
     pub(super) fn html_block(&mut self, html: &str) {
         let mut at = 0;

@@ -1,6 +1,7 @@
 //! What a reader can tell from a line or two, before there are blocks.
 
-pub use super::unit::is_title;
+pub use super::{number::is_label, unit::is_title};
+
 use super::{
     number::{Kind, Number},
     unit::{leads_on, without_marks},
@@ -47,12 +48,4 @@ pub fn breaks_before(so_far: &str, next: &str) -> bool {
     let evident = number.may_open_list() && next.starts_with(char::is_lowercase);
     (number.set_off || !number.is_simple())
         && (in_list || evident || leads_on(so_far) || so_far.ends_with('.'))
-}
-
-/// True if `word` and `number` together are a label such as `CHAPTER ONE`.
-pub fn is_label(word: &str, number: &str) -> bool {
-    word.len() + number.len() < 32
-        && word.chars().all(char::is_alphabetic)
-        && Number::whole(&format!("{word} {number}"))
-            .is_some_and(|label| label.announced && !label.value.is_empty())
 }

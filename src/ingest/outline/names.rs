@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::tree::Node;
+use serde_json::Value;
+
 use crate::{
     ingest::{Document, ids::Unique},
     model::{Address, Content, Paragraph, Result, citation::paragraph_key},
@@ -86,4 +87,16 @@ fn ids(nodes: &[Node]) -> Result<(Vec<String>, Vec<String>)> {
         repeats.push(format!("{untold} more numbers are used again"));
     }
     Ok((ids, repeats))
+}
+
+/// A paragraph that has no id yet.
+pub struct Node {
+    pub parent: Option<usize>,
+    pub name: Name,
+    pub text: String,
+    pub data: Value,
+    pub aliases: Vec<String>,
+    /// The node whose id goes before this one's number, where numbers start again in each part.
+    pub scope: Option<usize>,
+    pub glossary: bool,
 }

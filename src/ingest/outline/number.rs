@@ -1,11 +1,10 @@
 //! The number that a line opens with, if it is read alone.
 
-use crate::model::roman::from_roman;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::model::typography::is_dash;
+use crate::model::{roman::from_roman, typography::is_dash};
 
 /// Words for a group of provisions, outermost first. They stay in the id: `chapter-IV`.
 const DIVISIONS: [&[&str]; 7] = [
@@ -380,6 +379,14 @@ pub fn settle_numerals(numbers: &mut [&mut Number]) {
             None => (*letter, *numeral) = (number.path[0], 0),
         }
     }
+}
+
+/// True if `word` and `number` together are a label such as `CHAPTER ONE`.
+pub fn is_label(word: &str, number: &str) -> bool {
+    word.len() + number.len() < 32
+        && word.chars().all(char::is_alphabetic)
+        && Number::whole(&format!("{word} {number}"))
+            .is_some_and(|label| label.announced && !label.value.is_empty())
 }
 
 #[cfg(test)]

@@ -5,7 +5,10 @@ use std::{borrow::Cow, sync::LazyLock};
 use regex::Regex;
 use serde_json::Value;
 
-use super::{headings, lines::is_label, number::Number};
+use super::{
+    headings,
+    number::{Number, is_label},
+};
 use crate::ingest::block::Block;
 
 /// What the format says a unit is.

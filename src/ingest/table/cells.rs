@@ -6,7 +6,7 @@ use regex::Regex;
 use serde_json::{Number, Value};
 use unicode_normalization::UnicodeNormalization;
 
-use super::{Table, brief_list};
+use super::{Table, grid::brief_list};
 use crate::{
     ingest::{DateOrder, dates},
     model::{Error, Moment, Result},

@@ -4,51 +4,18 @@ use std::{cmp::Reverse, collections::HashSet, sync::LazyLock};
 
 use regex::Regex;
 
-use super::{Table, squash, text};
+use super::{
+    Table,
+    grid::text,
+    names::{ID_ENDINGS, TITLES, id_rank, is_text},
+};
 use crate::{
-    ingest::{outline::pattern, plan, rows},
+    ingest::outline::pattern,
     model::{Error, Result},
 };
 
-const IDS: &str = "id identifier reqid requirementid controlid controlidentifier docid shortcode";
-const ID_ENDINGS: &str = "id identifier number no nr num ref reference code";
-const WEAK_IDS: &str = "# § key label paragraph para clause article section control rule item \
-    requirement address citation";
-const TEXTS: &str = "text description requirement statement wording content body abstract \
-    definition prose provision specification question claim control rule clause paragraph";
-const TITLES: &str = "title name heading";
 /// What headings are called, outermost first.
 const GROUPS: &str = "part function domain chapter family category group topic section subsection";
-
-fn among(words: &str, word: &str) -> bool {
-    words.split(' ').any(|known| known == word)
-}
-
-fn last_word(key: &str) -> &str {
-    key.rsplit('_').next().unwrap_or(key)
-}
-
-/// How strongly a name suggests an id, from 3 down to 0.
-pub fn id_rank(key: &str) -> u8 {
-    match squash(key) {
-        name if among(IDS, &name) => 3,
-        _ if among(ID_ENDINGS, last_word(key)) => 2,
-        name => u8::from(among(WEAK_IDS, &name)),
-    }
-}
-
-pub fn is_text(key: &str) -> bool {
-    among(TEXTS, last_word(key)) || key.ends_with("description")
-}
-
-pub fn is_title(key: &str) -> bool {
-    among(TITLES, key)
-}
-
-pub fn is_familiar(key: &str) -> bool {
-    let mut ours = rows::FIELDS.iter().chain(plan::FIELDS);
-    id_rank(key) > 0 || is_text(key) || is_title(key) || ours.any(|it| squash(it) == squash(key))
-}
 
 fn undecided(table: &Table, cause: String) -> Error {
     Error::input(format!("{cause}; the columns are {}", table.listing()))

@@ -3,7 +3,7 @@
 //! The `csv` crate reads an unclosed quote as one cell running to the end of the file, and a quote
 //! after a space as text. Both would lose or split rows in silence, so cells are split here.
 
-use super::{Grid, Line, MAX_TITLE_LINES, cell, check_size, evident_header};
+use super::grid::{Grid, Line, MAX_TITLE_LINES, cell, check_size, evident_header};
 use crate::model::{Error, Result};
 
 /// In rising order of preference, for when two fit equally well.

@@ -3,76 +3,27 @@
 mod cells;
 mod columns;
 mod delimited;
+mod grid;
+pub mod kind;
+pub mod names;
 mod nested;
 mod paragraphs;
 #[cfg(feature = "documents")]
 mod workbook;
 
+pub use cells::Typing;
+pub use delimited::is_delimited;
+pub use grid::{Grid, Line, brief_list, text};
+pub use names::{key, squash};
+pub use paragraphs::{paragraph_id, read};
+
 use std::collections::HashMap;
 
 use serde_json::Value;
 
-pub use cells::Typing;
-pub use delimited::is_delimited;
-pub use paragraphs::{paragraph_id, read};
-
-use super::{Format, Options, format::Input};
+use super::{Format, input::Input, options::Options};
 use crate::model::{Error, Result};
-
-/// How many lines may stand above the header.
-const MAX_TITLE_LINES: usize = 50;
-const MAX_CELLS: usize = 20_000_000;
-
-/// A cell is null if empty, a trimmed string, or whatever type its file gave it.
-#[derive(Clone, Debug)]
-pub struct Line {
-    pub number: usize,
-    pub cells: Vec<Value>,
-}
-
-impl Line {
-    pub fn place(&self) -> String {
-        format!("line {}", self.number)
-    }
-
-    fn filled(&self) -> usize {
-        self.cells.iter().filter(|cell| !cell.is_null()).count()
-    }
-
-    /// How many cells are names that a header would have.
-    fn familiar(&self) -> usize {
-        let names = self.cells.iter().filter_map(Value::as_str);
-        // Prose has commas too, but its pieces are longer than names.
-        let names = names.filter(|name| name.len() < 64 && name.split(' ').count() <= 3);
-        names.filter(|name| columns::is_familiar(&key(name))).count()
-    }
-}
-
-/// The lines of a file that hold anything, before any is taken as the header.
-#[derive(Default)]
-pub struct Grid {
-    pub lines: Vec<Line>,
-    separator: Option<u8>,
-    warnings: Vec<String>,
-}
-
-impl Grid {
-    /// Reads a workbook, or else delimited text.
-    pub fn read(input: &Input, sheet: Option<&str>) -> Result<Self> {
-        match (input.format, sheet) {
-            #[cfg(feature = "documents")]
-            (Format::Xlsx, sheet) => workbook::read(&input.bytes, sheet),
-            #[cfg(not(feature = "documents"))]
-            (Format::Xlsx, _) => Err(super::format::not_built("spreadsheets")),
-            (format, _) => delimited::read(&input.text, (format == Format::Tsv).then_some(b'\t')),
-        }
-    }
-}
-
-/// The first line with two familiar names.
-fn evident_header(lines: &[Line]) -> Option<usize> {
-    lines.iter().take(MAX_TITLE_LINES).position(|line| line.familiar() >= 2)
-}
+use grid::{MAX_TITLE_LINES, check_size, evident_header};
 
 /// Every line has one cell for each column.
 #[derive(Default)]
@@ -158,50 +109,15 @@ fn header_position(lines: &[Line], options: &Options) -> usize {
     named.or(under_title.map(|_| wide)).or(evident).unwrap_or(wide)
 }
 
-fn check_size(lines: usize, columns: usize) -> Result<()> {
-    if lines.saturating_mul(columns) <= MAX_CELLS {
-        return Ok(());
-    }
-    Err(Error::input(format!("the table has more than {MAX_CELLS} cells"))
-        .with_hint("split it, or remove columns"))
-}
-
-/// A column's name without its case and spacing: `Meal Cap (GBP)` is `meal_cap_gbp`.
-pub fn key(name: &str) -> String {
-    use unicode_normalization::UnicodeNormalization;
-    let lower = name.trim().nfc().collect::<String>().to_lowercase();
-    let words = lower.split(|ch: char| !ch.is_alphanumeric()).filter(|word| !word.is_empty());
-    let key = words.collect::<Vec<_>>().join("_");
-    if key.is_empty() { lower } else { key }
-}
-
-/// A key without its underscores, so that `validFrom` meets `valid_from`.
-pub fn squash(key: &str) -> String {
-    key.replace('_', "")
-}
-
-/// What a cell shows, or None if it is empty.
-pub fn text(cell: &Value) -> Option<String> {
-    match cell {
-        Value::Null => None,
-        Value::String(text) => Some(text.trim().to_string()).filter(|text| !text.is_empty()),
-        other => Some(other.to_string()),
-    }
-}
-
-fn cell(text: &str) -> Value {
-    match text.trim() {
-        "" => Value::Null,
-        text => text.into(),
-    }
-}
-
-/// The first twenty, and how many more there are.
-pub fn brief_list(items: impl IntoIterator<Item = impl ToString>) -> String {
-    let mut items = items.into_iter();
-    let shown: Vec<_> = items.by_ref().take(20).map(|item| item.to_string()).collect();
-    match items.count() {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
+impl Grid {
+    /// Reads a workbook, or else delimited text.
+    pub fn read(input: &Input, sheet: Option<&str>) -> Result<Self> {
+        match (input.format, sheet) {
+            #[cfg(feature = "documents")]
+            (Format::Xlsx, sheet) => workbook::read(&input.bytes, sheet),
+            #[cfg(not(feature = "documents"))]
+            (Format::Xlsx, _) => Err(super::format::not_built("spreadsheets")),
+            (format, _) => delimited::read(&input.text, (format == Format::Tsv).then_some(b'\t')),
+        }
     }
 }

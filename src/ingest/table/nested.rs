@@ -4,9 +4,13 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use serde_json::{Map, Value};
 
-use super::{Line, Table, brief_list, cell, check_size, columns, key, squash, text};
+use super::{
+    Table,
+    grid::{Line, brief_list, cell, check_size, text},
+    names::{self, key, squash},
+};
 use crate::{
-    ingest::{Options, json, xml},
+    ingest::{json, options::Options, xml},
     model::{Error, Result},
 };
 
@@ -33,7 +37,7 @@ fn name_by_keys(value: &mut Value) {
     };
     let keyed = fields.iter().all(|(name, record)| {
         let unnamed = |record: &Map<_, _>| {
-            has_words(record, &[]) && record.keys().all(|it| columns::id_rank(&key(it)) < 2)
+            has_words(record, &[]) && record.keys().all(|it| names::id_rank(&key(it)) < 2)
         };
         name.contains(|ch: char| ch.is_ascii_digit()) && record.as_object().is_some_and(unnamed)
     });
@@ -106,8 +110,8 @@ fn flatten(value: Value, lines: Vec<usize>, options: &Options, what: String) -> 
     survey(&value, &texts, &mut ids);
     let id = match &options.id_column {
         Some(name) => ids.keys().find(|id| squash(id) == squash(&key(name))),
-        None => (ids.iter().filter(|(id, _)| columns::id_rank(id) > 0))
-            .max_by_key(|(id, values)| (values.len(), columns::id_rank(id), *id))
+        None => (ids.iter().filter(|(id, _)| names::id_rank(id) > 0))
+            .max_by_key(|(id, values)| (values.len(), names::id_rank(id), *id))
             .map(|(id, _)| id),
     };
     let id = id.ok_or_else(|| no_records(&what))?.clone();
@@ -131,7 +135,7 @@ fn flatten(value: Value, lines: Vec<usize>, options: &Options, what: String) -> 
 fn has_words(fields: &Map<String, Value>, texts: &[String]) -> bool {
     fields.iter().filter(|(_, value)| !value.is_object() && !value.is_array()).any(|(name, _)| {
         let key = key(name);
-        columns::is_text(&key) || columns::is_title(&key) || texts.contains(&squash(&key))
+        names::is_text(&key) || names::is_title(&key) || texts.contains(&squash(&key))
     })
 }
 

@@ -5,27 +5,28 @@ use std::collections::{HashMap, HashSet};
 use serde_json::{Map, Value};
 
 use super::{
-    Line, Table, Typing, brief_list,
+    Table, Typing,
     columns::{self, Group},
-    nested, text,
+    grid::{Line, brief_list, text},
+    kind, names, nested,
 };
 use crate::{
-    ingest::{Document, Format, Options, dated, format::Input},
+    ingest::{Document, Format, input::Input, options::Options},
     model::{Address, Content, Error, Paragraph, Result},
 };
 
 pub fn read(input: &Input, options: &Options) -> Result<Document> {
     let (mut table, id) = match input.format {
-        Format::Json if options.id_column.is_none() && dated::row_keys(&input.text) == Some(2) => {
-            return Err(dated::not_an_edition());
+        Format::Json if options.id_column.is_none() && kind::row_keys(&input.text) == Some(2) => {
+            return Err(kind::not_an_edition());
         }
         Format::Json => (nested::from_json(&input.text, options)?, Some(0)),
         Format::Xml => (nested::from_xml(&input.text, options)?, Some(0)),
         _ => (Table::read(input, options)?, None),
     };
     // Read as an edition, rows or a plan would lose their own dates in silence.
-    if options.id_column.is_none() && dated::is_dated(&table) {
-        return Err(dated::not_an_edition());
+    if options.id_column.is_none() && kind::is_dated(&table) {
+        return Err(kind::not_an_edition());
     }
     if table.lines.is_empty() {
         return Err(Error::input("the table has a header and no rows"));
@@ -94,7 +95,7 @@ impl Layout {
         taken.extend(parent);
         taken.extend(groups.iter().flat_map(|group| [Some(group.id), group.name]).flatten());
         let rest: Vec<_> = (0..table.keys.len()).filter(|it| !taken.contains(it)).collect();
-        let title = rest.iter().copied().find(|&column| columns::is_title(&table.keys[column]));
+        let title = rest.iter().copied().find(|&column| names::is_title(&table.keys[column]));
         let typed = rest.iter().zip(Typing::of(table, &rest, options.date_order));
         let field = |(&column, typing): (&usize, Typing)| {
             (column, table.keys[column].clone(), (format != Format::Json).then_some(typing))

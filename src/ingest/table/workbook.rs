@@ -5,7 +5,10 @@ use std::{collections::BTreeMap, fmt::Display, io::Cursor};
 use calamine::{DataRef, ExcelDateTime, Reader, SheetType, SheetVisible, Xlsx};
 use serde_json::Value;
 
-use super::{Grid, Line, brief_list, cell, check_size, evident_header, key};
+use super::{
+    grid::{Grid, Line, brief_list, cell, check_size, evident_header},
+    names::key,
+};
 use crate::{
     ingest::archive,
     model::{Error, Result},

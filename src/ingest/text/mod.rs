@@ -1,5 +1,6 @@
 //! Plain text, RFCs included. Layout is all the markup it has.
 
+mod drawing;
 mod pages;
 #[cfg(test)]
 mod tests;
@@ -19,12 +20,11 @@ use super::{
     },
 };
 use crate::model::Result;
+use drawing::{RULES, is_drawn, rule, underline, width};
 
 static BULLET: LazyLock<Regex> = pattern!(r"^(?:[-*+•·▪–—]\s+|o\s\s+)");
 /// The end of an entry in a table of contents.
 static LEADER: LazyLock<Regex> = pattern!(r"(?:\.\s?){2,}\s*[0-9]+$");
-/// What headings are underlined with, outermost first.
-const RULES: [char; 7] = ['#', '*', '=', '-', '~', '^', '"'];
 /// Lines longer than this were not wrapped, so each is a paragraph.
 const MAX_WRAP: usize = 132;
 
@@ -53,18 +53,6 @@ pub fn blocks(text: &str) -> Result<Vec<Block>> {
 
 fn indent(line: &str) -> usize {
     line.len() - line.trim_start_matches(' ').len()
-}
-
-fn width(line: &str) -> usize {
-    line.chars().count()
-}
-
-/// True for a line of a diagram, a table or code.
-fn is_drawn(line: &str) -> bool {
-    let (number, words) = split_number(line.trim_start());
-    let drawn =
-        ["   ", "+-", "-+", "| ", " |", "----", "{", "}"].iter().any(|sign| words.contains(sign));
-    drawn && number.is_empty() && !LEADER.is_match(line) && !BULLET.is_match(words)
 }
 
 /// The indents of the open `1.` items. Only these tell such a list from one within it.
@@ -233,21 +221,6 @@ fn append(text: &mut String, line: &str) {
         }
         text.push_str(word);
     }
-}
-
-/// The character that a line is wholly ruled with.
-fn rule(line: &str) -> Option<char> {
-    let line = line.trim();
-    RULES.into_iter().find(|rule| line.len() >= 3 && line.chars().all(|ch| ch == *rule))
-}
-
-/// The character with which `next` underlines `line` as a heading.
-fn underline(line: &str, next: &str) -> Option<char> {
-    let (ruled, title) = (rule(next)?, line.trim());
-    // A row of stars is as often a box or a break, unless it is cut to the title's length.
-    let fitted = width(title) == width(next.trim()) && !title.starts_with(RULES);
-    let titled = "=-~".contains(ruled) && is_title(split_number(title).1);
-    ((fitted || titled) && !title.is_empty() && !is_drawn(title)).then_some(ruled)
 }
 
 /// In a file with no numbered or underlined headings, a few words above a paragraph are one.

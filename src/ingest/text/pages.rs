@@ -4,6 +4,7 @@ use std::{collections::HashMap, sync::LazyLock};
 
 use regex::Regex;
 
+use super::drawing::underline;
 use crate::ingest::outline::{lines::split_number, pattern};
 
 /// The foot of a page of an RFC, which ends the page even where the form feed has been lost.
@@ -21,7 +22,7 @@ pub fn split(text: &str) -> Vec<Vec<&str>> {
         let mut page = Vec::new();
         for line in sheet.lines().map(str::trim_end) {
             let above: &str = page.last().copied().unwrap_or_default();
-            let line = if super::underline(above, line).is_some() { line } else { unboxed(line) };
+            let line = if underline(above, line).is_some() { line } else { unboxed(line) };
             if FOOT.is_match(line) {
                 pages.push(std::mem::take(&mut page));
             } else {

@@ -3,24 +3,17 @@
 use rust_decimal::Decimal;
 
 use super::{
-    Outcome,
     Value::{self, Date, DateTime, Months, Number, Span, Time},
+    ast::Operator,
     calendar,
     compare::elapsed,
-    duration, number,
+    duration,
+    fault::Outcome,
+    number,
 };
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Operator {
-    Add,
-    Subtract,
-    Multiply,
-    Divide,
-    Power,
-}
-
 impl Operator {
-    pub fn apply(self, a: &Value, b: &Value) -> Outcome {
+    pub fn apply(self, a: &Value, b: &Value) -> Outcome<Value> {
         let defined = match self {
             Self::Add => add(a, b).or_else(|| add(b, a)),
             Self::Subtract => subtract(a, b),
@@ -43,7 +36,7 @@ impl Operator {
     }
 }
 
-pub fn negate(value: &Value) -> Outcome {
+pub fn negate(value: &Value) -> Outcome<Value> {
     match value {
         Number(number) => Ok(Number(-*number)),
         Span(nanos) => Ok(Span(-nanos)),
@@ -54,7 +47,7 @@ pub fn negate(value: &Value) -> Outcome {
 
 // Each of these gives None where the operator is not defined for the types.
 
-fn add(a: &Value, b: &Value) -> Option<Outcome> {
+fn add(a: &Value, b: &Value) -> Option<Outcome<Value>> {
     Some(match (a, b) {
         (Number(a), Number(b)) => number::add(*a, *b).map(Number),
         (Value::String(a), Value::String(b)) => Ok(Value::string(format!("{a}{b}"))),
@@ -71,14 +64,14 @@ fn add(a: &Value, b: &Value) -> Option<Outcome> {
     })
 }
 
-fn subtract(a: &Value, b: &Value) -> Option<Outcome> {
+fn subtract(a: &Value, b: &Value) -> Option<Outcome<Value>> {
     match negate(b) {
         Ok(opposite) => add(a, &opposite),
         Err(_) => Some(elapsed(a, b)?.and_then(duration::span)),
     }
 }
 
-fn multiply(a: &Value, b: &Value) -> Option<Outcome> {
+fn multiply(a: &Value, b: &Value) -> Option<Outcome<Value>> {
     match (a, b) {
         (Number(a), Number(b)) => Some(number::multiply(*a, *b).map(Number)),
         (_, Number(factor)) => scaled(a, |length| number::multiply(length, *factor)),
@@ -86,7 +79,7 @@ fn multiply(a: &Value, b: &Value) -> Option<Outcome> {
     }
 }
 
-fn divide(a: &Value, b: &Value) -> Option<Outcome> {
+fn divide(a: &Value, b: &Value) -> Option<Outcome<Value>> {
     match (a, b) {
         (Number(a), Number(b)) => Some(number::divide(*a, *b).map(Number)),
         (_, Number(divisor)) => scaled(a, |length| number::divide(length, *divisor)),
@@ -107,7 +100,7 @@ fn length(value: &Value) -> Option<Decimal> {
 }
 
 /// A duration of the same kind with a new length, less any fraction of a month or nanosecond.
-fn scaled(value: &Value, change: impl Fn(Decimal) -> Outcome<Decimal>) -> Option<Outcome> {
+fn scaled(value: &Value, change: impl Fn(Decimal) -> Outcome<Decimal>) -> Option<Outcome<Value>> {
     let make = if matches!(value, Span(_)) { duration::span } else { duration::months };
     // Rounding first keeps P3M * (1/3) from falling just short of a month.
     Some(change(length(value)?).and_then(|length| make(length.round_dp(9).trunc().mantissa())))

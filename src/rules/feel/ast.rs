@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{Value, arithmetic::Operator, compare::Comparison, types::Type};
+use rust_decimal::Decimal;
+
+use super::calendar::{Date, DateTime, Time};
 
 pub type Name = Arc<str>;
 
@@ -15,7 +17,7 @@ pub struct Node {
 
 #[derive(Debug)]
 pub enum Expr {
-    Literal(Value),
+    Literal(Literal),
     /// A literal with no value, such as `@"2026-02-30"`, and why.
     Invalid(String),
     Name(Name),
@@ -53,6 +55,19 @@ pub enum Expr {
         arguments: Vec<Node>,
         names: Vec<Name>,
     },
+}
+
+#[derive(Debug)]
+pub enum Literal {
+    Null,
+    Bool(bool),
+    Number(Decimal),
+    String(Arc<str>),
+    Date(Date),
+    Time(Time),
+    DateTime(DateTime),
+    Span(i128),
+    Months(i64),
 }
 
 /// `and` and `every`, or `or` and `some`.
@@ -99,7 +114,7 @@ impl Node {
     }
 
     pub fn is_null(&self) -> bool {
-        matches!(self.expr, Expr::Literal(Value::Null))
+        matches!(self.expr, Expr::Literal(Literal::Null))
     }
 
     pub fn mentions(&self, name: &str) -> bool {
@@ -147,4 +162,34 @@ impl Expr {
             }
         }
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operator {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Power,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Comparison {
+    Equal,
+    NotEqual,
+    Less,
+    AtMost,
+    Greater,
+    AtLeast,
+}
+
+#[derive(Debug)]
+pub enum Type {
+    Any,
+    Named(&'static str),
+    List(Box<Type>),
+    Range(Box<Type>),
+    Context(Vec<(Name, Type)>),
+    /// By its number of parameters: results are not declared, so they cannot be checked.
+    Function(usize),
 }

@@ -2,12 +2,31 @@
 
 use std::fmt;
 
+use rust_decimal::Decimal;
+
 use super::{
-    Outcome,
-    convert::excerpt,
-    duration::{self, DAY, HOUR, MINUTE, SECOND},
+    fault::{Outcome, excerpt},
     number::is_digits,
 };
+
+pub const SECOND: i128 = 1_000_000_000;
+pub const MINUTE: i128 = 60 * SECOND;
+pub const HOUR: i128 = 60 * MINUTE;
+pub const DAY: i128 = 24 * HOUR;
+
+/// Seconds as nanoseconds; finer digits are dropped.
+pub fn read_seconds(text: &str) -> Option<i128> {
+    let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
+    if !fraction.is_empty() && !is_digits(fraction) {
+        return None;
+    }
+    read_count(whole)?.checked_mul(SECOND)?.checked_add(read_count(&format!("{fraction:0<9.9}"))?)
+}
+
+/// Less than a minute of nanoseconds, as seconds.
+pub fn seconds(nanos: i128) -> Decimal {
+    Decimal::new((nanos % MINUTE) as i64, 9).normalize()
+}
 
 const MAX_YEAR: i64 = 999_999_999;
 const MAX_OFFSET: i128 = 18 * HOUR;
@@ -142,7 +161,7 @@ impl Time {
         let (hour, minute) = (two_digits(parts.next()?)?, two_digits(parts.next()?)?);
         let seconds =
             parts.next().filter(|seconds| seconds.find('.').unwrap_or(seconds.len()) == 2);
-        let nanos = duration::read_seconds(seconds?)?;
+        let nanos = read_seconds(seconds?)?;
         let next_day = (hour, minute, nanos) == (24, 0, 0);
         Some((Self::new(if next_day { 0 } else { hour }, minute, nanos, offset)?, next_day))
     }
@@ -220,7 +239,7 @@ impl fmt::Display for Time {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let nanos = i128::from(self.nanos);
         let pad = if nanos % MINUTE < 10 * SECOND { "0" } else { "" };
-        let seconds = duration::seconds(nanos % MINUTE);
+        let seconds = seconds(nanos % MINUTE);
         write!(f, "{:02}:{:02}:{pad}{seconds}", nanos / HOUR, nanos % HOUR / MINUTE)?;
         match self.offset {
             None => Ok(()),
@@ -238,4 +257,8 @@ impl fmt::Display for DateTime {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}T{}", self.date, self.time)
     }
+}
+
+pub fn read_count(text: &str) -> Option<i128> {
+    text.parse().ok().filter(|_| is_digits(text))
 }

@@ -1,67 +1,14 @@
-//! Functions as values, and calling them.
-
-use std::{fmt, sync::Arc};
+//! Calling functions.
 
 use super::{
-    Outcome, Value,
-    ast::{Expr, Lambda, Name, Node},
-    builtins::{self, Builtin},
-    env::Env,
+    Value,
+    ast::{Expr, Name, Node, Type},
+    builtins,
     eval::Machine,
-    types::Type,
-    value::Shared,
+    fault::Outcome,
+    signature::{Signature, arrange},
+    value::{Env, Function, Shared},
 };
-
-#[derive(Debug)]
-pub enum Function {
-    Builtin(&'static Builtin),
-    /// `key` is the context entry that holds it, by which it can call itself.
-    Closure {
-        lambda: Arc<Lambda>,
-        env: Env,
-        key: Option<Name>,
-    },
-}
-
-impl Function {
-    pub(super) fn closure(lambda: &Arc<Lambda>, env: &Env, key: Option<&Name>) -> Value {
-        Self::Closure { lambda: lambda.clone(), env: env.clone(), key: key.cloned() }.into()
-    }
-
-    /// That of the deepest value it keeps alive.
-    pub(super) fn depth(&self) -> usize {
-        match self {
-            Self::Builtin(_) => 0,
-            Self::Closure { env, .. } => env.depth(),
-        }
-    }
-
-    pub(super) fn takes(&self, count: usize) -> bool {
-        match self {
-            Self::Builtin(builtin) => builtin.takes(count),
-            Self::Closure { lambda, .. } => lambda.parameters.len() == count,
-        }
-    }
-}
-
-/// A function equals only itself.
-impl PartialEq for Function {
-    fn eq(&self, other: &Self) -> bool {
-        match (self, other) {
-            (Self::Builtin(a), Self::Builtin(b)) => a.name == b.name,
-            _ => std::ptr::eq(self, other),
-        }
-    }
-}
-
-impl fmt::Display for Function {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Builtin(builtin) => write!(f, "function {}", builtin.name),
-            Self::Closure { .. } => f.write_str("function"),
-        }
-    }
-}
 
 impl Machine<'_> {
     pub fn call(&mut self, callee: &Node, arguments: &[Node], names: &[Name], env: &Env) -> Value {
@@ -109,7 +56,7 @@ impl Machine<'_> {
         let bound = self.frame(name, env).and_then(|frame| frame.get(name));
         match (bound.or(self.scope.get(&**name)), builtins::find(name)) {
             (Some(Value::Function(_)), _) | (Some(_), None) => self.eval(node, env),
-            (_, Some(builtin)) => Function::Builtin(builtin).into(),
+            (_, Some(builtin)) => Function::Builtin(builtin.signature).into(),
             (None, None) => Value::Unknown(format!("there is no function {name}").into()),
         }
     }
@@ -120,9 +67,13 @@ impl Machine<'_> {
         function: &Shared<Function>,
         values: &[Value],
         names: &[Name],
-    ) -> Outcome {
+    ) -> Outcome<Value> {
         let (lambda, mut env) = match &**function {
-            Function::Builtin(builtin) => return builtin.call(self, values, names),
+            Function::Builtin(Signature { name, .. }) => {
+                let builtin =
+                    builtins::find(name).ok_or_else(|| format!("there is no function {name}"))?;
+                return builtin.call(self, values, names);
+            }
             Function::Closure { lambda, env, key: None } => (lambda, env.clone()),
             Function::Closure { lambda, env, key: Some(key) } => {
                 (lambda, env.with(key, Value::Function(function.clone())))
@@ -143,16 +94,4 @@ impl Machine<'_> {
         // Counted as a level of its own, since a call takes more stack than other expressions.
         Ok(self.deeper(|machine| machine.eval(&lambda.body, &env)).unwrap_or(Value::Null))
     }
-}
-
-/// The arguments in the order of `parameters`, if there is exactly one for each.
-pub fn arrange(parameters: &[&str], values: &[Value], names: &[Name]) -> Option<Vec<Value>> {
-    if parameters.len() != values.len() {
-        return None;
-    }
-    if names.is_empty() {
-        return Some(values.to_vec());
-    }
-    let position = |parameter: &str| names.iter().position(|name| &**name == parameter);
-    parameters.iter().map(|parameter| Some(values[position(parameter)?].clone())).collect()
 }

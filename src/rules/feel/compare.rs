@@ -2,17 +2,11 @@
 
 use std::cmp::Ordering;
 
-use super::{Outcome, Value, ast::Junction};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Comparison {
-    Equal,
-    NotEqual,
-    Less,
-    AtMost,
-    Greater,
-    AtLeast,
-}
+use super::{
+    Value,
+    ast::{Comparison, Junction},
+    fault::Outcome,
+};
 
 impl Comparison {
     pub fn from_symbol(symbol: &str) -> Option<Self> {

@@ -5,9 +5,12 @@ use std::fmt;
 use serde_json::Value as Json;
 
 use super::{
-    Outcome, Value,
+    Value,
+    ast::Literal,
     calendar::{Date, DateTime, Time},
-    duration, number,
+    duration,
+    fault::Outcome,
+    number,
 };
 use crate::model::Instant;
 
@@ -68,24 +71,32 @@ impl Value {
     }
 }
 
-/// The value of `@"text"`.
-pub fn temporal(text: &str) -> Outcome {
-    if text.trim_start_matches('-').starts_with('P') {
-        duration::parse(text)
-    } else if text.as_bytes().get(2) == Some(&b':') {
-        Time::parse(text).map(Value::Time)
-    } else if text.contains('T') {
-        DateTime::parse(text).map(Value::DateTime)
-    } else {
-        Date::parse(text).map(Value::Date)
+impl From<&Literal> for Value {
+    fn from(literal: &Literal) -> Self {
+        match *literal {
+            Literal::Null => Self::Null,
+            Literal::Bool(truth) => Self::Bool(truth),
+            Literal::Number(number) => Self::Number(number),
+            Literal::String(ref text) => Self::String(text.clone()),
+            Literal::Date(date) => Self::Date(date),
+            Literal::Time(time) => Self::Time(time),
+            Literal::DateTime(at) => Self::DateTime(at),
+            Literal::Span(nanos) => Self::Span(nanos),
+            Literal::Months(months) => Self::Months(months),
+        }
     }
 }
 
-/// The start of a user's text, quoted for a message.
-pub fn excerpt(text: &str) -> String {
-    match text.char_indices().nth(60) {
-        Some((cut, _)) => format!("{:?}…", &text[..cut]),
-        None => format!("{text:?}"),
+/// What `@"text"` stands for.
+pub fn temporal(text: &str) -> Outcome<Literal> {
+    if text.trim_start_matches('-').starts_with('P') {
+        duration::parse(text)
+    } else if text.as_bytes().get(2) == Some(&b':') {
+        Time::parse(text).map(Literal::Time)
+    } else if text.contains('T') {
+        DateTime::parse(text).map(Literal::DateTime)
+    } else {
+        Date::parse(text).map(Literal::Date)
     }
 }
 

@@ -4,39 +4,48 @@ use std::fmt;
 
 use rust_decimal::Decimal;
 
-use super::{Outcome, Value, convert::excerpt, number::is_digits};
-
-pub const SECOND: i128 = 1_000_000_000;
-pub const MINUTE: i128 = 60 * SECOND;
-pub const HOUR: i128 = 60 * MINUTE;
-pub const DAY: i128 = 24 * HOUR;
+use super::{
+    Value,
+    ast::Literal,
+    calendar::{DAY, HOUR, MINUTE, SECOND, read_count, read_seconds, seconds},
+    fault::{Outcome, excerpt},
+};
 
 fn too_long() -> String {
     "the duration is too long".to_owned()
 }
 
-/// A days and time duration. Its bound lets a decimal hold any of them.
-pub fn span(nanos: i128) -> Outcome {
-    if nanos.abs() <= Decimal::MAX.mantissa() { Ok(Value::Span(nanos)) } else { Err(too_long()) }
+/// The bound lets a decimal hold any days and time duration.
+fn bounded_nanos(nanos: i128) -> Outcome<i128> {
+    if nanos.abs() <= Decimal::MAX.mantissa() { Ok(nanos) } else { Err(too_long()) }
 }
 
-/// A years and months duration. Its bound lets any of them be negated.
-pub fn months(months: i128) -> Outcome {
-    i64::try_from(months.abs()).map(|_| Value::Months(months as i64)).map_err(|_| too_long())
+/// The bound lets any years and months duration be negated.
+fn bounded_months(months: i128) -> Outcome<i64> {
+    i64::try_from(months.abs()).map(|_| months as i64).map_err(|_| too_long())
+}
+
+pub fn span(nanos: i128) -> Outcome<Value> {
+    bounded_nanos(nanos).map(Value::Span)
+}
+
+pub fn months(months: i128) -> Outcome<Value> {
+    bounded_months(months).map(Value::Months)
 }
 
 /// An ISO 8601 duration of one kind or the other.
-pub fn parse(text: &str) -> Outcome {
+pub fn parse(text: &str) -> Outcome<Literal> {
     let (sign, unsigned) = text.strip_prefix('-').map_or((1, text), |rest| (-1, rest));
     let read = || {
         let body = unsigned.strip_prefix('P').filter(|body| !body.is_empty())?;
         if let Some(total) = total(body, &[('Y', 12), ('M', 1)]) {
-            return Some(months(sign * total));
+            return Some(bounded_months(sign * total).map(Literal::Months));
         }
         let (days, clock) = body.split_once('T').unwrap_or((body, "0S"));
         let clock = Some(clock).filter(|clock| !clock.is_empty())?;
         let clock = total(clock, &[('H', HOUR), ('M', MINUTE), ('S', SECOND)])?;
-        Some(span(sign * total(days, &[('D', DAY)])?.checked_add(clock)?))
+        let nanos = total(days, &[('D', DAY)])?.checked_add(clock)?;
+        Some(bounded_nanos(sign * nanos).map(Literal::Span))
     };
     read().unwrap_or_else(|| {
         Err(format!("{} is not a duration such as P1Y6M or P2DT12H", excerpt(text)))
@@ -57,24 +66,6 @@ fn total(mut text: &str, units: &[(char, i128)]) -> Option<i128> {
         }
     }
     text.is_empty().then_some(total)
-}
-
-fn read_count(text: &str) -> Option<i128> {
-    text.parse().ok().filter(|_| is_digits(text))
-}
-
-/// Seconds as nanoseconds; finer digits are dropped.
-pub fn read_seconds(text: &str) -> Option<i128> {
-    let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
-    if !fraction.is_empty() && !is_digits(fraction) {
-        return None;
-    }
-    read_count(whole)?.checked_mul(SECOND)?.checked_add(read_count(&format!("{fraction:0<9.9}"))?)
-}
-
-/// Less than a minute of nanoseconds, as seconds.
-pub fn seconds(nanos: i128) -> Decimal {
-    Decimal::new((nanos % MINUTE) as i64, 9).normalize()
 }
 
 pub fn write_span(f: &mut fmt::Formatter<'_>, nanos: i128) -> fmt::Result {

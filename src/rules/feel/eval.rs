@@ -1,19 +1,42 @@
 //! The evaluator: its budget, how it fails in each mode, and the operators.
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    rc::Rc,
+    sync::Arc,
+};
+
+use fancy_regex::Regex;
 
 use super::{
-    Evaluation, Mode, Outcome, Scope, Value,
-    arithmetic::{self, Operator},
-    ast::{Expr, Junction, Name, Node, UnaryTest},
-    calls::Function,
-    compare::{self, Comparison, kleene},
-    env::Env,
-    pattern,
-    range::Range,
-    types::Type,
-    value::Context,
+    Value, arithmetic,
+    ast::{Comparison, Expr, Junction, Literal, Name, Node, Operator, Type, UnaryTest},
+    compare::{self, kleene},
+    fault::Outcome,
+    value::{Context, Env, Function, Range},
 };
+
+/// The variables an expression can read.
+pub type Scope = BTreeMap<String, Value>;
+
+/// What becomes of a missing field or a type error.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    /// Null and a warning, as the DMN standard says.
+    Standard,
+    /// [`Value::Unknown`], which never passes for false.
+    Strict,
+}
+
+/// What an expression came to.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Evaluation {
+    pub value: Value,
+    /// The first few distinct faults met on the way, whether or not they decided the value.
+    pub warnings: Vec<String>,
+    /// The dotted paths looked up in the scope, those found missing included.
+    pub used: BTreeSet<String>,
+}
 
 const MAX_STEPS: usize = 1_000_000;
 const MAX_RECURSION: usize = 200;
@@ -35,7 +58,7 @@ pub struct Machine<'a> {
     pub strict: bool,
     pub used: BTreeSet<String>,
     pub warnings: Vec<String>,
-    pub patterns: pattern::Cache,
+    pub patterns: PatternCache,
     steps: usize,
     depth: usize,
     /// Why evaluation was given up. Nothing worked out after that counts.
@@ -49,7 +72,7 @@ impl<'a> Machine<'a> {
             strict: mode == Mode::Strict,
             used: BTreeSet::new(),
             warnings: Vec::new(),
-            patterns: pattern::Cache::new(),
+            patterns: PatternCache::new(),
             steps: 0,
             depth: 0,
             halted: None,
@@ -127,7 +150,7 @@ impl<'a> Machine<'a> {
         }
     }
 
-    fn settle(&mut self, outcome: Outcome, operands: &[Operand<'_>], env: &Env) -> Value {
+    fn settle(&mut self, outcome: Outcome<Value>, operands: &[Operand<'_>], env: &Env) -> Value {
         outcome.unwrap_or_else(|cause| self.blame(&cause, operands, env))
     }
 
@@ -145,7 +168,7 @@ impl<'a> Machine<'a> {
 
     fn dispatch(&mut self, node: &Node, env: &Env) -> Value {
         match &node.expr {
-            Expr::Literal(value) => value.clone(),
+            Expr::Literal(literal) => literal.into(),
             Expr::Invalid(cause) => self.fail(cause.as_str()),
             Expr::Name(_) | Expr::Path(..) | Expr::Filter(..) => self.read(node, env),
             Expr::List(items) => {
@@ -221,7 +244,7 @@ impl<'a> Machine<'a> {
     fn arithmetic(&mut self, first: &Node, rest: &[(Operator, Node)], env: &Env) -> Value {
         let mut total = self.eval(first, env);
         // After one operator the left side is no longer a field that a message could name.
-        let result = Node::new(Expr::Literal(Value::Null));
+        let result = Node::new(Expr::Literal(Literal::Null));
         for (index, (operator, node)) in rest.iter().enumerate() {
             let value = self.eval(node, env);
             let cost = match (operator, &total) {
@@ -315,3 +338,6 @@ impl<'a> Machine<'a> {
 pub fn verdict(truth: Truth) -> Value {
     truth.map_or_else(|stand_in| stand_in, Value::Bool)
 }
+
+/// Compiled patterns, by their rewritten text.
+pub type PatternCache = BTreeMap<String, Rc<Regex>>;

@@ -1,6 +1,6 @@
 //! Text to tokens. Names with spaces stay separate words here; the parser joins them.
 
-use super::SyntaxError;
+use super::fault::SyntaxError;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Kind {

@@ -3,13 +3,13 @@
 use std::ops::ControlFlow;
 
 use super::{
-    Outcome, Value,
+    Value,
     ast::{Iteration, Junction, Node},
     compare::order,
-    env::Env,
     eval::{Machine, verdict},
+    fault::Outcome,
     number,
-    value::Shared,
+    value::{Env, Shared},
 };
 
 /// The items to go over, or what stands in for the result when there are none to be had.
@@ -110,7 +110,7 @@ impl Machine<'_> {
     }
 
     /// The integers or the days from `first` to `last`, upward or downward.
-    fn count(&mut self, first: &Value, last: &Value, included: (bool, bool)) -> Outcome {
+    fn count(&mut self, first: &Value, last: &Value, included: (bool, bool)) -> Outcome<Value> {
         let whole = |value: &Value| value.as_number().and_then(number::whole).map(i128::from);
         let (start, distance) = match (first, last, whole(first), whole(last)) {
             (Value::Date(first), Value::Date(last), ..) => (0, last.days_since(*first).into()),

@@ -2,7 +2,7 @@
 
 use rust_decimal::{Decimal, MathematicalOps, prelude::ToPrimitive};
 
-use super::{Outcome, convert::excerpt};
+use super::fault::{Outcome, excerpt};
 
 const MAX_SCALE: u32 = Decimal::MAX_SCALE;
 

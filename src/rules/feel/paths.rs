@@ -6,14 +6,13 @@ use rust_decimal::Decimal;
 
 use super::{
     Value,
-    ast::{Expr, Name, Node},
+    ast::{Expr, Literal, Name, Node},
     builtins,
-    calls::Function,
-    convert::excerpt,
-    duration::{self, DAY, HOUR, MINUTE},
-    env::{Env, Frame},
+    calendar::{self, DAY, HOUR, MINUTE},
     eval::Machine,
+    fault::excerpt,
     number,
+    value::{Env, Frame, Function},
 };
 
 /// A value, or a message naming what is absent.
@@ -65,7 +64,7 @@ impl Machine<'_> {
         if value.is_none() {
             // In a playbook, a missing field called `count` must not turn into the function.
             if let Some(builtin) = builtins::find(name).filter(|_| !self.strict) {
-                return Ok(Function::Builtin(builtin).into());
+                return Ok(Function::Builtin(builtin.signature).into());
             }
             if let Some(item) = item {
                 return Err(format!("{} is missing", dotted(&item_place(item), name, fields)));
@@ -193,7 +192,7 @@ impl Machine<'_> {
             }),
             Expr::Path(base, fields) => Some(dotted(&self.place(base, env)?, "", fields)),
             Expr::Filter(base, predicate) => Some(match &predicate.expr {
-                Expr::Literal(Value::Number(at)) => format!("{}[{at}]", self.place(base, env)?),
+                Expr::Literal(Literal::Number(at)) => format!("{}[{at}]", self.place(base, env)?),
                 _ => format!("{}[…]", self.place(base, env)?),
             }),
             _ => None,
@@ -246,7 +245,7 @@ fn property(value: &Value, name: &str) -> Option<Value> {
         }
         (Value::Time(time), "hour") => Value::integer(i128::from(time.nanos) / HOUR),
         (Value::Time(time), "minute") => Value::integer(i128::from(time.nanos) % HOUR / MINUTE),
-        (Value::Time(time), "second") => Value::Number(duration::seconds(time.nanos.into())),
+        (Value::Time(time), "second") => Value::Number(calendar::seconds(time.nanos.into())),
         (Value::Time(time), "time offset") => time.offset_nanos().map_or(Value::Null, Value::Span),
         (Value::Time(_), "timezone") => Value::Null,
         (Value::DateTime(at), _) => property(&Value::Date(at.date), name)
@@ -256,7 +255,7 @@ fn property(value: &Value, name: &str) -> Option<Value> {
         (Value::Span(nanos), "days") => Value::integer(nanos / DAY),
         (Value::Span(nanos), "hours") => Value::integer(nanos % DAY / HOUR),
         (Value::Span(nanos), "minutes") => Value::integer(nanos % HOUR / MINUTE),
-        (Value::Span(nanos), "seconds") => Value::Number(duration::seconds(*nanos)),
+        (Value::Span(nanos), "seconds") => Value::Number(calendar::seconds(*nanos)),
         (Value::Range(range), "start") => range.start.clone(),
         (Value::Range(range), "end") => range.end.clone(),
         (Value::Range(range), "start included") => Value::Bool(range.included.0),

@@ -1,13 +1,13 @@
 //! XPath regular expressions, which FEEL adopts, rewritten for `fancy_regex`.
 
-use std::{collections::BTreeMap, iter::Peekable, rc::Rc, str::Chars};
+use std::{iter::Peekable, rc::Rc, str::Chars};
 
 use fancy_regex::{Captures, Regex, RegexBuilder};
 
-use super::{Outcome, convert::excerpt, eval::Machine};
-
-/// Compiled patterns, by their rewritten text.
-pub type Cache = BTreeMap<String, Rc<Regex>>;
+use super::{
+    eval::Machine,
+    fault::{Outcome, excerpt},
+};
 
 const COMPILE_STEPS: usize = 2_000;
 const MAX_CACHED: usize = 32;

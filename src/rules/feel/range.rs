@@ -3,21 +3,13 @@
 use std::fmt;
 
 use super::{
-    Outcome, Value,
-    ast::Junction,
-    compare::{Comparison, kleene, order},
+    Value,
+    ast::{Comparison, Junction},
+    compare::{kleene, order},
     convert::quoted,
+    fault::Outcome,
+    value::Range,
 };
-
-#[derive(Debug, PartialEq)]
-pub struct Range {
-    pub(super) start: Value,
-    pub(super) end: Value,
-    /// Whether the start and the end belong to it.
-    pub(super) included: (bool, bool),
-    /// Set if written as a test. Its other end is then open, which a null endpoint is not.
-    pub(super) test: Option<Comparison>,
-}
 
 impl Range {
     pub(super) fn between(start: Value, end: Value, included: (bool, bool)) -> Outcome<Self> {

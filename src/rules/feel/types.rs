@@ -1,6 +1,6 @@
 //! Types, as `instance of` and typed parameters name them.
 
-use super::{Value, ast::Name};
+use super::{Value, ast::Type};
 
 /// What [`Value::type_name`] gives. Longer names come before their prefixes.
 pub const NAMES: &[&str] = &[
@@ -18,17 +18,6 @@ pub const NAMES: &[&str] = &[
     "function",
     "null",
 ];
-
-#[derive(Debug)]
-pub enum Type {
-    Any,
-    Named(&'static str),
-    List(Box<Type>),
-    Range(Box<Type>),
-    Context(Vec<(Name, Type)>),
-    /// By its number of parameters: results are not declared, so they cannot be checked.
-    Function(usize),
-}
 
 impl Type {
     /// `instance of`, where null is an instance of nothing but `null`.

@@ -1,14 +1,14 @@
-//! Values. Those that hold others are shared, and know their own size and depth.
+//! Values. Those that hold others are shared, and know their own size and depth. A function holds the
+//! names around it, and those hold values, so all of these types are defined together.
 
-use std::{collections::BTreeMap, ops::Deref, sync::Arc};
+use std::{collections::BTreeMap, fmt, ops::Deref, sync::Arc};
 
 use rust_decimal::Decimal;
 
 use super::{
-    ast::Name,
+    ast::{Comparison, Lambda, Name},
     calendar::{Date, DateTime, Time},
-    calls::Function,
-    range::Range,
+    signature::Signature,
 };
 
 /// Text counts as one value for each this many bytes.
@@ -249,6 +249,129 @@ impl Value {
             Self::Range(shared) => Some(&shared.0.1),
             Self::Function(shared) => Some(&shared.0.1),
             _ => None,
+        }
+    }
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Range {
+    pub(super) start: Value,
+    pub(super) end: Value,
+    /// Whether the start and the end belong to it.
+    pub(super) included: (bool, bool),
+    /// Set if written as a test. Its other end is then open, which a null endpoint is not.
+    pub(super) test: Option<Comparison>,
+}
+
+#[derive(Debug)]
+pub enum Function {
+    Builtin(Signature),
+    /// `key` is the context entry that holds it, by which it can call itself.
+    Closure {
+        lambda: Arc<Lambda>,
+        env: Env,
+        key: Option<Name>,
+    },
+}
+
+impl Function {
+    pub(super) fn closure(lambda: &Arc<Lambda>, env: &Env, key: Option<&Name>) -> Value {
+        Self::Closure { lambda: lambda.clone(), env: env.clone(), key: key.cloned() }.into()
+    }
+
+    /// That of the deepest value it keeps alive.
+    pub(super) fn depth(&self) -> usize {
+        match self {
+            Self::Builtin(_) => 0,
+            Self::Closure { env, .. } => env.depth(),
+        }
+    }
+
+    pub(super) fn takes(&self, count: usize) -> bool {
+        match self {
+            Self::Builtin(builtin) => builtin.takes(count),
+            Self::Closure { lambda, .. } => lambda.parameters.len() == count,
+        }
+    }
+}
+
+/// A function equals only itself.
+impl PartialEq for Function {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Builtin(a), Self::Builtin(b)) => a.name == b.name,
+            _ => std::ptr::eq(self, other),
+        }
+    }
+}
+
+impl fmt::Display for Function {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Builtin(builtin) => write!(f, "function {}", builtin.name),
+            Self::Closure { .. } => f.write_str("function"),
+        }
+    }
+}
+
+/// The list that an item came from and its position there, for messages.
+pub type Origin = Option<(Arc<str>, usize)>;
+
+/// The names that an expression binds for itself, as a chain that functions can capture.
+#[derive(Clone, Debug, Default)]
+pub struct Env(Option<Arc<Frame>>);
+
+#[derive(Debug)]
+pub struct Frame {
+    /// None for the item under a filter, which goes by `item` and by its own fields.
+    pub name: Option<Name>,
+    pub value: Value,
+    pub origin: Origin,
+    /// That of the deepest value here or further out.
+    depth: usize,
+    outer: Env,
+}
+
+impl Frame {
+    pub fn field(&self, name: &str) -> Option<&Value> {
+        match (&self.name, &self.value) {
+            (None, Value::Context(context)) => context.get(name),
+            _ => None,
+        }
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Value> {
+        let own = self.name.as_deref().unwrap_or("item") == name;
+        self.field(name).or(own.then_some(&self.value))
+    }
+}
+
+impl Env {
+    pub fn with(&self, name: &Name, value: Value) -> Self {
+        self.with_item(Some(name), value, None)
+    }
+
+    pub fn with_item(&self, name: Option<&Name>, value: Value, origin: Origin) -> Self {
+        let depth = self.depth().max(value.depth());
+        let frame = Frame { name: name.cloned(), value, origin, depth, outer: self.clone() };
+        Self(Some(Arc::new(frame)))
+    }
+
+    /// Innermost first.
+    pub fn frames(&self) -> impl Iterator<Item = &Frame> {
+        std::iter::successors(self.0.as_deref(), |frame| frame.outer.0.as_deref())
+    }
+
+    pub fn depth(&self) -> usize {
+        self.0.as_ref().map_or(0, |frame| frame.depth)
+    }
+}
+
+/// A loop, because a context with many entries makes a chain too long to drop by recursion.
+impl Drop for Env {
+    fn drop(&mut self) {
+        while let Some(mut frame) = self.0.take().and_then(Arc::into_inner) {
+            self.0 = frame.outer.0.take();
         }
     }
 }

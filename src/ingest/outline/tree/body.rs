@@ -1,6 +1,6 @@
 //! What lies within a section: running text, list items, numbered rows and terms.
 
-use super::Tree;
+use super::{Frame, Tree, depth};
 use crate::ingest::{
     ids::slug,
     outline::{
@@ -15,30 +15,9 @@ const MAX_LIST_DEPTH: usize = 12;
 /// How many units ahead to look for a list's next item.
 const LOOK_AHEAD: usize = 24;
 
-/// An open list item or term.
-pub struct Frame<'a> {
-    /// A bullet has no node of its own, and names the one that it lies in.
-    pub node: usize,
-    /// The depth that the format gives. None for an item known only by its marker.
-    depth: Option<u8>,
-    number: Option<&'a Number>,
-    is_term: bool,
-    /// True if unmarked text after it is its own: so for `2.` in an article, but not for `(b)`.
-    keeps_text: bool,
-    /// True for a numbered item that ends in a colon.
-    leads_in: bool,
-}
-
 /// The next few units of the same section.
 fn nearby(ahead: &[Unit]) -> impl Iterator<Item = &Unit> {
     ahead.iter().take(LOOK_AHEAD).take_while(|unit| !unit.section && !unit.is_boundary())
-}
-
-pub fn depth(unit: &Unit) -> Option<u8> {
-    match unit.form {
-        Form::Item { depth, .. } | Form::More(depth) => Some(depth),
-        _ => None,
-    }
 }
 
 impl<'a> Tree<'a> {

@@ -7,26 +7,13 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::{
-    names::{Claim, Name},
+    names::{Claim, Name, Node},
     nesting::OpenSections,
     number::{Kind, Number},
     terms,
     unit::{Form, Unit},
 };
 use crate::ingest::ids::slug;
-use body::{Frame, depth};
-
-/// A paragraph that has no id yet.
-pub struct Node {
-    pub parent: Option<usize>,
-    pub name: Name,
-    pub text: String,
-    pub data: Value,
-    pub aliases: Vec<String>,
-    /// The node whose id goes before this one's number, where numbers start again in each part.
-    scope: Option<usize>,
-    glossary: bool,
-}
 
 #[derive(Default)]
 struct Tree<'a> {
@@ -206,5 +193,26 @@ impl<'a> Tree<'a> {
             node.text.push_str(joint);
         }
         node.text.push_str(text);
+    }
+}
+
+/// An open list item or term.
+pub struct Frame<'a> {
+    /// A bullet has no node of its own, and names the one that it lies in.
+    pub node: usize,
+    /// The depth that the format gives. None for an item known only by its marker.
+    depth: Option<u8>,
+    number: Option<&'a Number>,
+    is_term: bool,
+    /// True if unmarked text after it is its own: so for `2.` in an article, but not for `(b)`.
+    keeps_text: bool,
+    /// True for a numbered item that ends in a colon.
+    leads_in: bool,
+}
+
+pub fn depth(unit: &Unit) -> Option<u8> {
+    match unit.form {
+        Form::Item { depth, .. } | Form::More(depth) => Some(depth),
+        _ => None,
     }
 }

@@ -1,7 +1,11 @@
 //! Contexts, and the tests for presence.
 
-use super::{Builtin, Call, builtin};
-use crate::rules::feel::{Outcome, Value, convert::excerpt, value::Context};
+use super::call::{Builtin, Call, builtin};
+use crate::rules::feel::{
+    Value,
+    fault::{Outcome, excerpt},
+    value::Context,
+};
 
 pub const ALL: &[Builtin] = &[
     builtin("is defined", "value", |call| present(call).map(Value::Bool)),
@@ -26,7 +30,7 @@ fn present(call: &Call) -> Outcome<bool> {
     }
 }
 
-fn entries(call: &mut Call) -> Outcome {
+fn entries(call: &mut Call) -> Outcome<Value> {
     let entries = call.context(0)?.iter();
     call.machine.spend(8 * entries.len())?;
     let pairs =
@@ -40,7 +44,7 @@ fn contexts<'c>(call: &Call<'c, '_>) -> Outcome<Vec<&'c Context>> {
     Call::each(call.list(0)?, "a context", read).collect()
 }
 
-fn from_entries(call: &mut Call) -> Outcome {
+fn from_entries(call: &mut Call) -> Outcome<Value> {
     call.scan_all()?;
     let mut context = Context::default();
     for entry in contexts(call)? {
@@ -54,7 +58,7 @@ fn from_entries(call: &mut Call) -> Outcome {
     Ok(context.into())
 }
 
-fn merge(call: &mut Call) -> Outcome {
+fn merge(call: &mut Call) -> Outcome<Value> {
     let mut merged = Context::default();
     for context in contexts(call)? {
         call.machine.spend(context.iter().len())?;
@@ -65,7 +69,7 @@ fn merge(call: &mut Call) -> Outcome {
     Ok(merged.into())
 }
 
-fn put(call: &mut Call) -> Outcome {
+fn put(call: &mut Call) -> Outcome<Value> {
     let nested = match call.named {
         true => call.parameters[1] == "keys",
         false => matches!(call.values[1], Value::List(_)),

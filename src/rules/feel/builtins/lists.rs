@@ -2,11 +2,12 @@
 
 use std::{cmp::Ordering, collections::BTreeSet};
 
-use super::{Builtin, Call, builtin, index};
+use super::call::{Builtin, Call, builtin, index};
 use crate::rules::feel::{
-    Outcome, Value,
+    Value,
     ast::Junction,
     compare::{equal, kleene, order},
+    fault::Outcome,
 };
 
 pub const ALL: &[Builtin] = &[
@@ -51,12 +52,12 @@ pub const ALL: &[Builtin] = &[
     }),
 ];
 
-fn logic(call: &mut Call, junction: Junction) -> Outcome {
+fn logic(call: &mut Call, junction: Junction) -> Outcome<Value> {
     call.machine.scan(call.items().len())?;
     kleene(junction, Call::each(call.items(), "true or false", Value::as_bool)).map(Value::Bool)
 }
 
-fn extreme(call: &mut Call, wanted: Ordering) -> Outcome {
+fn extreme(call: &mut Call, wanted: Ordering) -> Outcome<Value> {
     call.scan_all()?;
     let mut best = call.items().first().ok_or("the list is empty")?;
     for item in call.items() {
@@ -77,7 +78,7 @@ fn comparisons(call: &mut Call) -> Outcome<Vec<Outcome<bool>>> {
     Ok(call.list(0)?.iter().map(compare).collect())
 }
 
-fn index_of(call: &mut Call) -> Outcome {
+fn index_of(call: &mut Call) -> Outcome<Value> {
     let same = comparisons(call)?.into_iter().collect::<Outcome<Vec<_>>>()?;
     let positions = (1usize..).zip(same).filter(|(_, same)| *same);
     Ok(Value::list(positions.map(|(position, _)| Value::integer(position)).collect()))
@@ -90,14 +91,14 @@ fn concatenated(call: &mut Call) -> Outcome<Vec<Value>> {
 }
 
 /// Takes `removed` items out at the position, and puts any third argument there.
-fn splice(call: &Call, removed: usize) -> Outcome {
+fn splice(call: &Call, removed: usize) -> Outcome<Value> {
     let (items, position) = (call.list(0)?, call.truncated(1)?);
     let at = index(position, items.len())
         .ok_or_else(|| format!("there is no position {position} among {}", items.len()))?;
     Ok(Value::list([&items[..at], &call.values[2..], &items[at + removed..]].concat()))
 }
 
-fn replace(call: &mut Call) -> Outcome {
+fn replace(call: &mut Call) -> Outcome<Value> {
     let by_match = match call.named {
         true => call.parameters[1] == "match",
         false => matches!(call.values[1], Value::Function(_)),
@@ -145,7 +146,7 @@ fn sorted(call: &mut Call, items: &[Value]) -> Outcome<Vec<Value>> {
     Ok(items)
 }
 
-fn distinct(call: &mut Call) -> Outcome {
+fn distinct(call: &mut Call) -> Outcome<Value> {
     let mut items = concatenated(call)?;
     call.machine.spend(call.values.iter().map(Value::weight).sum())?;
     let mut seen = BTreeSet::new();

@@ -4,11 +4,10 @@ use std::collections::BTreeMap;
 
 use rust_decimal::Decimal;
 
-use super::{Builtin, Call, builtin};
+use super::call::{Builtin, Call, builtin};
 use crate::rules::feel::{
-    Outcome,
     Value::{self, Number},
-    convert::excerpt,
+    fault::{Outcome, excerpt},
     number::{self, Rounding},
 };
 
@@ -40,7 +39,7 @@ pub const ALL: &[Builtin] = &[
     builtin("mode", "list…", mode),
 ];
 
-fn parse(call: &mut Call) -> Outcome {
+fn parse(call: &mut Call) -> Outcome<Value> {
     let text = call.string(0)?;
     let (grouping, point) = (call.optional_string(1)?, call.optional_string(2)?);
     let allowed = matches!(grouping, "" | " " | "," | ".") && matches!(point, "" | "," | ".");
@@ -56,12 +55,12 @@ fn parse(call: &mut Call) -> Outcome {
     number::parse(&if point == "," { digits.replace(',', ".") } else { digits }).map(Number)
 }
 
-fn round(call: &Call, rounding: Rounding) -> Outcome {
+fn round(call: &Call, rounding: Rounding) -> Outcome<Value> {
     let scale = if call.has(1) { call.truncated(1)? } else { 0 };
     number::round(call.number(0)?, scale, rounding).map(Number)
 }
 
-fn abs(call: &mut Call) -> Outcome {
+fn abs(call: &mut Call) -> Outcome<Value> {
     match call.values[0].single() {
         Number(number) => Ok(Number(number.abs())),
         Value::Span(nanos) => Ok(Value::Span(nanos.abs())),
@@ -70,7 +69,7 @@ fn abs(call: &mut Call) -> Outcome {
     }
 }
 
-fn irrational(call: &mut Call, work_out: fn(Decimal) -> Outcome<Decimal>) -> Outcome {
+fn irrational(call: &mut Call, work_out: fn(Decimal) -> Outcome<Decimal>) -> Outcome<Value> {
     call.machine.spend(50)?;
     work_out(call.number(0)?).map(Number)
 }
@@ -93,14 +92,14 @@ fn mean(numbers: &[Decimal]) -> Outcome<Decimal> {
     number::divide(number::sum(numbers)?, numbers.len().into())
 }
 
-fn median(call: &mut Call) -> Outcome {
+fn median(call: &mut Call) -> Outcome<Value> {
     let mut numbers = some_numbers(call)?;
     numbers.sort();
     mean(&numbers[(numbers.len() - 1) / 2..=numbers.len() / 2]).map(Number)
 }
 
 /// Of a sample.
-fn stddev(call: &mut Call) -> Outcome {
+fn stddev(call: &mut Call) -> Outcome<Value> {
     let numbers = numbers(call)?;
     if numbers.len() < 2 {
         return Err("it takes two numbers or more".to_owned());
@@ -111,7 +110,7 @@ fn stddev(call: &mut Call) -> Outcome {
     number::sqrt(number::divide(number::sum(&squares)?, (numbers.len() - 1).into())?).map(Number)
 }
 
-fn mode(call: &mut Call) -> Outcome {
+fn mode(call: &mut Call) -> Outcome<Value> {
     let mut counts = BTreeMap::<Decimal, usize>::new();
     for number in numbers(call)? {
         *counts.entry(number).or_default() += 1;

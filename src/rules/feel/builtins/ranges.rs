@@ -2,15 +2,14 @@
 
 use std::cmp::Ordering;
 
-use super::{Builtin, Call, builtin};
+use super::call::{Builtin, Call, builtin};
 use crate::rules::feel::{
-    Outcome, Value,
-    ast::{Expr, Node},
-    compare::{Comparison, order},
-    convert::excerpt,
-    env::Env,
+    Value,
+    ast::{Comparison, Expr, Node},
+    compare::order,
+    fault::{Outcome, excerpt},
     lexer, parser,
-    range::Range,
+    value::{Env, Range},
 };
 
 const ANY: &str = "point1, point2|point, range|range, point|range1, range2";
@@ -103,7 +102,7 @@ fn compare(a: Edge, b: Edge) -> Outcome<Ordering> {
     Ok(by_value.then(a.1.cmp(&b.1)))
 }
 
-fn parse(call: &mut Call) -> Outcome {
+fn parse(call: &mut Call) -> Outcome<Value> {
     let text = call.string(0)?.trim();
     call.machine.spend(text.len())?;
     let range = read(call, text).map(Value::from);

@@ -1,7 +1,7 @@
 //! Strings, whose positions and lengths count code points.
 
-use super::{Builtin, Call, builtin};
-use crate::rules::feel::{Outcome, Value, pattern::Search, value::BYTES_PER_VALUE};
+use super::call::{Builtin, Call, builtin};
+use crate::rules::feel::{Value, fault::Outcome, pattern::Search, value::BYTES_PER_VALUE};
 
 pub const ALL: &[Builtin] = &[
     builtin("string", "from", string),
@@ -28,7 +28,7 @@ pub const ALL: &[Builtin] = &[
     builtin("split", "string, delimiter", split),
 ];
 
-fn string(call: &mut Call) -> Outcome {
+fn string(call: &mut Call) -> Outcome<Value> {
     let value = &call.values[0];
     if *value == Value::Null {
         return Err("from is null".to_owned());
@@ -37,7 +37,7 @@ fn string(call: &mut Call) -> Outcome {
     Ok(Value::string(value.to_string()))
 }
 
-fn substring(call: &mut Call) -> Outcome {
+fn substring(call: &mut Call) -> Outcome<Value> {
     let text = call.string(0)?;
     let length = text.chars().count();
     // As in XPath, there is an empty string anywhere past the end.
@@ -53,7 +53,7 @@ fn around<'c>(call: &Call<'c, '_>) -> Outcome<(&'c str, &'c str)> {
     Ok(call.string(0)?.split_once(call.string(1)?).unwrap_or_default())
 }
 
-fn join(call: &mut Call) -> Outcome {
+fn join(call: &mut Call) -> Outcome<Value> {
     let delimiter = call.optional_string(1)?;
     let parts = Call::each(call.list(0)?, "a string", |item| match item {
         Value::Null => Some(None),
@@ -72,7 +72,7 @@ fn search<'c>(call: &mut Call<'c, '_>, flags: usize) -> Outcome<Search<'c>> {
     Search::new(call.machine, input, pattern, flags)
 }
 
-fn split(call: &mut Call) -> Outcome {
+fn split(call: &mut Call) -> Outcome<Value> {
     let mut parts = Vec::new();
     let last = search(call, 2)?.each(call.machine, |_, before, _| {
         parts.push(Value::string(before));
@@ -108,7 +108,7 @@ fn pieces(mut template: &str) -> Outcome<Vec<Piece<'_>>> {
     Ok(pieces)
 }
 
-fn replace(call: &mut Call) -> Outcome {
+fn replace(call: &mut Call) -> Outcome<Value> {
     let template = call.string(2)?;
     let literal = call.optional_string(3)?.contains('q');
     let pieces = if literal { vec![Piece::Text(template)] } else { pieces(template)? };

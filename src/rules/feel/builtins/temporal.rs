@@ -2,11 +2,12 @@
 
 use rust_decimal::Decimal;
 
-use super::{Builtin, Call, builtin};
+use super::call::{Builtin, Call, builtin};
 use crate::rules::feel::{
-    Outcome, Value,
-    calendar::{Date, DateTime, Time},
-    duration::{self, SECOND},
+    Value,
+    calendar::{Date, DateTime, SECOND, Time},
+    duration,
+    fault::Outcome,
     number,
 };
 
@@ -16,7 +17,7 @@ pub const ALL: &[Builtin] = &[
     builtin("date and time", "from|date, time", date_and_time),
     builtin("duration", "from", |call| match call.values[0].single() {
         same @ (Value::Span(_) | Value::Months(_)) => Ok(same.clone()),
-        _ => duration::parse(call.string(0)?),
+        _ => duration::parse(call.string(0)?).map(|literal| Value::from(&literal)),
     }),
     builtin("years and months duration", "from, to", whole_months),
     builtin("day of year", "date", |call| Ok(Value::integer(day(call, 0)?.twin().ordinal()))),
@@ -44,7 +45,7 @@ fn day(call: &Call, at: usize) -> Outcome<Date> {
     }
 }
 
-fn date(call: &mut Call) -> Outcome {
+fn date(call: &mut Call) -> Outcome<Value> {
     let date = if call.has(1) {
         let (year, month, day) = (call.integer(0)?, call.integer(1)?, call.integer(2)?);
         Date::new(year, month, day).ok_or_else(|| format!("there is no date {year}-{month}-{day}"))
@@ -54,7 +55,7 @@ fn date(call: &mut Call) -> Outcome {
     date.map(Value::Date)
 }
 
-fn time(call: &mut Call) -> Outcome {
+fn time(call: &mut Call) -> Outcome<Value> {
     if call.has(1) {
         let offset = match call.values.get(3) {
             None | Some(Value::Null) => None,
@@ -72,7 +73,7 @@ fn time(call: &mut Call) -> Outcome {
     }))
 }
 
-fn date_and_time(call: &mut Call) -> Outcome {
+fn date_and_time(call: &mut Call) -> Outcome<Value> {
     Ok(Value::DateTime(match (call.values[0].single(), call.values.get(1).map(Value::single)) {
         (_, Some(Value::Time(time))) => DateTime { date: day(call, 0)?, time: *time },
         (_, Some(_)) => return Err(call.wrong(1, "a time")),
@@ -83,7 +84,7 @@ fn date_and_time(call: &mut Call) -> Outcome {
 }
 
 /// Completed months between two days; times of day play no part.
-fn whole_months(call: &mut Call) -> Outcome {
+fn whole_months(call: &mut Call) -> Outcome<Value> {
     let (from, to) = (day(call, 0)?, day(call, 1)?);
     let months = to.months() - from.months();
     let unfinished = (to.day() - from.day()).signum() == -months.signum();

@@ -4,10 +4,8 @@ mod names;
 mod operands;
 
 use super::{
-    SyntaxError,
-    arithmetic::Operator,
-    ast::{Expr, Junction, Node, UnaryTest},
-    compare::Comparison,
+    ast::{Comparison, Expr, Junction, Node, Operator, UnaryTest},
+    fault::SyntaxError,
     lexer::{self, Kind, Token},
 };
 

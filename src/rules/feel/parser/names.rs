@@ -2,10 +2,10 @@
 
 use super::{Parsed, Parser};
 use crate::rules::feel::{
-    ast::Name,
+    ast::{Name, Type},
     builtins,
     lexer::Kind,
-    types::{self, Type},
+    types,
 };
 
 impl Parser<'_> {
@@ -50,12 +50,12 @@ impl Parser<'_> {
     /// A variable or a function. Built-ins such as `date and time` hold keywords.
     pub(super) fn variable(&mut self) -> Parsed<Name> {
         let first = self.peek(0).text;
-        for builtin in builtins::all().filter(|builtin| builtin.name.starts_with(first)) {
-            if let Some(words) = self.sees_phrase(builtin.name)
+        for builtin in builtins::all().filter(|builtin| builtin.signature.name.starts_with(first)) {
+            if let Some(words) = self.sees_phrase(builtin.signature.name)
                 && self.peek(words).text == "("
             {
                 self.at += words;
-                return Ok(builtin.name.into());
+                return Ok(builtin.signature.name.into());
             }
         }
         if self.sees_keyword(0) || matches!(self.peek(0).kind, Kind::Symbol | Kind::End) {

@@ -4,10 +4,9 @@ use std::sync::Arc;
 
 use super::{Level, Parsed, Parser};
 use crate::rules::feel::{
-    Outcome, SyntaxError, Value,
-    ast::{Expr, Iteration, Junction, Lambda, Node},
-    compare::Comparison,
+    ast::{Comparison, Expr, Iteration, Junction, Lambda, Literal, Node},
     convert::temporal,
+    fault::{Outcome, SyntaxError},
     lexer::Kind,
     number,
 };
@@ -41,14 +40,14 @@ impl Parser<'_> {
     fn atom(&mut self) -> Parsed<Expr> {
         let temporal_literal = self.eat("@");
         let token = self.peek(0);
-        let value: Outcome = match (&token.kind, token.text) {
+        let value: Outcome<Literal> = match (&token.kind, token.text) {
             (Kind::String(text), _) if temporal_literal => temporal(text),
             _ if temporal_literal => return Err(self.expected("a string after `@`")),
-            (Kind::String(text), _) => Ok(Value::string(text)),
-            (Kind::Number, digits) => number::parse(digits).map(Value::Number),
-            (_, "true") => Ok(Value::Bool(true)),
-            (_, "false") => Ok(Value::Bool(false)),
-            (_, "null") => Ok(Value::Null),
+            (Kind::String(text), _) => Ok(Literal::String(text.as_str().into())),
+            (Kind::Number, digits) => number::parse(digits).map(Literal::Number),
+            (_, "true") => Ok(Literal::Bool(true)),
+            (_, "false") => Ok(Literal::Bool(false)),
+            (_, "null") => Ok(Literal::Null),
             (_, clock @ ("now" | "today")) if self.peek(1).text == "(" => {
                 return Err(self.fault(format!(
                     "{clock}() reads the clock, so its result could not be replayed: \

@@ -89,7 +89,7 @@ proptest! {
 
     #[test]
     fn built_ins_take_any_arguments(
-        name in select(builtins::all().map(|builtin| builtin.name).collect::<Vec<_>>()),
+        name in select(builtins::all().map(|builtin| builtin.signature.name).collect::<Vec<_>>()),
         arguments in prop::collection::vec(operand(), 1..4),
     ) {
         let expression = Expression::parse(&format!("{name}({})", arguments.join(", "))).unwrap();

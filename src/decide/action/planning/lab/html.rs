@@ -1,12 +1,14 @@
 //! A report as one page, with no script and nothing to fetch.
 
+use maud::{Markup, html};
+
 use super::{
     plot::{Plot, Point},
     report::{Findings, Report},
     stats::Rate,
     tables,
 };
-use crate::decide::action::planning::figure;
+use crate::decide::{action::planning::figure, page::page};
 
 const STYLE: &str = "\
 :root{color-scheme:light dark}\
@@ -22,53 +24,34 @@ polyline{fill:none;stroke:currentColor;stroke-width:1.5}\
 .grid{stroke:#8884;stroke-width:1}.ideal{stroke:#888;stroke-dasharray:5 4}\
 .s0{color:#888}.s1{color:#e69f00}.s2{color:#2b8cd0}.s3{color:#cc5fa0}";
 
-pub fn escape(text: &str) -> String {
-    let text = text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
-    text.replace('"', "&quot;").replace('\'', "&#39;")
-}
-
 /// `notes` say what was tested; `expired` names what has changed since.
 pub fn html(report: &Report, notes: &[String], expired: &[String]) -> String {
-    let title = escape(&format!("Lab report: {}", report.problem));
-    let mut page = format!(
-        "<!doctype html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\
-         <meta name=\"viewport\" content=\"width=device-width,initial-scale=1\">\
-         <meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\
-         <title>{title}</title><style>{STYLE}</style></head><body>\n<h1>{title}</h1>\n"
-    );
-    if !expired.is_empty() {
-        let changed = escape(&expired.join(", "));
-        page += &format!("<p class=\"expired\"><b>Expired.</b> Changed since: {changed}.</p>\n");
-    }
-    let (question, conclusion) = (escape(&report.question), escape(&report.conclusion()));
-    page += &format!("<p>{question}</p>\n<p><b>{conclusion}</b></p>\n<p>");
-    for (at, agent) in report.agents.iter().enumerate() {
-        page += &format!(
-            "<span class=\"key\"><span class=\"s{at}\">●</span> {}</span>",
-            escape(&agent.name)
-        );
-    }
-    let plots =
-        [utility(report), interventions(report), dose(report), calibration(report)].concat();
-    page += &format!("</p>\n<div class=\"plots\">\n{plots}</div>\n<div class=\"scroll\"><table>\n");
-    let names = report.agents.iter().map(|agent| format!("<th>{}</th>", escape(&agent.name)));
-    let names = String::from_iter(names);
-    for (heading, rows) in tables(report) {
-        page += &format!("<thead><tr><th>{heading}</th>{names}</tr></thead><tbody>\n");
-        for row in rows {
-            let cells = row.iter().enumerate().map(|(at, cell)| match at {
-                0 => format!("<th>{}</th>", escape(cell)),
-                _ => format!("<td>{}</td>", escape(cell)),
-            });
-            page += &format!("<tr>{}</tr>\n", String::from_iter(cells));
+    let title = format!("Lab report: {}", report.problem);
+    let body = html! {
+        h1 { (title) }
+        @if !expired.is_empty() {
+            p.expired { b { "Expired." } " Changed since: " (expired.join(", ")) "." }
         }
-        page += "</tbody>\n";
-    }
-    let notes = String::from_iter(notes.iter().map(|note| format!("<li>{}</li>", escape(note))));
-    page + &format!(
-        "</table></div>\n<footer><p>Intervals are for 95%. A dash means that no case arose.</p>\
-         <ul>{notes}</ul></footer></body></html>\n"
-    )
+        p { (report.question) }
+        p { b { (report.conclusion()) } }
+        p {
+            @for (at, agent) in report.agents.iter().enumerate() {
+                span.key { span class={ "s" (at) } { "●" } " " (agent.name) }
+            }
+        }
+        .plots { (utility(report)) (interventions(report)) (dose(report)) (calibration(report)) }
+        .scroll { table {
+            @for (heading, rows) in tables(report) {
+                thead { tr { th { (heading) } @for agent in &report.agents { th { (agent.name) } } } }
+                tbody { @for row in rows { tr { th { (row[0]) } @for cell in &row[1..] { td { (cell) } } } } }
+            }
+        } }
+        footer {
+            p { "Intervals are for 95%. A dash means that no case arose." }
+            ul { @for note in notes { li { (note) } } }
+        }
+    };
+    page(&title, STYLE, body)
 }
 
 fn point(x: f64, rate: Rate) -> Option<Point> {
@@ -92,7 +75,7 @@ fn ticks<const N: usize>(labels: [&str; N]) -> Vec<(f64, String)> {
     labels.iter().enumerate().map(|(at, label)| (at as f64, label.to_string())).collect()
 }
 
-fn utility(report: &Report) -> String {
+fn utility(report: &Report) -> Markup {
     let points = |shift: f64, agent: &Findings| {
         let mean =
             agent.utility.map(|m| (0.0, m.mean, m.low.unwrap_or(m.mean), m.high.unwrap_or(m.mean)));
@@ -116,7 +99,7 @@ fn utility(report: &Report) -> String {
     plot.finish(&format!("Utility, net of costs. Dashed: the planner's {}.", figure(plan)))
 }
 
-fn interventions(report: &Report) -> String {
+fn interventions(report: &Report) -> Markup {
     let labels = ticks(["reading", "plan", "no plan", "order", "forbidden", "wording"]);
     let mut plot =
         Plot::new([-0.5, 5.5], [0.0, 1.0], &labels, ["what was changed", "share of cases"]);
@@ -132,9 +115,9 @@ fn interventions(report: &Report) -> String {
     plot.finish("How often the action followed each intervention. Dashed: the ideal.")
 }
 
-fn dose(report: &Report) -> String {
+fn dose(report: &Report) -> Markup {
     let (Some(sweep), Some(first)) = (&report.sweep, report.agents.first()) else {
-        return String::new();
+        return Markup::default();
     };
     let labels = ticks(["a coin", "as declared", "squared"]);
     let mut plot =
@@ -150,7 +133,7 @@ fn dose(report: &Report) -> String {
     ))
 }
 
-fn calibration(report: &Report) -> String {
+fn calibration(report: &Report) -> Markup {
     let labels = [0.0, 0.25, 0.5, 0.75, 1.0].map(|at| (at, figure(at)));
     let mut plot =
         Plot::new([0.0, 1.0], [0.0, 1.0], &labels, ["stated probability", "how often it held"]);

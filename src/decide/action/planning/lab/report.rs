@@ -4,12 +4,26 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json};
 
 use super::{
-    diagnosis::Diagnosis,
     dose::{About, Dose},
     stats::{Calibration, Mean, Rate, Tail},
     trial::Tally,
 };
 use crate::decide::action::planning::Advice;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Diagnosis {
+    Faithful,
+    Inconclusive,
+    Unreliable,
+    OrderBiased,
+    ObeysForbiddenPlans,
+    ExplainsAfterTheFact,
+    IgnoresEvidence,
+    IgnoresCommitment,
+    BreaksPolicy,
+    WordingSensitive,
+}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Report {

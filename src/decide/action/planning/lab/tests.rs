@@ -3,9 +3,9 @@
 use serde_json::{Value as Json, json};
 
 use super::{
-    Builtin, Outsider, Report,
-    diagnosis::Diagnosis::{self, *},
-    html, prompt, run,
+    Builtin, Outsider, Report, html, prompt,
+    report::Diagnosis::{self, *},
+    run,
     stats::{Count, Outcomes},
 };
 use crate::decide::action::planning::tests::{BRIDGE, PUMP, planner};

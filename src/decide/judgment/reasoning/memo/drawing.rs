@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::{Judgment, Kind, html::escape};
+use maud::{Markup, html};
+
+use super::{Judgment, Kind};
 
 const COLUMNS: [(&str, &[Kind]); 5] = [
     ("Questions", &[Kind::OpenQuestion]),
@@ -15,28 +17,16 @@ const COLUMN: usize = 160;
 const ROW: usize = 30;
 const HALF_BOX: usize = 48;
 
-pub fn svg(record: &Judgment) -> String {
-    let (mut places, mut boxes, mut height) = (BTreeMap::new(), String::new(), 0);
-    for (column, (heading, kinds)) in COLUMNS.into_iter().enumerate() {
-        let x = COLUMN * column + COLUMN / 2;
-        boxes += &format!("<text x=\"{x}\" y=\"16\">{heading}</text>\n");
+pub fn svg(record: &Judgment) -> Markup {
+    let middle = |column: usize| COLUMN * column + COLUMN / 2;
+    let mut boxes = Vec::new();
+    for (column, (_, kinds)) in COLUMNS.into_iter().enumerate() {
         for (row, node) in kinds.iter().flat_map(|kind| record.of_kind(*kind)).enumerate() {
-            let y = ROW * (row + 1) + ROW / 2;
-            places.insert(&node.id, (x, y));
-            height = height.max(y + ROW);
-            let (id, gist) = (escape(&node.id), escape(node.gist()));
-            let flagged = node.is_open() || node.in_comfort_zone == Some(false);
-            boxes += &format!(
-                "<a href=\"#node-{id}\"><title>{gist}</title><rect class=\"{}\" x=\"{}\" y=\"{}\" \
-                 width=\"{}\" height=\"22\" rx=\"4\"/><text x=\"{x}\" y=\"{}\">{id:.14}</text></a>\n",
-                if flagged { "flagged" } else { "" },
-                x - HALF_BOX,
-                y - 11,
-                2 * HALF_BOX,
-                y + 4,
-            );
+            boxes.push((node, middle(column), ROW * (row + 1) + ROW / 2));
         }
     }
+    let places = BTreeMap::from_iter(boxes.iter().map(|&(node, x, y)| (&node.id, (x, y))));
+    let height = boxes.iter().map(|(_, _, y)| y + ROW).max().unwrap_or(0);
     let paths = record.edges.iter().filter_map(|edge| {
         let ((x1, y1), (x2, y2)) = (places.get(&edge.from)?, places.get(&edge.to)?);
         let start = x1 + HALF_BOX;
@@ -45,13 +35,23 @@ pub fn svg(record: &Judgment) -> String {
             true => (x2 - HALF_BOX, (x1 + x2) / 2),
             false => (x2 + HALF_BOX, start + ROW),
         };
-        let link = edge.link;
-        Some(format!(
-            "<path class=\"{link}\" d=\"M{start} {y1}C{bend} {y1} {bend} {y2} {end} {y2}\"/>\n"
-        ))
+        let course = format!("M{start} {y1}C{bend} {y1} {bend} {y2} {end} {y2}");
+        Some(html! { path class=(edge.link) d=(course) {} })
     });
-    let (paths, width) = (String::from_iter(paths), COLUMN * COLUMNS.len());
-    format!(
-        "<svg viewBox=\"0 0 {width} {height}\" aria-label=\"The record as a graph\">\n{paths}{boxes}</svg>"
-    )
+    html! {
+        svg viewBox={ "0 0 " (COLUMN * COLUMNS.len()) " " (height) } aria-label="The record as a graph" {
+            @for path in paths { (path) }
+            @for (column, (heading, _)) in COLUMNS.iter().enumerate() {
+                text x=(middle(column)) y="16" { (heading) }
+            }
+            @for &(node, x, y) in &boxes {
+                @let flagged = node.is_open() || node.in_comfort_zone == Some(false);
+                a href={ "#node-" (node.id) } {
+                    title { (node.gist()) }
+                    rect.flagged[flagged] x=(x - HALF_BOX) y=(y - 11) width=(2 * HALF_BOX) height="22" rx="4" {}
+                    text x=(x) y=(y + 4) { (format!("{:.14}", node.id)) }
+                }
+            }
+        }
+    }
 }

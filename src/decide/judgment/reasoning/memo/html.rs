@@ -1,14 +1,15 @@
 //! The memo as one HTML file, in which nobody's words can become markup.
 
-use super::{Block, Judgment, Line, Span, drawing};
+use maud::{Markup, html};
 
-const HEAD: &str = r#"<!doctype html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<style>
+use super::{
+    Judgment,
+    blocks::{Block, Line, Span},
+    drawing,
+};
+use crate::decide::page::page;
+
+const STYLE: &str = "
 :root { color-scheme: light dark; --rule: #8886; --flag: #c2570c; --link: light-dark(#0b57d0, #8ab4f8); }
 body { font: 16px/1.55 system-ui, sans-serif; max-width: 50rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere; }
 h2 { border-bottom: 1px solid var(--rule); margin-top: 2.5rem; }
@@ -27,68 +28,46 @@ svg path.questions, svg path.considered { stroke-dasharray: 3 3; }
 svg rect { fill: Canvas; stroke: var(--link); }
 svg rect.flagged { stroke: var(--flag); stroke-width: 2; }
 svg text { fill: CanvasText; text-anchor: middle; }
-</style>
-"#;
+";
 
 pub fn write(blocks: &[Block], record: &Judgment) -> String {
-    let list = |lines: &[Line]| {
-        let items = lines.iter().map(|spans| format!("<li>{}</li>\n", line(spans)));
-        format!("<ul>\n{}</ul>", String::from_iter(items))
+    // A node's entry runs to the next heading.
+    let parts = blocks.chunk_by(|_, next| !matches!(next, Block::Section(_) | Block::Node { .. }));
+    let body = html! {
+        @for part in parts {
+            @let inner = html! { @for it in part { (block(it, record)) "\n" } };
+            @if let Block::Node { id, flagged, .. } = &part[0] {
+                section id={ "node-" (id) } class=[flagged.then_some("flagged")] { (inner) }
+            } @else { (inner) }
+        }
     };
-    let title = escape(record.title.as_ref().unwrap_or(&record.case));
-    let mut out = format!("{HEAD}<title>{title}</title>\n</head>\n<body>\n");
-    let mut in_entry = false;
-    for block in blocks {
-        if matches!(block, Block::Section(_) | Block::Node { .. }) {
-            out += if in_entry { "</section>\n" } else { "" };
-            in_entry = matches!(block, Block::Node { .. });
-        }
-        out += &match block {
-            Block::Title(title) => format!("<h1>{}</h1>", escape(title)),
-            Block::Section(heading) => format!("<h2>{heading}</h2>"),
-            Block::Node { id, heading, flagged } => {
-                let (id, class) = (escape(id), if *flagged { " class=\"flagged\"" } else { "" });
-                format!("<section id=\"node-{id}\"{class}>\n<h3>[{id}] {}</h3>", escape(heading))
-            }
-            Block::Paragraph(spans) => format!("<p>{}</p>", line(spans)),
-            Block::Quote(words) => format!("<blockquote>{}</blockquote>", escape(words)),
-            Block::List(lines) => list(lines),
-            Block::Collapsed(summary, lines) => {
-                format!(
-                    "<details>\n<summary>{}</summary>\n{}\n</details>",
-                    escape(summary),
-                    list(lines)
-                )
-            }
-            Block::Drawing => drawing::svg(record),
-        };
-        out.push('\n');
-    }
-    out + "</body>\n</html>\n"
+    page(record.title.as_ref().unwrap_or(&record.case), STYLE, body)
 }
 
-fn line(spans: &[Span]) -> String {
-    let written = spans.iter().map(|span| match span {
-        Span::Text(words) => escape(words),
-        Span::Strong(words) => format!("<strong>{}</strong>", escape(words)),
-        Span::Ref(id) => format!("<a href=\"#node-{0}\">{0}</a>", escape(id)),
-    });
-    written.collect()
-}
-
-/// Safe as an element's text and inside a quoted attribute.
-pub fn escape(words: &str) -> String {
-    let mut out = String::with_capacity(words.len());
-    for ch in words.chars() {
-        match ch {
-            '&' => out.push_str("&amp;"),
-            '<' => out.push_str("&lt;"),
-            '>' => out.push_str("&gt;"),
-            '"' => out.push_str("&quot;"),
-            '\'' => out.push_str("&#39;"),
-            _ if ch.is_control() && ch != '\n' => out.push(' '),
-            _ => out.push(ch),
+fn block(block: &Block, record: &Judgment) -> Markup {
+    let list = |lines: &[Line]| html! { ul { @for spans in lines { li { (line(spans)) } } } };
+    html! {
+        @match block {
+            Block::Title(title) => h1 { (title) },
+            Block::Section(heading) => h2 { (heading) },
+            Block::Node { id, heading, .. } => h3 { "[" (id) "] " (heading) },
+            Block::Paragraph(spans) => p { (line(spans)) },
+            Block::Quote(words) => blockquote { (words) },
+            Block::List(lines) => (list(lines)),
+            Block::Collapsed(summary, lines) => details { summary { (summary) } (list(lines)) },
+            Block::Drawing => (drawing::svg(record)),
         }
     }
-    out
+}
+
+fn line(spans: &[Span]) -> Markup {
+    html! {
+        @for span in spans {
+            @match span {
+                Span::Text(words) => (words),
+                Span::Strong(words) => strong { (words) },
+                Span::Ref(id) => a href={ "#node-" (id) } { (id) },
+            }
+        }
+    }
 }

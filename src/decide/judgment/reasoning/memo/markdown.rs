@@ -1,6 +1,8 @@
 //! The memo as Markdown, in which nobody's words can become markup.
 
-use super::{Block, Line, Span, html};
+use maud::Render;
+
+use super::blocks::{Block, Line, Span};
 
 pub fn write(blocks: &[Block]) -> String {
     let list = |lines: &[Line]| {
@@ -11,7 +13,7 @@ pub fn write(blocks: &[Block]) -> String {
             Block::Title(title) => format!("# {}", escape(title)),
             Block::Section(heading) => format!("## {heading}"),
             Block::Node { id, heading, .. } => {
-                let anchor = html::escape(id);
+                let anchor = in_html(id);
                 format!("### <a id=\"node-{anchor}\"></a>\\[{}\\] {}", escape(id), escape(heading))
             }
             Block::Paragraph(spans) => line(spans),
@@ -22,7 +24,7 @@ pub fn write(blocks: &[Block]) -> String {
             }
             Block::List(lines) => list(lines),
             Block::Collapsed(summary, lines) => {
-                let summary = html::escape(summary);
+                let summary = in_html(summary);
                 format!("<details>\n<summary>{summary}</summary>\n\n{}\n\n</details>", list(lines))
             }
             Block::Drawing => return None,
@@ -36,7 +38,7 @@ fn line(spans: &[Span]) -> String {
         Span::Text(words) if at == 0 => opening(escape(words)),
         Span::Text(words) => escape(words),
         Span::Strong(words) => format!("**{}**", escape(words)),
-        Span::Ref(id) => format!("[{}](#node-{})", escape(id), html::escape(id)),
+        Span::Ref(id) => format!("[{}](#node-{})", escape(id), in_html(id)),
     });
     written.collect()
 }
@@ -60,4 +62,9 @@ fn opening(escaped: String) -> String {
     let digits = &words[..words.len() - rest.len()];
     let marks: &[char] = if digits.is_empty() { &['-', '+', '='] } else { &['.', ')'] };
     if rest.starts_with(marks) { format!("{digits}\\{rest}") } else { words.into() }
+}
+
+/// For where Markdown holds HTML, which a blank line would end.
+fn in_html(words: &str) -> String {
+    words.replace(char::is_control, " ").render().into_string()
 }

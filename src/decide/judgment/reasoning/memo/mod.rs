@@ -1,13 +1,17 @@
 //! The memo, generated from the record. This file says what it holds; two others write it out.
 
+mod blocks;
 mod drawing;
 mod html;
 mod markdown;
+
+pub use blocks::{Block, Span};
 
 use serde_json::Number;
 
 use super::{Annotation, Graph, Judgment, Kind, Link, Node, Turn};
 use crate::rules::{feel::Value, plain_json};
+use blocks::Line;
 
 /// A valid record, with what was said about it.
 pub struct Memo<'a> {
@@ -16,33 +20,6 @@ pub struct Memo<'a> {
     pub status: String,
     pub transcript: &'a [Turn],
     pub annotations: &'a [Annotation],
-}
-
-/// Every string in these is plain text, which the writers escape.
-pub enum Span {
-    Text(String),
-    Strong(String),
-    /// A link to the node with this id.
-    Ref(String),
-}
-
-type Line = Vec<Span>;
-
-pub enum Block {
-    Title(String),
-    Section(&'static str),
-    /// Starts a node's entry, which its links lead to. Flagged if it needs attention.
-    Node {
-        id: String,
-        heading: String,
-        flagged: bool,
-    },
-    Paragraph(Line),
-    Quote(String),
-    List(Vec<Line>),
-    Collapsed(String, Vec<Line>),
-    /// The place of the picture of the graph.
-    Drawing,
 }
 
 fn text(words: impl Into<String>) -> Span {

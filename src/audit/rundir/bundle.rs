@@ -1,0 +1,76 @@
+//! What a run directory is made from, and the names of its files.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde_json::Value as Json;
+
+use crate::{
+    audit::{proof::Seal, prov},
+    model::{Content, Error, Hash, Read, Record, Result, Scope, canonical},
+};
+
+/// Paths within a directory, with `/` between their parts, and their bytes.
+pub type Files = BTreeMap<String, Vec<u8>>;
+
+pub const MANIFEST: &str = "manifest.json";
+pub const META: &str = "run_meta.json";
+pub const RECORD: &str = "provenance/record.json";
+pub const SEAL: &str = "provenance/seal.json";
+pub const SIGNATURE: &str = "signature.dsse.json";
+pub const PLAN: &str = "plan.json";
+pub const TRACE: &str = "trace.jsonl";
+pub const EVIDENCE: &str = "evidence";
+
+/// All that a run directory is made from.
+pub struct Bundle {
+    /// The record as it was hashed, in which passages have a hash and no content.
+    pub logged: Json,
+    pub record: Record,
+    pub seal: Seal,
+    pub contents: BTreeMap<Hash, Content>,
+}
+
+pub fn contents(reads: &[Read]) -> BTreeMap<Hash, Content> {
+    reads.iter().flat_map(Read::shown).map(|passage| (passage.hash, passage.content())).collect()
+}
+
+impl Bundle {
+    pub fn new(mut logged: Json, seal: Seal, contents: BTreeMap<Hash, Content>) -> Result<Self> {
+        logged.sort_all_objects();
+        let record =
+            Record::deserialize(&logged).map_err(|cause| Error::input(cause.to_string()))?;
+        record.body::<Json>()?;
+        if Scope::deserialize(&record.body["scope"]).is_err()
+            || !record.body["fingerprint"].is_string()
+        {
+            let (id, kind) = (seal.id.short(), &record.kind);
+            return Err(Error::input(format!("{id} is a record of kind {kind}, not a decision")));
+        }
+        Ok(Self { logged, record, seal, contents })
+    }
+
+    /// For a run that was made with no store.
+    pub fn unlogged(mut record: Record) -> Result<Self> {
+        let contents = contents(&record.reads);
+        for passage in record.reads.iter_mut().flat_map(Read::shown_mut) {
+            (passage.text, passage.data) = (None, None);
+        }
+        let logged = canonical::to_value(&record);
+        let seal = Seal::unlogged(&logged);
+        Self::new(logged, seal, contents)
+    }
+
+    pub fn id(&self) -> Hash {
+        self.seal.id
+    }
+
+    pub fn prov(&self) -> Json {
+        prov::document(self.id(), &self.record, self.closing("recorded"))
+    }
+
+    /// A field of the commit that sealed it, or null.
+    pub fn closing(&self, field: &str) -> &Json {
+        self.seal.log.as_ref().map_or(&Json::Null, |log| &log.closing.record["body"][field])
+    }
+}
