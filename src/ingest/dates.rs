@@ -4,7 +4,7 @@ use std::{str::FromStr, sync::LazyLock};
 
 use regex::{Captures, Regex};
 
-use crate::model::{Error, Moment, Result};
+use crate::model::{Error, Moment, Result, pattern};
 
 /// Which comes first in a date such as `03/04/2026`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,17 +30,16 @@ impl FromStr for DateOrder {
 const MONTHS: &str =
     "january february march april may june july august september october november december";
 
-static WRITTEN: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r"(?x) ^ (?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,?\s+)?
+static WRITTEN: LazyLock<Regex> = pattern!(
+    r"(?x) ^ (?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,?\s+)?
         (?<a>[0-9]{1,4}|[a-z]{3,9}) (?:st|nd|rd|th)? (?<mark>[-/.]\s*|\s+)
         (?<b>[0-9]{1,2}|[a-z]{3,9}) (?:st|nd|rd|th)? (?:[-/.,]\s*|\s+)
         (?<c>[0-9]{1,4})
         (?: (?:t|,?\s+) (?<hour>[0-9]{1,2}) : (?<minute>[0-9]{2})
             (?: : (?<second>[0-9]{2}) (?:[.,](?<fraction>[0-9]+))? )? \s* (?<half>am|pm)?
             \s* (?:z|utc|gmt)? (?: (?<zone>[-+][0-9]{2}) :? (?<zone_minute>[0-9]{2})? )?
-        )? $";
-    Regex::new(pattern).expect("a valid pattern")
-});
+        )? $"
+);
 
 /// A day or an instant. A time with no zone is in UTC. A date that could be two days is refused.
 pub fn parse_moment(text: &str, order: Option<DateOrder>) -> Result<Moment> {

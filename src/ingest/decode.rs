@@ -53,7 +53,11 @@ fn legacy(bytes: &[u8]) -> Result<String> {
         return Err(unreadable("the text is UTF-8 with bytes of another encoding in it"));
     }
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-    detector.feed(bytes, true);
+    // It is shown whole words only. It takes the sign in `£35` for the Polish letter `Ł`.
+    for word in bytes.split(|byte| *byte < b'@').filter(|word| word.len() > 3) {
+        detector.feed(word, false);
+        detector.feed(b" ", false);
+    }
     strictly(detector.guess(None, Utf8Detection::Deny), bytes)
 }
 
@@ -118,6 +122,7 @@ mod tests {
             (WINDOWS_1250, "Költség és számlák ellenőrzése"),
             (WINDOWS_1251, "Статья первая"),
             (WINDOWS_1252, "Meals are capped at £35."),
+            (WINDOWS_1252, "Café meals,£35,£2bn\nWater,5 m³"),
             (WINDOWS_1252, "Informações já são"),
             (WINDOWS_1252, "Særlige vilkår før"),
             (SHIFT_JIS, "この規程は、すべての従業員に適用する。"),

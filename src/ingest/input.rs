@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::{Document, decode::decode, format::Format, law, table};
-use crate::model::{Error, Result};
+use crate::model::{Error, Result, pattern};
 
 /// A file with its format known: `bytes` for a binary format, else `text`.
 pub struct Input {
@@ -29,7 +29,7 @@ impl Input {
     }
 }
 
-pub fn binary(bytes: &[u8], named: Option<Format>) -> Result<Option<Format>> {
+fn binary(bytes: &[u8], named: Option<Format>) -> Result<Option<Format>> {
     // A zip lists its entries at the end, so the last name found is never an embedded file's.
     let last = |name: &[u8]| bytes.windows(name.len()).rposition(|window| window == name);
     // PDF readers allow some junk before the header.
@@ -55,19 +55,16 @@ pub fn binary(bytes: &[u8], named: Option<Format>) -> Result<Option<Format>> {
         .with_hint("unpack it, or save it as .docx or .xlsx with no password"))
 }
 
-pub fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("a valid pattern")
-}
-
-pub fn textual(text: &str, named: Option<Format>) -> Format {
-    static JSON: LazyLock<Regex> = LazyLock::new(|| pattern(r#"^(\[\s*)?\{\s*["}]|^\[\s*\]\s*$"#));
+fn textual(text: &str, named: Option<Format>) -> Format {
+    static JSON: LazyLock<Regex> = pattern!(r#"^(\[\s*)?\{\s*["}]|^\[\s*\]\s*$"#);
     static OSCAL: LazyLock<Regex> = LazyLock::new(|| {
         let models = "catalog|profile|component-definition|system-security-plan";
-        pattern(&format!(
+        Regex::new(&format!(
             r#"^\{{\s*("\$schema"\s*:\s*"[^"]*"\s*,\s*)?"({models})"\s*:|(?m)^"?({models})"?:\s*$"#
         ))
+        .expect("a valid pattern")
     });
-    static HEADING: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^#{1,6} +\S"));
+    static HEADING: LazyLock<Regex> = pattern!(r"(?m)^#{1,6} +\S");
     if text.starts_with('<')
         && let Some(format) = markup(text, named)
     {
@@ -89,7 +86,7 @@ pub fn textual(text: &str, named: Option<Format>) -> Format {
     }
 }
 
-pub fn markup(text: &str, named: Option<Format>) -> Option<Format> {
+fn markup(text: &str, named: Option<Format>) -> Option<Format> {
     const HTML: &str =
         "head body meta title link style div p h1 h2 h3 section article main table a";
     let (name, namespace) = root_element(text)?;
@@ -115,12 +112,10 @@ pub fn legislation(text: &str) -> Option<fn(&str) -> Result<Document>> {
 }
 
 /// The first element's local name and namespace, found without parsing what may not be XML.
-pub fn root_element(text: &str) -> Option<(&str, &str)> {
-    static TAG: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r"(?s)<!--.*?-->|<\?.*?\?>|<(?:([\w.-]+):)?([\w.-]+)(\s[^>]*)?/?>")
-    });
-    static XMLNS: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r#"xmlns(?::([\w.-]+))?\s*=\s*["']([^"']*)"#));
+fn root_element(text: &str) -> Option<(&str, &str)> {
+    static TAG: LazyLock<Regex> =
+        pattern!(r"(?s)<!--.*?-->|<\?.*?\?>|<(?:([\w.-]+):)?([\w.-]+)(\s[^>]*)?/?>");
+    static XMLNS: LazyLock<Regex> = pattern!(r#"xmlns(?::([\w.-]+))?\s*=\s*["']([^"']*)"#);
     fn group<'a>(found: &regex::Captures<'a>, index: usize) -> &'a str {
         found.get(index).map_or("", |part| part.as_str())
     }

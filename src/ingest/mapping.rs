@@ -11,12 +11,10 @@ use super::{
     input::Input,
     table::{self, Grid, Line},
 };
-use crate::model::{Error, Result};
+use crate::model::{Error, Result, pattern};
 
 /// An id with the edition it belongs to, such as `v4.0.3-2.1.1`.
-static VERSIONED: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\b[vV]([0-9]+(?:\.[0-9]+)*)-([^\s,;]+)").expect("a valid pattern")
-});
+static VERSIONED: LazyLock<Regex> = pattern!(r"\b[vV]([0-9]+(?:\.[0-9]+)*)-([^\s,;]+)");
 
 type Pairs = Vec<(String, String)>;
 

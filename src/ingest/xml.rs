@@ -81,7 +81,7 @@ pub fn name<'a>(node: Node<'a, '_>) -> &'a str {
 
 /// The first child element called `wanted`, in any namespace.
 pub fn child<'a, 'i>(node: Node<'a, 'i>, wanted: &str) -> Option<Node<'a, 'i>> {
-    node.children().find(|child| name(*child) == wanted)
+    children(node, wanted).next()
 }
 
 /// What an element contributes to plain text.
@@ -220,6 +220,15 @@ pub fn text(node: Node, role: &dyn Fn(Node) -> Role) -> String {
     let mut lines = Lines::default();
     node.children().for_each(|child| lines.add(child, role));
     lines.finish()
+}
+
+pub fn children<'a, 'x>(node: Node<'a, 'x>, tag: &str) -> impl Iterator<Item = Node<'a, 'x>> {
+    node.children().filter(move |child| name(*child) == tag)
+}
+
+/// The attribute called `key`, in any namespace.
+pub fn attribute<'a>(node: Node<'a, '_>, key: &str) -> Option<&'a str> {
+    node.attributes().find(|attribute| attribute.name() == key).map(|attribute| attribute.value())
 }
 
 #[cfg(test)]

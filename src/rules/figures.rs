@@ -4,16 +4,13 @@ use std::{collections::BTreeSet, sync::LazyLock};
 
 use regex::Regex;
 
-use crate::model::typography::fold_number;
+use crate::model::{pattern, typography::fold_number};
 
 /// A minus sign counts only where it starts a word, so `P-17` and `2026-07-14` have none.
-static FIGURE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(concat!(
-        r"(?:(?:^|[\s(\[:=\p{Sc}])([-−])\p{Sc}?)?",
-        r"([0-9]{1,3}(?:,[0-9]{3})+\b(?:\.[0-9]+)?|[0-9]+(?:\.[0-9]+)?|\B\.[0-9]+|\p{N}+)",
-    ))
-    .expect("the pattern is valid")
-});
+static FIGURE: LazyLock<Regex> = pattern!(concat!(
+    r"(?:(?:^|[\s(\[:=\p{Sc}])([-−])\p{Sc}?)?",
+    r"([0-9]{1,3}(?:,[0-9]{3})+\b(?:\.[0-9]+)?|[0-9]+(?:\.[0-9]+)?|\B\.[0-9]+|\p{N}+)",
+));
 
 /// A set of numbers, in which `1,200.50` and `1200.5` are the same.
 #[derive(Clone, Debug, Default)]

@@ -152,7 +152,7 @@ fn the_memo_opens_with_the_contract_value_and_the_judgment_is_a_manifest() {
     }
     sandbox.ok(&["judge", "memo", id(&judged), "--out", "memo.html"]);
     let html = std::fs::read_to_string(sandbox.dir().join("memo.html")).unwrap();
-    assert!(html.starts_with("<!doctype html>") && html.contains("<details>"));
+    assert!(html.starts_with("<!DOCTYPE html>") && html.contains("<details>"));
     assert_eq!(sandbox.ok(&["replay", id(&judged)])["rederived"], true);
     assert_eq!(sandbox.ok(&["show", id(&judged)])["record"], judged["record"]);
     let exported = sandbox.ok(&["export", id(&judged)]);

@@ -23,7 +23,7 @@ const ROWS: [&[&str]; 9] = [
 ];
 
 /// Folders within which circles remain.
-const TANGLED: &[&str] = &["front/", "search/", "store/"];
+const TANGLED: &[&str] = &["front/"];
 
 fn files(dir: &Path, extension: &str) -> Vec<PathBuf> {
     let mut files = crate::support::files(dir);

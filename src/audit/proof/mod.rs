@@ -14,6 +14,7 @@ pub use seal::Seal;
 
 use std::path::Path;
 
+use data_encoding::HEXLOWER;
 use serde::{Serialize, de::DeserializeOwned};
 use sha2::{Digest, Sha256};
 
@@ -23,14 +24,12 @@ use crate::{
 };
 
 pub fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+    HEXLOWER.encode(bytes)
 }
 
 /// Exactly `N` bytes, from lower-case digits.
 fn unhex<const N: usize>(text: &str) -> Option<[u8; N]> {
-    let byte = |at: usize| u8::from_str_radix(text.get(2 * at..2 * at + 2)?, 16).ok();
-    let bytes: Vec<u8> = (0..N).map(byte).collect::<Option<_>>()?;
-    (hex(&bytes) == text).then(|| bytes.try_into().ok())?
+    HEXLOWER.decode(text.as_bytes()).ok()?.try_into().ok()
 }
 
 pub fn sha256(bytes: &[u8]) -> String {

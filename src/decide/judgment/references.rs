@@ -5,26 +5,22 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::{
-    model::{Address, Instant, Result},
+    model::{Address, Instant, Result, pattern},
     store::{Resolution, View},
 };
 
 const NUMBER: &str = r"(?:[A-Z]{0,3}[0-9]+[A-Za-z]?(?:[.-][0-9A-Za-z]+)*(?:\([0-9A-Za-z]{1,4}\))*|(?:\([0-9A-Za-z]{1,4}\))+)";
 
 /// A word such as `Article` with a list of numbers and what follows it; or a control such as `AC-2`.
-static REFERENCE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(&format!(
-        r"(?x)
+static REFERENCE: LazyLock<Regex> = pattern!(&format!(
+    r"(?x)
         (?:\b(?i:(?<inner>(?:sub)?para(?:graph)?|subsection|point)|article|art|section|clause|rule|requirement)s?\b\.?|§+)
         \s*(?<numbers>{NUMBER}(?:(?:,\s*|,?\s+(?:and|or|to|through)\s+){NUMBER})*)
         (?<elsewhere>\s+of\s+(?:that\s|the\s+\p{{Lu}}|\p{{Lu}}))?
         |\b(?<control>[A-Z]{{2,3}}(?:\.[A-Z]{{2}})?-[0-9]+(?:\([0-9]+\))?)"
-    ))
-    .expect("the pattern is valid")
-});
+));
 
-static ONE_NUMBER: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(NUMBER).expect("the pattern is valid"));
+static ONE_NUMBER: LazyLock<Regex> = pattern!(NUMBER);
 
 /// For each reference in `text`, which stands at the paragraph `within`, the numbers that it could
 /// mean, likeliest first. A reference into another instrument is left out.

@@ -4,13 +4,18 @@ use std::collections::HashMap;
 
 use roxmltree::Node;
 
-use super::markup::{attribute, find, name, number, shown, switch, value, within};
-use super::numbering::{Label, Numbering};
-use super::runs::{Runs, Words};
-use super::styles::{Role, Styles};
-use super::table::{self, Cell, Row};
-use crate::ingest::block::Block;
-use crate::ingest::layout::ends_clause;
+use super::{
+    markup::{find, number, shown, switch, value, within},
+    numbering::{Label, Numbering},
+    runs::{Runs, Words},
+    styles::{Role, Styles},
+    table::{self, Cell, Row},
+};
+use crate::ingest::{
+    block::Block,
+    layout::ends_clause,
+    xml::{attribute, name},
+};
 
 /// Word's own limit.
 const MAX_COLUMNS: usize = 63;

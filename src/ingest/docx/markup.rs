@@ -2,21 +2,11 @@
 
 use roxmltree::Node;
 
-pub fn name<'a>(node: Node<'a, '_>) -> &'a str {
-    node.tag_name().name()
-}
-
-pub fn children<'a, 'x>(node: Node<'a, 'x>, tag: &str) -> impl Iterator<Item = Node<'a, 'x>> {
-    node.children().filter(move |child| name(*child) == tag)
-}
+use crate::ingest::xml::{attribute, children, name};
 
 /// The element at the end of a path of tags, such as `pPr/numPr`.
 pub fn find<'a, 'x>(node: Node<'a, 'x>, path: &str) -> Option<Node<'a, 'x>> {
     path.split('/').try_fold(node, |node, tag| children(node, tag).next())
-}
-
-pub fn attribute<'a>(node: Node<'a, '_>, key: &str) -> Option<&'a str> {
-    node.attributes().find(|attribute| attribute.name() == key).map(|attribute| attribute.value())
 }
 
 /// The `val` of the element at `path`.

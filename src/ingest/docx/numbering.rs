@@ -1,12 +1,17 @@
 //! Works out the numbers that Word shows before paragraphs, which the file does not hold.
 
-use crate::model::roman::to_roman;
 use std::collections::HashMap;
 
 use roxmltree::Node;
 
-use super::markup::{attribute, children, find, number, switch, value};
-use super::styles::Styles;
+use super::{
+    markup::{find, number, switch, value},
+    styles::Styles,
+};
+use crate::{
+    ingest::xml::{attribute, children},
+    model::roman::to_roman,
+};
 
 const LEVELS: usize = 9;
 

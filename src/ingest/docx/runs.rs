@@ -2,9 +2,14 @@
 
 use roxmltree::Node;
 
-use super::markup::{attribute, name, shown, within};
-use super::styles::Styles;
-use crate::ingest::layout::symbol;
+use super::{
+    markup::{shown, within},
+    styles::Styles,
+};
+use crate::ingest::{
+    layout::symbol,
+    xml::{attribute, name},
+};
 
 #[derive(Default)]
 pub struct Words<'a, 'x> {

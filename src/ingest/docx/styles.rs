@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use roxmltree::Node;
 
-use super::markup::{attribute, children, number, switch, value};
+use super::markup::{number, switch, value};
+use crate::ingest::xml::{attribute, children};
 
 /// Chains can be circular.
 const MAX_CHAIN: usize = 32;

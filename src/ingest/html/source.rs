@@ -6,10 +6,7 @@ use html5ever::{driver, tendril::TendrilSink};
 use regex::Regex;
 use scraper::{Html, HtmlTreeSink};
 
-use crate::{
-    ingest::outline::pattern,
-    model::{Error, Result},
-};
+use crate::model::{Error, Result, pattern};
 
 /// Browsers stop at the same depth.
 pub const MAX_DEPTH: usize = 512;

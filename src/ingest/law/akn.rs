@@ -8,15 +8,15 @@ use roxmltree::{Node, NodeId};
 use super::{
     number,
     unit::{self, Kind},
-    walk::{self, Dialect, Shape, attribute, html_role, opening, parent_name},
+    walk::{self, Dialect, Shape, html_role, opening, parent_name},
 };
 use crate::{
     ingest::{
         Document,
         ids::slug,
-        xml::{self, Role},
+        xml::{self, Role, attribute},
     },
-    model::Result,
+    model::{Result, pattern},
 };
 
 const DIVISIONS: &str = "book tome part subpart title subtitle chapter subchapter division \
@@ -156,7 +156,6 @@ fn list_item<'a, 'i>(node: Node<'a, 'i>, earlier: usize) -> Shape<'a, 'i> {
 
 /// A title without the date of consolidation that some publishers put before it.
 fn undated(title: &str) -> String {
-    static STAMP: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(?i)^(\w+ )?[ck]onsolid[^:]*\d ?: ").expect("a valid regex"));
+    static STAMP: LazyLock<Regex> = pattern!(r"(?i)^(\w+ )?[ck]onsolid[^:]*\d ?: ");
     STAMP.replace(title, "").into()
 }

@@ -5,13 +5,13 @@ use roxmltree::Node;
 use super::{
     number,
     unit::{self, Kind},
-    walk::{self, Dialect, Shape, attribute, opening, parent_name},
+    walk::{self, Dialect, Shape, opening, parent_name},
 };
 use crate::{
     ingest::{
         Document,
         ids::slug,
-        xml::{self, Role},
+        xml::{self, Role, attribute},
     },
     model::Result,
 };

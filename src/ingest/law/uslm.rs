@@ -4,13 +4,13 @@ use roxmltree::Node;
 
 use super::{
     unit::{self, Kind},
-    walk::{self, Dialect, Shape, attribute, html_role, parent_name},
+    walk::{self, Dialect, Shape, html_role, parent_name},
 };
 use crate::{
     ingest::{
         Document,
         ids::slug,
-        xml::{self, Role},
+        xml::{self, Role, attribute},
     },
     model::Result,
 };

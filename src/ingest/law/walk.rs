@@ -186,11 +186,6 @@ pub fn raised(node: Node) -> Role {
     if is_exponent { Role::Between("^", "") } else { Role::Inline }
 }
 
-/// The attribute called `name`, in any namespace.
-pub fn attribute<'a>(node: Node<'a, '_>, name: &str) -> Option<&'a str> {
-    node.attributes().find(|attribute| attribute.name() == name).map(|attribute| attribute.value())
-}
-
 pub fn parent_name<'a>(node: Node<'a, '_>) -> &'a str {
     node.parent().map_or("", xml::name)
 }

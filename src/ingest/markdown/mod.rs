@@ -11,9 +11,9 @@ use regex::Regex;
 
 use super::{
     block::Block,
-    outline::{Writer, lines::opens_item, pattern},
+    outline::{Writer, lines::opens_item},
 };
-use crate::model::Result;
+use crate::model::{Result, pattern};
 
 /// How deep Markdown within HTML, or within an indented list, is read as Markdown.
 const MAX_NESTING: u8 = 8;

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::Reader;
-use crate::ingest::outline::pattern;
+use crate::model::pattern;
 
 /// Tags that start or end a block, and all that is never shown.
 static BLOCK: LazyLock<Regex> = pattern!(

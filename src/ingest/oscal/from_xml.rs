@@ -63,5 +63,5 @@ fn attribute(element: Element, name: &str) -> String {
 }
 
 fn each<T>(element: Element, name: &str, read: impl Fn(Element) -> T) -> Vec<T> {
-    element.children().filter(|child| xml::name(*child) == name).map(read).collect()
+    xml::children(element, name).map(read).collect()
 }

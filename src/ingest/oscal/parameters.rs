@@ -8,16 +8,15 @@ use std::{
 use regex::Regex;
 
 use super::catalog::{Node, Parameter, values};
-use crate::model::{Error, Result};
+use crate::model::{Error, Result, pattern};
 
 const MAX_DEPTH: usize = 16;
 const MAX_INSERTED_BYTES: usize = 16 << 20;
 
 /// `{{ insert: param, ID }}`, or `{{ ID }}` before 1.0. Converters leave a space between it and
 /// the punctuation that follows, which the second group lets us close up.
-static INSERTION: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\{\{ *(insert: *param, *)?([^ {}]+) *\}\}(?: +([,.;:)]))?").expect("a valid regex")
-});
+static INSERTION: LazyLock<Regex> =
+    pattern!(r"\{\{ *(insert: *param, *)?([^ {}]+) *\}\}(?: +([,.;:)]))?");
 
 /// Every parameter of a catalog: a control may use one that another defines.
 pub struct Parameters<'a> {

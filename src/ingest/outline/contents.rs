@@ -12,6 +12,7 @@ use super::{
     unit::{Form, Unit},
 };
 use crate::ingest::ids::slug;
+use crate::model::pattern;
 
 const TITLES: [&str; 8] = [
     "contents",

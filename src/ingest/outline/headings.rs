@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::number::{Kind, Number, path};
+use crate::model::pattern;
 
 /// The number of a heading that `Number::opening` finds none in. May mend the heading's spacing.
 pub fn number(text: &mut String) -> Option<Number> {

@@ -2,14 +2,6 @@
 //!
 //! Each pass settles one question about the units, and the tree is grown from the answers.
 
-/// A regular expression that is compiled on first use.
-macro_rules! pattern {
-    ($pattern:expr) => {
-        std::sync::LazyLock::new(|| regex::Regex::new($pattern).expect("the pattern is valid"))
-    };
-}
-pub(super) use pattern;
-
 mod contents;
 mod headings;
 pub(super) mod lines;

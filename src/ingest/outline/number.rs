@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::model::{roman::from_roman, typography::is_dash};
+use crate::model::{pattern, roman::from_roman, typography::is_dash};
 
 /// Words for a group of provisions, outermost first. They stay in the id: `chapter-IV`.
 const DIVISIONS: [&[&str]; 7] = [

@@ -10,6 +10,7 @@ use super::{
     unit::{Form, Unit},
 };
 use crate::ingest::ids::Unique;
+use crate::model::pattern;
 
 /// Headers of a column that numbers the rows.
 static NUMBERS: LazyLock<Regex> = pattern!(

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::unit::is_title;
+use crate::model::pattern;
 
 /// True for the title of a section that defines terms.
 pub fn is_glossary(title: &str) -> bool {

@@ -10,6 +10,7 @@ use super::{
     number::{Number, is_label},
 };
 use crate::ingest::block::Block;
+use crate::model::pattern;
 
 /// What the format says a unit is.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -9,6 +9,7 @@ use super::{
     unit::without_marks,
 };
 use crate::ingest::block::Block;
+use crate::model::pattern;
 
 /// Stands for a footnote's number until the brackets around it are known. A noncharacter.
 const NOTE: char = '\u{fdd0}';

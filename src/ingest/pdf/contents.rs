@@ -1,15 +1,16 @@
 //! Removes tables of contents, whose entries would take the numbers of the sections they list.
 
-use std::collections::{HashMap, HashSet};
-use std::sync::LazyLock;
+use std::{
+    collections::{HashMap, HashSet},
+    sync::LazyLock,
+};
 
 use regex::Regex;
 
 use super::page::{Line, Page};
+use crate::model::pattern;
 
-static LEADER: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^(.*?)(?:[.·…_] ?){2,} ?(?:\d{1,4}|[ivx]{1,6})$").expect("a valid pattern")
-});
+static LEADER: LazyLock<Regex> = pattern!(r"^(.*?)(?:[.·…_] ?){2,} ?(?:\d{1,4}|[ivx]{1,6})$");
 
 /// How many lines of a wrapped title may lie between two entries.
 const MAX_WRAPPED: usize = 2;

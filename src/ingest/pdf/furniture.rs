@@ -1,23 +1,26 @@
 //! Removes running heads, running feet and page numbers.
 
-use std::collections::{BTreeMap, HashMap};
-use std::sync::LazyLock;
+use std::{
+    collections::{BTreeMap, HashMap},
+    sync::LazyLock,
+};
 
 use regex::Regex;
 
-use super::marker;
-use super::page::{Line, Page};
-use crate::ingest::outline::lines::is_label;
+use super::{
+    marker,
+    page::{Line, Page},
+};
+use crate::{ingest::outline::lines::is_label, model::pattern};
 
 /// The share of a page's height, at its top and its foot, where furniture may lie.
 const MARGIN: f64 = 0.2;
 const MAX_LINES: usize = 4;
 
-static PAGE_NUMBER: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r"^[-–—\[ ]*((?i:page|seite|página|pagina|p\.) ?)?(\d{1,4}|[ivx]{1,6})( ?(/|of|von|sur|de) ?\d{1,4})?[-–—\] ]*$";
-    Regex::new(pattern).expect("a valid pattern")
-});
-static DIGITS: LazyLock<Regex> = LazyLock::new(|| Regex::new("[0-9]+").expect("a valid pattern"));
+static PAGE_NUMBER: LazyLock<Regex> = pattern!(
+    r"^[-–—\[ ]*((?i:page|seite|página|pagina|p\.) ?)?(\d{1,4}|[ivx]{1,6})( ?(/|of|von|sur|de) ?\d{1,4})?[-–—\] ]*$"
+);
+static DIGITS: LazyLock<Regex> = pattern!("[0-9]+");
 
 /// One of the outermost lines of a page.
 struct Candidate {

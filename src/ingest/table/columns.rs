@@ -9,10 +9,7 @@ use super::{
     grid::text,
     names::{ID_ENDINGS, TITLES, id_rank, is_text},
 };
-use crate::{
-    ingest::outline::pattern,
-    model::{Error, Result},
-};
+use crate::model::{Error, Result, pattern};
 
 /// What headings are called, outermost first.
 const GROUPS: &str = "part function domain chapter family category group topic section subsection";

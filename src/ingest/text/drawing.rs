@@ -1,7 +1,18 @@
 //! Underlines, rules and boxes that are drawn with characters.
 
-use super::{BULLET, LEADER};
-use crate::ingest::outline::lines::{is_title, split_number};
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::{
+    ingest::outline::lines::{is_title, split_number},
+    model::pattern,
+};
+
+pub static BULLET: LazyLock<Regex> = pattern!(r"^(?:[-*+•·▪–—]\s+|o\s\s+)");
+
+/// The end of an entry in a table of contents.
+pub static LEADER: LazyLock<Regex> = pattern!(r"(?:\.\s?){2,}\s*[0-9]+$");
 
 /// What headings are underlined with, outermost first.
 pub const RULES: [char; 7] = ['#', '*', '=', '-', '~', '^', '"'];

@@ -14,17 +14,11 @@ use regex::Regex;
 
 use super::{
     block::Block,
-    outline::{
-        lines::{breaks_before, is_title, split_number},
-        pattern,
-    },
+    outline::lines::{breaks_before, is_title, split_number},
 };
-use crate::model::Result;
-use drawing::{RULES, is_drawn, rule, underline, width};
+use crate::model::{Result, pattern};
+use drawing::{BULLET, LEADER, RULES, is_drawn, rule, underline, width};
 
-static BULLET: LazyLock<Regex> = pattern!(r"^(?:[-*+•·▪–—]\s+|o\s\s+)");
-/// The end of an entry in a table of contents.
-static LEADER: LazyLock<Regex> = pattern!(r"(?:\.\s?){2,}\s*[0-9]+$");
 /// Lines longer than this were not wrapped, so each is a paragraph.
 const MAX_WRAP: usize = 132;
 

@@ -5,7 +5,7 @@ use std::{collections::HashMap, sync::LazyLock};
 use regex::Regex;
 
 use super::drawing::underline;
-use crate::ingest::outline::{lines::split_number, pattern};
+use crate::{ingest::outline::lines::split_number, model::pattern};
 
 /// The foot of a page of an RFC, which ends the page even where the form feed has been lost.
 static FOOT: LazyLock<Regex> = pattern!(r"(?i)\[page\s+(?:[0-9]+|[ivx]+)\]$");

@@ -8,9 +8,12 @@ use super::{
     nesting::{Marker, Reading, Style},
     text::{ITALIC, UPRIGHT, unmarked},
 };
-use crate::ingest::law::{
-    number::{from_letters, from_roman},
-    unit::quoted_term,
+use crate::{
+    ingest::law::{
+        number::{from_letters, from_roman},
+        unit::quoted_term,
+    },
+    model::pattern,
 };
 
 /// The most paragraphs that one line may open.
@@ -59,7 +62,7 @@ fn number(marked: &str, habits: Habits) -> Option<(Opening, String)> {
         regex(&format!(r"^ ?(\x01)? ?{label}{range}"))
     });
     static DOTTED: LazyLock<Regex> =
-        LazyLock::new(|| regex(r"^(\x01)?(\x01)?([0-9]{1,3}|[A-Za-z]|[ivx]+|[IVX]+)\.[ \x01]"));
+        pattern!(r"^(\x01)?(\x01)?([0-9]{1,3}|[A-Za-z]|[ivx]+|[IVX]+)\.[ \x01]");
     let found =
         BRACKETED.captures(marked).or_else(|| DOTTED.captures(marked).filter(|_| habits.dotted))?;
     let whole = found.get_match().as_str();
@@ -137,13 +140,11 @@ fn run_in(rest: &str) -> Option<(usize, (Opening, String))> {
 
 /// The term that `marked` defines. The term stays in the text.
 fn term(marked: &str, habits: Habits) -> Option<(Opening, String)> {
-    static IN_ITALICS: LazyLock<Regex> = LazyLock::new(|| {
-        regex(
-            r"^(?:The terms? |An? |The )?[“]?\x01([^\x02]+)\x02([^.]*?\b(?:means|has the same meaning)\b)?",
-        )
-    });
+    static IN_ITALICS: LazyLock<Regex> = pattern!(
+        r"^(?:The terms? |An? |The )?[“]?\x01([^\x02]+)\x02([^.]*?\b(?:means|has the same meaning)\b)?"
+    );
     static UPRIGHT_TERM: LazyLock<Regex> =
-        LazyLock::new(|| regex(r"^([A-Z][^.,:;]{1,60}?) (?:means|has the (?:same )?meaning)\b"));
+        pattern!(r"^([A-Z][^.,:;]{1,60}?) (?:means|has the (?:same )?meaning)\b");
     let plain = unmarked(marked);
     let italic = IN_ITALICS.captures(marked).filter(|f| habits.definitions || f.get(2).is_some());
     let term = match italic {

@@ -13,11 +13,14 @@ use roxmltree::Node;
 use super::{
     number,
     unit::{self, Item, Kind, Unit, joined},
-    walk::attribute,
 };
 use crate::{
-    ingest::{Document, ids::slug, xml},
-    model::{Result, citation::bare_number},
+    ingest::{
+        Document,
+        ids::slug,
+        xml::{self, attribute},
+    },
+    model::{Result, citation::bare_number, pattern},
 };
 
 /// Reads a title, a volume or any part of one.
@@ -127,10 +130,8 @@ fn section(node: Node) -> Option<Item> {
 }
 
 fn appendix(node: Node, outer: &str) -> Item {
-    static OWNER: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?i) (?:to|of) (?:subpart (\S+) (?:of|to) )?part (\S+)")
-            .expect("a valid regex")
-    });
+    static OWNER: LazyLock<Regex> =
+        pattern!(r"(?i) (?:to|of) (?:subpart (\S+) (?:of|to) )?part (\S+)");
     let head = heading(node);
     let line = head.map_or_else(|| attribute(node, "N").unwrap_or_default().into(), text::line);
     let (label, title) = match line.split_once('—').or(line.split_once("--")) {

@@ -9,12 +9,12 @@ use super::{
     markers::{Habits, Opening, openings},
     nesting, text,
 };
-use crate::ingest::{
-    law::{
-        unit::{Item, Kind, Unit},
-        walk::attribute,
+use crate::{
+    ingest::{
+        law::unit::{Item, Kind, Unit},
+        xml::{self, attribute},
     },
-    xml,
+    model::pattern,
 };
 
 enum Line {
@@ -77,10 +77,8 @@ pub fn body(node: Node, head: Option<Node>, title: &str, is_appendix: bool) -> V
 
 /// What names a heading in an appendix: its number, such as `2(e)` or `Section 1013.2`, else its words.
 fn topic(heading: &str) -> &str {
-    static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"^(?:(?:Section|Paragraph) [0-9][0-9.]*(?:\(\w+\))*|[0-9]+(?:\(\w+\))+)")
-            .expect("a valid regex")
-    });
+    static NUMBER: LazyLock<Regex> =
+        pattern!(r"^(?:(?:Section|Paragraph) [0-9][0-9.]*(?:\(\w+\))*|[0-9]+(?:\(\w+\))+)");
     NUMBER.find(heading).map_or(heading, |number| number.as_str())
 }
 

@@ -3,11 +3,8 @@
 use roxmltree::Node;
 
 use crate::ingest::{
-    law::{
-        unit::Item,
-        walk::{attribute, parent_name},
-    },
-    xml::{self, Lines, Role},
+    law::{unit::Item, walk::parent_name},
+    xml::{self, Lines, Role, attribute},
 };
 
 /// Marks around italics, which tell `(1)` at the second level from `(1)` at the fifth.
