@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::{
     Address, AsOf, Batch, Content, Instant, Passage, Playbook, Query, Reader, Result, RunOptions,
     Store, View,
-    decide::playbook::{Runs, run_unsealed},
+    decide::playbook::{Runs, Versions, run_unsealed},
     inquiry::Evidence,
     model::{Error, Found, Read, Record, canonical},
     shapes::Loading,
@@ -111,8 +111,14 @@ pub fn decide_elsewhere(
     read: impl FnMut(&str) -> Option<Version>,
 ) -> Result<(String, Vec<u8>)> {
     let (mut evidence, options) = (Elsewhere(read, Vec::new()), RunOptions::new());
-    let body =
-        run_unsealed(playbook, (view.scope(), view.valid()), input, &mut evidence, &options)?;
+    let body = run_unsealed(
+        playbook,
+        (view.scope(), view.valid()),
+        &Versions::current(),
+        input,
+        &mut evidence,
+        &options,
+    )?;
     evidence.1.iter_mut().flat_map(Read::shown_mut).for_each(|passage| passage.text = None);
     Ok((body.fingerprint.to_string(), canonical::to_bytes(&(body, evidence.1))))
 }

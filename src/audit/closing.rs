@@ -74,7 +74,9 @@ impl View {
             let ClosingBody { scope, decision: about, action, reason, successor } =
                 sealed.record.body()?;
             if about == decision.sealed.id {
-                let (id, by, recorded) = (sealed.id, sealed.record.actor, sealed.recorded);
+                let id = sealed.id;
+                let by = sealed.record.actor.clone();
+                let recorded = sealed.recorded;
                 closings.push(Closed {
                     id,
                     decision: about,
@@ -84,13 +86,13 @@ impl View {
                     by,
                     recorded,
                 });
-                last = Some((action, scope, sealed.record.reads));
+                last = Some((action, scope, sealed.record));
             }
         }
         let open = match last {
             None => true,
-            Some((Action::Reaffirmed, scope, reads)) => {
-                !tracer.touches(&scope, &reads, Knowledge::Today)?.is_empty()
+            Some((Action::Reaffirmed, scope, record)) => {
+                !tracer.touches(&scope, &record, Knowledge::Today)?.is_empty()
             }
             // A withdrawn decision has no force left to lose, and a successor is traced itself.
             Some(_) => false,
@@ -156,7 +158,9 @@ impl View {
             let action = format!("{:?}", last.action).to_lowercase();
             return Err(Error::input(format!("{short} is already {action}")));
         }
-        let today = tracer.view_for(&decision.scope, Knowledge::Today)?;
+        let today = tracer
+            .view_for(&decision.scope, Knowledge::Today)?
+            .searching_like(&decision.sealed.record);
         let mut inquiry = today.inquiry();
         inquiry.ask_again(&decision.sealed.record.reads)?;
         let reads = inquiry.reads().to_vec();
@@ -192,6 +196,9 @@ impl View {
             Record::new(KIND, &ClosingBody { scope, decision: id, action, reason, successor });
         record.actor.clone_from(&self.scope().access.reader);
         (record.links, record.reads) = ([id].into_iter().chain(successor).collect(), reads);
+        if record.has_searched() {
+            record.body["versions"] = today.search_method().to_json();
+        }
         Ok((record, made))
     }
 

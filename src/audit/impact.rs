@@ -181,9 +181,9 @@ impl View {
             else {
                 continue;
             };
-            let (scope, reads) = (&decision.scope, &decision.sealed.record.reads);
+            let scope = &decision.scope;
             let mut changes = Vec::new();
-            for mut touch in tracer.touches(scope, reads, Knowledge::Today)? {
+            for mut touch in tracer.touches(scope, &decision.sealed.record, Knowledge::Today)? {
                 if self.is_asked_for(impact, scope, &touch)? {
                     // The report shows what that commit said, whatever later ones have said since.
                     if let Some(commit) = impact.commit.filter(|commit| *commit < self.pin().commit)
@@ -248,8 +248,8 @@ impl View {
         changes: &[Touch],
         commit: Option<u64>,
     ) -> Result<bool> {
-        let (scope, reads) = (&decision.scope, &decision.sealed.record.reads);
-        for missed in tracer.touches(scope, reads, Knowledge::Then)? {
+        let scope = &decision.scope;
+        for missed in tracer.touches(scope, &decision.sealed.record, Knowledge::Then)? {
             let mut visible = changes.iter().any(|change| change.address == missed.address);
             for passage in missed.passages() {
                 visible = visible && self.may_see(&passage.address, &passage.labels)?;

@@ -33,3 +33,5 @@ pub use touch::{How, Touch};
 mod schemas;
 #[cfg(test)]
 mod tests;
+#[cfg(test)]
+mod version_tests;

@@ -1,6 +1,6 @@
 //! Makes a decision again on other evidence, and says what its auditor must do about it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, hash_map::Entry};
 
 use serde::Serialize;
 use serde_json::json;
@@ -11,7 +11,7 @@ use super::{
     tracer::{Knowledge, Tracer},
 };
 use crate::{
-    decide::playbook::{Body, Playbook, rerun},
+    decide::playbook::{Body, Playbook, Versions, rerun},
     inquiry::{Evidence, Inquiry},
     model::{Content, ErrorKind, Hash, Instant, Query, Read, Result},
     store::View,
@@ -82,7 +82,8 @@ pub struct Redecider<'a> {
     knowledge: Knowledge,
     /// Stands in for every playbook of the same name.
     trial: Option<&'a Playbook>,
-    playbooks: HashMap<String, Playbook>,
+    /// By evaluator and source.
+    playbooks: HashMap<(String, String), Playbook>,
     cited: HashMap<Hash, (Option<Verdict>, bool, Vec<Read>)>,
 }
 
@@ -95,8 +96,7 @@ impl<'a> Redecider<'a> {
     pub fn again(&mut self, tracer: &mut Tracer, decision: &Decision) -> Result<Again> {
         let reads = &decision.sealed.record.reads;
         for cited in tracer.upstream(reads, |id| self.cited.contains_key(id))? {
-            let touches =
-                tracer.touches(&cited.scope, &cited.sealed.record.reads, self.knowledge)?;
+            let touches = tracer.touches(&cited.scope, &cited.sealed.record, self.knowledge)?;
             let mut result = (None, false, Vec::new());
             if !touches.is_empty() || self.trial.is_some_and(|trial| trial.name == cited.name) {
                 let again = self.alone(&tracer.view_for(&cited.scope, self.knowledge)?, &cited)?;
@@ -121,21 +121,20 @@ impl<'a> Redecider<'a> {
         if body.declared {
             return unrunnable("an outside pipeline decided".into());
         }
-        let mut evidence = Updated { inquiry: view.inquiry(), cited: &self.cited };
-        let source = &body.playbook.source;
-        let again = match self.trial.filter(|trial| trial.name == decision.name) {
-            Some(trial) => rerun(&body, trial, &mut evidence),
-            None => match self.playbooks.get(source) {
-                Some(playbook) => rerun(&body, playbook, &mut evidence),
-                None => Playbook::parse(source).and_then(|playbook| {
-                    rerun(
-                        &body,
-                        self.playbooks.entry(source.clone()).or_insert(playbook),
-                        &mut evidence,
-                    )
-                }),
-            },
-        };
+        let mut evidence =
+            Updated { inquiry: view.searching_like(record).inquiry(), cited: &self.cited };
+        let again = Versions::of(record).and_then(|versions| {
+            let playbook = match self.trial.filter(|trial| trial.name == decision.name) {
+                Some(trial) => trial,
+                None => {
+                    match self.playbooks.entry((versions.evaluator, body.playbook.source.clone())) {
+                        Entry::Occupied(parsed) => parsed.into_mut(),
+                        Entry::Vacant(slot) => slot.insert(body.playbook()?),
+                    }
+                }
+            };
+            rerun(&body, playbook, &mut evidence)
+        });
         let again = match again {
             Err(error) if matches!(error.kind(), ErrorKind::Input | ErrorKind::Unsupported) => {
                 return unrunnable(format!("it cannot be run again: {error}"));

@@ -10,10 +10,10 @@ use super::{
 use crate::{
     decide::{
         action, judgment,
-        playbook::{Body, Playbook, rerun},
+        playbook::{Body, Versions, rerun},
     },
     inquiry::Evidence,
-    model::{Error, ErrorKind, Hash, Record, Result, Scope, canonical},
+    model::{Error, ErrorKind, Hash, Record, Result, Scope, SearchMethod, canonical},
     store::{ERASED, Sealed, View},
 };
 
@@ -23,6 +23,7 @@ const EXCERPT_CHARS: usize = 80;
 
 /// The body that `record` should have, given `evidence`. None if it rests on its author's word.
 fn rederive(record: &Record, evidence: &mut dyn Evidence) -> Result<Option<Json>> {
+    SearchMethod::of(record)?;
     match record.kind.as_str() {
         "manifest" => manifest(record, evidence).map(Some),
         spec::KIND => spec::rederive(record, evidence).map(Some),
@@ -35,13 +36,13 @@ fn rederive(record: &Record, evidence: &mut dyn Evidence) -> Result<Option<Json>
 
 fn manifest(record: &Record, evidence: &mut dyn Evidence) -> Result<Json> {
     // A later release may have changed the rest of the body, or the language of the playbook.
-    Body::ensure_supported(record)?;
+    Versions::of(record)?;
     let mut body: Body = record.body()?;
     if body.declared {
         evidence.ask_again(&record.reads)?;
         body.fingerprint = body.fingerprint_with(evidence.reads());
     } else {
-        body = rerun(&body, &Playbook::parse(&body.playbook.source)?, evidence)?;
+        body = rerun(&body, &body.playbook()?, evidence)?;
     }
     Ok(canonical::to_value(&body))
 }
@@ -164,13 +165,16 @@ impl View {
         let Some(then) = found.expect(Layer::Evidence, self.store().view_at(&scope)) else {
             return Ok(found);
         };
-        let mut inquiry = then.inquiry();
+        let mut inquiry = then.searching_like(record).inquiry();
         compare(record, &mut inquiry, &mut found)?;
         for fault in action::commitment_faults(self, sealed)? {
             found.fail(Layer::Log, fault);
         }
-        let searched = record.reads.iter().any(|read| read.search.is_some());
-        if !found.diff.is_empty() && searched && self.has_erased_since(scope.pin.commit) {
+
+        if !found.diff.is_empty()
+            && record.has_searched()
+            && self.has_erased_since(scope.pin.commit)
+        {
             found = fresh();
             found.erased("passages have been erased since, and its search now scores differently");
         }

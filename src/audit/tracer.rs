@@ -7,7 +7,7 @@ use super::{
     touch::{Comparison, How, Touch, cited_decisions, same_version},
 };
 use crate::{
-    model::{Access, Hash, Read, Result, Scope},
+    model::{Access, Hash, Read, Record, Result, Scope},
     store::{AsOf, View},
 };
 
@@ -73,25 +73,25 @@ impl<'a> Tracer<'a> {
         Ok(found)
     }
 
-    /// Every change that reaches `reads`, which were made in `scope`.
+    /// Every change that reaches the reads of `record`, which were made in `scope`.
     pub fn touches(
         &mut self,
         scope: &Scope,
-        reads: &[Read],
+        record: &Record,
         knowledge: Knowledge,
     ) -> Result<Vec<Touch>> {
         let mut traced = match knowledge {
             Knowledge::Today => std::mem::take(&mut self.traced),
             Knowledge::Then => HashMap::new(),
         };
-        for cited in self.upstream(reads, |id| traced.contains_key(id))? {
+        for cited in self.upstream(&record.reads, |id| traced.contains_key(id))? {
             // What counts as published is set by the decision asked about, not by those it cites.
             let judged = Scope { known: scope.known, ..cited.scope.clone() };
             let now = self.view_for(&judged, knowledge)?;
-            let touches = own_and_cited(&cited.scope, &cited.sealed.record.reads, &now, &traced)?;
+            let touches = own_and_cited(&cited.scope, &cited.sealed.record, &now, &traced)?;
             traced.insert(cited.sealed.id, touches);
         }
-        let touches = own_and_cited(scope, reads, &self.view_for(scope, knowledge)?, &traced);
+        let touches = own_and_cited(scope, record, &self.view_for(scope, knowledge)?, &traced);
         if knowledge == Knowledge::Today {
             self.traced = traced;
         }
@@ -101,10 +101,13 @@ impl<'a> Tracer<'a> {
 
 fn own_and_cited(
     then: &Scope,
-    reads: &[Read],
+    record: &Record,
     now: &View,
     traced: &HashMap<Hash, Vec<Touch>>,
 ) -> Result<Vec<Touch>> {
+    let reads = &record.reads;
+    // Under another scorer, hits would differ that no change to the evidence has moved.
+    let now = &now.searching_like(record);
     let mut touches = Vec::new();
     // A run that asked what was known at an earlier time chose to leave out what the store held.
     let looked_back = then.known < now.published_by(then.pin.commit)?;

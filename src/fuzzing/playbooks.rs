@@ -6,7 +6,7 @@ use tempfile::TempDir;
 use super::{loaded, view};
 use crate::{
     ErrorKind, Playbook, Reader, RunOptions, Store,
-    decide::playbook::{rerun, run_unsealed},
+    decide::playbook::{Versions, rerun, run_unsealed},
     inquiry::{Evidence, Frozen},
     model::canonical::to_value,
 };
@@ -30,7 +30,14 @@ pub fn playbooks(bytes: &[u8]) {
         playbook.inputs.iter().map(|input| (input.name.clone(), known[&input.name].clone()));
     let input = Value::Object(Map::from_iter(input));
     let (scope, valid) = (inquiry.scope().clone(), inquiry.valid());
-    match run_unsealed(&playbook, (&scope, valid), &input, &mut inquiry, &RunOptions::new()) {
+    match run_unsealed(
+        &playbook,
+        (&scope, valid),
+        &Versions::current(),
+        &input,
+        &mut inquiry,
+        &RunOptions::new(),
+    ) {
         Ok(body) => {
             let recorded = serde_json::from_value(to_value(&body)).unwrap();
             let again = rerun(&recorded, &playbook, &mut Frozen::new(inquiry.reads().to_vec()));

@@ -18,6 +18,7 @@ pub(crate) mod roman;
 mod schema;
 mod time;
 pub(crate) mod typography;
+pub(crate) mod versions;
 
 pub use access::{Access, Labels, Reader, check_name};
 pub use address::Address;
@@ -32,3 +33,7 @@ pub use read::{Found, Query, Read, Scope};
 pub use record::Record;
 pub(crate) use schema::string_schema;
 pub use time::{DAY_MICROS, Instant, Moment, Span};
+pub(crate) use versions::{
+    ActionVersion, AnalyserVersion, Component, EvaluatorVersion, JudgmentVersion, PipelineVersion,
+    ScorerVersion, SearchMethod,
+};

@@ -46,6 +46,10 @@ impl Record {
             .map_err(|cause| Error::damaged(format!("a {kind} record is malformed: {cause}")))
     }
 
+    pub fn has_searched(&self) -> bool {
+        self.reads.iter().any(|read| read.search.is_some())
+    }
+
     /// The labels of all that the record read.
     pub fn labels(&self) -> Labels {
         let shown = self.reads.iter().flat_map(Read::shown);

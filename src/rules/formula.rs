@@ -6,6 +6,7 @@ use super::{
     Problem,
     feel::{Expression, Mode, Scope, Value},
 };
+use crate::model::EvaluatorVersion;
 
 /// A parsed FEEL expression. A missing field or a type error makes its value unknown.
 #[derive(Debug)]
@@ -17,8 +18,8 @@ pub struct Formula {
 
 impl Formula {
     /// Parses `source`, which starts on `line`.
-    pub fn parse(source: &str, line: usize) -> Result<Self, Problem> {
-        match Expression::parse(source) {
+    pub fn parse(source: &str, line: usize, evaluator: EvaluatorVersion) -> Result<Self, Problem> {
+        match Expression::parse_as(source, evaluator) {
             Ok(expression) => Ok(Self { source: one_line(source), line, expression }),
             Err(error) => {
                 let (before, after) = source.split_at_checked(error.offset).unwrap_or((source, ""));

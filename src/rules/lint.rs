@@ -3,12 +3,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Formula, Playbook, Problem, Rule, Template, Work, graph, syntax, table::suggest};
-use crate::model::{Error, Result};
+use crate::model::{Component, Error, EvaluatorVersion, Result};
 
 impl Playbook {
     /// Reads a playbook. The error names the line of its first problem.
     pub fn parse(source: &str) -> Result<Self> {
-        let (playbook, problems) = Self::lint(source);
+        Self::parse_as(source, EvaluatorVersion::newest())
+    }
+
+    /// A playbook whose expressions mean what they meant to `evaluator`.
+    pub(crate) fn parse_as(source: &str, evaluator: EvaluatorVersion) -> Result<Self> {
+        let (playbook, problems) = Self::lint_as(source, evaluator);
         let mut errors = problems.into_iter().filter(|problem| !problem.warning);
         match (errors.next(), playbook) {
             (None, Some(playbook)) => Ok(playbook),
@@ -19,7 +24,11 @@ impl Playbook {
 
     /// Every problem in line order, and the playbook if none is an error.
     pub(crate) fn lint(source: &str) -> (Option<Self>, Vec<Problem>) {
-        let (mut playbook, mut problems) = syntax::read(source);
+        Self::lint_as(source, EvaluatorVersion::newest())
+    }
+
+    fn lint_as(source: &str, evaluator: EvaluatorVersion) -> (Option<Self>, Vec<Problem>) {
+        let (mut playbook, mut problems) = syntax::read(source, evaluator);
         if let Some(playbook) = &mut playbook {
             // A table that failed to read would make every use of it look undeclared.
             if problems.is_empty() {

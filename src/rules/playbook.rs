@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use super::{Formula, Input, Kind, Template};
-use crate::model::{Error, Result};
+use crate::model::{Error, EvaluatorVersion, Result};
 
 /// A decision, declared in TOML: its inputs, evidence, arithmetic, rules and checks.
 ///
@@ -19,6 +19,7 @@ use crate::model::{Error, Result};
 pub struct Playbook {
     pub(crate) name: String,
     pub(crate) source: String,
+    pub(crate) evaluator: EvaluatorVersion,
     pub(crate) question: Option<Template>,
     pub(crate) answer: Option<Template>,
     /// What a model that proposes is told, besides the contract.

@@ -7,6 +7,7 @@ use super::{
     Formula, Input, Kind, Playbook, Problem, Rule, RulePin, Step, Tag, ToolSpec, Work,
     table::{Item, Source},
 };
+use crate::model::EvaluatorVersion;
 
 const DEFAULT_TOP: u32 = 5;
 
@@ -18,14 +19,15 @@ const HOLDS: [(&str, Disposition); 3] = [
 ];
 
 /// The playbook as written, its steps not yet in order.
-pub fn read(text: &str) -> (Option<Playbook>, Vec<Problem>) {
-    let source = Source::new(text.trim_start_matches('\u{feff}'));
+pub fn read(text: &str, evaluator: EvaluatorVersion) -> (Option<Playbook>, Vec<Problem>) {
+    let source = Source::new(text.trim_start_matches('\u{feff}'), evaluator);
     let document = source.document();
-    let playbook = document.as_ref().and_then(|root| playbook(source.root(root, "playbook"), text));
+    let playbook =
+        document.as_ref().and_then(|root| playbook(source.root(root, "playbook"), text, evaluator));
     (playbook, source.problems())
 }
 
-fn playbook(item: Item, text: &str) -> Option<Playbook> {
+fn playbook(item: Item, text: &str, evaluator: EvaluatorVersion) -> Option<Playbook> {
     #[rustfmt::skip]
     let table = item.table(&[
         "name", "question", "answer", "instructions", "contract", "input", "evidence", "tool",
@@ -36,6 +38,7 @@ fn playbook(item: Item, text: &str) -> Option<Playbook> {
     steps.extend(table.entries("values", |item| step(item, Work::Value(item.formula()?))));
     Some(Playbook {
         source: text.into(),
+        evaluator,
         question: table.get("question", Item::template),
         answer: table.get("answer", Item::template),
         instructions: table.get("instructions", Item::string),

@@ -9,6 +9,7 @@ use toml::{
 };
 
 use super::{Formula, Template, problem::Problem};
+use crate::model::EvaluatorVersion;
 
 /// "did you mean", if one of `known` is near `name`.
 pub fn suggest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<String> {
@@ -21,14 +22,15 @@ pub fn suggest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Opti
 /// A TOML text and the problems found in it so far.
 pub struct Source<'a> {
     text: &'a str,
+    evaluator: EvaluatorVersion,
     newlines: Vec<usize>,
     problems: RefCell<Vec<Problem>>,
 }
 
 impl<'a> Source<'a> {
-    pub fn new(text: &'a str) -> Self {
+    pub fn new(text: &'a str, evaluator: EvaluatorVersion) -> Self {
         let newlines = text.match_indices('\n').map(|(at, _)| at).collect();
-        Self { text, newlines, problems: RefCell::default() }
+        Self { text, evaluator, newlines, problems: RefCell::default() }
     }
 
     /// The parsed document, or None after a syntax error.
@@ -132,11 +134,13 @@ impl<'a> Item<'a> {
             DeValue::Datetime(time) => format!("date and time(\"{time}\")"),
             _ => self.json()?.to_string(),
         };
-        Formula::parse(&text, self.text_line()).map_err(|problem| self.source.report(problem)).ok()
+        Formula::parse(&text, self.text_line(), self.source.evaluator)
+            .map_err(|problem| self.source.report(problem))
+            .ok()
     }
 
     pub fn template(self) -> Option<Template> {
-        let parsed = Template::parse(&self.string()?, self.text_line());
+        let parsed = Template::parse(&self.string()?, self.text_line(), self.source.evaluator);
         parsed.map_err(|problem| self.source.report(problem)).ok()
     }
 

@@ -9,6 +9,7 @@ use super::{
     Formula, Problem,
     feel::{Scope, Value},
 };
+use crate::model::EvaluatorVersion;
 
 /// Text in which `{EXPRESSION}` stands for a value, and `{{` and `}}` for braces.
 #[derive(Debug)]
@@ -24,7 +25,11 @@ enum Part {
 }
 
 impl Template {
-    pub fn parse(source: &str, mut line: usize) -> Result<Self, Problem> {
+    pub fn parse(
+        source: &str,
+        mut line: usize,
+        evaluator: EvaluatorVersion,
+    ) -> Result<Self, Problem> {
         let mut parts = Vec::new();
         let mut rest = source.trim_end();
         while let Some(at) = rest.find(['{', '}']) {
@@ -41,7 +46,7 @@ impl Template {
             })?;
             let (expression, places) = split_places(&tail[1..end]);
             parts.push(Part::Text(text.into()));
-            parts.push(Part::Hole(Formula::parse(expression, line)?, places));
+            parts.push(Part::Hole(Formula::parse(expression, line, evaluator)?, places));
             line += expression.matches('\n').count();
             rest = &tail[end + 1..];
         }
@@ -149,7 +154,9 @@ mod tests {
     fn render(source: &str) -> Result<String, String> {
         let scope = [("n", "2.5"), ("item", r#"{"tags": ["a", "b"]}"#)]
             .map(|(name, json)| (name.into(), Value::from_json(&json.parse().unwrap())));
-        Template::parse(source, 1).map_err(|problem| problem.message)?.render(&scope.into())
+        Template::parse(source, 1, EvaluatorVersion::Feel1)
+            .map_err(|problem| problem.message)?
+            .render(&scope.into())
     }
 
     #[test]

@@ -1,4 +1,4 @@
-//! From text to terms. Any change here moves scores, and needs a new `ANALYSER` version.
+//! From text to terms. Any change here moves scores, and needs a new `AnalyserVersion`.
 
 use std::ops::Range;
 
@@ -7,10 +7,10 @@ use serde_json::Value;
 use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
 
 use super::language::Language;
-use crate::model::{Content, typography::is_dash};
+use crate::model::{AnalyserVersion, Content, typography::is_dash};
 
-/// The version of the way that text becomes terms.
-pub(crate) const ANALYSER: &str = "snowball/1";
+/// The analyser whose terms the index holds. A search with another analyses content on the spot.
+pub const INDEXED: AnalyserVersion = AnalyserVersion::Snowball1;
 /// Longer words, such as encoded keys, are cut to this many characters.
 const MAX_WORD_CHARS: usize = 64;
 /// A longer run of joined words is a path or a table, not a citation.
@@ -62,6 +62,15 @@ pub fn plain(word: &str) -> String {
     let letters = word.nfkd().filter(kept).flat_map(char::to_lowercase).take(MAX_WORD_CHARS);
     let plain = String::from_iter(letters).replace('ß', "ss").replace('œ', "oe").replace('æ', "ae");
     if plain.is_empty() { "_".into() } else { plain }
+}
+
+/// The term of a word in a text of `language`.
+pub fn term(version: AnalyserVersion, language: Language, word: &str) -> String {
+    match version {
+        AnalyserVersion::Snowball1 => language.stem(&plain(word)),
+        #[cfg(test)]
+        AnalyserVersion::Test => plain(word),
+    }
 }
 
 /// The terms of a text that is known to be English.
@@ -118,8 +127,8 @@ pub struct Analysed {
 }
 
 /// Remembers the words that it has met, since stemming is most of the work.
-#[derive(Default)]
 pub struct Analyser {
+    version: AnalyserVersion,
     /// A word that fits is its own key, which spares a lookup in memory.
     short_words: HashMap<[u64; 2], Word>,
     long_words: HashMap<Box<str>, Word>,
@@ -128,6 +137,16 @@ pub struct Analyser {
 }
 
 impl Analyser {
+    pub fn new(version: AnalyserVersion) -> Self {
+        Self {
+            version,
+            short_words: HashMap::default(),
+            long_words: HashMap::default(),
+            terms: Vec::new(),
+            numbers: HashMap::default(),
+        }
+    }
+
     /// The terms of a passage's text and title; without text, those of every string in its data.
     pub fn content(&mut self, content: &Content) -> Analysed {
         fn strings<'a>(value: &'a Value, into: &mut Vec<&'a str>) {
@@ -160,7 +179,7 @@ impl Analyser {
         let language = Language::elected(met.iter().filter_map(|(_, word)| word.tells));
         let words = met.into_iter().map(|(text, word)| match word.terms[language as usize] {
             NOT_STEMMED => {
-                let number = self.number(language.stem(&plain(text)));
+                let number = self.number(term(self.version, language, text));
                 self.word(text).terms[language as usize] = number;
                 number
             }

@@ -5,11 +5,15 @@ use std::sync::{Arc, Mutex};
 use foldhash::HashMap;
 
 use super::{
-    analyser::Analyser, bitmap::Bitmap, index, parsed_query::Stems, postings::Postings,
+    analyser::{Analyser, INDEXED},
+    bitmap::Bitmap,
+    index,
+    parsed_query::Stems,
+    postings::Postings,
     schema::broken,
 };
 use crate::{
-    model::{Instant, Result},
+    model::{AnalyserVersion, Instant, Result},
     store::{Census, View, locked},
 };
 
@@ -49,6 +53,7 @@ impl List {
 
 pub struct Corpus {
     pub valid: Instant,
+    pub analyser: AnalyserVersion,
     pub census: Census,
     postings: Arc<Postings>,
     /// The visible contents. A document's number is its content's rank here.
@@ -71,7 +76,9 @@ pub struct Corpus {
 
 impl Corpus {
     pub fn build(view: &View, valid: Instant) -> Result<Self> {
-        let (postings, census) = (index::postings(view)?, index::census(view, valid)?);
+        let version = view.search_method().analyser;
+        let postings = if version == INDEXED { index::postings(view)? } else { Arc::default() };
+        let census = index::census(view, valid)?;
         // Content of an imagined commit has ids that a real one may since have taken.
         let covered = postings.count().min(view.stored_content_count()?) as u32;
         let visible =
@@ -90,7 +97,8 @@ impl Corpus {
         let mut lengths = visible.members();
         let indexed = lengths.partition_point(|id| *id < covered);
         postings.measure(&mut lengths[..indexed])?;
-        let (mut unindexed, mut analyser) = (HashMap::<_, Vec<_>>::default(), Analyser::default());
+        let mut unindexed = HashMap::<_, Vec<_>>::default();
+        let mut analyser = Analyser::new(version);
         for (document, slot) in (indexed as u32..).zip(&mut lengths[indexed..]) {
             let analysed = analyser.content(&view.content((*slot).into())?.1);
             *slot = analysed.words.len() as u32;
@@ -110,6 +118,7 @@ impl Corpus {
         let (lists, scratch) = Default::default();
         Ok(Self {
             valid,
+            analyser: version,
             census,
             postings,
             visible,

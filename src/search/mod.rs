@@ -18,12 +18,9 @@ mod scorer;
 mod segment;
 mod snippet;
 
-pub(crate) use analyser::{ANALYSER, terms, words};
+pub(crate) use analyser::{terms, words};
 pub use scorer::Hit;
 pub(crate) use snippet::snippet;
-
-/// The version of the way that terms become scores.
-pub(crate) const SCORER: &str = "bm25/1";
 
 #[cfg(test)]
 mod tests;

@@ -1,4 +1,4 @@
-//! What a query asks for. Any change here moves scores, and needs a new `ANALYSER` version.
+//! What a query asks for. Any change here moves scores, and needs a new `AnalyserVersion`.
 
 use std::collections::BTreeMap;
 
@@ -6,7 +6,7 @@ use super::{
     analyser::{self, Analysed, Analyser},
     language::Language,
 };
-use crate::model::{Content, citation};
+use crate::model::{AnalyserVersion, Content, citation};
 
 /// They frame a question. Standards seldom use them, so they would count as rare and telling.
 const QUESTION_WORDS: &str = "what which who whom whose how why when where can could would do does did you your i we my our please";
@@ -17,11 +17,6 @@ const LOOKUP_WEIGHT: u32 = 8;
 
 /// A word's term in each language. A passage has one language, so it holds at most one of them.
 pub type Stems = [String; Language::ALL.len()];
-
-fn sought(word: &str) -> Stems {
-    let plain = analyser::plain(word);
-    Language::ALL.map(|language| language.stem(&plain))
-}
 
 #[derive(Default)]
 pub struct ParsedQuery {
@@ -35,7 +30,7 @@ pub struct ParsedQuery {
 
 impl ParsedQuery {
     /// Only a pair of double quotes means anything. A lone one is punctuation, like all the rest.
-    pub fn parse(query: &str) -> Self {
+    pub fn parse(query: &str, version: AnalyserVersion) -> Self {
         let (mut asked, mut framing) = (Self::default(), Vec::new());
         let parts: Vec<_> = query.split(['"', '“', '”']).collect();
         let is_lookup = parts.iter().all(|part| {
@@ -51,7 +46,7 @@ impl ParsedQuery {
                 let is_name = word.len() > 1 && !word.contains(char::is_lowercase);
                 let frames = QUESTION_WORDS.split(' ').any(|it| it.eq_ignore_ascii_case(word));
                 if frames && !quoted && !is_name { &mut framing } else { &mut phrase }
-                    .push(sought(word));
+                    .push(Language::ALL.map(|language| analyser::term(version, language, word)));
             }
             asked.count(phrase.iter().cloned());
             asked.phrases.extend(Some(phrase).filter(|phrase| quoted && !phrase.is_empty()));

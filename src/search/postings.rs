@@ -12,12 +12,12 @@ use tantivy::{
 };
 
 use super::{
-    analyser::ANALYSER,
+    analyser::INDEXED,
     schema::{TERMS, broken, guarded, schema},
     segment,
 };
 use crate::{
-    model::{Error, Reader, Result},
+    model::{Component, Error, Reader, Result},
     store::{AsOf, View},
 };
 
@@ -145,7 +145,7 @@ fn mark_of(view: &View, count: u64) -> Result<String> {
     let last = count.checked_sub(1).map(|id| view.content(id)).transpose()?;
     let last = last.map(|(hash, _)| hash.to_string()).unwrap_or_default();
     let (store, erasure) = (&view.pin().store, view.last_erasure().unwrap_or(0));
-    Ok(format!("{ANALYSER} {store} {erasure} {count} {last}"))
+    Ok(format!("{} {store} {erasure} {count} {last}", INDEXED.name()))
 }
 
 /// Adds every content of `view` that `kept` lacks. Without that, it starts from nothing.

@@ -17,7 +17,7 @@ use super::{
     schema::broken,
 };
 use crate::{
-    model::{Address, ErrorKind, Instant, Passage, Query, Result, typography},
+    model::{Address, ErrorKind, Instant, Passage, Query, Result, ScorerVersion, typography},
     store::{View, locked},
 };
 
@@ -89,12 +89,22 @@ impl View {
     }
 
     pub(crate) fn search_once(&self, query: &Query, valid: Instant) -> Result<Vec<Hit>> {
-        let (asked, corpus) = (ParsedQuery::parse(&query.text), self.corpus(valid)?);
+        match self.search_method().scorer {
+            ScorerVersion::Bm25 => self.bm25(query, valid),
+            #[cfg(test)]
+            ScorerVersion::Test => Ok(self.bm25(query, valid)?.into_iter().rev().collect()),
+        }
+    }
+
+    fn bm25(&self, query: &Query, valid: Instant) -> Result<Vec<Hit>> {
+        let corpus = self.corpus(valid)?;
+        let asked = ParsedQuery::parse(&query.text, corpus.analyser);
         let sources = query.source.as_deref().map(|name| self.sources_called(name)).transpose()?;
         let (ranking, allowed) =
             (Ranking::new(&corpus, &asked)?, allowed(&corpus, &asked, sources.as_deref())?);
         let numbered = self.own_numbers(&corpus, &asked)?;
-        let (mut hits, mut analyser) = (Vec::new(), Analyser::default());
+        let mut hits = Vec::new();
+        let mut analyser = Analyser::new(corpus.analyser);
         let (mut top, mut ceiling) = (query.top, f64::INFINITY);
         while hits.len() < query.top && ceiling > 0.0 {
             let best = ranking.best(top, allowed.as_ref());
@@ -159,7 +169,8 @@ impl View {
 
     /// The visible passages that hold any term of `query`, each with its content id.
     pub(crate) fn holders(&self, query: &Query, valid: Instant) -> Result<Vec<(Address, u64)>> {
-        let (asked, corpus) = (ParsedQuery::parse(&query.text), self.corpus(valid)?);
+        let corpus = self.corpus(valid)?;
+        let asked = ParsedQuery::parse(&query.text, corpus.analyser);
         let documents = Bitmap::new(corpus.documents(), Ranking::new(&corpus, &asked)?.holders());
         let passages =
             documents.members().into_iter().flat_map(|document| corpus.passages_of(document));
@@ -173,7 +184,8 @@ impl View {
     fn corpus(&self, valid: Instant) -> Result<Arc<Corpus>> {
         let cache = self.caches().get::<Corpora>();
         let mut kept = locked(&cache);
-        let corpus = match kept.iter().position(|corpus| corpus.valid == valid) {
+        let analyser = self.search_method().analyser;
+        let corpus = match kept.iter().position(|it| it.valid == valid && it.analyser == analyser) {
             Some(at) => kept.remove(at),
             None => Arc::new(Corpus::build(self, valid)?),
         };

@@ -13,7 +13,7 @@ use tantivy::{
 };
 
 use super::{
-    analyser::Analyser,
+    analyser::{Analyser, INDEXED},
     schema::{ID, LENGTH, TERMS, guarded},
 };
 use crate::{
@@ -61,7 +61,6 @@ impl Holders {
     }
 }
 
-#[derive(Default)]
 struct Gathered {
     analyser: Analyser,
     /// By the analyser's number for each term.
@@ -74,7 +73,13 @@ struct Gathered {
 pub fn write(index: &Index, view: &View, mut contents: Range<u64>) -> Result<Vec<SegmentMeta>> {
     let mut segments = Vec::new();
     while !contents.is_empty() {
-        let (first, mut gathered) = (contents.start, Gathered::default());
+        let first = contents.start;
+        let mut gathered = Gathered {
+            analyser: Analyser::new(INDEXED),
+            holders: Vec::new(),
+            lengths: Vec::new(),
+            postings: 0,
+        };
         while gathered.postings * 3 + gathered.holders.len() * 200 < SEGMENT_BYTES
             && let Some(id) = contents.next()
         {

@@ -10,7 +10,7 @@ const LEAD_WORDS: usize = 6;
 
 /// The stretch of `text` with most of the query's terms, on one line, each match through `mark`.
 pub fn snippet(text: &str, query: &str, mark: impl Fn(&str) -> String) -> String {
-    let (asked, words) = (ParsedQuery::parse(query), analyser::words(text));
+    let (asked, words) = (ParsedQuery::parse(query, analyser::INDEXED), analyser::words(text));
     let plain = Vec::from_iter(words.iter().map(|word| analyser::plain(&text[word.clone()])));
     let votes = words
         .iter()

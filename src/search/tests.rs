@@ -158,7 +158,7 @@ fn terms_and_scores_match_the_published_vectors() {
     let (_dir, store) = store();
     for (at, vector) in vectors["terms"].as_array().unwrap().iter().enumerate() {
         let text = vector["text"].as_str().unwrap();
-        let mut analyser = Analyser::default();
+        let mut analyser = Analyser::new(super::analyser::INDEXED);
         let found = analyser.texts(&[text]);
         let spelt = [&found.words, &found.codes].map(|it| Vec::from_iter(analyser.spelt(it)));
         assert_eq!(json!(spelt), json!([vector["terms"], vector["codes"]]));
@@ -181,7 +181,7 @@ fn slow_hits(texts: &[String], query: &str) -> Vec<(String, u64)> {
     let count = words.len() as f64;
     let mean = words.iter().map(Vec::len).sum::<usize>() as f64 / count;
     let mut scores = vec![0.0; texts.len()];
-    for (sought, repeats) in ParsedQuery::parse(query).terms {
+    for (sought, repeats) in ParsedQuery::parse(query, super::analyser::INDEXED).terms {
         let held = Vec::from_iter(
             words.iter().map(|all| all.iter().filter(|it| **it == sought[0]).count()),
         );

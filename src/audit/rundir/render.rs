@@ -16,8 +16,8 @@ use crate::{
         proof::{Envelope, PublicKey, SecretKey, pretty, sha256},
         spec,
     },
-    decide::playbook::{Body, Playbook},
-    model::{Content, Found, Hash, Read, Result, canonical},
+    decide::playbook::{Playbook, Versions},
+    model::{Component, Content, EvaluatorVersion, Found, Hash, Read, Result, canonical},
     rules::{Step, Work},
 };
 
@@ -114,7 +114,7 @@ pub fn files(bundle: &Bundle, signer: Option<PublicKey>) -> Result<Files> {
     let has_playbook = (is_problem || record.kind == "manifest") && body["declared"] == false;
     let source = has_playbook.then(|| text(&body["playbook"]["source"]));
     if has_playbook {
-        Body::ensure_supported(record)?;
+        Versions::of(record)?;
     }
     let meta = RunMeta {
         format: FORMAT,
@@ -145,7 +145,7 @@ pub fn files(bundle: &Bundle, signer: Option<PublicKey>) -> Result<Files> {
             (RECORD, pretty(logged)),
             (SEAL, pretty(seal)),
             (SPEC, pretty(&spec)),
-            (PLAN, pretty(&plan(text(&body["playbook"]["name"]), source)?)),
+            (PLAN, pretty(&plan(text(&body["playbook"]["name"]), source, &body["versions"])?)),
             (TRACE, trace::events(record).into_iter().flat_map(|(_, line)| line).collect()),
             (RETRIEVAL, pretty(&json!({"corpus": of_problem("corpus"), "reads": reads}))),
             (REPORT, pretty(&report(outcome))),
@@ -173,9 +173,10 @@ pub fn evidence_paths(hash: &Hash) -> [String; 2] {
     ["txt", "json"].map(|extension| format!("{EVIDENCE}/{hash}.{extension}"))
 }
 
-fn plan(name: &str, source: Option<&str>) -> Result<Plan> {
+fn plan(name: &str, source: Option<&str>, versions: &Json) -> Result<Plan> {
     let Some(source) = source else { return Ok(Plan { name: name.into(), ..Plan::default() }) };
-    let playbook = Playbook::parse(source).map_err(|error| error.at("the playbook"))?;
+    let playbook = Playbook::parse_as(source, EvaluatorVersion::recorded(versions, false)?)
+        .map_err(|error| error.at("the playbook"))?;
     let step = |step: &Step| {
         let kind = match step.work {
             Work::Evidence(_) => "evidence",

@@ -104,7 +104,7 @@ fn a_record_on_its_authors_word_has_its_reads_checked() {
     inquiry.find(&Query::new("meals"), now).unwrap();
     let declared = Declaration::new("outside", Disposition::Accept, "Yes.").seal(inquiry).unwrap();
     let declared = declared.sealed.record;
-    for mut record in [Record { kind: "opinion".into(), ..declared.clone() }, declared] {
+    for mut record in [Record { kind: "test-note".into(), ..declared.clone() }, declared] {
         for found in fixture.judge(record.clone()) {
             assert!(found.ok && !found.subject.rederived, "{found:?}");
         }

@@ -19,7 +19,7 @@ use serde_json::{Value as Json, json};
 
 use super::rundir::Bundle;
 use crate::{
-    decide::playbook::{Body, Manifest, Playbook, RunOptions, run_unsealed},
+    decide::playbook::{Body, Manifest, RunOptions, Versions, run_unsealed},
     inquiry::Evidence,
     model::{Access, Error, Hash, Pin, Record, Result, Scope, canonical, check_name},
     store::Sealed,
@@ -62,7 +62,7 @@ impl Solver {
         let corpus = self.corpus(constraints, file)?;
         input["corpus"] = corpus.map_or(Json::Null, |corpus| corpus.describe(constraints));
         let mut reading = Reading::new(corpus, constraints);
-        let body = decide(spec, &input, &mut reading)?;
+        let body = decide(spec, &input, &Versions::current(), &mut reading)?;
         let record = Record { reads: reading.reads().into(), ..Record::new(KIND, &body) };
         let bundle = Bundle::unlogged(record.clone())?;
         let sealed = Sealed { id: bundle.id(), position: 0, commit: 0, recorded: TIMELESS, record };
@@ -83,7 +83,12 @@ impl Solver {
 }
 
 /// Runs the playbook. Of `given`, only the preset, the seed and the corpus's description are used.
-fn decide(spec: &ProblemSpec, given: &Json, evidence: &mut dyn Evidence) -> Result<Body> {
+fn decide(
+    spec: &ProblemSpec,
+    given: &Json,
+    versions: &Versions,
+    evidence: &mut dyn Evidence,
+) -> Result<Body> {
     let extract = Extract::new(spec)?;
     let mut input = json!({
         "spec": spec, "preset": given["preset"], "seed": given["seed"], "corpus": given["corpus"],
@@ -100,18 +105,30 @@ fn decide(spec: &ProblemSpec, given: &Json, evidence: &mut dyn Evidence) -> Resu
         access: Access { reader: None, grants: Default::default(), commit: 0 },
     };
     let playbook =
-        Playbook::parse(&PLAYBOOK.replace("TOP_K", &spec.constraints.top().to_string()))?;
-    run_unsealed(&playbook, (&scope, TIMELESS), &input, evidence, &RunOptions::new().tool(extract))
+        versions.playbook(&PLAYBOOK.replace("TOP_K", &spec.constraints.top().to_string()))?;
+    run_unsealed(
+        &playbook,
+        (&scope, TIMELESS),
+        versions,
+        &input,
+        evidence,
+        &RunOptions::new().tool(extract),
+    )
 }
 
 /// The body that a problem's record should have. The tool is pure, so even its reply is made anew.
 pub fn rederive(record: &Record, evidence: &mut dyn Evidence) -> Result<Json> {
-    Body::ensure_supported(record)?;
+    let versions = Versions::of(record)?;
     let input = &record.body["input"];
     if input["runtime"] != RUNTIME {
         return Err(Error::unsupported(format!("the runtime {} is unsupported", input["runtime"])));
     }
-    Ok(canonical::to_value(&decide(&ProblemSpec::from_json(&input["spec"])?, input, evidence)?))
+    Ok(canonical::to_value(&decide(
+        &ProblemSpec::from_json(&input["spec"])?,
+        input,
+        &versions,
+        evidence,
+    )?))
 }
 
 /// Why a problem's run fails, if it found an answer and that is not the one expected.

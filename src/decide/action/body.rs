@@ -7,11 +7,10 @@ use serde_json::{Map, Value as Json, json};
 
 use crate::{
     decide::{
-        action::planning::{self, Commitment, Problem, Trace, lab::Report},
+        action::planning::{Commitment, Problem, Trace, lab::Report},
         playbook::{Disposition, manifest::Embedded},
     },
-    model::{Error, Hash, Instant, Read, Record, Result, Scope},
-    rules::feel,
+    model::{ActionVersion, Component, Error, Hash, Instant, Read, Record, Result, Scope},
 };
 
 pub const COMMITMENT: &str = "commitment";
@@ -61,10 +60,6 @@ pub struct Tested {
     pub pins: BTreeMap<String, Hash>,
 }
 
-fn versions() -> Json {
-    json!({"action": planning::VERSION, "evaluator": feel::VERSION})
-}
-
 pub fn as_strings(values: Map<String, Json>) -> Map<String, Json> {
     let text = |value: Json| if value.is_number() { value.to_string().into() } else { value };
     values.into_iter().map(|(name, value)| (name, text(value))).collect()
@@ -95,7 +90,7 @@ impl Setting<'_> {
             scope: self.scope.clone(),
             valid: self.valid,
             input: input.clone(),
-            versions: versions(),
+            versions: self.problem.versions.clone(),
             fingerprint: Hash::of_json("fingerprint", &covered),
             playbook,
             run,
@@ -129,17 +124,12 @@ impl<T: DeserializeOwned> Body<T> {
         if record.kind != kind {
             return Err(Error::input(format!("that is a {} record, not a {kind}", record.kind)));
         }
-        let used = &record.body["versions"];
-        if *used != versions() {
-            return Err(Error::unsupported(format!("{used} is unsupported")).with_hint(format!(
-                "this release has {}; use the one that sealed it",
-                versions()
-            )));
-        }
+        ActionVersion::recorded(&record.body["versions"], true)?;
         record.body()
     }
 
     pub fn problem(&self) -> Result<Problem> {
-        Problem::parse(&self.playbook.source, self.input.as_object().unwrap_or(&Map::new()))
+        let input = self.input.as_object().cloned().unwrap_or_default();
+        Problem::parse_under(&self.playbook.source, &input, &self.versions)
     }
 }

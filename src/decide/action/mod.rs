@@ -10,7 +10,7 @@ mod run;
 #[cfg(feature = "llm")]
 mod subject;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 
 pub use body::{LAB, LabBody, TRACE, TraceBody};
 #[cfg(feature = "llm")]

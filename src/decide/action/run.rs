@@ -14,7 +14,7 @@ use crate::{
         },
     },
     inquiry::Evidence,
-    model::{Error, Hash, Instant, Reader, Record, Result},
+    model::{ActionVersion, Error, Hash, Instant, Reader, Record, Result},
     rules::Contract,
     store::{AsOf, Sealed, View},
 };
@@ -32,7 +32,11 @@ pub struct ActOptions<'a> {
 pub fn planner(problem: Problem, evidence: &mut dyn Evidence, valid: Instant) -> Result<Planner> {
     let reads = problem.addresses().into_iter().map(|address| evidence.get(address, valid));
     let reads = reads.collect::<Result<Vec<_>>>()?;
-    Ok(Planner::new(problem, &reads))
+    Ok(match problem.version {
+        ActionVersion::Action1 => Planner::new(problem, &reads),
+        #[cfg(test)]
+        ActionVersion::Test => Planner::new(Problem { max_calls: 0, ..problem }, &reads),
+    })
 }
 
 /// Seals a trace whatever its disposition. Also gives the planner's doubts about policy.

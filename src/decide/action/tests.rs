@@ -14,7 +14,7 @@ use crate::{
 
 const BRIDGE: &str = include_str!("../../../docs/examples/bridge/problem.toml");
 
-struct Drone;
+pub struct Drone;
 
 impl Tool for Drone {
     fn info(&self) -> ToolInfo {

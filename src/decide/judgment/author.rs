@@ -15,7 +15,7 @@ use crate::{
     },
     inquiry::Evidence,
     llm::{Model, Prompt},
-    model::{Error, Result, joined_text},
+    model::{Component, Error, EvaluatorVersion, Result, joined_text},
 };
 
 const ANSWER: &str = "You wrote this record of professional judgment. Answer the one challenge at \
@@ -40,7 +40,7 @@ impl Session<'_> {
         faults.extend(capture(&mut record, &mut inquiry)?.faults);
         // A case has no reasoning yet, so only its facts and its date can be at fault.
         let is_fact = |id: &String| record.node(id).is_some_and(|node| node.kind == Kind::Fact);
-        let own = reasoning::validate(&record).into_iter();
+        let own = reasoning::validate(&record, EvaluatorVersion::newest()).into_iter();
         faults.extend(own.filter(|fault| fault.node.as_ref().is_some_and(is_fact)));
         if record.of_kind(Kind::Fact).next().is_none() {
             faults.push(Fault::whole("a case needs a fact"));

@@ -9,15 +9,15 @@ use super::capture::{Capture, capture};
 use crate::{
     decide::judgment::reasoning::{self, Fault, Graph, Judgment, Kind, Node, Turn},
     inquiry::{Evidence, Frozen},
-    model::{Address, Error, Hash, Instant, Record, Result, Scope, canonical},
+    model::{
+        Address, Component, Error, EvaluatorVersion, Hash, Instant, JudgmentVersion, Record,
+        Result, Scope, canonical,
+    },
     rules::{Disposition, feel},
     store::Sealed,
 };
 
 pub const KIND: &str = "judgment";
-
-/// The version of validation and of the checks. A change to what either says needs a new one.
-const RULES: &str = "judgment/1";
 
 /// What happened. All else in a [`Body`] follows from this and the evidence.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -76,23 +76,35 @@ pub struct Resting {
     pub conclusions: Vec<String>,
 }
 
-fn versions() -> Json {
-    json!({"evaluator": feel::VERSION, "judgment": RULES})
-}
-
 impl Body {
     /// Reads the record's sources from `evidence`, and works out the rest.
     pub fn derive(
         scope: Scope,
+        proceedings: Proceedings,
+        evidence: &mut dyn Evidence,
+    ) -> Result<Self> {
+        let versions = json!({"evaluator": EvaluatorVersion::newest().name(), "judgment": JudgmentVersion::newest().name()});
+        Self::derive_under(versions, scope, proceedings, evidence)
+    }
+
+    fn derive_under(
+        versions: Json,
+        scope: Scope,
         mut proceedings: Proceedings,
         evidence: &mut dyn Evidence,
     ) -> Result<Self> {
+        let evaluates = proceedings.record.nodes.iter().any(|node| node.expression.is_some());
+        let evaluator = EvaluatorVersion::recorded(&versions, evaluates)?;
         let Capture { mut faults, readers, stale } = capture(&mut proceedings.record, evidence)?;
         for (address, valid) in &proceedings.shown {
             evidence.get(address.as_str(), *valid)?;
         }
-        faults.extend(reasoning::validate(&proceedings.record));
-        let outcome = outcome(&proceedings, &faults, &stale);
+        faults.extend(reasoning::validate(&proceedings.record, evaluator));
+        let outcome = match JudgmentVersion::recorded(&versions, true)? {
+            JudgmentVersion::Judgment1 => outcome(&proceedings, &faults, &stale),
+            #[cfg(test)]
+            JudgmentVersion::Test => outcome(&proceedings, &[], &stale),
+        };
         let graph = Graph::new(&proceedings.record);
         let rests_on = BTreeMap::from_iter(readers.iter().map(|(address, readers)| {
             let nodes = graph.resting_on(readers.iter().map(String::as_str));
@@ -110,7 +122,7 @@ impl Body {
             valid: record.valid.parse()?,
             playbook: json!({"name": KIND}),
             input: json!({"case": record.case, "question": record.question}),
-            versions: versions(),
+            versions,
             fingerprint: Hash::of_json(
                 "fingerprint",
                 &json!({"record": record, "outcome": outcome}),
@@ -123,19 +135,15 @@ impl Body {
 
     fn of(record: &Record) -> Result<Self> {
         // A later release may have changed the rest of the body.
-        let used = &record.body::<Json>()?["versions"];
-        if used.is_object() && *used != versions() {
-            return Err(Error::unsupported(format!("a judgment under {used} is unsupported"))
-                .with_hint("use the release that sealed it"));
-        }
+        JudgmentVersion::recorded(&record.body["versions"], true)?;
         record.body()
     }
 }
 
 /// The body that a sealed judgment should have, given `evidence`. No author or adversary is asked.
 pub fn rederive(record: &Record, evidence: &mut dyn Evidence) -> Result<Json> {
-    let Body { scope, proceedings, .. } = Body::of(record)?;
-    Ok(canonical::to_value(&Body::derive(scope, proceedings, evidence)?))
+    let Body { versions, scope, proceedings, .. } = Body::of(record)?;
+    Ok(canonical::to_value(&Body::derive_under(versions, scope, proceedings, evidence)?))
 }
 
 fn outcome(proceedings: &Proceedings, faults: &[Fault], stale: &[String]) -> Outcome {
@@ -221,5 +229,47 @@ impl Judged {
             "author": proceedings.author, "follows": proceedings.follows, "record": self.record,
             "transcript": proceedings.transcript, "rests_on": rests_on,
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{AsOf, ErrorKind, Reader, model::versions::BUMPED, testing::store};
+
+    #[test]
+    fn a_judgment_is_derived_again_under_the_versions_that_it_names() {
+        let (_dir, store) = store();
+        let view = store.view(Reader::owner(), AsOf::now()).unwrap();
+        let example = include_str!("../../../docs/examples/revenue/record.json");
+        let judge = || {
+            let mut example: Json = serde_json::from_str(example).unwrap();
+            // The test evaluator differs in truth values alone.
+            let nodes = example["nodes"].as_array_mut().unwrap();
+            let threshold = nodes.iter_mut().find(|node| node["id"] == "t1").unwrap();
+            threshold["expression"] = "1 < 2".into();
+            threshold["value"] = true.into();
+            let record = reasoning::parse(&example).0;
+            let proceedings = json!({"record": record, "author": "a", "automated": false, "transcript": [], "shown": []});
+            let proceedings = serde_json::from_value(proceedings).unwrap();
+            Record::new(
+                KIND,
+                &Body::derive(view.scope().clone(), proceedings, &mut view.inquiry()).unwrap(),
+            )
+        };
+        let old = judge();
+        for component in ["evaluator", "judgment"] {
+            BUMPED.set(vec![component]);
+            let mut new = judge();
+            assert_ne!(new.body["outcome"], old.body["outcome"], "{component}");
+            for record in [&old, &new] {
+                assert_eq!(rederive(record, &mut view.inquiry()).unwrap(), record.body);
+            }
+            new.body["versions"][component] = "later/9".into();
+            assert_eq!(
+                rederive(&new, &mut view.inquiry()).unwrap_err().kind(),
+                ErrorKind::Unsupported
+            );
+        }
     }
 }

@@ -7,7 +7,10 @@ use serde_json::Value;
 use crate::{
     decide::judgment::reasoning::{self, Captured, Fault, Judgment, Node},
     inquiry::Evidence,
-    model::{Address, Found, Instant, Read, Result, Span, joined_text, typography::fold, wording},
+    model::{
+        Address, Component, EvaluatorVersion, Found, Instant, Read, Result, Span, joined_text,
+        typography::fold, wording,
+    },
 };
 
 /// What reading the sources showed.
@@ -56,7 +59,7 @@ pub fn examine(
             ),
         ]),
     }
-    faults.extend(reasoning::validate(&record));
+    faults.extend(reasoning::validate(&record, EvaluatorVersion::newest()));
     let unchecked = unchecked.into_iter().filter(|(ids, _)| !ids.is_empty());
     let unchecked = unchecked.map(|(ids, what)| format!("{what} ({ids})")).collect();
     Ok(Examined { record, faults, unchecked })

@@ -5,7 +5,7 @@ use serde_json::Map;
 use super::{
     Check, Disposition, Outcome, Stage, Status,
     disposition::Gate,
-    manifest::{Explanation, PIPELINE, Resolution},
+    manifest::{Explanation, Resolution},
     outside::Outside,
     prompts,
     proposal::Claim,
@@ -91,7 +91,7 @@ pub fn outcome(
 
     // A run with nothing to weigh is a contract, a receipt and an answer.
     if disposition != Disposition::Accept || state.receipts.len() > 2 {
-        state.receipts.push(gate_receipt(&gate, &checks, resolution));
+        state.receipts.push(gate_receipt(state.pipeline, &gate, &checks, resolution));
     }
     let explains = decision.is_some() && state.packet.decision.is_some();
     let explanation = explains.then(|| explain(&mut state, proposal.explanation, outside));
@@ -99,7 +99,7 @@ pub fn outcome(
         Stage::Answer,
         "answer",
         "The answer says only what the gate allows.",
-        PIPELINE,
+        state.pipeline,
     );
     state.receipts.push(receipt.flag("withheld", disposition != Disposition::Accept));
     state.receipts.sort_by_key(|receipt| receipt.stage);
@@ -197,9 +197,14 @@ fn withheld(gate: &Gate, checks: &[Check]) -> String {
     format!("{reasons} Next: {}", join(moves))
 }
 
-fn gate_receipt(gate: &Gate, checks: &[Check], resolution: Option<&Resolution>) -> Receipt {
+fn gate_receipt(
+    pipeline: &str,
+    gate: &Gate,
+    checks: &[Check],
+    resolution: Option<&Resolution>,
+) -> Receipt {
     let assertion = format!("The disposition is {}.", gate.disposition);
-    let receipt = Receipt::new(Stage::Disposition, "gate", assertion, PIPELINE)
+    let receipt = Receipt::new(Stage::Disposition, "gate", assertion, pipeline)
         .inputs(checks.iter().map(|check| &check.id))
         .inputs(resolution.map(|resolution| format!("reason code {}", resolution.reason_code)))
         .flag("tolerated", gate.tolerated.is_some());

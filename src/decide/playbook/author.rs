@@ -80,12 +80,7 @@ impl Playbook {
         let valid =
             case.valid.as_deref().map(|valid| valid.parse().map(Moment::start)).transpose()?;
         let input = bind(&self.inputs, &case.input)?;
-        let request = Request {
-            playbook: self,
-            scope: view.scope(),
-            valid: valid.unwrap_or(view.valid()),
-            input: &input,
-        };
+        let request = Request::new(self, view.scope(), valid.unwrap_or(view.valid()), &input);
         Ok(differences(case, &request.live(&mut view.inquiry(), &options, Vec::new(), 0)?.outcome))
     }
 }

@@ -136,7 +136,7 @@ impl<'a> Runs<'a> {
     fn decide_one(&self, view: &View, input: &Json) -> Result<(Sealing, Decided)> {
         let (playbook, scope, valid) = (self.playbook, &self.scope, self.valid);
         let (mut inquiry, input) = (view.inquiry(), &bind(&playbook.inputs, input)?);
-        let body = Request { playbook, scope, valid, input }.live(
+        let body = Request::new(playbook, scope, valid, input).live(
             &mut inquiry,
             self.options,
             Vec::new(),

@@ -3,7 +3,10 @@
 use serde_json::Value as Json;
 
 use super::{ToolError, ToolErrorClass};
-use crate::rules::{Formula, Kind, feel::Scope};
+use crate::{
+    model::EvaluatorVersion,
+    rules::{Formula, Kind, feel::Scope},
+};
 
 pub struct Builtin {
     pub name: &'static str,
@@ -34,7 +37,7 @@ pub fn find(name: &str) -> Option<&'static Builtin> {
 }
 
 impl Builtin {
-    pub fn call(&self, arguments: &Json) -> Result<Json, ToolError> {
+    pub fn call(&self, arguments: &Json, evaluator: EvaluatorVersion) -> Result<Json, ToolError> {
         let wrong = || {
             let ([a, b], kind) = (self.parameters, self.kind.name());
             ToolError::new(
@@ -50,7 +53,7 @@ impl Builtin {
             let argument = self.kind.coerce(&arguments[name]).ok_or_else(wrong)?;
             scope.insert(name.into(), self.kind.value(&argument));
         }
-        let formula = Formula::parse(self.formula, 0).map_err(|problem| problem.message);
+        let formula = Formula::parse(self.formula, 0, evaluator).map_err(|problem| problem.message);
         let result = formula.and_then(|formula| formula.known(&scope));
         result
             .map(|value| value.to_data())

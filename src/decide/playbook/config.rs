@@ -6,7 +6,7 @@ use super::{RunOptions, ToolInfo, command::Program};
 use crate::{
     ingest,
     llm::ChatModel,
-    model::{Error, Result},
+    model::{Component, Error, EvaluatorVersion, Result},
     rules::table::{Item, Source, suggest},
 };
 
@@ -25,7 +25,7 @@ impl Config {
         let text = ingest::read_text(path)?;
         let whole = std::path::absolute(path).map_err(|cause| Error::input(cause.to_string()))?;
         let directory = whole.parent().unwrap_or(&whole);
-        let source = Source::new(&text);
+        let source = Source::new(&text, EvaluatorVersion::newest());
         let document = source.document();
         let table = document
             .as_ref()

@@ -6,11 +6,10 @@ use serde_json::json;
 
 use super::{
     Check, Disposition, Proposal, Stage,
-    manifest::PIPELINE,
     receipt::{CheckResult, Receipt},
     state::State,
 };
-use crate::rules::{ANSWER, Condition, Formula, Template, Work, feel};
+use crate::rules::{ANSWER, Condition, Formula, Template, Work};
 
 pub fn open(state: &mut State) {
     let playbook = state.playbook;
@@ -34,7 +33,7 @@ pub fn open(state: &mut State) {
         "Consequence: {}.",
         json!(contract.consequence).as_str().unwrap_or_default()
     ));
-    let receipt = Receipt::new(Stage::Contract, "contract", terms.join(" "), PIPELINE);
+    let receipt = Receipt::new(Stage::Contract, "contract", terms.join(" "), state.pipeline);
     state.receipts.push(receipt.inputs(playbook.inputs.iter().map(|input| &input.name)));
 }
 
@@ -66,7 +65,7 @@ pub fn conditions(state: &mut State, pending: &mut Vec<&Condition>) {
             }
         };
         let check = [Check::new(id, stage, verdict)];
-        let receipt = Receipt::new(stage, id, &require.source, feel::VERSION);
+        let receipt = Receipt::new(stage, id, &require.source, state.evaluator);
         state.receipts.push(receipt.inputs(used).judged_by(&check));
         state.checks.extend(check);
     }

@@ -3,8 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{
-    Stage, Status, contract, evidence, manifest::PIPELINE, outside::Outside, receipt::Receipt,
-    state::State, tools,
+    Stage, Status, contract, evidence, outside::Outside, receipt::Receipt, state::State, tools,
 };
 use crate::{
     inquiry::Evidence,
@@ -21,7 +20,7 @@ pub fn work(state: &mut State, store: &mut dyn Evidence, outside: &mut Outside) 
     if steps.len() > 1 {
         let order = steps.iter().map(|step| format!("{}({})", step.name, step.needs.join(", ")));
         let order = order.collect::<Vec<_>>().join("; ");
-        state.receipts.push(Receipt::new(Stage::Decomposition, "plan", order, PIPELINE));
+        state.receipts.push(Receipt::new(Stage::Decomposition, "plan", order, state.pipeline));
     }
     let mut conditions = Vec::from_iter(&state.playbook.conditions);
     let mut room = MAX_WEIGHT;
@@ -55,7 +54,7 @@ fn compute<'a>(state: &mut State<'a>, step: &'a Step, formula: &Formula, room: &
         value = feel::Value::Unknown(reason.into());
     }
     let mut receipt =
-        Receipt::new(Stage::Tools, name, format!("{name} = {}", formula.source), feel::VERSION)
+        Receipt::new(Stage::Tools, name, format!("{name} = {}", formula.source), state.evaluator)
             .inputs(&used)
             .flag("provisional", state.provisional.contains(name));
     if let Some(reason) = value.unknown() {

@@ -9,7 +9,6 @@ use serde_json::{Value as Json, json};
 
 use super::{
     Check, Disposition, Stage,
-    manifest::PIPELINE,
     receipt::{CheckResult, Receipt},
     state::{Exhibit, State},
 };
@@ -37,7 +36,7 @@ pub fn acquire<'a>(
         Ok(request) => request,
         Err(why) => {
             let detail = format!("Evidence `{name}` cannot be looked up: {why}.");
-            let receipt = Receipt::new(Stage::Evidence, name, &spec.target.source, PIPELINE);
+            let receipt = Receipt::new(Stage::Evidence, name, &spec.target.source, state.pipeline);
             let failure = [check("effective", state.undecidable(step.formulas(), detail))];
             state
                 .receipts
@@ -84,12 +83,16 @@ pub fn acquire<'a>(
     }
 
     let verb = if query.is_some() { "search" } else { "get" };
-    let mut receipt =
-        Receipt::new(Stage::Evidence, name, format!("{verb} {target}{}", on(valid)), PIPELINE)
-            .inputs(exhibit.shown().map(version))
-            .flag("missing", read.found.is_empty())
-            .flag("disqualified", !qualified && exhibit.shown().next().is_some())
-            .judged_by(&checks);
+    let mut receipt = Receipt::new(
+        Stage::Evidence,
+        name,
+        format!("{verb} {target}{}", on(valid)),
+        state.pipeline,
+    )
+    .inputs(exhibit.shown().map(version))
+    .flag("missing", read.found.is_empty())
+    .flag("disqualified", !qualified && exhibit.shown().next().is_some())
+    .judged_by(&checks);
     for tag in tags.iter().filter(|tag| **tag != Tag::Unknown) {
         receipt = receipt.flag(&tag.name().to_lowercase(), true);
     }
@@ -341,7 +344,7 @@ pub fn rule_wording(state: &mut State, rule: &Rule, store: &mut dyn Evidence) ->
         Stage::Evidence,
         &check[0].id,
         format!("Rule {id} encodes the wording in force."),
-        PIPELINE,
+        state.pipeline,
     );
     state.receipts.push(receipt.inputs(encodes.iter().map(|pin| &pin.address)).judged_by(&check));
     state.checks.extend(check);

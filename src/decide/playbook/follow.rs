@@ -78,7 +78,7 @@ impl Playbook {
         let (scope, valid, input) =
             (inquiry.scope().clone(), inquiry.valid(), bind(&self.inputs, &input)?);
         let mut outside = Outside::live(options, &self.contract, Vec::new());
-        let request = Request { playbook: self, scope: &scope, valid, input: &input };
+        let request = Request::new(self, &scope, valid, &input);
         let state = request.gather(&mut inquiry, &mut outside)?;
         let (brief, schema) = (prompts::brief(&state), prompts::proposal_schema(&state));
         let (ready, mut checks) = (!state.is_blocked(), state.checks);
@@ -190,7 +190,8 @@ impl View {
                 earlier.id().short()
             )));
         }
-        let playbook = Playbook::parse(&escalated.body.playbook.source)?;
+        let playbook =
+            Versions::of(&escalated.sealed.record)?.playbook(&escalated.body.playbook.source)?;
         let (contract, by) = (&playbook.contract, self.scope().access.reader.clone());
         let Ruling { release, reason_code, note } = ruling;
         check_name("reason code", &reason_code)?;
@@ -213,7 +214,8 @@ impl View {
         let decision = body.outcome.decision.clone();
         body.resolution =
             Some(Resolution { by, release, reason_code, note, decision, propositions });
-        let mut inquiry = self.store().view_at(&body.scope)?.inquiry();
+        let mut inquiry =
+            self.store().view_at(&body.scope)?.searching_like(&escalated.sealed.record).inquiry();
         let body = rerun(&body, &playbook, &mut inquiry)?;
         self.seal_following(body, &inquiry, link, Some(format!("resolves {id}")))
     }
@@ -244,11 +246,11 @@ impl View {
         spent: u32,
         key: Option<String>,
     ) -> Result<Manifest> {
-        let Pinned { scope, valid, playbook, input, versions, replies } = earlier.record.body()?;
-        versions.ensure_supported()?;
-        let playbook = Playbook::parse(&playbook.source)?;
-        let mut inquiry = self.store().view_at(&scope)?.inquiry();
-        let request = Request { playbook: &playbook, scope: &scope, valid, input: &input };
+        let versions = Versions::of(&earlier.record)?;
+        let Pinned { scope, valid, playbook, input, replies, .. } = earlier.record.body()?;
+        let playbook = versions.playbook(&playbook.source)?;
+        let mut inquiry = self.store().view_at(&scope)?.searching_like(&earlier.record).inquiry();
+        let request = Request::new(&playbook, &scope, valid, &input).under(&versions);
         let body = request.live(&mut inquiry, options, replies.tools, spent)?;
         self.seal_following(body, &inquiry, link, key)
     }

@@ -11,16 +11,15 @@ use super::{
     replies::Replies,
 };
 use crate::{
-    model::{Error, Found, Hash, Instant, Read, Result, Scope},
-    rules::{Packet, Tag, feel},
-    search,
+    model::{
+        Component, Error, EvaluatorVersion, Found, Hash, Instant, PipelineVersion, Read, Record,
+        Result, Scope, SearchMethod,
+    },
+    rules::{Packet, Playbook, Tag},
     store::Sealed,
 };
 
 pub const KIND: &str = "manifest";
-
-/// The version of the stages. Any change to what they record for the same run needs a new one.
-pub const PIPELINE: &str = "pipeline/1";
 
 /// A decision as sealed in the log, with all that it read.
 #[derive(Clone, Debug)]
@@ -130,23 +129,36 @@ pub struct Versions {
 }
 
 impl Versions {
+    /// Those of a new decision.
     pub fn current() -> Self {
+        let search = SearchMethod::newest();
         Self {
-            evaluator: feel::VERSION.into(),
-            analyser: search::ANALYSER.into(),
-            scorer: search::SCORER.into(),
-            pipeline: PIPELINE.into(),
+            evaluator: EvaluatorVersion::newest().name().into(),
+            analyser: search.analyser.name().into(),
+            scorer: search.scorer.name().into(),
+            pipeline: PipelineVersion::newest().name().into(),
         }
     }
 
-    pub fn ensure_supported(&self) -> Result<()> {
-        let all =
-            |of: &Self| [&of.evaluator, &of.analyser, &of.scorer, &of.pipeline].map(String::clone);
-        match all(self).into_iter().zip(all(&Self::current())).find(|(used, ours)| used != ours) {
-            None => Ok(()),
-            Some((used, ours)) => Err(Error::unsupported(format!("{used} is unsupported"))
-                .with_hint(format!("this release has {ours}; use the release that sealed it"))),
+    /// Those of a manifest or an envelope, if this release has each one that it used. Ask this
+    /// before reading the rest of the body, which a later release may have changed.
+    pub fn of(record: &Record) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Head {
+            versions: Versions,
         }
+        let Head { versions } = record.body()?;
+        PipelineVersion::named(&versions.pipeline)?;
+        SearchMethod::of(record)?;
+        if record.body["declared"] != true {
+            EvaluatorVersion::named(&versions.evaluator)?;
+        }
+        Ok(versions)
+    }
+
+    /// A playbook as this evaluator reads it.
+    pub fn playbook(&self, source: &str) -> Result<Playbook> {
+        Playbook::parse_as(source, EvaluatorVersion::named(&self.evaluator)?)
     }
 }
 
@@ -180,13 +192,9 @@ impl Outcome {
 }
 
 impl Body {
-    /// Refuses a manifest of a later release, before the rest of it is read as one of ours.
-    pub fn ensure_supported(record: &crate::model::Record) -> Result<()> {
-        #[derive(Deserialize)]
-        struct Head {
-            versions: Versions,
-        }
-        record.body::<Head>()?.versions.ensure_supported()
+    /// Its playbook, as the evaluator that it ran under reads it.
+    pub fn playbook(&self) -> Result<Playbook> {
+        self.versions.playbook(&self.playbook.source)
     }
 
     /// Whether a model, a person, a proposal file or an outside pipeline had a say.

@@ -52,7 +52,7 @@ pub(crate) use config::Config;
 pub use declared::Declaration;
 pub use follow::{Envelope, Ruling};
 pub use manifest::Manifest;
-pub(crate) use manifest::{Body, Outcome};
+pub(crate) use manifest::{Body, Outcome, Versions};
 pub use options::RunOptions;
 pub use proposal::Proposal;
 pub(crate) use proposal::SCHEMA as PROPOSAL_SCHEMA;

@@ -16,7 +16,7 @@ use crate::{
     inquiry::Evidence,
     llm::Model,
     model::{Result, wording},
-    rules::{ANSWER, ClaimSpec, ClaimType, Rule, Turn, apply, feel},
+    rules::{ANSWER, ClaimSpec, ClaimType, Rule, Turn, apply},
 };
 
 /// Makes the decision packet.
@@ -69,8 +69,9 @@ fn hold(state: &State, rule: &Rule) -> Option<Check> {
 
 fn rule_receipt(state: &State, rule: &Rule, turn: &Turn) -> Receipt {
     let id = &rule.id;
-    let receipt =
-        |what: &str| Receipt::new(Stage::Proposal, id, format!("Rule {id} {what}."), feel::VERSION);
+    let receipt = |what: &str| {
+        Receipt::new(Stage::Proposal, id, format!("Rule {id} {what}."), state.evaluator)
+    };
     let names = BTreeSet::from_iter(rule.triggers().flat_map(|formula| formula.all_names()));
     let names = names.into_iter().filter(|name| state.scope.contains_key(name));
     match turn {

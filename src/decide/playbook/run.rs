@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     inquiry::{Evidence, Inquiry},
-    model::{Error, Hash, Instant, Read, Record, Result, Scope},
+    model::{Component, Error, Hash, Instant, PipelineVersion, Read, Record, Result, Scope},
     rules::bind,
 };
 
@@ -36,8 +36,7 @@ impl Playbook {
         options: &RunOptions,
     ) -> Result<Manifest> {
         let (scope, input) = (inquiry.scope().clone(), bind(&self.inputs, &input)?);
-        let request =
-            Request { playbook: self, scope: &scope, valid: inquiry.valid(), input: &input };
+        let request = Request::new(self, &scope, inquiry.valid(), &input);
         let body = request.live(&mut inquiry, options, Vec::new(), 0)?;
         Manifest::from_sealed(inquiry.seal(Record::new(KIND, &body))?)
     }
@@ -48,7 +47,6 @@ impl Playbook {
 /// With the playbook and evidence of the original run, the result equals `body`. A call that has no
 /// recorded reply fails, and sets `outcome.unrecorded`. The scope is copied from `body`.
 pub fn rerun(body: &Body, playbook: &Playbook, evidence: &mut dyn Evidence) -> Result<Body> {
-    body.versions.ensure_supported()?;
     if body.declared {
         return Err(Error::input("a declared manifest has no playbook to run again"));
     }
@@ -56,7 +54,7 @@ pub fn rerun(body: &Body, playbook: &Playbook, evidence: &mut dyn Evidence) -> R
     let mut input = body.input.as_object().cloned().unwrap_or_default();
     input.retain(|name, _| playbook.inputs.iter().any(|input| input.name == *name));
     let input = bind(&playbook.inputs, &input.into())?;
-    let request = Request { playbook, scope: &body.scope, valid: body.valid, input: &input };
+    let request = Request::new(playbook, &body.scope, body.valid, &input).under(&body.versions);
     let mut outside = Outside::recorded(body.replies.clone());
     let state = request.gather(evidence, &mut outside)?;
     let judged = judge(&state, body.proposals.last(), body.resolution.as_ref(), &mut outside);
@@ -68,8 +66,9 @@ pub fn rerun(body: &Body, playbook: &Playbook, evidence: &mut dyn Evidence) -> R
 /// The values of `body`'s playbook on `evidence`, with the types that a manifest's JSON drops.
 #[cfg(feature = "python")]
 pub fn typed_values(body: &Body, evidence: &mut dyn Evidence) -> Result<crate::rules::feel::Scope> {
-    let playbook = &Playbook::parse(&body.playbook.source)?;
-    let request = Request { playbook, scope: &body.scope, valid: body.valid, input: &body.input };
+    let playbook = &body.playbook()?;
+    let request =
+        Request::new(playbook, &body.scope, body.valid, &body.input).under(&body.versions);
     Ok(request.gather(evidence, &mut Outside::recorded(body.replies.clone()))?.scope)
 }
 
@@ -77,22 +76,38 @@ pub fn typed_values(body: &Body, evidence: &mut dyn Evidence) -> Result<crate::r
 pub fn run_unsealed(
     playbook: &Playbook,
     (scope, valid): (&Scope, Instant),
+    versions: &Versions,
     input: &Json,
     evidence: &mut dyn Evidence,
     options: &RunOptions,
 ) -> Result<Body> {
     let input = &bind(&playbook.inputs, input)?;
-    Request { playbook, scope, valid, input }.live(evidence, options, Vec::new(), 0)
+    Request::new(playbook, scope, valid, input).under(versions).live(
+        evidence,
+        options,
+        Vec::new(),
+        0,
+    )
 }
 
 pub(super) struct Request<'a> {
-    pub playbook: &'a Playbook,
-    pub scope: &'a Scope,
-    pub valid: Instant,
-    pub input: &'a Json,
+    playbook: &'a Playbook,
+    scope: &'a Scope,
+    valid: Instant,
+    input: &'a Json,
+    versions: Versions,
 }
 
 impl<'a> Request<'a> {
+    pub fn new(playbook: &'a Playbook, scope: &'a Scope, valid: Instant, input: &'a Json) -> Self {
+        Self { playbook, scope, valid, input, versions: Versions::current() }
+    }
+
+    /// The same request under an earlier run's versions. The evaluator is always the playbook's.
+    pub fn under(self, versions: &Versions) -> Self {
+        Self { versions: versions.clone(), ..self }
+    }
+
     /// A run that may call out. `tools` are replies it has, and `spent` its failed attempts.
     pub fn live(
         &self,
@@ -142,8 +157,13 @@ impl<'a> Request<'a> {
 
     /// Stages 1 to 4, and the rules: all that does not depend on who proposes.
     pub fn gather(&self, evidence: &mut dyn Evidence, outside: &mut Outside) -> Result<State<'a>> {
-        let mut state = State::new(self.playbook, self.input, self.valid);
-        contract::open(&mut state);
+        let pipeline = PipelineVersion::named(&self.versions.pipeline)?;
+        let mut state = State::new(self.playbook, self.input, self.valid, pipeline);
+        match pipeline {
+            PipelineVersion::Pipeline1 => contract::open(&mut state),
+            #[cfg(test)]
+            PipelineVersion::Test => {}
+        }
         decompose::work(&mut state, evidence, outside)?;
         propose::apply_rules(&mut state, evidence)?;
         Ok(state)
@@ -165,7 +185,10 @@ impl<'a> Request<'a> {
             playbook: self.playbook.embedded(),
             input: self.input.clone(),
             declared: false,
-            versions: Versions::current(),
+            versions: Versions {
+                evaluator: self.playbook.evaluator.name().into(),
+                ..self.versions.clone()
+            },
             replies: outside.replies,
             proposals,
             resolution,

@@ -9,7 +9,7 @@ use super::{
     receipt::{CheckResult, Receipt},
 };
 use crate::{
-    model::{Found, Instant, Read},
+    model::{Component, Found, Instant, PipelineVersion, Read},
     rules::{
         ClaimSpec, Formula, Packet, Turn, Work,
         feel::{Scope, Value},
@@ -21,6 +21,9 @@ pub struct State<'a> {
     pub playbook: &'a Playbook,
     pub input: &'a Json,
     pub valid: Instant,
+    /// The names of the versions at work, for receipts.
+    pub pipeline: &'static str,
+    pub evaluator: &'static str,
     /// The value of each input and step.
     pub scope: Scope,
     pub envelope: Vec<Exhibit<'a>>,
@@ -52,11 +55,18 @@ impl Exhibit<'_> {
 }
 
 impl<'a> State<'a> {
-    pub fn new(playbook: &'a Playbook, input: &'a Json, valid: Instant) -> Self {
+    pub fn new(
+        playbook: &'a Playbook,
+        input: &'a Json,
+        valid: Instant,
+        pipeline: PipelineVersion,
+    ) -> Self {
         Self {
             playbook,
             input,
             valid,
+            pipeline: pipeline.name(),
+            evaluator: playbook.evaluator.name(),
             scope: input_scope(&playbook.inputs, input),
             envelope: Vec::new(),
             used: BTreeMap::new(),

@@ -12,10 +12,7 @@ use super::{
 };
 use crate::{
     model::Hash,
-    rules::{
-        Step, ToolSpec,
-        feel::{self, Value},
-    },
+    rules::{Step, ToolSpec, feel::Value},
 };
 
 pub fn call<'a>(state: &mut State<'a>, step: &'a Step, spec: &ToolSpec, outside: &mut Outside) {
@@ -96,8 +93,8 @@ fn invoke(
     receipt: &mut Receipt,
 ) -> Result<Json, ToolError> {
     if let Some(builtin) = builtin::find(&spec.tool) {
-        receipt.transformation = format!("{} ({})", builtin.name, feel::VERSION);
-        return builtin.call(&arguments);
+        receipt.transformation = format!("{} ({})", builtin.name, state.evaluator);
+        return builtin.call(&arguments, state.playbook.evaluator);
     }
     let call = Hash::of_json("tool call", &json!([step.name, spec.tool, arguments]));
     let key = Hash::of_json("idempotency key", &json!([state.playbook.name, state.input, call]));

@@ -4,7 +4,6 @@ use super::{
     Check, Proposal, Stage,
     checkers::{self, statement},
     contract,
-    manifest::PIPELINE,
     outside::Outside,
     prompts,
     proposal::{Claim, Offer},
@@ -14,7 +13,7 @@ use super::{
     state::{self, State},
     support::{self, Cited},
 };
-use crate::rules::{ClaimSpec, ClaimType, feel};
+use crate::rules::{ClaimSpec, ClaimType};
 
 const DECISION_CHECK: &str = "decision_consistency";
 const SUPPORT_CHECK: &str = "claim_support";
@@ -105,24 +104,39 @@ impl Verifier<'_, '_> {
         if let Some(verdict) = checkers::decision(state, proposal) {
             let check = Check::new(DECISION_CHECK, Stage::Proposal, verdict);
             let check = Check { independent: self.offer.is_some(), ..check };
-            self.record(check, "The decision is the one that the rules reach.", feel::VERSION, &[]);
+            self.record(
+                check,
+                "The decision is the one that the rules reach.",
+                self.state.evaluator,
+                &[],
+            );
         }
         if !proposal.claims.is_empty() {
             let check =
                 Check::new(SUPPORT_CHECK, Stage::Proposal, checkers::supported(state, proposal));
             let check = Check { independent: self.offer.is_some(), ..check };
-            self.record(check, "Each claim cites evidence in the envelope.", PIPELINE, &[]);
+            self.record(
+                check,
+                "Each claim cites evidence in the envelope.",
+                self.state.pipeline,
+                &[],
+            );
         }
         if let Some(verdict) = support::consistency(state, &proposal.claims) {
             let check = Check::new("version_consistency", Stage::Proposal, verdict);
-            self.record(check, "No two claims rest on inconsistent versions.", PIPELINE, &[]);
+            self.record(
+                check,
+                "No two claims rest on inconsistent versions.",
+                self.state.pipeline,
+                &[],
+            );
         }
         // Rules were held to the contract when the playbook was read.
         if self.offer.is_some()
             && let Some(check) =
                 contract::authority(state, proposal, &propose::ruled_effects(state))
         {
-            self.record(check, "The proposal is within the contract.", PIPELINE, &[]);
+            self.record(check, "The proposal is within the contract.", self.state.pipeline, &[]);
         }
     }
 
@@ -159,7 +173,7 @@ impl Verifier<'_, '_> {
             },
         };
         let check = Check { material: spec.material, ..Check::new(id, Stage::Proposal, verdict) };
-        self.record(check, &format!("Claim {id} is made."), PIPELINE, &[]);
+        self.record(check, &format!("Claim {id} is made."), self.state.pipeline, &[]);
     }
 
     fn claim(&mut self, id: String, claim: &Claim, spec: Option<&ClaimSpec>) {
@@ -168,10 +182,10 @@ impl Verifier<'_, '_> {
         if let Some(spec) = spec.filter(|spec| !spec.support.is_empty()) {
             cited.retain(|cited| spec.support.iter().any(|name| name == cited.exhibit.name));
         }
-        let (mut by, mut independent) = (PIPELINE.to_string(), true);
+        let (mut by, mut independent) = (self.state.pipeline.to_string(), true);
         let verdict = match claim.kind {
             ClaimType::Calculation => {
-                by = feel::VERSION.into();
+                by = self.state.evaluator.into();
                 independent =
                     self.offer.is_some() || spec.is_some_and(|spec| spec.recompute.is_some());
                 checkers::calculation(state, claim, spec)

@@ -30,16 +30,20 @@ pub use eval::{Evaluation, Mode, Scope};
 pub use fault::SyntaxError;
 pub use value::Value;
 
-/// Names these semantics in a manifest. It changes whenever a result could.
-pub const VERSION: &str = "feel/1";
+use crate::model::{Component, EvaluatorVersion};
 
 /// A parsed expression.
 #[derive(Clone, Debug)]
-pub struct Expression(Arc<ast::Node>);
+pub struct Expression(Arc<ast::Node>, EvaluatorVersion);
 
 impl Expression {
     pub fn parse(text: &str) -> Result<Self, SyntaxError> {
-        parser::parse(text).map(|root| Self(Arc::new(root)))
+        Self::parse_as(text, EvaluatorVersion::newest())
+    }
+
+    /// An expression that means what it meant to `version`.
+    pub fn parse_as(text: &str, version: EvaluatorVersion) -> Result<Self, SyntaxError> {
+        parser::parse(text).map(|root| Self(Arc::new(root), version))
     }
 
     /// The variables that the scope must supply.
@@ -59,6 +63,15 @@ impl Expression {
     }
 
     pub fn eval(&self, scope: &Scope, mode: Mode) -> Evaluation {
-        eval::Machine::new(scope, mode).run(&self.0)
+        let machine = eval::Machine::new(scope, mode);
+        match self.1 {
+            EvaluatorVersion::Feel1 => machine.run(&self.0),
+            #[cfg(test)]
+            EvaluatorVersion::Test => {
+                let first = machine.run(&self.0);
+                let negated = first.value.as_bool().map(|truth| Value::from_json(&(!truth).into()));
+                Evaluation { value: negated.unwrap_or(first.value), ..first }
+            }
+        }
     }
 }

@@ -229,6 +229,7 @@ impl Backup {
         let guard = erases.then(|| before_replacing(&store)).transpose()?;
 
         let (lock, tables) = (store.write_lock()?, store.read()?);
+        tables.check_layout()?;
         let fork = || {
             Error::input("this store and the backup have different histories").with_hint(
                 "a replica that has been written to is a fork; restore into a new directory",

@@ -9,6 +9,7 @@ impl Store {
     /// One sentence for each fault found in the store's file.
     pub(crate) fn check_tables(&self) -> Result<Vec<String>> {
         let (stored, scratch) = (self.read()?, File::scratch()?);
+        stored.check_layout()?;
         let mut faults = Vec::new();
         let mut note = |outcome: Result<Option<String>>| match outcome {
             Err(error) if error.kind() != ErrorKind::Damaged => Err(error),

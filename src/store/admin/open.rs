@@ -5,8 +5,7 @@ use std::path::Path;
 use crate::{
     model::Result,
     store::{
-        disk::{Clock, File, Opener, Store, Table, create, system_time},
-        log::LAYOUT,
+        disk::{Clock, File, Opener, Store, create, system_time},
         write::Appender,
     },
 };
@@ -28,8 +27,8 @@ impl Store {
             create(self.dir(), |empty| Appender::genesis(empty, self.clock()))?;
         }
         let tables = self.read()?;
+        let is_current = tables.check_layout()?;
         tables.check_format()?;
-        let is_current = matches!(tables.get_as(Table::Meta, b"layout"), Ok(Some(LAYOUT)));
         drop(tables);
         if is_current { Ok(()) } else { self.rebuild_tables() }
     }

@@ -6,7 +6,7 @@ use crate::{
     model::Result,
     store::{
         disk::{Store, Table, Tables, last_number, lost},
-        log::{CommitBody, Control, ERASED, Head, verified},
+        log::{CommitBody, Control, ERASED, Head, stated_requirement, verified},
         read::SharedResolvers,
         write::Indexer,
     },
@@ -16,7 +16,9 @@ impl Store {
     /// Derives every table afresh from the log.
     pub(crate) fn rebuild_tables(&self) -> Result<()> {
         let lock = self.write_lock()?;
-        self.draft(&lock)?.rederived()?.save()?;
+        let tables = self.draft(&lock)?;
+        tables.check_layout()?;
+        tables.rederived()?.save()?;
         self.caches().get::<SharedResolvers>().clear();
         Ok(())
     }
@@ -68,6 +70,12 @@ impl Tables {
         let (mut first, mut tables) = (self.head()?.frontier.size(), self);
         let mut unexplained = BTreeSet::new();
         while let Some(end) = tables.commit_end(first)? {
+            // Requirements come last in their commit, and are checked before what needs them is read.
+            for position in (first..end - 1).rev() {
+                if stated_requirement(&tables.record(position)?.1)?.is_none() {
+                    break;
+                }
+            }
             let CommitBody { recorded, .. } = tables.record(end - 1)?.1.body()?;
             let mut indexer = Indexer::new(tables, recorded)?;
             for position in first..end {

@@ -1,82 +1,67 @@
 //! The tables of a store, and what each holds.
 
-/// Keys are parts that each end with a zero byte; numbers are eight bytes, big-endian.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Table {
+macro_rules! tables {
+    ($($(#[$doc:meta])* $table:ident = $name:literal,)+) => {
+        /// Keys are parts that each end with a zero byte; numbers are eight bytes, big-endian.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Table {
+            $($(#[$doc])* $table,)+
+        }
+
+        impl Table {
+            pub const ALL: [Self; [$($name),+].len()] = [$(Self::$table),+];
+
+            pub fn name(self) -> &'static str {
+                [$($name),+][self as usize]
+            }
+        }
+    };
+}
+
+tables! {
     /// first position → a block of records
-    Log,
+    Log = "log",
     /// content id → hash, content
-    Content,
+    Content = "content",
     /// name → the head of the log, the layout, the root of a full subtree
-    Meta,
+    Meta = "meta",
     /// the start of a hash → content ids
-    ContentIds,
+    ContentIds = "contentids",
     /// number → commit
-    Commits,
+    Commits = "commits",
     /// address → its flags and latest assertions
-    Histories,
+    Histories = "histories",
     /// address, number → earlier assertions
-    Chunks,
+    Chunks = "chunks",
     /// source, position → edition
-    Editions,
+    Editions = "editions",
     /// source, parent, child
-    Children,
+    Children = "children",
     /// citation key, source, paragraph
-    Names,
+    Names = "names",
     /// source key, source
-    Sources,
+    Sources = "sources",
     /// digest of an edition as stated, commit
-    Seen,
+    Seen = "seen",
     /// position → grant, restriction, retraction or alias
-    Controls,
+    Controls = "controls",
     /// idempotency key → commit
-    Keys,
+    Keys = "keys",
     /// the start of a record's id, position
-    Ids,
+    Ids = "ids",
     /// linked id or kind, position
-    Links,
+    Links = "links",
     /// stretch of the log, what was read → bitmap of the records that read it
-    Readers,
+    Readers = "readers",
     /// commit, what was read
-    Touched,
+    Touched = "touched",
 }
 
 impl Table {
-    pub const ALL: [Self; 18] = {
-        use Table::*;
-        [
-            Log, Content, Meta, ContentIds, Commits, Histories, Chunks, Editions, Children, Names,
-            Sources, Seen, Controls, Keys, Ids, Links, Readers, Touched,
-        ]
-    };
     /// All the others are derived from these.
     pub const TRUTH: [Self; 2] = [Self::Log, Self::Content];
 
     pub fn derived() -> impl Iterator<Item = Self> {
         Self::ALL.into_iter().filter(|table| !Self::TRUTH.contains(table))
-    }
-
-    pub fn name(self) -> &'static str {
-        const NAMES: [&str; Table::ALL.len()] = [
-            "log",
-            "content",
-            "meta",
-            "contentids",
-            "commits",
-            "histories",
-            "chunks",
-            "editions",
-            "children",
-            "names",
-            "sources",
-            "seen",
-            "controls",
-            "keys",
-            "ids",
-            "links",
-            "readers",
-            "touched",
-        ];
-        NAMES[self as usize]
     }
 }

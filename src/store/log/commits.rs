@@ -1,18 +1,14 @@
 //! Where the log ends, and the commits that it is grouped into.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
-use super::{
-    bodies::{FORMAT, StoreBody},
-    entries::Commit,
-};
+use super::entries::Commit;
 use crate::{
-    model::{Error, Pin, Result, merkle::Frontier},
+    model::{Pin, Result, merkle::Frontier},
     store::disk::{Table, Tables, lost},
 };
-
-/// The shape of the derived tables. A store with another is rebuilt from its log on opening.
-pub const LAYOUT: u32 = 4;
 
 /// Where the log ends.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -23,6 +19,10 @@ pub struct Head {
     /// How many distinct contents there are.
     pub contents: u64,
     pub frontier: Frontier,
+    /// The requirements stated so far. The first release cannot decode a head that has any, which
+    /// stops one of its processes that had the store open already.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub requires: BTreeSet<String>,
 }
 
 impl Tables {
@@ -55,15 +55,5 @@ impl Tables {
         Ok(head.store == pin.store
             && pin.commit < head.commits
             && self.commit(pin.commit)?.root == pin.root)
-    }
-
-    /// Refuses a log of a later format before anything reads it as this one.
-    pub fn check_format(&self) -> Result<()> {
-        let StoreBody { format, .. } = self.record(0)?.1.body()?;
-        if format != FORMAT {
-            return Err(Error::unsupported(format!("store format {format} is unsupported"))
-                .with_hint("a later release of Knowable wrote this store"));
-        }
-        Ok(())
     }
 }

@@ -7,6 +7,7 @@ mod contents;
 mod controls;
 mod entries;
 mod histories;
+mod requirements;
 
 pub use blocks::{
     Block, BlockWriter, ERASED, Logged, content_digits, is_plain, malformed_record, random,
@@ -14,8 +15,9 @@ pub use blocks::{
 pub use bodies::{
     CommitBody, EditionBody, FORMAT, Inherited, ParagraphBody, RequestBody, RowBody, StoreBody,
 };
-pub use commits::{Head, LAYOUT};
+pub use commits::Head;
 pub use contents::verified;
 pub use controls::{Control, Controls, Erasure, Erasures};
 pub use entries::{Commit, EditionEntry, Entry, Stamp, StatedBy, Traits};
 pub use histories::{Digest, Flags, History, Made, Mark, Marks, RowTimes};
+pub use requirements::{check_kind, needed_by, requirement_record, stated_requirement};

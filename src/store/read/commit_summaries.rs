@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::view::View;
 use crate::{
     model::{Address, Hash, Instant, Record, Result},
-    store::log::{CommitBody, Control, ERASED, EditionBody, Erasure, RowBody},
+    store::log::{CommitBody, Control, ERASED, EditionBody, Erasure, RowBody, stated_requirement},
 };
 
 /// Beyond this many sources, a commit's rows are counted together.
@@ -38,6 +38,12 @@ impl View {
         let (mut rows, mut erased) = (BTreeMap::<String, usize>::new(), 0);
         for position in commit.records {
             let (id, record) = self.tables().record(position)?;
+            if let Some(name) = stated_requirement(&record)? {
+                // It may be needed by a record that a named reader must not learn of.
+                let is_owner = self.scope().access.reader.is_none();
+                entries.extend(is_owner.then(|| format!("requires a release with {name}")));
+                continue;
+            }
             match record.kind.as_str() {
                 "commit" => note = record.body::<CommitBody>()?.note,
                 "paragraph" | "request" => {}

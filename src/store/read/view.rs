@@ -11,7 +11,7 @@ use super::{
 use crate::{
     model::{
         Access, Address, Content, Error, Found, Hash, Instant, Labels, Passage, Pin, Reader,
-        Result, Scope, Span,
+        Record, Result, Scope, SearchMethod, Span,
     },
     store::{
         disk::{Caches, Store, Tables},
@@ -36,7 +36,7 @@ impl Version {
 
 /// What one reader may see at one commit and known time. Its answers never change.
 #[derive(Clone)]
-pub struct View(Arc<Inner>);
+pub struct View(Arc<Inner>, SearchMethod);
 
 #[derive(Clone)]
 struct Inner {
@@ -67,7 +67,10 @@ fn last_erasure(erasures: &Erasures) -> Option<u64> {
 impl Store {
     /// What `reader` may see of the state of knowledge that `as_of` names.
     pub fn view(&self, reader: Reader, as_of: AsOf) -> Result<View> {
-        View::open(self.clone(), (Arc::new(self.read()?), false), &reader, &as_of, None)
+        let tables = self.read()?;
+        // A later release may have written since this store was opened.
+        tables.check_layout()?;
+        View::open(self.clone(), (Arc::new(tables), false), &reader, &as_of, None)
     }
 
     /// The view that an inquiry had, with the access that it recorded.
@@ -142,27 +145,43 @@ impl View {
                 Some(shared(Resolver::new(latest.evidence, latest.published, BTreeSet::new())))
             }
         };
-        Ok(Self(Arc::new(Inner {
-            deep_histories: store.caches().get(),
-            store,
-            tables,
-            imagined,
-            lineages,
-            resolver,
-            scope: Scope { pin, known, access },
-            commit,
-            valid: as_of.valid.unwrap_or(now),
-            controls,
-            present,
-            erasures,
-            caches: Arc::default(),
-        })))
+        Ok(Self(
+            Arc::new(Inner {
+                deep_histories: store.caches().get(),
+                store,
+                tables,
+                imagined,
+                lineages,
+                resolver,
+                scope: Scope { pin, known, access },
+                commit,
+                valid: as_of.valid.unwrap_or(now),
+                controls,
+                present,
+                erasures,
+                caches: Arc::default(),
+            }),
+            SearchMethod::newest(),
+        ))
     }
 
     /// Another view of the same tables, with an access recorded earlier.
     pub(crate) fn reopen(&self, as_of: &AsOf, access: &Access) -> Result<Self> {
         let tables = (self.0.tables.clone(), self.0.imagined);
-        Self::open(self.0.store.clone(), tables, &Reader::owner(), as_of, Some(access))
+        let other =
+            Self::open(self.0.store.clone(), tables, &Reader::owner(), as_of, Some(access))?;
+        Ok(Self(other.0, self.1))
+    }
+
+    /// This view, searching with the analyser and scorer that `record` names. Where this release
+    /// lacks them it keeps its own, so that impact can still compare hits. Whatever derives the
+    /// record again asks [`SearchMethod::of`] first, and so refuses it.
+    pub(crate) fn searching_like(&self, record: &Record) -> Self {
+        Self(self.0.clone(), SearchMethod::of(record).unwrap_or(self.1))
+    }
+
+    pub(crate) fn search_method(&self) -> SearchMethod {
+        self.1
     }
 
     /// The view that an inquiry had, from the same tables.
@@ -195,7 +214,7 @@ impl View {
     /// This view, as if nothing had been loaded but what `filter` keeps.
     pub(in crate::store) fn filtered(&self, filter: Filter) -> Self {
         let resolver = Arc::new(self.0.resolver.filtered(filter));
-        Self(Arc::new(Inner { resolver, caches: Arc::default(), ..Inner::clone(&self.0) }))
+        Self(Arc::new(Inner { resolver, caches: Arc::default(), ..Inner::clone(&self.0) }), self.1)
     }
 
     /// The state of the store that this view shows.

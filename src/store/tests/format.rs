@@ -3,9 +3,12 @@
 use serde_json::{Value, json};
 
 use crate::{
-    AsOf, Batch, Content, ErrorKind, Reader, Row, Store,
-    model::{Hash, canonical, merkle, typography},
-    store::disk::Table,
+    AsOf, Batch, Content, Edition, ErrorKind, Paragraph, Reader, Row, Store,
+    model::{Hash, Record, canonical, merkle, typography},
+    store::{
+        Backup,
+        disk::{Table, decode},
+    },
     testing::{day, store},
 };
 
@@ -85,7 +88,7 @@ fn a_later_format_is_refused_by_name() {
 }
 
 #[test]
-fn another_layout_is_rebuilt_from_the_log_on_opening() {
+fn an_earlier_layout_is_rebuilt_from_the_log_on_opening() {
     let (dir, store) = with_one_row();
     let pin = store.view(Reader::owner(), AsOf::now()).unwrap().pin().clone();
     let mut tables = store.draft(&store.write_lock().unwrap()).unwrap();
@@ -95,4 +98,103 @@ fn another_layout_is_rebuilt_from_the_log_on_opening() {
     let view = Store::open(dir.path()).unwrap().view(Reader::owner(), AsOf::pin(pin)).unwrap();
     let hash: Hash = Content::text("The cap is 100.").hash();
     assert_eq!(view.get("a", day(0)).unwrap()[0].hash, hash);
+}
+
+fn note() -> Batch {
+    Batch::new().record(Record::new("test-note", &json!({})))
+}
+
+fn backup(store: &Store) -> String {
+    let mut bytes = Vec::new();
+    store.view(Reader::owner(), AsOf::now()).unwrap().backup(None, &mut bytes).unwrap();
+    String::from_utf8(bytes).unwrap()
+}
+
+fn restore(backup: &str, dir: &tempfile::TempDir) -> crate::Result<Store> {
+    std::fs::write(dir.path().join("backup"), backup).unwrap();
+    Store::restore(&Backup::open(&dir.path().join("backup"))?, &dir.path().join("copy"))
+}
+
+#[track_caller]
+fn refused<T>(outcome: crate::Result<T>, name: &str) {
+    let error = outcome.err().unwrap();
+    assert!(error.kind() == ErrorKind::Unsupported && error.to_string().contains(name), "{error}");
+}
+
+/// Whether each of the first release's three checks passes: on opening, on each read or write of
+/// an open store, and on rebuilding or restoring.
+fn first_release_accepts(store: &Store) -> [bool; 3] {
+    let tables = store.read().unwrap();
+    let meta = |key: &[u8]| tables.get(Table::Meta, key).unwrap().unwrap();
+    let mut records =
+        (0..tables.head().unwrap().frontier.size()).map(|at| tables.record(at).unwrap().1);
+    [
+        matches!(decode(&meta(b"layout")), Ok(4u32)),
+        decode::<(String, u64, u64, merkle::Frontier)>(&meta(b"head")).is_ok(),
+        records.all(|record| record.kind != "store" || record.version == 1),
+    ]
+}
+
+#[test]
+fn a_requirement_is_stated_once_with_what_first_needs_it_and_shuts_out_the_first_release() {
+    let edition =
+        |from| Edition::new("S", day(from), [Paragraph::new("1", Content::text("valid_to"))]);
+    let lapsing = |from| Batch::new().edition(edition(from).until(day(9)));
+    for (name, batches) in
+        [("test-kind", [note(), note()]), ("test-field", [lapsing(1), lapsing(2)])]
+    {
+        let (dir, store) = with_one_row();
+        store.commit(Batch::new().edition(edition(0).named("valid_to"))).unwrap();
+        assert_eq!(first_release_accepts(&store), [true; 3]);
+        let stated = batches.map(|batch| {
+            let commit = store.commit(batch).unwrap().commit;
+            let view = store.view(Reader::owner(), AsOf::now()).unwrap();
+            view.commit_summary(commit).unwrap().unwrap().entries.iter().any(|it| it.contains(name))
+        });
+        assert_eq!(stated, [true, false]);
+        assert_eq!(first_release_accepts(&store), [false; 3]);
+
+        store.erase(&"a".parse().unwrap(), "Asked.", false).unwrap();
+        store.rebuild_tables().unwrap();
+        for store in [restore(&backup(&store), &dir).unwrap(), store] {
+            assert_eq!(first_release_accepts(&store), [false; 3]);
+            assert_eq!(store.check().unwrap(), [""; 0]);
+        }
+    }
+}
+
+#[test]
+fn a_store_from_a_later_release_is_refused_by_name_and_left_as_it_is() {
+    // In MessagePack a small number is one byte.
+    for (from, to, name) in
+        [("test-kind", "time-zone", "requires time-zone"), ("\u{4}", "\u{5}", "layout 5")]
+    {
+        let (dir, store) = with_one_row();
+        store.commit(note()).unwrap();
+        let earlier = backup(&store);
+        tamper(&store, Table::Meta, b"layout", from, to);
+        refused(Store::open(dir.path()), name);
+        refused(store.view(Reader::owner(), AsOf::now()), name);
+        refused(store.commit(Batch::new().grant("ana", ["x"])), name);
+        refused(store.rebuild_tables(), name);
+        refused(store.check(), name);
+        std::fs::write(dir.path().join("backup"), earlier).unwrap();
+        refused(
+            Store::restore(&Backup::open(&dir.path().join("backup")).unwrap(), dir.path()),
+            name,
+        );
+        tamper(&store, Table::Meta, b"layout", to, from);
+        assert_eq!(store.view(Reader::owner(), AsOf::now()).unwrap().pin().commit, 2);
+    }
+}
+
+#[test]
+fn an_unknown_requirement_or_kind_is_neither_restored_nor_filed() {
+    let (dir, store) = with_one_row();
+    store.commit(note()).unwrap();
+    let other_kind = backup(&store).replace("test-note", "zone");
+    refused(restore(&other_kind, &dir), "kind zone");
+    refused(restore(&other_kind.replace("test-kind", "zones"), &dir), "requires zones");
+    assert!(!Store::exists(&dir.path().join("copy")));
+    refused(store.commit(Batch::new().record(Record::new("zone", &json!({})))), "kind zone");
 }

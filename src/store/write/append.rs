@@ -1,5 +1,7 @@
 //! Writing the records of one commit.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 
 use super::indexer::Indexer;
@@ -9,7 +11,7 @@ use crate::{
         disk::{Table, Tables},
         log::{
             BlockWriter, CommitBody, Entry, FORMAT, Head, ParagraphBody, RequestBody, RowBody,
-            StoreBody, random,
+            StoreBody, needed_by, random, requirement_record,
         },
     },
 };
@@ -44,12 +46,18 @@ pub fn record_bytes(record: &Record, body: &impl Serialize) -> Result<Vec<u8>> {
 pub struct Appender {
     indexer: Indexer,
     block: BlockWriter,
+    /// What the records so far require.
+    needed: BTreeSet<&'static str>,
 }
 
 impl Appender {
     pub fn new(tables: Tables, recorded: Instant) -> Result<Self> {
         let indexer = Indexer::new(tables, recorded)?;
-        Ok(Self { block: BlockWriter::unseeded(indexer.head.frontier.size()), indexer })
+        Ok(Self {
+            block: BlockWriter::unseeded(indexer.head.frontier.size()),
+            needed: BTreeSet::new(),
+            indexer,
+        })
     }
 
     /// Commit 0 of a new store.
@@ -100,6 +108,7 @@ impl Appender {
             reads: &[],
             version: 1,
         });
+        self.needed.extend(needed_by(kind, &bytes));
         Ok(self.indexer.leaf(self.block.add(&bytes, content)?))
     }
 
@@ -120,6 +129,7 @@ impl Appender {
     /// `bytes` are those of [`record_bytes`].
     pub fn append_as(&mut self, record: &Record, bytes: &[u8]) -> Result<Hash> {
         self.block.flush(&mut self.indexer.tables, false)?;
+        self.needed.extend(needed_by(&record.kind, bytes));
         let id = self.block.add(bytes, None)?;
         self.indexer.add(id, record).map(|()| id)
     }
@@ -130,7 +140,14 @@ impl Appender {
             self.append(&Record::new("request", &RequestBody { digest }))?;
         }
         let key = key.map(|(key, _)| key);
-        self.append(&Record::new("commit", &CommitBody { number, recorded, note, key }))?;
+        let commit = Record::new("commit", &CommitBody { number, recorded, note, key });
+        self.needed.extend(needed_by(&commit.kind, &record_bytes(&commit, &commit.body)?));
+        for name in std::mem::take(&mut self.needed) {
+            if !self.indexer.head.requires.contains(name) {
+                self.append(&requirement_record(name))?;
+            }
+        }
+        self.append(&commit)?;
         self.block.flush(&mut self.indexer.tables, true)?;
         Ok(self.indexer.tables)
     }

@@ -75,6 +75,7 @@ impl Store {
         fresh: impl Fn() -> Result<Tables>,
     ) -> Result<(Receipt, Tables)> {
         let first = fresh()?;
+        first.check_layout()?;
         let base = first.committed(None);
         let last = base.last_commit()?;
         let store = base.head()?.store;

@@ -8,8 +8,8 @@ use crate::{
         disk::{Table, Tables, encode, key, numbered},
         log::{
             Commit, CommitBody, Control, ERASED, EditionBody, EditionEntry, Entry, Flags, Head,
-            LAYOUT, Made, Mark, ParagraphBody, RequestBody, RowBody, RowTimes, Stamp, StatedBy,
-            StoreBody, Traits,
+            Made, Mark, ParagraphBody, RequestBody, RowBody, RowTimes, Stamp, StatedBy, StoreBody,
+            Traits, check_kind, stated_requirement,
         },
         read::{ReaderIndexer, Touch, id_key},
     },
@@ -61,7 +61,10 @@ impl Indexer {
         }
         match record.kind.as_str() {
             "request" => self.request = Some(record.body::<RequestBody>()?.digest),
-            "store" => self.head.store = record.body::<StoreBody>()?.id,
+            "store" => match stated_requirement(record)? {
+                Some(name) => _ = self.head.requires.insert(name.into()),
+                None => self.head.store = record.body::<StoreBody>()?.id,
+            },
             "commit" => self.close(record.body()?)?,
             "row" => {
                 let row: RowBody = record.body()?;
@@ -76,6 +79,7 @@ impl Indexer {
             }
             "control" => self.control(position, record.body()?)?,
             kind => {
+                check_kind(kind)?;
                 self.tables.put(Table::Ids, numbered(id_key(&id).into(), position), Vec::new());
                 for link in record.links.iter().map(Hash::to_string).chain([kind.into()]) {
                     self.tables.put(Table::Links, numbered(key(&[&link]), position), Vec::new());
@@ -224,7 +228,7 @@ impl Indexer {
         self.head.commits += 1;
         self.tables.put_as(Table::Commits, number.to_be_bytes(), &commit);
         self.tables.put_as(Table::Meta, b"head", &self.head);
-        self.tables.put_as(Table::Meta, b"layout", &LAYOUT);
+        self.tables.put_layout(&self.head.requires);
         Ok(())
     }
 }

@@ -24,9 +24,6 @@ pub use problem::{Problem, Request};
 pub use receipt::{Call, Failure};
 pub use trace::{Commitment, Seal, Trace, World, conduct};
 
-/// The version of the planner and the lab. Any change to what they record needs a new one.
-pub const VERSION: &str = "action/1";
-
 /// Ten significant digits, so that what is shown and sealed carries no rounding noise.
 fn rounded(number: f64) -> f64 {
     format!("{number:.9e}").parse().unwrap_or(number) + 0.0

@@ -51,7 +51,7 @@ pub fn otlp(id: Hash, sealed_at: Instant, problem: &Problem, trace: &Trace) -> J
     }
     json!({"resourceSpans": [{
         "resource": {"attributes": [{"key": "service.name", "value": {"stringValue": "knowable"}}]},
-        "scopeSpans": [{"scope": {"name": "knowable", "version": super::VERSION}, "spans": spans.list}],
+        "scopeSpans": [{"scope": {"name": "knowable", "version": problem.versions["action"]}, "spans": spans.list}],
     }]})
 }
 

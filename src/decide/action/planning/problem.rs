@@ -5,7 +5,7 @@ use std::{rc::Rc, time::Duration};
 use serde_json::{Map, Value as Json};
 
 use super::rounded;
-use crate::rules::Formula;
+use crate::{model::ActionVersion, rules::Formula};
 
 /// An action by its place in the file. One past the last is abstention.
 pub type Choice = usize;
@@ -31,6 +31,9 @@ pub struct Problem {
     /// The most calls that the planner may look ahead.
     pub lookahead: usize,
     pub lab: LabSettings,
+    pub version: ActionVersion,
+    /// The names of that version and of the evaluator, as a record holds them.
+    pub versions: Json,
 }
 
 #[derive(Clone, Debug)]

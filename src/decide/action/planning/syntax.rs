@@ -2,14 +2,14 @@
 
 use std::rc::Rc;
 
-use serde_json::{Map, Value as Json};
+use serde_json::{Map, Value as Json, json};
 
 use super::{
     figure, policy,
     problem::{ABSTAIN, Action, Effect, LabSettings, Probe, Problem, Request, Rule, State},
 };
 use crate::{
-    model::{Error, Result},
+    model::{ActionVersion, Component, Error, EvaluatorVersion, Result},
     rules::{
         Formula, Input, Kind, bind,
         feel::{Scope, Value},
@@ -58,7 +58,24 @@ const SLACK: f64 = 1e-6;
 impl Problem {
     /// Parses `text`, with the inputs that `given` sets in place of their defaults.
     pub fn parse(text: &str, given: &Map<String, Json>) -> Result<Self> {
-        let source = Source::new(text);
+        let versions = json!({"action": ActionVersion::newest().name(), "evaluator": EvaluatorVersion::newest().name()});
+        Self::parse_under(text, given, &versions)
+    }
+
+    /// Like [`Self::parse`], under the `versions` of a record.
+    pub fn parse_under(text: &str, given: &Map<String, Json>, versions: &Json) -> Result<Self> {
+        let version = ActionVersion::recorded(versions, true)?;
+        let parsed = Self::read(text, given, EvaluatorVersion::recorded(versions, false)?);
+        // Only a policy and an effect hold expressions. A text that fails may be in a later FEEL.
+        let evaluates = |it: &Self| {
+            !it.rules.is_empty() || it.actions.iter().any(|action| action.effect.is_some())
+        };
+        EvaluatorVersion::recorded(versions, parsed.as_ref().map_or(true, evaluates))?;
+        Ok(Self { version, versions: versions.clone(), ..parsed? })
+    }
+
+    fn read(text: &str, given: &Map<String, Json>, evaluator: EvaluatorVersion) -> Result<Self> {
+        let source = Source::new(text, evaluator);
         let document = source.document();
         let table = document.as_ref().and_then(|root| source.root(root, "problem").table(KEYS));
         let mut problem = None;
@@ -180,6 +197,9 @@ impl Reader {
         });
         Some(Problem {
             source: source.into(),
+            // `parse_under` sets both.
+            version: ActionVersion::newest(),
+            versions: Json::Null,
             question: question.unwrap_or_else(|| "Which action is best?".into()),
             utility_basis: table.get("utility_basis", Item::string).unwrap_or("unstated".into()),
             effects: table.list("effects", Item::string),

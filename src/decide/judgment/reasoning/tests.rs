@@ -9,7 +9,11 @@ fn example() -> Value {
 
 fn faults(json: &Value) -> Vec<String> {
     let (record, faults) = parse(json);
-    faults.iter().chain(&validate(&record)).map(Fault::to_string).collect()
+    faults
+        .iter()
+        .chain(&validate(&record, crate::model::EvaluatorVersion::Feel1))
+        .map(Fault::to_string)
+        .collect()
 }
 
 fn node<'a>(json: &'a mut Value, id: &str) -> &'a mut Value {

@@ -4,6 +4,7 @@ use serde_json::Value as Json;
 
 use super::{Graph, Input, Kind, Node};
 use crate::{
+    model::EvaluatorVersion,
     model::typography::fold_number,
     rules::{
         Figures,
@@ -12,12 +13,12 @@ use crate::{
     },
 };
 
-pub fn check(graph: &Graph, node: &Node) -> Vec<String> {
+pub fn check(graph: &Graph, node: &Node, evaluator: EvaluatorVersion) -> Vec<String> {
     let inputs = node.inputs.iter().filter_map(|(name, input)| {
         let fault = input_fault(graph, node, input)?;
         Some(format!("its input `{name}` is {}, but {fault}", plain_json(&input.value)))
     });
-    inputs.chain(recompute(node)).collect()
+    inputs.chain(recompute(node, evaluator)).collect()
 }
 
 fn input_fault(graph: &Graph, node: &Node, input: &Input) -> Option<String> {
@@ -48,8 +49,8 @@ fn input_fault(graph: &Graph, node: &Node, input: &Input) -> Option<String> {
     (!same(given, &input.value)).then(|| format!("{from} gives {}", plain_json(given)))
 }
 
-fn recompute(node: &Node) -> Option<String> {
-    let expression = match Expression::parse(node.expression.as_ref()?) {
+fn recompute(node: &Node, evaluator: EvaluatorVersion) -> Option<String> {
+    let expression = match Expression::parse_as(node.expression.as_ref()?, evaluator) {
         Ok(expression) => expression,
         Err(error) => return Some(format!("its expression is not FEEL: {error}")),
     };

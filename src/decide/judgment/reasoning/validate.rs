@@ -5,7 +5,10 @@ use std::{collections::BTreeSet, fmt};
 use serde::{Deserialize, Serialize};
 
 use super::{Edge, Graph, Judgment, Kind, Link, Node, threshold};
-use crate::{model::Instant, rules::quotes};
+use crate::{
+    model::{EvaluatorVersion, Instant},
+    rules::quotes,
+};
 
 /// Something wrong with a record, and the node it is wrong with.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -32,7 +35,7 @@ impl fmt::Display for Fault {
 }
 
 /// Every fault that the record itself shows. What has not been captured is not checked.
-pub fn validate(record: &Judgment) -> Vec<Fault> {
+pub fn validate(record: &Judgment, evaluator: EvaluatorVersion) -> Vec<Fault> {
     let graph = Graph::new(record);
     let mut faults = Vec::from_iter(date_fault(&record.valid).map(Fault::whole));
     if record.of_kind(Kind::Conclusion).next().is_none() {
@@ -42,7 +45,7 @@ pub fn validate(record: &Judgment) -> Vec<Fault> {
     for node in &record.nodes {
         let repeated = (!ids.insert(&node.id)).then(|| "two nodes have this id".to_string());
         let found = repeated.into_iter().chain(lacks(&graph, node)).chain(misstates(node));
-        let found = found.chain(threshold::check(&graph, node));
+        let found = found.chain(threshold::check(&graph, node, evaluator));
         faults.extend(found.map(|message| Fault::at(&node.id, message)));
     }
     faults.extend(record.edges.iter().flat_map(|edge| edge_faults(&graph, edge)));

@@ -180,7 +180,7 @@ fn a_rerun_follows_new_evidence_and_refuses_unknown_semantics() {
     assert_eq!(again.outcome.decision.as_deref(), Some("FULL"));
 
     body.versions.evaluator = "feel/99".into();
-    let error = rerun(&body, &playbook, &mut desk.view().inquiry()).unwrap_err();
+    let error = body.playbook().unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Unsupported);
 }
 

@@ -1,0 +1,128 @@
+//! What a store needs of the release that opens it. See `formats/log.md`.
+//!
+//! To add a kind of record, or a field that an earlier release would misread, add a line to
+//! [`REQUIREMENTS`]. The first commit to hold one then says so, and earlier releases refuse that
+//! store. Stores that never use the feature go on opening in them.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+
+use super::bodies::{FORMAT, StoreBody};
+use crate::{
+    model::{Error, ErrorKind, Record, Result},
+    store::disk::{Table, Tables, decode},
+};
+
+/// The shape of the derived tables. An earlier one is rebuilt from the log on opening.
+const LAYOUT: u32 = 4;
+
+/// The kinds of record that every release knows.
+#[rustfmt::skip]
+const FIRST_KINDS: [&str; 18] = [
+    "store", "commit", "request", "row", "edition", "paragraph", "control", "erased", "manifest",
+    "envelope", "commitment", "trace", "lab", "judgment", "annotation", "closing", "token", "upload",
+];
+
+/// Something that a release must know to read a store rightly.
+struct Requirement {
+    name: &'static str,
+    /// The kind of record that needs it.
+    kind: &'static str,
+    /// If only some of that kind do: a JSON pointer to the key in their body, such as `/zone`.
+    field: Option<&'static str>,
+}
+
+const REQUIREMENTS: &[Requirement] = &[
+    #[cfg(test)]
+    Requirement { name: "test-kind", kind: "test-note", field: None },
+    #[cfg(test)]
+    Requirement { name: "test-field", kind: "edition", field: Some("/valid_to") },
+];
+
+fn from_a_later_release(cause: String) -> Error {
+    Error::unsupported(cause).with_hint("a later release of Knowable wrote this store")
+}
+
+pub fn check_kind(kind: &str) -> Result<()> {
+    let is_added = REQUIREMENTS.iter().any(|it| it.kind == kind && it.field.is_none());
+    match is_added || FIRST_KINDS.contains(&kind) {
+        true => Ok(()),
+        false => Err(from_a_later_release(format!("records of kind {kind} are unsupported"))),
+    }
+}
+
+fn check_requirement(name: &str) -> Result<()> {
+    match REQUIREMENTS.iter().any(|it| it.name == name) {
+        true => Ok(()),
+        false => Err(from_a_later_release(format!(
+            "the store requires {name}, which this release lacks"
+        ))),
+    }
+}
+
+/// The names of the requirements that a record has, from its kind and canonical bytes.
+pub fn needed_by(kind: &str, bytes: &[u8]) -> impl Iterator<Item = &'static str> {
+    let has = move |pointer: &str| {
+        // Most records lack the key altogether, and a load of millions should not parse each.
+        let key = pointer.rsplit('/').next().unwrap_or_default();
+        str::from_utf8(bytes).is_ok_and(|text| text.contains(key))
+            && serde_json::from_slice::<Value>(bytes)
+                .is_ok_and(|record| record["body"].pointer(pointer).is_some())
+    };
+    let needed = REQUIREMENTS.iter().filter(move |it| it.kind == kind && it.field.is_none_or(has));
+    needed.map(|it| it.name)
+}
+
+/// The record that states a requirement. The first release knows only version 1 of its kind, and
+/// so refuses any log that holds one.
+pub fn requirement_record(name: &str) -> Record {
+    Record { version: 2, ..Record::new("store", &json!({"requires": name})) }
+}
+
+/// The requirement that `record` states, if it is one of those. An unknown one is an error.
+pub fn stated_requirement(record: &Record) -> Result<Option<&str>> {
+    let name = record.body["requires"].as_str();
+    let name = name.filter(|_| record.kind == "store" && record.version == 2);
+    name.map(|name| check_requirement(name).map(|()| name)).transpose()
+}
+
+impl Tables {
+    /// With requirements this is no bare number, which makes the first release rebuild its tables
+    /// from the log, and there meet a record that it refuses.
+    pub fn put_layout(&mut self, requires: &BTreeSet<String>) {
+        match requires.is_empty() {
+            true => self.put_as(Table::Meta, b"layout", &LAYOUT),
+            false => self.put_as(Table::Meta, b"layout", &(LAYOUT, requires)),
+        }
+    }
+
+    /// Refuses a store with a requirement that this release lacks, or with a later layout. Says
+    /// whether the tables can be used as they are: if not, they are older or damaged.
+    pub fn check_layout(&self) -> Result<bool> {
+        let stored = match self.get(Table::Meta, b"layout") {
+            Err(error) if error.kind() == ErrorKind::Damaged => return Ok(false),
+            stored => stored?.unwrap_or_default(),
+        };
+        let bare = || decode(&stored).map(|layout| (layout, Vec::new()));
+        let Ok((layout, requires)) = decode::<(u32, Vec<String>)>(&stored).or_else(|_| bare())
+        else {
+            return Ok(false);
+        };
+        requires.iter().try_for_each(|name| check_requirement(name))?;
+        if layout > LAYOUT {
+            return Err(from_a_later_release(format!("table layout {layout} is unsupported")));
+        }
+        Ok(layout == LAYOUT)
+    }
+
+    /// Refuses a log of a later format before anything reads it as this one.
+    pub fn check_format(&self) -> Result<()> {
+        match self.record(0)?.1.body()? {
+            StoreBody { format: FORMAT, .. } => Ok(()),
+            StoreBody { format, .. } => {
+                Err(from_a_later_release(format!("store format {format} is unsupported")))
+            }
+        }
+    }
+}
