@@ -55,7 +55,7 @@ class Owner: ...
 
 @final
 class Store:
-    def __new__(cls, path: _Path) -> Store: ...
+    def __new__(cls, path: _Path, *, config: _Path | None = None) -> Store: ...
     def load(
         self,
         *files: _Path,
@@ -73,6 +73,7 @@ class Store:
         sheet: str | None = None,
         date_order: Literal["dmy", "mdy"] | None = None,
         exclusive_end: bool = False,
+        dry_run: bool = False,
         note: str | None = None,
         key: str | None = None,
     ) -> Loaded: ...
@@ -88,7 +89,9 @@ class Store:
         known: _Time | None = None,
         recorded: _Time | None = None,
         at_commit: int | None = None,
+        date_order: Literal["dmy", "mdy"] | None = None,
     ) -> View: ...
+    def call(self, operation: str, /, **arguments: object) -> dict[str, Any]: ...
 
 @final
 class View:
@@ -123,6 +126,7 @@ class View:
     def impact(
         self, address: str | None = None, *, commit: int | None = None, open: bool = False
     ) -> list[Affected]: ...
+    def call(self, operation: str, /, **arguments: object) -> dict[str, Any]: ...
 
 @final
 class Inquiry:
@@ -211,6 +215,7 @@ class Loaded:
     changed: Final[int]
     removed: Final[int]
     skipped: Final[int]
+    affected: Final[int | None]
     def to_json(self) -> str: ...
     def __eq__(self, other: object, /) -> bool: ...
 

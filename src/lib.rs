@@ -55,6 +55,8 @@ mod llm;
 
 mod model;
 
+pub mod ops;
+
 #[cfg(feature = "bench")]
 #[doc(hidden)]
 pub mod probe;
@@ -62,9 +64,6 @@ pub mod probe;
 mod rules;
 
 mod search;
-
-#[cfg(feature = "server")]
-mod shapes;
 
 mod store;
 

@@ -1,5 +1,5 @@
 //! The `knowable` command.
 
 fn main() -> std::process::ExitCode {
-    knowable::front::cli::main()
+    knowable::front::program::main()
 }

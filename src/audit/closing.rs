@@ -1,5 +1,6 @@
 //! Closing out an affected decision. The decision stays as it was; a new record says what became of it.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -17,7 +18,7 @@ use crate::{
 
 const KIND: &str = "closing";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Action {
     Reaffirmed,
@@ -47,7 +48,7 @@ struct ClosingBody {
 }
 
 /// A closing as reports show it.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Closed {
     pub id: Hash,
     pub decision: Hash,

@@ -1,11 +1,12 @@
 //! What every sealed decision has, whether a playbook, a judgment or an outside pipeline made it.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::{
     decide::playbook::Disposition,
-    model::{Error, Instant, Result, Scope, typography},
+    model::{Error, Instant, Refusal, Result, Scope, typography},
     store::{Sealed, View},
 };
 
@@ -13,7 +14,7 @@ use crate::{
 const KINDS: [&str; 4] = ["manifest", "judgment", "trace", "lab"];
 
 /// How a decision came out. All of it is empty where it cannot be made again.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Verdict {
     /// Whether it may be released.
@@ -124,7 +125,7 @@ impl View {
     /// The visible decision whose id starts with `id`.
     pub(crate) fn decision_by_id(&self, id: &str) -> Result<Decision> {
         self.record(id)?.map(Decision::new).transpose()?.flatten().ok_or_else(|| {
-            Error::input(format!("no decision has the id {id:?}"))
+            Error::refused(Refusal::NotFound, "no decision has this id")
                 .with_hint("`knowable decisions` lists them")
         })
     }

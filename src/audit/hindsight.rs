@@ -1,5 +1,6 @@
 //! One decision in three lights: what it used, what it could have known, and what is known now.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{
@@ -14,7 +15,7 @@ use crate::{
 };
 
 /// The same thing under each of the three states of knowledge.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Three<T> {
     pub used: T,
     /// With what had been published by the decision's known time, loaded or not.
@@ -22,14 +23,14 @@ pub struct Three<T> {
     pub now: T,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Seen {
     pub passages: Vec<Passage>,
     /// Whether this differs from what was used, typography aside.
     pub differs: bool,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Asked {
     /// The citation, or the words of the search.
     pub asked: String,
@@ -41,7 +42,7 @@ pub struct Asked {
     pub seen: Three<Seen>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Hindsight {
     pub id: Hash,
     pub playbook: String,

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 
@@ -24,7 +25,7 @@ pub struct Impact {
     address: Option<Address>,
     commit: Option<u64>,
     open: bool,
-    trial: Option<Arc<Playbook>>,
+    pub(crate) trial: Option<Arc<Playbook>>,
     /// Only reads that asked about this day.
     pub(crate) day: Option<Instant>,
     pub(crate) decisions: Filter,
@@ -65,7 +66,7 @@ impl From<&Address> for Impact {
 }
 
 /// A decision that a change touches.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Affected {
     /// The id of its manifest.

@@ -23,7 +23,7 @@ pub(crate) use closing::{Closed, Closing};
 pub use decision::Verdict;
 pub(crate) use decision::{Decision, Filter, same_value};
 pub(crate) use files::{cannot_write, write_whole};
-pub(crate) use hindsight::{Asked, Seen, Three};
+pub(crate) use hindsight::{Asked, Hindsight, Seen, Three};
 pub use impact::{Affected, Impact};
 pub use redecide::Outcome;
 pub(crate) use report::{Total, to_csv, totals, word};

@@ -13,7 +13,7 @@ use crate::{
         playbook::{Body, Versions, rerun},
     },
     inquiry::Evidence,
-    model::{Error, ErrorKind, Hash, Record, Result, Scope, SearchMethod, canonical},
+    model::{Error, ErrorKind, Hash, Record, Refusal, Result, Scope, SearchMethod, canonical},
     store::{ERASED, Sealed, View},
 };
 
@@ -130,7 +130,7 @@ impl View {
     pub(crate) fn sealed(&self, id: &str) -> Result<Sealed> {
         let id = id.trim().trim_start_matches(crate::store::DECISION_PREFIX);
         self.record(id)?.ok_or_else(|| {
-            Error::input(format!("no record has the id {id:?}"))
+            Error::refused(Refusal::NotFound, "no record has this id")
                 .with_hint("give at least the first four digits of an id, or a run directory")
         })
     }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use rust_decimal::Decimal;
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -10,7 +11,7 @@ use super::{Affected, Outcome, decision::same_value};
 use crate::{model::typography::fold_number, rules::plain_json};
 
 /// One amount, summed over the changed decisions of one playbook in which it differs.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Total {
     pub playbook: String,
     pub value: String,

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::{
@@ -11,7 +12,7 @@ use crate::{
 };
 
 /// The way that a change reaches a decision. Where several fit, the first counts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum How {
@@ -26,7 +27,7 @@ pub enum How {
 }
 
 /// One changed passage, and how it reaches a decision.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Touch {
     /// The way it reaches the decision.
@@ -90,7 +91,7 @@ impl Comparison<'_> {
 
     fn search(&self, read: &Read, query: &Query, touches: &mut Vec<Touch>) -> Result<()> {
         for hit in &read.found {
-            let now = self.now.find(&hit.address, read.valid)?;
+            let now = self.now.find_hit(query, &hit.address, read.valid)?;
             self.compare(How::Cited, read, (Some(hit), now.as_ref()), touches)?;
         }
         let hits = self.now.search(query, read.valid)?;

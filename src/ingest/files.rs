@@ -23,6 +23,11 @@ pub fn read_text(path: &Path) -> Result<String> {
     read_bytes(path, MAX_DOCUMENT_BYTES).and_then(decode).map_err(|error| error.at(path.display()))
 }
 
+/// The one JSON value in a file.
+pub fn read_json(path: &Path) -> Result<serde_json::Value> {
+    super::json::parse_json(&read_text(path)?).map_err(|error| error.at(path.display()))
+}
+
 /// The file's bytes, unpacked if it is gzip. The caller names the file in errors.
 pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
     let about = fs::metadata(path).map_err(unreadable)?;

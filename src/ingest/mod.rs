@@ -47,7 +47,7 @@ pub use decode::decode;
 pub use document::Dated;
 pub use document::Document;
 pub use edition::read_edition;
-pub use files::read_text;
+pub use files::{read_json, read_text};
 pub use format::Format;
 pub use json::{parse_json, stream as json_lines};
 pub use mapping::read_mapping;

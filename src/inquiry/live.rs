@@ -4,9 +4,12 @@ use std::collections::BTreeSet;
 
 use super::Evidence;
 use crate::{
-    model::{Address, Error, Found, Instant, Passage, Query, Read, Record, Result, Scope, wording},
+    model::{
+        Access, Address, Error, Found, Instant, Passage, Query, Read, Record, Refusal, Result,
+        Scope, wording,
+    },
     search::Hit,
-    store::{Batch, DECISION_PREFIX, Resolution, Sealed, View},
+    store::{AsOf, Batch, DECISION_PREFIX, Resolution, Sealed, Store, View},
 };
 
 /// A chain of parameters longer than this counts as stale rather than being followed.
@@ -48,10 +51,42 @@ impl View {
     pub(crate) fn ask_search(&self, query: &Query, valid: Instant) -> Result<Read> {
         let mut read = Read { search: Some(query.clone()), ..Read::empty(valid) };
         for Hit { score, passage } in self.search(query, valid)? {
-            let found = self.find(&passage.address, valid)?;
+            let found = self.find_hit(query, &passage.address, valid)?;
             read.found.extend(found.map(|found| Found { score: Some(score.to_string()), ..found }));
         }
         Ok(read)
+    }
+
+    /// What a search for `query` shows of a hit at `address`.
+    pub(crate) fn find_hit(
+        &self,
+        query: &Query,
+        address: &Address,
+        valid: Instant,
+    ) -> Result<Option<Found>> {
+        if !query.hits_alone {
+            return self.find(address, valid);
+        }
+        let own = self.own(address, valid)?;
+        Ok(own.map(|own| Found { address: address.clone(), passages: vec![own], score: None }))
+    }
+
+    /// Whether this view, opened after `earlier`, would give all the same answers.
+    pub(crate) fn shows_the_same_as(&self, earlier: &Self) -> bool {
+        let (now, then) = (self.scope(), earlier.scope());
+        (&now.pin, now.known, self.valid()) == (&then.pin, then.known, earlier.valid())
+            && now.access.grants == then.access.grants
+            && self.narrowed_since(&then.access).is_none()
+    }
+
+    /// How this view may show less than one opened earlier with `access`, if it may.
+    fn narrowed_since(&self, access: &Access) -> Option<&'static str> {
+        let now = &self.scope().access;
+        let restricted = now.reader.is_some() && self.access_since(now.commit) > access.commit;
+        if restricted || !access.grants.is_subset(&now.grants) {
+            return Some("access rules changed");
+        }
+        (self.last_erasure() > Some(access.commit)).then_some("something was erased")
     }
 
     /// An earlier decision, if `citation` names one that was sealed by the view's known time.
@@ -75,21 +110,52 @@ impl Inquiry {
         self
     }
 
-    /// Like [`View::get`], and recorded. An ambiguous citation is a miss.
+    /// Like [`View::get`], and recorded even if it finds nothing or is ambiguous.
+    ///
+    /// An inquiry keeps the grants that it began with. Once its reader loses one, or anything is
+    /// restricted or erased, it reads no more, and can only be sealed.
     pub fn read(&mut self, citation: impl AsRef<str>, valid: Instant) -> Result<Vec<Passage>> {
-        Ok(Evidence::get(self, citation.as_ref(), valid)?.passages().cloned().collect())
+        self.check_may_read()?;
+        Ok(self.look_up(citation.as_ref(), valid)?.passages().cloned().collect())
     }
 
-    /// Like [`View::search`], and recorded.
+    /// Like [`View::search`], and recorded: each hit, and nothing beneath it.
     pub fn find(&mut self, query: &Query, valid: Instant) -> Result<Vec<Hit>> {
-        Evidence::search(self, query, valid)?;
-        self.view.search(query, valid)
+        self.check_may_read()?;
+        let read = self.search(&Query { hits_alone: true, ..query.clone() }, valid)?;
+        let hit = |mut found: Found| {
+            Some(Hit { score: found.score?.parse().ok()?, passage: found.passages.pop()? })
+        };
+        Ok(read.found.into_iter().filter_map(hit).collect())
     }
 
-    /// The pinned wording beneath `citation` that differs from what is in force.
-    pub(crate) fn stale(mut self, citation: &str) -> Result<Vec<Address>> {
-        let valid = self.valid();
-        Ok(Evidence::get(&mut self, citation, valid)?.stale)
+    /// A `get` for someone who can be asked again, so that an ambiguous citation is an error.
+    pub(crate) fn look_up(&mut self, citation: &str, valid: Instant) -> Result<Read> {
+        let read = self.get(citation, valid)?;
+        if !read.candidates.is_empty() {
+            Resolution::Ambiguous(read.candidates.clone()).single(citation)?;
+        }
+        Ok(read)
+    }
+
+    pub(crate) fn check_may_read(&self) -> Result<()> {
+        self.present()?
+            .narrowed_since(&self.scope().access)
+            .map_or(Ok(()), |what| Err(overtaken(what)))
+    }
+
+    fn present(&self) -> Result<View> {
+        self.view.store().view(self.scope().access.to_reader(), AsOf::now())
+    }
+
+    /// This inquiry without its view, which would keep the store's file from reusing pages.
+    pub(crate) fn park(self) -> Parked {
+        Parked {
+            scope: self.scope().clone(),
+            valid: self.valid(),
+            reads: self.reads,
+            key: self.key,
+        }
     }
 
     /// The same view and reads, to seal without giving these up.
@@ -115,8 +181,22 @@ impl Inquiry {
         if self.view.is_imagined() {
             return Err(Error::input("nothing can be sealed on evidence that was never loaded"));
         }
-        let (store, key) = (self.view.store().clone(), self.key.take());
-        store.seal(key.into_iter().fold(Batch::new().record(self.signed(record)), Batch::key))
+        let present = self.present()?;
+        if present.first_erased(&self.reads).is_some() {
+            return Err(overtaken("something that it read was erased"));
+        }
+        if !present.may_see_reads(&self.reads)? {
+            return Err(overtaken("access rules changed"));
+        }
+        let reader = self.scope().access.to_reader();
+        let key = self.key.take().map(|key| reader.own_key(&key));
+        let batch = key.into_iter().fold(Batch::new().record(self.signed(record)), Batch::key);
+        let sealed = present.store().seal(batch)?;
+        // A retry gives what was sealed before, which its reader may have lost the right to see.
+        match present.may_see_reads(&sealed.record.reads)? {
+            true => Ok(sealed),
+            false => Err(Error::refused(Refusal::NotFound, "no decision has this id")),
+        }
     }
 
     /// `record` with this inquiry's reader and reads.
@@ -159,6 +239,37 @@ impl Inquiry {
         read.stale = stale.into_iter().collect();
         self.reads[at].stale = read.stale.clone();
         Ok(read)
+    }
+}
+
+fn overtaken(what: &str) -> Error {
+    Error::refused(Refusal::Conflict, format!("{what} while this inquiry was open"))
+        .with_hint("open a new inquiry")
+}
+
+/// An inquiry between two requests.
+pub(crate) struct Parked {
+    scope: Scope,
+    valid: Instant,
+    reads: Vec<Read>,
+    key: Option<String>,
+}
+
+impl Parked {
+    /// Lends `work` the inquiry, on the view and with the access that it began with.
+    pub fn with<T>(
+        &mut self,
+        store: &Store,
+        work: impl FnOnce(&mut Inquiry) -> Result<T>,
+    ) -> Result<T> {
+        let Scope { pin, known, access } = &self.scope;
+        let as_of = AsOf::pin(pin.clone()).known(*known).valid(self.valid);
+        let view = store.view(access.to_reader(), AsOf::now())?.reopen(&as_of, access)?;
+        let mut inquiry =
+            Inquiry { view, reads: std::mem::take(&mut self.reads), key: self.key.clone() };
+        let outcome = work(&mut inquiry);
+        self.reads = inquiry.reads;
+        outcome
     }
 }
 

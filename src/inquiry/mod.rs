@@ -7,3 +7,4 @@ mod live;
 pub(crate) use evidence::Evidence;
 pub(crate) use frozen::Frozen;
 pub use live::Inquiry;
+pub(crate) use live::Parked;

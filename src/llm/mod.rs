@@ -40,3 +40,26 @@ impl Prompt {
         Self { system: system.into(), user: user.into(), schema, sample: None, time_left: None }
     }
 }
+
+/// A build without the client can configure no model.
+#[cfg(not(feature = "llm"))]
+#[derive(Clone)]
+pub enum ChatModel {}
+
+#[cfg(not(feature = "llm"))]
+impl ChatModel {
+    pub fn settings(&self) -> Value {
+        match *self {}
+    }
+}
+
+#[cfg(not(feature = "llm"))]
+impl Model for ChatModel {
+    fn name(&self) -> &str {
+        match *self {}
+    }
+
+    fn ask(&self, _: &Prompt) -> Result<String, String> {
+        match *self {}
+    }
+}

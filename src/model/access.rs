@@ -51,6 +51,10 @@ pub struct Access {
 }
 
 impl Access {
+    pub fn to_reader(&self) -> Reader {
+        Reader(self.reader.clone())
+    }
+
     pub fn allows<'a>(&self, labels: impl IntoIterator<Item = &'a String>) -> bool {
         self.reader.is_none() || labels.into_iter().all(|label| self.grants.contains(label))
     }

@@ -1,5 +1,9 @@
 //! One error type, which keeps bad input apart from a damaged store.
 
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+
 /// The result of any fallible call.
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -37,13 +41,25 @@ pub enum Refusal {
 
 /// A failure with its place, its cause and, where there is one, what to try.
 #[derive(Clone, Debug, thiserror::Error)]
-#[error("{}{cause}", place.as_ref().map(|place| format!("{place}: ")).unwrap_or_default())]
+#[error("{}", self.message(as_field))]
 pub struct Error {
     kind: ErrorKind,
     refusal: Option<Refusal>,
     place: Option<String>,
     cause: String,
-    hint: Option<String>,
+    hint: Option<Box<Hint>>,
+}
+
+/// Hints and places name an option as `--valid-to`. Only the command line shows it so: to everyone
+/// else it is the field `valid_to`.
+#[derive(Clone, Debug)]
+struct Hint {
+    with_flags: String,
+    with_fields: String,
+}
+
+fn as_field(flag: &str) -> String {
+    flag.trim_start_matches('-').replace('-', "_")
 }
 
 impl Error {
@@ -87,8 +103,37 @@ impl Error {
     }
 
     pub(crate) fn with_hint(mut self, hint: impl Into<String>) -> Self {
-        self.hint = Some(hint.into());
+        // A whole command, such as `knowable impact --open`, stays as it is typed.
+        static FLAG: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"`knowable [^`]*`|\B(--[a-z][a-z-]*)").expect("a valid pattern")
+        });
+        let with_flags = hint.into();
+        let with_fields = FLAG.replace_all(&with_flags, |found: &Captures| match found.get(1) {
+            Some(flag) => format!("`{}`", as_field(flag.as_str())),
+            None => found[0].into(),
+        });
+        self.hint = Some(Box::new(Hint { with_fields: with_fields.into(), with_flags }));
         self
+    }
+
+    /// Names the field of a request as the place.
+    pub(crate) fn at_option(self, field: &str) -> Self {
+        self.at(format!("--{}", field.replace('_', "-")))
+    }
+
+    fn message(&self, spell: fn(&str) -> String) -> String {
+        match &self.place {
+            Some(flag) if flag.starts_with("--") && !flag.contains(' ') => {
+                format!("{}: {}", spell(flag), self.cause)
+            }
+            Some(place) => format!("{place}: {}", self.cause),
+            None => self.cause.clone(),
+        }
+    }
+
+    /// The message and the hint, with options spelt as flags.
+    pub(crate) fn for_command_line(&self) -> (String, Option<&str>) {
+        (self.message(str::to_string), self.hint.as_ref().map(|hint| hint.with_flags.as_str()))
     }
 
     /// The same error, with its place and its cause put through `reword`.
@@ -108,6 +153,6 @@ impl Error {
 
     /// What to try next.
     pub fn hint(&self) -> Option<&str> {
-        self.hint.as_deref()
+        self.hint.as_ref().map(|hint| hint.with_fields.as_str())
     }
 }

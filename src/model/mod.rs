@@ -19,6 +19,7 @@ mod schema;
 mod time;
 pub(crate) mod typography;
 pub(crate) mod versions;
+pub(crate) mod words;
 
 pub use access::{Access, Labels, Reader, check_name};
 pub use address::Address;
@@ -31,7 +32,7 @@ pub(crate) use pattern::pattern;
 pub use pin::Pin;
 pub use read::{Found, Query, Read, Scope};
 pub use record::Record;
-pub(crate) use schema::string_schema;
+pub(crate) use schema::{shown_as, string_schema};
 pub use time::{DAY_MICROS, Instant, Moment, Span};
 pub(crate) use versions::{
     ActionVersion, AnalyserVersion, Component, EvaluatorVersion, JudgmentVersion, PipelineVersion,

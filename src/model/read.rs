@@ -25,12 +25,21 @@ pub struct Query {
     pub(crate) source: Option<String>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) fields: BTreeMap<String, Value>,
+    /// The read holds each hit without the paragraphs beneath it, since they were not shown.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) hits_alone: bool,
 }
 
 impl Query {
     /// The ten best matches for `text`. No text is a syntax error.
     pub fn new(text: impl Into<String>) -> Self {
-        Self { text: text.into(), top: 10, source: None, fields: BTreeMap::new() }
+        Self {
+            text: text.into(),
+            top: 10,
+            source: None,
+            fields: BTreeMap::new(),
+            hits_alone: false,
+        }
     }
 
     /// How many hits to return.

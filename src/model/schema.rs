@@ -1,4 +1,4 @@
-//! The JSON Schemas of the types that are written as one string.
+//! The JSON Schemas of the types that are not written as their fields.
 
 use super::{Address, Hash, Instant};
 
@@ -16,6 +16,32 @@ macro_rules! string_schema {
     };
 }
 pub(crate) use string_schema;
+
+/// Writes a type as the borrowed struct `$shown`, which therefore gives its schema too.
+macro_rules! shown_as {
+    ($name:ident, $shown:ident, |$parts:pat_param| $make:expr) => {
+        impl serde::Serialize for $name {
+            fn serialize<S: serde::Serializer>(
+                &self,
+                out: S,
+            ) -> std::result::Result<S::Ok, S::Error> {
+                let $parts = self;
+                $make.serialize(out)
+            }
+        }
+
+        impl schemars::JsonSchema for $name {
+            fn schema_name() -> std::borrow::Cow<'static, str> {
+                $shown::schema_name()
+            }
+
+            fn json_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
+                $shown::json_schema(generator)
+            }
+        }
+    };
+}
+pub(crate) use shown_as;
 
 string_schema!(Address, "^[^#]+(#.+)?$");
 string_schema!(Hash, "^[0-9a-f]{64}$");

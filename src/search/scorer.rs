@@ -5,6 +5,7 @@ use std::{
     sync::{Arc, Mutex},
 };
 
+use schemars::JsonSchema;
 use serde_json::Value;
 
 use super::{
@@ -31,7 +32,7 @@ const NUMBER_WEIGHT: f64 = 2.0 * (K1 + 1.0);
 type Corpora = Mutex<Vec<Arc<Corpus>>>;
 
 /// A passage that matches a query.
-#[derive(Clone, Debug, serde::Serialize)]
+#[derive(Clone, Debug, serde::Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Hit {
     /// Its BM25 score among the passages visible to this read.

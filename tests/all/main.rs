@@ -32,6 +32,7 @@ mod snapshots;
 mod spec;
 mod standards;
 mod support;
+mod surfaces;
 mod time;
 mod upkeep;
 mod warehouse;

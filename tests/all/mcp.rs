@@ -9,11 +9,15 @@ use serde_json::{Value, json};
 
 use crate::support::{Sandbox, example, strings};
 
-struct Agent(Child, BufReader<ChildStdout>);
+pub struct Agent(Child, BufReader<ChildStdout>);
 
 impl Agent {
     fn start(sandbox: &Sandbox, flags: &[&str]) -> Self {
-        let mut command = sandbox.command(&[&["mcp", "--as", "ana"], flags].concat());
+        Self::named(sandbox, "ana", flags)
+    }
+
+    pub fn named(sandbox: &Sandbox, name: &str, flags: &[&str]) -> Self {
+        let mut command = sandbox.command(&[&["mcp", "--as", name], flags].concat());
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let output = BufReader::new(child.stdout.take().unwrap());
         let mut agent = Self(child, output);
@@ -33,7 +37,7 @@ impl Agent {
     }
 
     /// A tool's answer, or the text of its failure.
-    fn call(&mut self, name: &str, arguments: Value) -> Value {
+    pub fn call(&mut self, name: &str, arguments: Value) -> Value {
         let params = json!({"name": name, "arguments": arguments});
         let request = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params});
         let result = self.send(&request.to_string())["result"].take();

@@ -75,17 +75,32 @@ fn tries(line: &str, hidden: &[String]) -> Vec<(String, String)> {
         addresses.iter().map(|it| (format!("address={it}{tail}"), String::new())).collect()
     };
     let each_id = |body: &dyn Fn(&String) -> String| bodies(hidden.iter().map(body).collect());
+    let with_each = |body: &dyn Fn(&str) -> Value| {
+        bodies(addresses.iter().map(|at| body(at).to_string()).collect())
+    };
+    let record = |path| {
+        let record: Value = std::fs::read_to_string(example(path)).unwrap().parse().unwrap();
+        bodies(vec![json!({"record": record}).to_string()])
+    };
     let guess = format!("Keep {SECRET} logs for 90 days.");
     match (line.starts_with("POST"), line.rsplit('/').next().unwrap()) {
         _ if line == "GET /v1/diff" || line == "GET /compare" => each_address("&from_known=2020-06-01"),
-        (_, "passages" | "read" | "history") => each_address(""),
+        (_, "passages" | "read" | "history" | "outline") => each_address(""),
         (_, "search") => queries(&["q=zebra", "q=logs", "q=P#2", "q=deal", "q=logs&source=deal:Z"]),
+        (true, "impact") => with_each(&|at| json!({"what_if": {"rows": [row(at, "Gone.", "2022-01-01", &[])]}})),
+        (true, "corrections") => with_each(&|at| json!({"address": at, "text": guess})),
+        (true, "repeals") => with_each(&|at| json!({"address": at, "effective": "2022-01-01"})),
+        (true, "judgments" | "validation" | "capture" | "challenge") => record("revenue/record.json"),
+        (true, "preparation") => record("revenue/case.json"),
+        (true, "plans" | "actions") => {
+            let problem = std::fs::read_to_string(example("bridge/problem.toml")).unwrap();
+            let policy = |at| problem.replace("covers =", &format!("address = '{at}'\ncovers ="));
+            with_each(&|at| json!({"problem": policy(at.to_string())}))
+        }
+        (true, "proposals" | "reproposals") => bodies(vec![r#"{"proposal": {}}"#.into()]),
         (_, "impact" | "impact.csv") => [each_address(""), queries(&["", "commit=6"])].concat(),
         (_, "decisions") => queries(&["", "input=at=P"]),
-        (true, "runs") => {
-            let run = |at| json!({"playbook": PLAYBOOK, "input": {"at": at}}).to_string();
-            bodies(addresses.iter().map(run).collect())
-        }
+        (true, "runs" | "envelopes") => with_each(&|at| json!({"playbook": PLAYBOOK, "input": {"at": at}})),
         (true, "seal") => bodies(vec![r#"{"name": "n", "disposition": "ACCEPT", "answer": "a"}"#.into()]),
         (true, "closings") => each_id(&|id| json!({"ids": [id], "action": "reaffirm", "reason": "r"}).to_string()),
         (true, "close") => each_id(&|id| format!("id={id}&action=reaffirm&reason=r")),
@@ -124,7 +139,8 @@ fn transcript(world: &World, name: &str, hidden: &[String]) -> Vec<(String, Stri
     let pages = pages.map(|rest| rest.split('"').next().unwrap().to_string());
     let mut lines = Vec::from_iter(served.operations().into_iter().map(|it| it.0).chain(pages));
     lines.sort_by_key(|line| {
-        (line.starts_with("POST"), line.ends_with("signout"), line.ends_with("loads"))
+        let changes_evidence = ["loads", "corrections", "repeals"].map(|it| line.ends_with(it));
+        (line.starts_with("POST"), line.ends_with("signout"), changes_evidence)
     });
     let own = own_marks();
     let (mut heard, mut inquiry) = (Vec::new(), String::new());

@@ -22,7 +22,7 @@ pub enum Proof {
 
 impl Proof {
     /// The path from a record to a checkpoint. [`Self::verify`] says whether it arrives.
-    pub fn inclusion(view: &View, sealed: &Sealed, to: &Envelope) -> Result<Self> {
+    pub(crate) fn inclusion(view: &View, sealed: &Sealed, to: &Envelope) -> Result<Self> {
         let Sealed { id, position, commit, .. } = *sealed;
         let checkpoint = Checkpoint::stated(to)?;
         let mut ranges = Vec::new();

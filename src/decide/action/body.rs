@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Map, Value as Json, json};
 
@@ -43,7 +44,7 @@ pub struct Body<T> {
 pub type TraceBody = Body<Trace>;
 pub type LabBody = Body<Tested>;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Outcome {
     pub disposition: Disposition,
     pub decision: Option<String>,

@@ -1,22 +1,18 @@
 //! Action traces and lab reports on the log. See `docs/actions.md`.
 
 mod body;
-#[cfg(feature = "llm")]
 mod expiry;
 mod lab;
 pub mod planning;
 mod replay;
 mod run;
-#[cfg(feature = "llm")]
 mod subject;
 #[cfg(test)]
 pub mod tests;
 
-pub use body::{LAB, LabBody, TRACE, TraceBody};
-#[cfg(feature = "llm")]
+pub use body::{LAB, LabBody, Outcome, TRACE, TraceBody};
 pub use expiry::{expired, lab};
 pub use lab::rederive as rederive_lab;
 pub use replay::{commitment_faults, rederive as rederive_trace};
 pub use run::{ActOptions, act, planner};
-#[cfg(feature = "llm")]
 pub use subject::Subject;

@@ -14,7 +14,7 @@ use crate::{
         },
     },
     inquiry::Evidence,
-    model::{ActionVersion, Error, Hash, Instant, Reader, Record, Result},
+    model::{ActionVersion, Error, Hash, Instant, Record, Result},
     rules::Contract,
     store::{AsOf, Sealed, View},
 };
@@ -65,8 +65,7 @@ struct Live<'a> {
 impl Live<'_> {
     /// The same reader's view of this moment. Its clock is the log's, which never runs backwards.
     fn present(&self) -> Result<View> {
-        let reader = self.view.scope().access.reader.as_ref();
-        self.view.store().view(reader.map_or_else(Reader::owner, Reader::named), AsOf::now())
+        self.view.store().view(self.view.scope().access.to_reader(), AsOf::now())
     }
 
     fn key(&self, request: &Request, acts: bool) -> String {

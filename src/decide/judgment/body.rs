@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json, json};
 
@@ -51,7 +52,7 @@ pub struct Body {
     pub fingerprint: Hash,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Outcome {
     pub disposition: Disposition,
     /// The conclusions' own words, whether or not they may be released.
@@ -63,14 +64,14 @@ pub struct Outcome {
     pub checks: Vec<Check>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Check {
     pub id: String,
     pub passed: bool,
     pub detail: String,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Resting {
     pub nodes: Vec<String>,
     pub conclusions: Vec<String>,
@@ -201,14 +202,14 @@ fn outcome(proceedings: &Proceedings, faults: &[Fault], stale: &[String]) -> Out
 /// A judgment as sealed in the log.
 #[derive(Clone, Debug)]
 pub struct Judged {
-    pub sealed: Sealed,
+    pub(crate) sealed: Sealed,
     pub body: Body,
     /// The record with its captured text.
     pub record: Judgment,
 }
 
 impl Judged {
-    pub fn new(sealed: Sealed) -> Result<Self> {
+    pub(crate) fn new(sealed: Sealed) -> Result<Self> {
         if sealed.record.kind != KIND {
             let (id, kind) = (sealed.id.short(), &sealed.record.kind);
             return Err(Error::input(format!("{id} is a record of kind {kind}, not a judgment")));
@@ -218,19 +219,43 @@ impl Judged {
         capture(&mut record, &mut Frozen::new(sealed.record.reads.clone()))?;
         Ok(Self { sealed, body, record })
     }
-
-    pub fn to_json(&self) -> Json {
-        let Body { proceedings, outcome, fingerprint, valid, rests_on, .. } = &self.body;
-        json!({
-            "id": self.sealed.id, "kind": KIND, "fingerprint": fingerprint, "case": self.record.case,
-            "disposition": outcome.disposition, "decision": outcome.decision,
-            "values": outcome.values, "answer": outcome.answer, "checks": outcome.checks,
-            "valid": valid, "commit": self.sealed.commit, "recorded": self.sealed.recorded,
-            "author": proceedings.author, "follows": proceedings.follows, "record": self.record,
-            "transcript": proceedings.transcript, "rests_on": rests_on,
-        })
-    }
 }
+
+/// A sealed judgment.
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "SealedJudgment")]
+struct Shown<'a> {
+    id: Hash,
+    kind: &'a str,
+    fingerprint: Hash,
+    case: &'a str,
+    #[serde(flatten)]
+    outcome: &'a Outcome,
+    valid: Instant,
+    commit: u64,
+    recorded: Instant,
+    author: &'a str,
+    follows: Option<Hash>,
+    record: &'a Judgment,
+    transcript: &'a [Turn],
+    rests_on: &'a BTreeMap<Address, Resting>,
+}
+
+crate::model::shown_as!(Judged, Shown, |Judged { sealed, body, record }| Shown {
+    id: sealed.id,
+    kind: KIND,
+    fingerprint: body.fingerprint,
+    case: &record.case,
+    outcome: &body.outcome,
+    valid: body.valid,
+    commit: sealed.commit,
+    recorded: sealed.recorded,
+    author: &body.proceedings.author,
+    follows: body.proceedings.follows,
+    record,
+    transcript: &body.proceedings.transcript,
+    rests_on: &body.rests_on,
+});
 
 #[cfg(test)]
 mod tests {

@@ -16,8 +16,9 @@ mod review;
 mod rounds;
 
 pub use body::{Judged, KIND, rederive};
-pub use calibrate::calibrate;
+pub use calibrate::{Score, calibrate};
 pub use capture::{Examined, examine};
 pub use party::Party;
-pub use query::{Filter, Standing};
+pub use query::{Conflict, Filter, Match, Standing};
+pub use review::Reviewer;
 pub use rounds::{Panel, Session};

@@ -67,7 +67,6 @@ impl Party {
     }
 
     /// The model or the tool that the operator's configuration calls `name`.
-    #[cfg(feature = "llm")]
     pub fn configured(config: &crate::decide::playbook::Config, name: &str) -> crate::Result<Self> {
         use crate::model::Error;
         match (config.tools.tools.iter().find(|(info, _)| info.name == name), config.model(name)) {

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Judged, KIND};
@@ -25,7 +26,7 @@ pub struct Filter {
 }
 
 /// What became of a challenge.
-#[derive(Clone, Copy, PartialEq, Eq, serde::Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq, serde::Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Standing {
     /// Unanswered or escalated.
@@ -34,7 +35,7 @@ pub enum Standing {
     Extended,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Match {
     pub judgment: Hash,
     pub case: String,
@@ -42,7 +43,7 @@ pub struct Match {
 }
 
 /// Conclusions of different cases that rest on one paragraph and disagree.
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Conflict {
     pub paragraph: Address,
     pub conclusions: Vec<Match>,
@@ -91,8 +92,11 @@ impl View {
         match self.last_of_case(name)? {
             Some(judged) => Ok(judged),
             None => Judged::new(self.record(name)?.ok_or_else(|| {
-                Error::input(format!("no judgment has the id or the case name {name:?}"))
-                    .with_hint("`knowable judge query --type conclusion` lists them")
+                Error::refused(
+                    crate::model::Refusal::NotFound,
+                    format!("no judgment has the id or the case name {name:?}"),
+                )
+                .with_hint("`knowable judge query --type conclusion` lists them")
             })?),
         }
     }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
 
@@ -16,7 +17,7 @@ use crate::{
 const KIND: &str = "annotation";
 
 /// What one reviewer has done, over every judgment in sight.
-#[derive(Default, Serialize)]
+#[derive(Default, Serialize, JsonSchema)]
 pub struct Reviewer {
     pub reviewer: String,
     pub judgments: usize,

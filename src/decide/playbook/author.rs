@@ -87,8 +87,7 @@ impl Playbook {
 
 impl Proposal {
     pub(crate) fn read(path: &Path) -> Result<Self> {
-        let json = ingest::parse_json(&ingest::read_text(path)?);
-        json.and_then(|json| Self::from_json(&json)).map_err(|error| error.at(path.display()))
+        Self::from_json(&ingest::read_json(path)?).map_err(|error| error.at(path.display()))
     }
 }
 

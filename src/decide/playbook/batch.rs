@@ -52,6 +52,7 @@ pub struct Runs<'a> {
     playbook: &'a Playbook,
     options: &'a RunOptions,
     store: Store,
+    reader: Reader,
     scope: Scope,
     valid: Instant,
     key: Option<&'a str>,
@@ -66,7 +67,7 @@ impl<'a> Runs<'a> {
         key: Option<&'a str>,
     ) -> Self {
         let (store, scope, valid) = (view.store().clone(), view.scope().clone(), view.valid());
-        Self { playbook, options, store, scope, valid, key }
+        Self { playbook, options, reader: scope.access.to_reader(), store, scope, valid, key }
     }
 
     /// Fails if `input` does not fit the playbook.
@@ -157,8 +158,8 @@ impl<'a> Runs<'a> {
         }
         let (sealings, decided): (Vec<_>, Vec<_>) = group.into_iter().unzip();
         let batch = sealings.into_iter().fold(Batch::new(), Batch::sealing);
-        let batch = self.key.iter().fold(batch, |batch, key| batch.key(format!("{key}/{number}")));
-        let receipt = self.store.load(batch)?;
+        let key = self.key.map(|key| self.reader.own_key(&format!("{key}/{number}")));
+        let receipt = self.store.load(key.into_iter().fold(batch, Batch::key))?;
         if receipt.written {
             return Ok(decided
                 .into_iter()

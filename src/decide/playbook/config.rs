@@ -12,7 +12,7 @@ use crate::{
 
 const MAX_RETRIES: u32 = 10;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Config {
     /// Options that offer every configured tool.
     pub tools: RunOptions,
@@ -87,6 +87,12 @@ fn program(item: Item, directory: &Path) -> Option<Program> {
     })
 }
 
+#[cfg(not(feature = "llm"))]
+fn model(item: Item) -> Option<ChatModel> {
+    item.fail("this build has no model client: turn on the feature `llm`", None)
+}
+
+#[cfg(feature = "llm")]
 fn model(item: Item) -> Option<ChatModel> {
     let table =
         item.table(&["url", "model", "key_env", "timeout_seconds", "retries", "request"])?;

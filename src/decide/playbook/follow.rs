@@ -1,5 +1,6 @@
 //! Runs that carry on from an earlier record, on the evidence and tool results that it pinned.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
@@ -34,9 +35,10 @@ struct Pinned {
 }
 
 /// Pinned evidence for a proposer of the caller's own. [`View::resume`] takes the proposal.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Envelope {
     id: Hash,
+    #[serde(rename = "task")]
     brief: Json,
     schema: Json,
     checks: Vec<Check>,
@@ -61,8 +63,7 @@ impl Envelope {
 
     /// The question, evidence, tool results and claims wanted, with a JSON Schema for the reply.
     pub fn to_json(&self) -> Json {
-        let Self { id, brief, schema, checks, ready } = self;
-        json!({"id": id, "ready": ready, "checks": checks, "task": brief, "schema": schema})
+        json!(self)
     }
 }
 

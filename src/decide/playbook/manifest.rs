@@ -79,20 +79,43 @@ impl Manifest {
 
     /// The id, the name of the playbook, the input and the whole outcome.
     pub fn to_json(&self) -> Json {
-        let Body { playbook, input, declared, fingerprint, outcome, .. } = &self.body;
-        let head = json!({"id": self.id(), "fingerprint": fingerprint});
-        let tail = json!({
-            "playbook": playbook.name, "input": input, "declared": declared,
-            "valid": self.body.valid, "commit": self.sealed.commit,
-            "recorded": self.sealed.recorded, "follows": self.body.follows,
-            "resolution": self.body.resolution, "proposals": self.body.proposals,
-        });
-        let parts = [head, json!(outcome), tail].into_iter();
-        parts
-            .flat_map(|part| if let Json::Object(fields) = part { fields } else { Map::new() })
-            .collect()
+        json!(self)
     }
 }
+
+/// A sealed decision.
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Manifest")]
+struct Shown<'a> {
+    id: Hash,
+    fingerprint: Hash,
+    #[serde(flatten)]
+    outcome: &'a Outcome,
+    playbook: &'a str,
+    input: &'a Json,
+    declared: bool,
+    valid: Instant,
+    commit: u64,
+    recorded: Instant,
+    follows: Option<Follows>,
+    resolution: &'a Option<Resolution>,
+    proposals: &'a [Offer],
+}
+
+crate::model::shown_as!(Manifest, Shown, |Manifest { sealed, body }| Shown {
+    id: sealed.id,
+    fingerprint: body.fingerprint,
+    outcome: &body.outcome,
+    playbook: &body.playbook.name,
+    input: &body.input,
+    declared: body.declared,
+    valid: body.valid,
+    commit: sealed.commit,
+    recorded: sealed.recorded,
+    follows: body.follows,
+    resolution: &body.resolution,
+    proposals: &body.proposals,
+});
 
 /// The body of a manifest record. The evidence itself is in the record's reads.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -19,9 +19,7 @@ mod author;
 mod batch;
 mod builtin;
 mod checkers;
-#[cfg(feature = "llm")]
 pub(super) mod command;
-#[cfg(feature = "llm")]
 mod config;
 mod contract;
 mod declared;
@@ -46,8 +44,7 @@ mod tool;
 mod tools;
 mod verify;
 
-pub(crate) use batch::Runs;
-#[cfg(feature = "llm")]
+pub(crate) use batch::{Decided, Runs};
 pub(crate) use config::Config;
 pub use declared::Declaration;
 pub use follow::{Envelope, Ruling};

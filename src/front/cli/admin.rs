@@ -1,49 +1,24 @@
 //! Making a store, deciding who sees what, and looking after it.
 
-use serde_json::json;
-
-use super::{Context, Reply, style};
+use super::{Context, Reply, context::WhyFlags, style};
 use crate::{
-    model::{Error, Reader, Result},
-    store::{AsOf, Batch, Control, Store},
+    model::Result,
+    ops::{self, Committed, NoArguments, parts::word},
 };
 
 pub fn init(context: &Context) -> Result<Reply> {
-    let dir = context.new_dir();
-    let created = !Store::exists(&dir);
-    let view = Store::open(&dir)?.view(Reader::owner(), AsOf::now())?;
-    let (pin, dir) = (view.pin(), dir.display().to_string());
-    let json = json!({"store": pin.store, "dir": dir, "created": created, "commit": pin.commit});
-    let verb = if created { "Made an empty store" } else { "There is already a store" };
-    Ok(Reply::new(json, format!("{verb} in {dir}.")))
+    let reply = ops::init(&context.session()?, NoArguments {})?;
+    let verb = if reply.created { "Made an empty store" } else { "There is already a store" };
+    Ok(Reply::new(&reply, format!("{verb} in {}.", reply.dir)))
 }
 
-/// Why a commit is made, and a key that makes retrying it safe.
-#[derive(Clone, clap::Args)]
-pub struct Why {
-    /// Record why
-    #[arg(long)]
-    pub note: Option<String>,
-    /// An idempotency key: a retry with the same one commits once
-    #[arg(long)]
-    pub key: Option<String>,
-}
-
-impl Why {
-    pub fn batch(&self) -> Batch {
-        let batch = self.note.iter().fold(Batch::new(), Batch::note);
-        self.key.iter().fold(batch, Batch::key)
-    }
-}
-
-pub fn commit(store: &Store, batch: Batch, done: String) -> Result<Reply> {
-    let receipt = store.load(batch)?;
-    let commit = receipt.pin.commit;
-    let text = match receipt.written {
-        true => format!("Commit {commit}: {done}."),
+/// `done` says what happened to the address that the citation came to.
+pub fn committed(reply: Committed, done: impl Fn(String) -> String) -> Result<Reply> {
+    let text = match reply.written {
+        true => format!("Commit {}: {}.", reply.commit, done(word(&reply.address))),
         false => "Nothing changed: that is so already.".into(),
     };
-    Ok(Reply::new(json!({"commit": commit, "written": receipt.written}), text))
+    Ok(Reply::new(reply, text))
 }
 
 #[derive(clap::Args)]
@@ -53,18 +28,22 @@ pub struct Grant {
     #[arg(required = true, value_name = "LABEL")]
     labels: Vec<String>,
     #[command(flatten)]
-    why: Why,
+    why: WhyFlags,
 }
 
 impl Grant {
+    fn request(self) -> ops::GrantRequest {
+        ops::GrantRequest { name: self.name, labels: self.labels, why: self.why.into() }
+    }
+
     pub fn grant(self, context: &Context) -> Result<Reply> {
         let done = format!("granted {} {}", self.name, self.labels.join(", "));
-        commit(&context.open_to_write()?, self.why.batch().grant(self.name, self.labels), done)
+        committed(ops::grant(&context.session()?, self.request())?, |_| done.clone())
     }
 
     pub fn revoke(self, context: &Context) -> Result<Reply> {
         let done = format!("revoked {} from {}", self.labels.join(", "), self.name);
-        commit(&context.open_to_write()?, self.why.batch().revoke(self.name, self.labels), done)
+        committed(ops::revoke(&context.session()?, self.request())?, |_| done.clone())
     }
 }
 
@@ -79,16 +58,17 @@ pub struct Restrict {
     #[arg(long, value_name = "LABEL")]
     label: Vec<String>,
     #[command(flatten)]
-    why: Why,
+    why: WhyFlags,
 }
 
 impl Restrict {
     pub fn run(self, context: &Context) -> Result<Reply> {
-        let store = context.open_to_write()?;
-        let address = store.view(Reader::owner(), AsOf::now())?.locate(&self.address)?;
         let labels = [self.labels, self.label].concat();
-        let done = format!("restricted {address} to {}", labels.join(", "));
-        commit(&store, self.why.batch().restrict(address, labels), done)
+        let list = labels.join(", ");
+        let request = ops::RestrictRequest { address: self.address, labels, why: self.why.into() };
+        committed(ops::restrict(&context.session()?, request)?, |at| {
+            format!("restricted {at} to {list}")
+        })
     }
 }
 
@@ -99,46 +79,36 @@ pub struct Alias {
     /// Its other name
     name: String,
     #[command(flatten)]
-    why: Why,
+    why: WhyFlags,
 }
 
 impl Alias {
     pub fn run(self, context: &Context) -> Result<Reply> {
-        let store = context.open_to_write()?;
-        let view = store.view(Reader::owner(), AsOf::now())?;
-        let source = view.locate(&self.source)?;
-        if source.paragraph().is_some() {
-            return Err(Error::input(format!(
-                "{source} is a paragraph; only sources have aliases"
-            )));
-        }
-        if view.sources_called(&self.name)?.contains(&self.name) {
-            return Err(Error::input(format!("{} is already the name of a source", self.name)));
-        }
-        let done = format!("named {source} also {}", self.name);
-        let alias = Control::Alias { name: self.name, source: source.into() };
-        commit(&store, self.why.batch().control(alias), done)
+        let request = ops::AliasRequest {
+            source: self.source,
+            name: self.name.clone(),
+            why: self.why.into(),
+        };
+        committed(ops::alias(&context.session()?, request)?, |at| {
+            format!("named {at} also {}", self.name)
+        })
     }
 }
 
 pub fn check(context: &Context) -> Result<Reply> {
-    let store = context.open()?;
-    let failures = store.check()?;
-    let text = match failures.is_empty() {
+    let reply = ops::check(&context.session()?, NoArguments {})?;
+    let text = match reply.ok {
         true => "The log, its tree, the content and every derived table agree.".into(),
         false => format!(
             "{}\n{}If the log and the content are whole, `knowable reindex` mends the rest.",
             style::red("The store is damaged."),
-            style::indent(&failures.join("\n"), 2),
+            style::indent(&reply.failures.join("\n"), 2),
         ),
     };
-    let ok = failures.is_empty();
-    Ok(Reply::new(json!({"ok": ok, "failures": failures}), text).damaged_if(!ok))
+    Ok(Reply::new(&reply, text).damaged_if(!reply.ok))
 }
 
 pub fn reindex(context: &Context) -> Result<Reply> {
-    let store = context.open_to_write()?;
-    store.rebuild_tables()?;
-    store.reindex(true)?;
-    Ok(Reply::new(json!({"ok": true}), "Rebuilt every derived table and the text index."))
+    let reply = ops::reindex(&context.session()?, NoArguments {})?;
+    Ok(Reply::new(reply, "Rebuilt every derived table and the text index."))
 }

@@ -2,21 +2,18 @@
 
 use std::path::PathBuf;
 
-use super::{Context, Reply, admin::Why, load};
+use super::{Context, Reply, context::WhyFlags, load};
 use crate::{
-    ingest,
-    model::{Content, Error, Moment, Reader, Result, Row},
-    store::{AsOf, Store},
+    model::Result,
+    ops::{
+        self, LoadReply,
+        parts::{parse_json, read_text, word},
+    },
 };
 
-/// Commits one row, and names the address that the citation came to.
-fn amend(store: &Store, why: &Why, row: Row, dry_run: bool) -> Result<Reply> {
-    let verb = if row.content.is_some() { "Correcting" } else { "Repealing" };
-    let (address, from) = (row.address.clone(), row.valid_from.brief());
-    let mut reply = load::commit(store, why.batch().row(row), dry_run)?;
-    reply.text = format!("{verb} {address} from {from}.\n{}", reply.text);
-    reply.json["address"] = address.as_str().into();
-    Ok(reply)
+/// Names the address that the citation came to.
+fn amended(verb: &str, reply: LoadReply) -> Result<Reply> {
+    Ok(Reply::new(&reply, format!("{verb} {}.\n{}", word(&reply.address), load::text(&reply))))
 }
 
 #[derive(clap::Args)]
@@ -40,22 +37,19 @@ pub struct Correct {
     #[arg(long)]
     dry_run: bool,
     #[command(flatten)]
-    why: Why,
+    why: WhyFlags,
 }
 
 impl Correct {
     pub fn run(self, context: &Context) -> Result<Reply> {
-        let store = Context { valid: None, ..context.clone() }.open_to_write()?;
-        let view = store.view(Reader::owner(), context.as_of()?)?;
-        let from_file = self.file.as_deref().map(ingest::read_text).transpose()?;
-        let data = self.data.as_deref().map(ingest::parse_json).transpose();
-        let fix = Content {
-            text: self.text.or(from_file.map(|text| text.trim_end().into())),
-            data: data.map_err(|error| error.at("--data"))?,
-        };
-        let mut row = view.correction(&self.address, fix)?;
-        row.published = context.moment("--published", &self.published)?.map(Moment::start);
-        amend(&store, &self.why, row, self.dry_run)
+        let Self { address, text, file, data, published, dry_run, why } = self;
+        let text =
+            text.or(file.as_deref().map(read_text).transpose()?.map(|it| it.trim_end().into()));
+        let data =
+            data.as_deref().map(parse_json).transpose().map_err(|it| it.at_option("data"))?;
+        let request =
+            ops::CorrectRequest { address, text, data, published, dry_run, why: why.into() };
+        amended("Correcting", ops::correct(&context.session()?, request)?)
     }
 }
 
@@ -73,18 +67,15 @@ pub struct Repeal {
     #[arg(long)]
     dry_run: bool,
     #[command(flatten)]
-    why: Why,
+    why: WhyFlags,
 }
 
 impl Repeal {
     pub fn run(self, context: &Context) -> Result<Reply> {
-        let store = context.open_to_write()?;
-        let effective = ingest::parse_moment(&self.effective, context.date_order);
-        let effective = effective.map_err(|error: Error| error.at("--effective"))?.start();
-        let view = store.view(Reader::owner(), AsOf::now().valid(effective))?;
-        let mut row = Row::repeal(view.locate(&self.address)?, effective);
-        row.published = context.moment("--published", &self.published)?.map(Moment::start);
-        amend(&store, &self.why, row, self.dry_run)
+        let Self { address, effective, published, dry_run, why } = self;
+        let request =
+            ops::RepealRequest { address, effective, published, dry_run, why: why.into() };
+        amended("Repealing", ops::repeal(&context.session()?, request)?)
     }
 }
 
@@ -93,20 +84,18 @@ pub struct Retract {
     /// The commit's number, as `log` shows it
     commit: u64,
     #[command(flatten)]
-    why: Why,
+    why: WhyFlags,
 }
 
 impl Retract {
     pub fn run(self, context: &Context) -> Result<Reply> {
-        let store = context.open_to_write()?;
-        let receipt = store.load(self.why.batch().retract(self.commit))?;
-        let (commit, retracted) = (receipt.pin.commit, self.commit);
-        let text = match receipt.written {
-            true => format!("Commit {commit}: retracted commit {retracted}."),
-            false => format!("Nothing changed: commit {retracted} is already retracted."),
+        let Self { commit, why } = self;
+        let reply =
+            ops::retract(&context.session()?, ops::RetractRequest { commit, why: why.into() })?;
+        let text = match reply.written {
+            true => format!("Commit {}: retracted commit {commit}.", reply.commit),
+            false => format!("Nothing changed: commit {commit} is already retracted."),
         };
-        let json = serde_json::json!({"commit": commit, "written": receipt.written});
-        let view = store.view(Reader::owner(), AsOf::pin(receipt.pin.clone()));
-        Ok(load::with_impact(Reply::new(json, text), &receipt, view))
+        Ok(Reply::new(&reply, text + &load::affected(&reply)))
     }
 }

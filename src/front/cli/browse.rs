@@ -4,9 +4,11 @@ use serde_json::json;
 
 use super::{Context, Reply, audit, diff, get, style};
 use crate::{
-    model::{Address, Result},
-    shapes,
-    store::{CommitSummary, Diff, Period, Revision, SourceSummary, View},
+    model::{Refusal, Result},
+    ops::{
+        self, HistoryReply, NoArguments,
+        parts::{CommitSummary, Diff, Period, word},
+    },
 };
 
 #[derive(clap::Args)]
@@ -20,35 +22,23 @@ pub struct Ls {
 
 impl Ls {
     pub fn run(self, context: &Context) -> Result<Reply> {
-        let view = context.view()?;
-        let Some(citation) = &self.address else { return sources(&view) };
-        let address = view.resolve(citation, view.valid())?.single(citation)?;
-        let outline = address.map(|address| view.outline(&address, view.valid())).transpose()?;
-        let Some(outline) = outline.filter(|outline| !outline.is_empty()) else {
-            return get::miss(&view, citation);
-        };
-        let (mut listed, mut text) = (Vec::new(), String::new());
-        for (depth, version) in outline.iter().filter(|(at, _)| self.depth.is_none_or(|n| *at < n))
-        {
-            let passage = view.passage(version)?;
-            let body = style::body(&passage);
-            let title = style::excerpt(body.lines().next().unwrap_or_default(), 70);
-            // Rows can chain parents to any depth, and the spaces would grow with its square.
-            let indent = "  ".repeat((*depth).min(32));
-            text += &format!("{indent}{}  {title}\n", style::bold(&passage.address));
-            listed.push(json!({"address": passage.address, "depth": depth, "title": title}));
-        }
-        Ok(Reply::new(json!({"passages": listed}), text))
+        let Some(address) = self.address else { return sources(context) };
+        let reply =
+            ops::outline(&context.session()?, ops::OutlineRequest { address, depth: self.depth })?;
+        let lines =
+            reply.passages.iter().map(|it| style::outline_line(it.depth, &it.address, &it.title));
+        let text = reply.miss.as_ref().map_or_else(|| lines.collect(), get::told);
+        Ok(Reply::new(&reply, text).yes_if(reply.miss.is_none()))
     }
 }
 
-fn sources(view: &View) -> Result<Reply> {
-    let sources = view.sources(view.valid())?;
+fn sources(context: &Context) -> Result<Reply> {
+    let reply = ops::sources(&context.session()?, NoArguments {})?;
     let mut text = String::new();
-    for SourceSummary { source, passages, editions } in &sources {
-        let passages = style::count(*passages, "passage");
-        text += &format!("{}  {passages} in force\n", style::bold(source));
-        let rows = editions.iter().map(|edition| {
+    for source in &reply.sources {
+        let passages = style::count(source.passages, "passage");
+        text += &format!("{}  {passages} in force\n", style::bold(&source.source));
+        let rows = source.editions.iter().map(|edition| {
             vec![
                 edition.edition.clone().unwrap_or("(unnamed)".into()),
                 format!("effective {}", edition.effective.brief()),
@@ -59,10 +49,10 @@ fn sources(view: &View) -> Result<Reply> {
         });
         text += &style::indent(&style::columns(&Vec::from_iter(rows)), 2);
     }
-    if sources.is_empty() {
+    if reply.sources.is_empty() {
         text = "There are no sources. `knowable load` adds one.".into();
     }
-    Ok(Reply::new(json!({"sources": sources}), text))
+    Ok(Reply::new(reply, text))
 }
 
 #[derive(clap::Args)]
@@ -74,16 +64,16 @@ pub struct History {
 
 impl History {
     pub fn run(self, context: &Context) -> Result<Reply> {
-        let (view, citation) = (context.view()?, self.words.join(" "));
-        let Some(address) = view.resolve(&citation, view.valid())?.single(&citation)? else {
-            let mut reply = get::miss(&view, &citation)?;
-            (reply.json["versions"], reply.json["assertions"]) = (json!([]), json!([]));
-            return Ok(reply);
-        };
-        let (periods, revisions) = (view.periods(&address)?, view.revisions(&address)?);
-        let mut text = style::bold(&address) + "\n";
+        let reply = ops::history(
+            &context.session()?,
+            ops::HistoryRequest { address: self.words.join(" ") },
+        )?;
+        if let Some(miss) = &reply.miss {
+            return Ok(Reply::new(&reply, get::told(miss)).yes_if(false));
+        }
+        let mut text = style::bold(word(&reply.address)) + "\n";
         let mut before: &[_] = &[];
-        for Period { span, passages, editions } in &periods {
+        for Period { span, passages, editions } in &reply.periods {
             let named = if editions.is_empty() { "" } else { "  edition " };
             text += &format!("\n{}{named}{}\n", style::bold(span), editions.join(", "));
             let told = match (before, passages.as_slice()) {
@@ -95,14 +85,14 @@ impl History {
             text += &style::indent(&told, 2);
             before = passages;
         }
-        text += &replaced(&address, &revisions);
-        Ok(Reply::new(shapes::history(&address, &periods, &revisions), text))
+        Ok(Reply::new(&reply, text + &replaced(&reply)))
     }
 }
 
 /// The versions that a later load has wholly replaced.
-fn replaced(address: &Address, revisions: &[Revision]) -> String {
-    let gone = revisions.iter().filter(|revision| !revision.stands);
+fn replaced(history: &HistoryReply) -> String {
+    let address = word(&history.address);
+    let gone = history.assertions.iter().filter(|revision| !revision.stands);
     let lines = gone.filter_map(|revision| revision.passage.as_ref()).map(|passage| {
         let edition = passage.edition.as_ref().map(|name| format!("edition {name}, "));
         format!(
@@ -129,17 +119,13 @@ pub struct Log {
 
 impl Log {
     pub fn run(self, context: &Context) -> Result<Reply> {
-        let view = context.view()?;
-        let visible =
-            (0..=view.pin().commit).rev().filter_map(|n| view.commit_summary(n).transpose());
-        let mut commits = visible.take(self.limit.saturating_add(1)).collect::<Result<Vec<_>>>()?;
-        let more = commits.len() > self.limit;
-        commits.truncate(self.limit);
-        let mut text: String = commits.iter().map(show_commit).collect();
-        if more {
+        let request = ops::LogRequest { limit: Some(self.limit), ..Default::default() };
+        let reply = ops::log(&context.session()?, request)?;
+        let mut text: String = reply.commits.iter().map(show_commit).collect();
+        if reply.more {
             text += &style::dim("Earlier commits are left out; raise --limit to see them.");
         }
-        Ok(Reply::new(json!({"commits": commits, "more": more}), text))
+        Ok(Reply::new(reply, text))
     }
 }
 
@@ -164,21 +150,26 @@ pub struct Show {
 
 impl Show {
     pub fn run(self, context: &Context) -> Result<Reply> {
-        let view = context.view()?;
+        let session = context.session()?;
         if let Ok(number) = self.object.parse()
-            && let Some(summary) = view.commit_summary(number)?
+            && let [summary] =
+                &ops::log(&session, ops::LogRequest { commit: Some(number), ..Default::default() })?
+                    .commits[..]
         {
-            return Ok(Reply::new(json!(summary), show_commit(&summary)));
+            return Ok(Reply::new(summary, show_commit(summary)));
         }
-        let is_id =
-            self.object.len() >= 4 && self.object.bytes().all(|byte| byte.is_ascii_hexdigit());
-        match view.record(&self.object)? {
-            Some(sealed) => audit::show(&view, sealed),
-            None if is_id && view.get(&self.object, view.valid())?.is_empty() => {
-                let text = format!("No record has the id {}.", self.object);
-                Ok(Reply::new(json!({"found": false}), text).yes_if(false))
-            }
-            None => get::in_force(&view, &self.object),
+        match ops::decision(&session, ops::DecisionRequest { id: self.object.clone() }) {
+            Err(error) if error.refusal() == Some(Refusal::NotFound) => {}
+            found => return found.map(audit::show),
+        }
+        let is_id = self.object.len() >= 4 && self.object.bytes().all(|it| it.is_ascii_hexdigit());
+        match get::get(context, self.object.clone(), None)? {
+            reply if is_id && reply.json["passages"] == json!([]) => Ok(Reply::new(
+                json!({"found": false}),
+                format!("No record has the id {}.", self.object),
+            )
+            .yes_if(false)),
+            reply => Ok(reply),
         }
     }
 }

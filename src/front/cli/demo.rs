@@ -1,18 +1,15 @@
 //! `demo`: the whole story, told by running the real commands on the handbook example.
 
+use super::{Context, Reply, output, style};
+use crate::{
+    model::{Error, Reader, Result},
+    ops,
+};
+use serde_json::json;
 use std::{
     fs,
     path::{Path, PathBuf},
     process::{Command, Stdio},
-};
-
-use serde_json::json;
-
-use super::{Context, Reply, output, style};
-use crate::{
-    audit::Filter,
-    model::{Error, Reader, Result},
-    store::{AsOf, Store},
 };
 
 macro_rules! examples {
@@ -111,9 +108,7 @@ fn unused_default() -> PathBuf {
 }
 
 fn first_decision(store: &Path) -> Result<String> {
-    let view = Store::open(store)?.view(Reader::owner(), AsOf::now())?;
-    let first = view.decisions(&Filter::default())?.into_iter().next();
-    first
-        .map(|first| first.sealed.id.short())
-        .ok_or_else(|| Error::unavailable("the demo sealed nothing"))
+    let session = ops::Session::in_dir(Some(store.into()), Reader::owner());
+    let first = ops::decisions(&session, ops::Which::default())?.manifests.into_iter().next();
+    first.map(|first| first.id.short()).ok_or_else(|| Error::unavailable("the demo sealed nothing"))
 }

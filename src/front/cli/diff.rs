@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use serde_json::json;
-
 use super::{Context, Reply, style};
 use crate::{
-    ingest,
-    model::{Address, Error, Passage, Result},
-    store::{Changed, Diff, Moved, View},
+    model::Result,
+    ops::{
+        self,
+        parts::{Changed, Diff, Moved, read_mapping},
+    },
 };
 
 #[derive(clap::Args)]
@@ -28,6 +28,12 @@ pub struct Args {
     /// The later side as known then [default: --known]
     #[arg(long, value_name = "TIME")]
     to_known: Option<String>,
+    /// The earlier side as held after that commit [default: --at-commit]
+    #[arg(long, value_name = "N", group = "start")]
+    from_commit: Option<u64>,
+    /// The later side as held after that commit [default: --at-commit]
+    #[arg(long, value_name = "N")]
+    to_commit: Option<u64>,
     /// The earlier side as the edition of this name stated it
     #[arg(long, value_name = "NAME", group = "start", conflicts_with = "from")]
     from_edition: Option<String>,
@@ -41,49 +47,20 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Reply> {
-        let store = context.open()?;
-        let side = |flag: &str, valid, known, edition: &Option<String>| {
-            let mut as_of = context.as_of()?;
-            if let Some(valid) = context.moment(flag, valid)? {
-                as_of = as_of.valid(valid.start());
-            }
-            if let Some(known) = context.moment(&format!("{flag}-known"), known)? {
-                as_of = as_of.known(known.last());
-            }
-            let view = store.view(context.reader(), as_of)?;
-            let passages = match edition {
-                Some(edition) => view.get_edition(&self.source, edition)?.0,
-                None => view.get(&self.source, view.valid())?,
-            };
-            match edition.as_ref().filter(|_| passages.is_empty()) {
-                Some(name) => {
-                    Err(Error::input(format!("no edition named {name} has {}", self.source))
-                        .with_hint("`knowable ls` lists the editions"))
-                }
-                None => Ok((view, passages)),
-            }
+        let request = ops::DiffRequest {
+            address: self.source,
+            from: self.from,
+            to: self.to,
+            from_known: self.from_known,
+            to_known: self.to_known,
+            from_commit: self.from_commit,
+            to_commit: self.to_commit,
+            from_edition: self.from_edition,
+            to_edition: self.to_edition,
+            map: self.map.as_deref().map(read_mapping).transpose()?.unwrap_or_default(),
         };
-        let old = side("--from", &self.from, &self.from_known, &self.from_edition)?;
-        let new = side("--to", &self.to, &self.to_known, &self.to_edition)?;
-        let (mut map, mut warnings) = (Vec::new(), Vec::new());
-        if let Some(file) = &self.map {
-            let pairs = ingest::read_mapping(file)?;
-            for (from, to) in &pairs {
-                map.extend(mapped(&old, from)?.zip(mapped(&new, to)?));
-            }
-            warnings.extend((map.len() < pairs.len()).then(|| {
-                let unused = pairs.len() - map.len();
-                format!(
-                    "{unused} of the map's {} pairs name a paragraph that is not there",
-                    pairs.len()
-                )
-            }));
-        }
-        if old.1.is_empty() && new.1.is_empty() {
-            warnings.push(format!("nothing is in force at {} on either side", self.source));
-        }
-        let diff = Diff::mapped(&old.1, &new.1, &map);
-        let Diff { added, removed, changed, moved } = &diff;
+        let reply = ops::diff(&context.session()?, request)?;
+        let Diff { added, removed, changed, moved } = &reply.diff;
         let summary = format!(
             "{} added, {} removed, {} changed, {} moved.",
             added.len(),
@@ -91,16 +68,8 @@ impl Args {
             changed.len(),
             moved.len()
         );
-        Ok(Reply::new(json!(diff), show(&diff) + &summary).warn(warnings))
+        Ok(Reply::new(&reply, show(&reply.diff) + &summary))
     }
-}
-
-/// The address that a map's id means on one side.
-fn mapped((view, passages): &(View, Vec<Passage>), id: &str) -> Result<Option<Address>> {
-    let Some(first) = passages.first() else { return Ok(None) };
-    let citation = format!("{}#{id}", first.address.source());
-    let address = view.resolve(&citation, first.valid_from)?.single(&citation).unwrap_or(None);
-    Ok(address.filter(|address| passages.iter().any(|passage| passage.address == *address)))
 }
 
 /// Each difference under its address, with changed words marked.

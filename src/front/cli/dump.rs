@@ -2,13 +2,8 @@
 
 use std::path::PathBuf;
 
-use serde_json::json;
-
 use super::{Context, Reply, style};
-use crate::{
-    audit::warehouse::{Dumped, Format},
-    model::{Error, Result},
-};
+use crate::{model::Result, ops};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -21,18 +16,12 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Reply> {
-        if context.valid.is_some() {
-            return Err(Error::input("a dump covers every valid time")
-                .with_hint("leave --valid out, and filter on valid_from and valid_to"));
-        }
-        let format = if self.format == "jsonl" { Format::JsonLines } else { Format::Parquet };
-        let view = context.view()?;
-        let tables = view.dump(&self.dir, format)?;
-        let row = |Dumped { file, rows, .. }: &Dumped| {
-            vec![file.clone(), style::count(*rows as usize, "row")]
-        };
-        let text = style::columns(&Vec::from_iter(tables.iter().map(row)));
-        let json = json!({"pin": view.pin(), "known": view.scope().known, "tables": tables});
-        Ok(Reply::new(json, text))
+        let request = ops::DumpRequest { dir: self.dir, jsonl: self.format == "jsonl" };
+        let reply = ops::dump(&context.session()?, request)?;
+        let rows = reply
+            .tables
+            .iter()
+            .map(|it| vec![it.file.clone(), style::count(it.rows as usize, "row")]);
+        Ok(Reply::new(&reply, style::columns(&Vec::from_iter(rows))))
     }
 }

@@ -1,22 +1,17 @@
 //! `erase`, and the legal hold that blocks it.
 
-use serde_json::json;
-
-use super::{Context, Reply, admin, style};
-use crate::{
-    model::{Address, Reader, Result},
-    store::{AsOf, Batch, Control},
-};
+use super::{Context, Reply, admin::committed, style};
+use crate::{model::Result, ops};
 
 #[derive(clap::Args)]
 pub struct Erase {
     /// The exact address. This cannot be undone, so no citation is resolved
-    address: Address,
+    address: String,
     /// Why, for the log. It is kept, so leave out what is being erased
     #[arg(long)]
     reason: String,
     /// Also erase the decisions that read it, and the records that cite or link to those
-    #[arg(long, alias = "manifests")]
+    #[arg(long)]
     decisions: bool,
     /// Say what would be erased, and erase nothing
     #[arg(long)]
@@ -25,31 +20,19 @@ pub struct Erase {
 
 impl Erase {
     pub fn run(self, context: &Context) -> Result<Reply> {
-        let store = context.open_to_write()?;
-        let erased = match self.dry_run {
-            true => store.erase_from_log(&self.address, &self.reason, self.decisions, true)?,
-            false => store.erase(&self.address, &self.reason, self.decisions)?,
+        let Self { address, reason, decisions, dry_run } = self;
+        let request = ops::EraseRequest { address: address.clone(), reason, decisions, dry_run };
+        let reply = ops::erase(&context.session()?, request)?;
+        let opening = match dry_run {
+            true => "Dry run: would erase".into(),
+            false => format!("Commit {}: erased", reply.erased.commit),
         };
-        let opening = if self.dry_run {
-            "Dry run: would erase".into()
-        } else {
-            format!("Commit {}: erased", erased.commit)
-        };
-        let text = format!(
-            "{opening} {} at or beneath {}, and {}.",
-            style::count(erased.versions, "version"),
-            self.address,
-            style::count(erased.records_erased, "sealed record"),
-        );
-        let kept = (!erased.records_kept.is_empty()).then(|| {
-            let kept = style::count(erased.records_kept.len(), "sealed record");
-            format!("its hash, and any value copied from it, stay in {kept}; --decisions erases those too")
-        });
-        let pinned = erased
-            .pinned_by
-            .iter()
-            .map(|at| format!("{at} was derived from it, and keeps a hash of its wording"));
-        Ok(Reply::new(json!(erased), text).warn(kept).warn(pinned))
+        let versions = style::count(reply.erased.versions, "version");
+        let records = style::count(reply.erased.records_erased, "sealed record");
+        Ok(Reply::new(
+            reply,
+            format!("{opening} {versions} at or beneath {address}, and {records}."),
+        ))
     }
 }
 
@@ -67,21 +50,10 @@ pub struct Hold {
 
 impl Hold {
     pub fn run(self, context: &Context) -> Result<Reply> {
-        let store = context.open_to_write()?;
-        let address = store.view(Reader::owner(), AsOf::now())?.locate(&self.address)?;
-        let (done, batch) = match (self.release, self.reason) {
-            (false, Some(reason)) => (
-                format!("put {address} on hold"),
-                Batch::new().control(Control::Hold { address, reason }),
-            ),
-            (_, reason) => {
-                let batch = reason.into_iter().fold(Batch::new(), Batch::note);
-                (
-                    format!("lifted the hold on {address}"),
-                    batch.control(Control::Release { address }),
-                )
-            }
-        };
-        admin::commit(&store, batch, done)
+        let Self { address, reason, release } = self;
+        let reply = ops::hold(&context.session()?, ops::HoldRequest { address, reason, release })?;
+        committed(reply, |at| {
+            if release { format!("lifted the hold on {at}") } else { format!("put {at} on hold") }
+        })
     }
 }

@@ -1,12 +1,9 @@
 //! `get`, and what any read says when nothing is in force.
 
-use serde_json::json;
-
 use super::{Context, Reply, style};
 use crate::{
-    model::{Address, Passage, Result},
-    shapes::{Got, Miss},
-    store::View,
+    model::{Address, Passage, Result, Span},
+    ops::{self, Miss},
 };
 
 #[derive(clap::Args)]
@@ -21,41 +18,25 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Reply> {
-        let (view, citation) = (context.view()?, self.words.join(" "));
-        match self.edition {
-            Some(edition) => by_edition(&view, &citation, &edition),
-            None => in_force(&view, &citation),
-        }
+        get(context, self.words.join(" "), self.edition)
     }
 }
 
-pub fn in_force(view: &View, citation: &str) -> Result<Reply> {
-    let got = Got::new(view, citation)?;
-    Ok(match &got {
-        Got::Nothing(miss) => Reply::new(got.to_json(), told(view, citation, miss)).yes_if(false),
-        Got::Passages(passages, stale) => {
-            Reply::new(got.to_json(), show(passages)).warn(stale.iter().map(|address| {
-                format!("STALE: the wording of {address} that this was derived from is not in force for this reader; restate it from the day that changed")
-            }))
+pub fn get(context: &Context, address: String, edition: Option<String>) -> Result<Reply> {
+    let request = ops::GetRequest { address: address.clone(), edition: edition.clone() };
+    let reply = ops::get(&context.session()?, request)?;
+    let text = match (&reply.miss, edition) {
+        (Some(miss), _) => told(miss),
+        (None, Some(name)) if reply.passages.is_empty() => {
+            format!("No edition named {name} has {address}. `knowable ls` lists editions.")
         }
-    })
-}
-
-fn by_edition(view: &View, citation: &str, edition: &str) -> Result<Reply> {
-    let (passages, current) = view.get_edition(citation, edition)?;
-    let text = match (passages.is_empty(), current) {
-        (true, _) => {
-            format!("No edition named {edition} has {citation}. `knowable ls` lists editions.")
+        (None, Some(name)) if reply.in_force == Some(false) => {
+            style::yellow(format!("Edition {name} is not the one in force.\n"))
+                + &show(&reply.passages)
         }
-        (false, true) => show(&passages),
-        (false, false) => {
-            let date = view.valid().date();
-            style::yellow(format!("Edition {edition} is not the one in force on {date}.\n"))
-                + &show(&passages)
-        }
+        (None, _) => show(&reply.passages),
     };
-    let found = !passages.is_empty();
-    Ok(Reply::new(json!({"passages": passages, "in_force": current}), text).yes_if(found))
+    Ok(Reply::new(&reply, text).yes_if(!reply.passages.is_empty()))
 }
 
 /// Each passage under its address, with its provenance wherever that differs from the last.
@@ -74,23 +55,21 @@ fn show(passages: &[Passage]) -> String {
 }
 
 /// The negative answer for a citation with nothing in force: the nearest versions, or near matches.
-pub fn miss(view: &View, citation: &str) -> Result<Reply> {
-    let miss = Miss::new(view, citation)?;
-    Ok(Reply::new(miss.to_json(), told(view, citation, &miss)).yes_if(false))
-}
-
-fn told(view: &View, citation: &str, Miss { nearest, suggestions, erased }: &Miss) -> String {
-    if let Some((address, commit)) = erased {
-        return format!("{address} was erased in commit {commit}.");
+pub fn told(miss: &Miss) -> String {
+    let mut text = format!("{}.\n", miss.why);
+    for it in &miss.nearest {
+        let side = if it.later { "Later" } else { "Earlier" };
+        let edition =
+            it.edition.as_ref().map(|name| format!("edition {name}, ")).unwrap_or_default();
+        let span = Span::new(it.valid_from, it.valid_to);
+        text += &format!(
+            "  {side}: {}, {edition}in force {span}, published {}\n",
+            it.address,
+            it.published.date()
+        );
     }
-    let valid = view.valid();
-    let mut text = format!("Nothing is in force at {citation} on {}.\n", valid.date());
-    for (address, passage) in nearest {
-        let side = if passage.valid_from > valid { "Later" } else { "Earlier" };
-        text += &format!("  {side}: {address}, {}\n", style::provenance(passage));
-    }
-    if !suggestions.is_empty() {
-        let names: Vec<_> = suggestions.iter().map(Address::as_str).collect();
+    if !miss.suggestions.is_empty() {
+        let names = Vec::from_iter(miss.suggestions.iter().map(Address::as_str));
         text += &format!("  Did you mean {}?", names.join(", "));
     }
     text

@@ -1,4 +1,4 @@
-//! How do people and programs ask? Flags come in and text or JSON goes out; no logic lives here.
+//! The command line: flags come in, and text or JSON goes out.
 
 mod action;
 mod admin;
@@ -6,9 +6,8 @@ mod amend;
 mod audit;
 mod backup;
 mod browse;
-mod completions;
 mod context;
-pub(crate) mod decide;
+mod decide;
 mod demo;
 mod diff;
 mod dump;
@@ -19,35 +18,21 @@ mod load;
 mod output;
 mod proof;
 mod search;
-mod serve;
 mod style;
+mod token;
 
-use std::{ffi::OsString, panic, process::ExitCode};
+use clap::Subcommand;
+use serde::de::DeserializeOwned;
 
-use clap::{Parser, Subcommand};
+use crate::model::Result;
 
-use crate::{
-    front::mcp,
-    model::{Error, Result},
+pub(super) use self::{
+    context::{ConfigFlag, Context},
+    output::{Reply, finish, say},
 };
-pub(crate) use context::Context;
-pub(crate) use output::Reply;
-
-const EXIT_CODES: &str = "Exit codes: 0 yes; 1 a negative answer; 2 bad usage or input, nothing \
-    written; 3 the store is damaged or unavailable.";
-
-/// What every paragraph said on every date, and which decisions relied on it.
-#[derive(Parser)]
-#[command(name = "knowable", version, after_help = EXIT_CODES)]
-struct Cli {
-    #[command(subcommand)]
-    command: Command,
-    #[command(flatten)]
-    context: Context,
-}
 
 #[derive(Subcommand)]
-enum Command {
+pub enum Command {
     /// Tell the whole story on a small example, and leave a store to explore
     Demo(demo::Demo),
     /// Make an empty store
@@ -121,13 +106,9 @@ enum Command {
     Judge(judge::Command),
     /// Write passages, manifests and reads as Parquet or JSON Lines, for a warehouse
     Dump(dump::Args),
-    /// Offer inquiries to an agent, over MCP on standard input and output
-    Mcp(mcp::Args),
-    /// Serve the review pages and the HTTP API
-    Serve(serve::Serve),
     /// Make, list and revoke the tokens that `serve` accepts
     #[command(subcommand)]
-    Token(serve::Token),
+    Token(token::Token),
     /// Let a reader see what carries these labels
     Grant(admin::Grant),
     /// Take labels back from a reader
@@ -148,12 +129,10 @@ enum Command {
     Check,
     /// Rebuild every derived table and the text index from the log
     Reindex,
-    /// Print a completion script for a shell
-    Completions(completions::Args),
 }
 
 impl Command {
-    fn run(self, context: &Context) -> Result<Reply> {
+    pub fn run(self, context: &Context) -> Result<Reply> {
         match self {
             Self::Demo(args) => args.run(context),
             Self::Init => admin::init(context),
@@ -173,7 +152,7 @@ impl Command {
             Self::Repropose(args) => args.run(context),
             Self::Lint(args) => args.run(context),
             Self::Test(args) => args.run(context),
-            Self::Expr(args) => args.run(),
+            Self::Expr(args) => args.run(context),
             Self::Plan(args) => args.run(context),
             Self::Act(args) => args.run(context),
             Self::Trace(args) => args.run(context),
@@ -181,8 +160,8 @@ impl Command {
             Self::Replay(args) => args.run(context),
             Self::Verify(args) => args.run(context),
             Self::Export(args) => args.run(context),
-            Self::Eval(args) => args.run(),
-            Self::Keygen(args) => args.run(),
+            Self::Eval(args) => args.run(context),
+            Self::Keygen(args) => args.run(context),
             Self::Checkpoint(args) => args.run(context),
             Self::Prove(args) => args.run(context),
             Self::Decisions(args) => args.run(context),
@@ -191,8 +170,7 @@ impl Command {
             Self::Close(args) => args.run(context),
             Self::Judge(command) => command.run(context),
             Self::Dump(args) => args.run(context),
-            Self::Mcp(args) => args.run(context),
-            Self::Serve(args) => args.run(context),
+
             Self::Token(args) => args.run(context),
             Self::Grant(args) => args.grant(context),
             Self::Revoke(args) => args.revoke(context),
@@ -204,34 +182,12 @@ impl Command {
             Self::Restore(args) => args.run(context),
             Self::Check => admin::check(context),
             Self::Reindex => admin::reindex(context),
-            Self::Completions(args) => args.run(),
         }
     }
 }
 
-/// Runs the command line of this process.
-pub fn main() -> ExitCode {
-    run(std::env::args_os(), Vec::new()).into()
-}
-
-/// Runs `args`, whose first is the program's name, and gives the exit code. `launcher` starts
-/// another `knowable`; it is empty if this process's own executable does.
-pub(crate) fn run(args: impl IntoIterator<Item = OsString>, launcher: Vec<OsString>) -> u8 {
-    let Cli { command, context } = Cli::parse_from(args);
-    let context = Context { launcher, ..context };
-    // Libraries panic on some damaged files, and their callers turn that into an error.
-    if std::env::var_os("RUST_BACKTRACE").is_none() {
-        panic::set_hook(Box::new(|_| {}));
-    }
-    output::finish(guarded(|| command.run(&context)), context.json)
-}
-
-/// Turns a panic in `work` into an error.
-pub(crate) fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
-    panic::catch_unwind(panic::AssertUnwindSafe(work)).unwrap_or_else(|cause| {
-        let said = cause.downcast_ref::<String>().map(String::as_str);
-        let said = said.or(cause.downcast_ref::<&str>().copied()).unwrap_or("no message");
-        Err(Error::unavailable(format!("an internal fault stopped the command: {said}"))
-            .with_hint("run `knowable check`; set RUST_BACKTRACE=1 to see where"))
-    })
+/// Parses a flag's value as the word that JSON has for it, with a dash for an underscore.
+pub(super) fn word<T: DeserializeOwned>(typed: &str) -> std::result::Result<T, String> {
+    let word = serde_json::Value::from(typed.to_lowercase().replace('-', "_"));
+    T::deserialize(word).map_err(|cause| cause.to_string().replace(", `untyped`", ""))
 }

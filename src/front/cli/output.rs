@@ -9,17 +9,21 @@ use crate::model::{ErrorKind, Result};
 
 /// One answer in both its forms. Only one is printed.
 pub struct Reply {
+    /// Any `warnings` in it are told on standard error too.
     pub json: Value,
     pub text: String,
-    /// Told on standard error, and under `warnings` in the JSON.
-    pub warnings: Vec<String>,
     code: u8,
 }
 
 impl Reply {
     /// An answer that exits 0.
-    pub fn new(json: Value, text: impl Into<String>) -> Self {
-        Self { json, text: text.into(), warnings: Vec::new(), code: 0 }
+    pub fn new(reply: impl serde::Serialize, text: impl Into<String>) -> Self {
+        Self { json: json!(reply), text: text.into(), code: 0 }
+    }
+
+    /// An answer that is JSON for people too.
+    pub fn document(document: impl serde::Serialize) -> Self {
+        Self::new(&document, format!("{:#}", json!(document)))
     }
 
     /// For a command that has printed its answer already.
@@ -38,27 +42,20 @@ impl Reply {
         self.code = if damaged { 3 } else { self.code };
         self
     }
-
-    pub fn warn(mut self, warnings: impl IntoIterator<Item = String>) -> Self {
-        self.warnings.extend(warnings);
-        self
-    }
 }
 
 pub fn finish(reply: Result<Reply>, as_json: bool) -> u8 {
-    let mut reply = reply.unwrap_or_else(|error| {
-        tell(&format!("{} {error}", style::red("error:")));
-        error.hint().into_iter().for_each(|hint| tell(&format!("{} {hint}", style::bold("hint:"))));
-        let cause = error.to_string();
-        let json = json!({"ok": false, "error": cause, "hint": error.hint(), "failures": [cause]});
+    let reply = reply.unwrap_or_else(|error| {
+        let (cause, hint) = error.for_command_line();
+        tell(&format!("{} {cause}", style::red("error:")));
+        hint.into_iter().for_each(|hint| tell(&format!("{} {hint}", style::bold("hint:"))));
+        let json = json!({"ok": false, "error": cause, "hint": hint, "failures": [cause]});
         let code = if error.kind() == ErrorKind::Input { 2 } else { 3 };
         Reply { code, ..Reply::new(json, "") }
     });
-    for warning in &reply.warnings {
+    for warning in reply.json["warnings"].as_array().into_iter().flatten().filter_map(Value::as_str)
+    {
         tell(&format!("{} {warning}", style::yellow("warning:")));
-    }
-    if let (Some(fields), false) = (reply.json.as_object_mut(), reply.warnings.is_empty()) {
-        fields.insert("warnings".into(), json!(reply.warnings));
     }
     let printed = match as_json {
         true if reply.code == 2 || reply.json.is_null() => Ok(()),

@@ -2,15 +2,13 @@
 
 use std::path::PathBuf;
 
-use serde_json::{Value, json};
-
 use super::{Context, Reply, style};
 use crate::{
-    ingest,
-    model::{Error, Query, Result},
-    search::{Hit, snippet},
-    shapes,
-    store::View,
+    model::Result,
+    ops::{
+        self, SearchReply,
+        parts::{read_text, snippet},
+    },
 };
 
 #[derive(clap::Args)]
@@ -37,41 +35,41 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Reply> {
-        let Some(file) = &self.batch else {
-            let words: Vec<_> = self.query.iter().chain(&self.more).map(String::as_str).collect();
-            let (json, text) = self.answer(&context.view()?, &words.join(" "))?;
-            return Ok(Reply::new(json, text));
+        let fields = ops::assignments(&self.fields, true).map_err(|it| it.at_option("where"))?;
+        let session = context.session()?.pinned()?;
+        let day = session.sight()?.valid.date();
+        let search = |query: &str| {
+            let (source, fields) = (self.source.clone(), fields.clone());
+            ops::search(
+                &session,
+                ops::SearchRequest { query: query.into(), top: Some(self.top), source, fields },
+            )
         };
-        let (queries, view) = (ingest::read_text(file)?, context.view()?);
-        let (mut answers, mut text) = (Vec::new(), String::new());
-        for query in queries.trim_end().lines() {
-            let (json, hits) = self.answer(&view, query)?;
-            answers.push(json);
-            text += &format!("{}\n{}\n", style::bold(query), style::indent(&hits, 2));
-        }
-        Ok(Reply::new(answers.into(), text))
+        let Some(file) = &self.batch else {
+            let words = Vec::from_iter(self.query.iter().chain(&self.more).map(String::as_str));
+            let reply = search(&words.join(" "))?;
+            return Ok(Reply::new(&reply, show(&reply, &day)));
+        };
+        let replies =
+            read_text(file)?.trim_end().lines().map(search).collect::<Result<Vec<_>>>()?;
+        let shown = replies.iter().filter(|_| !context.json);
+        let text = shown.map(|it| {
+            format!("{}\n{}\n", style::bold(&it.query), style::indent(&show(it, &day), 2))
+        });
+        Ok(Reply::new(&replies, String::from_iter(text)))
     }
+}
 
-    fn answer(&self, view: &View, words: &str) -> Result<(Value, String)> {
-        let mut query = self.source.iter().fold(Query::new(words).top(self.top), Query::source);
-        for pair in &self.fields {
-            let malformed = || Error::input(format!("--where takes FIELD=VALUE, not {pair:?}"));
-            let (field, value) = pair.split_once('=').ok_or_else(malformed)?;
-            query = query.field(field, ingest::parse_json(value).unwrap_or_else(|_| value.into()));
-        }
-        let (mut hits, mut text) = (Vec::new(), String::new());
-        for hit in view.search(&query, view.valid())? {
-            let Hit { score, passage } = &hit;
-            let body = passage.text.clone().unwrap_or_else(|| style::body(passage));
-            let marked = snippet(&body, words, |word| style::yellow(word));
-            let (address, score) =
-                (style::bold(&passage.address), style::dim(format!("{score:.2}")));
-            text += &format!("{address}  {score}\n  {marked}\n");
-            hits.push(shapes::hit(&hit, words));
-        }
-        if hits.is_empty() {
-            text = format!("Nothing in force on {} matches.", view.valid().date());
-        }
-        Ok((json!({"query": words, "hits": hits}), text))
+fn show(reply: &SearchReply, day: &str) -> String {
+    if reply.hits.is_empty() {
+        return format!("Nothing in force on {day} matches.");
     }
+    let lines = reply.hits.iter().map(|it| {
+        let passage = &it.hit.passage;
+        let body = passage.text.clone().unwrap_or_else(|| style::body(passage));
+        let marked = snippet(&body, &reply.query, |word| style::yellow(word));
+        let score = style::dim(format!("{:.2}", it.hit.score));
+        format!("{}  {score}\n  {marked}\n", style::bold(&passage.address))
+    });
+    lines.collect()
 }

@@ -5,8 +5,8 @@
 
 use similar::ChangeTag;
 
-pub use crate::shapes::{body, count, excerpt};
-use crate::{model::Passage, shapes};
+pub use crate::model::words::{body, count, excerpt};
+use crate::model::{Passage, words};
 
 const MARKS: [(char, &str); 6] = [
     ('\u{fdd0}', "\x1b[0m"),
@@ -92,7 +92,7 @@ pub fn provenance(passage: &Passage) -> String {
 
 /// The words that changed, as `[-old-]{+new+}`, with a few around them.
 pub fn redline(before: &str, after: &str) -> String {
-    let runs = shapes::redline(before, after);
+    let runs = words::redline(before, after);
     let show = |(index, (tag, words)): (usize, &(ChangeTag, Vec<&str>))| match tag {
         ChangeTag::Delete => red(format!("[-{}-]", words.join(" "))),
         ChangeTag::Insert => green(format!("{{+{}+}}", words.join(" "))),
@@ -106,4 +106,10 @@ pub fn redline(before: &str, after: &str) -> String {
         }
     };
     runs.iter().enumerate().map(show).collect::<Vec<_>>().join(" ")
+}
+
+/// One line of an outline.
+pub fn outline_line(depth: usize, address: impl std::fmt::Display, title: &str) -> String {
+    // Rows can chain parents to any depth, and the spaces would grow with its square.
+    format!("{}{}  {title}\n", "  ".repeat(depth.min(32)), bold(address))
 }

@@ -1,25 +1,24 @@
 //! Who is asking, and whether they may. All of this is settled before a body is read.
 
-use std::collections::VecDeque;
+use serde_json::Map;
 
 use super::{
-    Settings, api,
+    api,
     call::{App, Call, Params},
-    http::{Answer, Head, Refusal, Response},
+    cookies::{cookie, local, proof, set_cookie, signed_in_token},
+    http::{Answer, Head, Refusal, Response, Settings},
     openapi, pages,
     route::{self, Body, Route},
-    tokens::{self, Token},
 };
-use crate::{audit::word, model::Hash};
+use crate::{
+    model::Hash,
+    ops::{self, Token, hash_secret, parts::word},
+};
 
 const MAX_BODY_BYTES: usize = 1 << 20;
 const MAX_SIGN_IN_BYTES: usize = 16 << 10;
 /// Beyond this many for one token, its oldest session ends.
 const MAX_SESSIONS: usize = 32;
-
-/// The hash of each browser's cookie, with that of the token it signed in with.
-#[derive(Default)]
-pub struct Sessions(VecDeque<(Hash, Hash)>);
 
 pub enum Admitted {
     Public(fn(&App, &Head, &[u8]) -> Answer),
@@ -47,10 +46,10 @@ pub fn admit(app: &App, head: &Head) -> Answer<Admitted> {
     }
     // The API ignores cookies, so that no browser can be made to call it.
     let (routes, hash) = match is_api(head) {
-        true => (api::ROUTES, bearer(head)),
-        false => (pages::ROUTES, bearer(head).or_else(|| session(app, head))),
+        true => (&*api::ROUTES, bearer(head)),
+        false => (&*pages::ROUTES, bearer(head).or_else(|| signed_in_token(app, head))),
     };
-    let token = hash.map(|hash| tokens::find(&app.store, hash)).transpose()?.flatten();
+    let token = hash.map(|hash| ops::live_token(&app.session, hash)).transpose()?.flatten();
     let token = token.ok_or_else(|| {
         Refusal::new(401, "a valid token is needed")
             .hint("send `Authorization: Bearer TOKEN`; `knowable token create` makes one")
@@ -78,15 +77,21 @@ impl Admitted {
             Self::To(route, id, token) => (route, id, token),
         };
         let query = Params::parse(head.query.as_bytes());
-        let call = Call { app, head, route, id, token, query, body };
+        let Route { operation, list, .. } = *route;
+        let mut call =
+            Call { app, head, token, query, body, id, operation, list, arguments: Map::new() };
         if matches!(route.body, Body::Form) {
-            let given = call.form().get("proof").map(tokens::hash);
-            if cookie(app, head).is_none() || given != Some(tokens::hash(&proof(app, head))) {
+            let given = Params::parse(&call.body).get("proof").map(hash_secret);
+            if cookie(app, head).is_none() || given != Some(hash_secret(&proof(app, head))) {
                 return Err(Refusal::new(403, "the form is not from this session's own pages")
                     .hint("go back, reload the page, and send it again"));
             }
         }
-        let answer = call.check_query().and_then(|()| (route.handler)(&call));
+        let arguments = route.arguments(&call.id, &call.query, &call.body);
+        let answer = arguments.map_err(Refusal::from).and_then(|arguments| {
+            call.arguments = arguments;
+            (route.handler)(&call)
+        });
         answer.or_else(|it| if is_api(head) { Err(it) } else { Ok(pages::refused(&call, &it)) })
     }
 }
@@ -125,41 +130,7 @@ fn is_cross_site(head: &Head) -> bool {
 
 fn bearer(head: &Head) -> Option<Hash> {
     let (scheme, secret) = head.header("authorization")?.split_once(' ')?;
-    scheme.eq_ignore_ascii_case("bearer").then(|| tokens::hash(secret.trim()))
-}
-
-/// Browsers share cookies between the ports of a host, so each server names its own.
-fn cookie_name(app: &App) -> String {
-    format!("knowable_{}", app.settings.address.port())
-}
-
-fn cookie<'a>(app: &App, head: &'a Head) -> Option<&'a str> {
-    let mut pairs = head.header("cookie")?.split(';').filter_map(|it| it.trim().split_once('='));
-    pairs.find(|(name, _)| *name == cookie_name(app)).map(|(_, value)| value)
-}
-
-fn session(app: &App, head: &Head) -> Option<Hash> {
-    let cookie = tokens::hash(cookie(app, head)?);
-    app.sessions().0.iter().find(|(own, _)| *own == cookie).map(|(_, token)| *token)
-}
-
-/// What a form carries to show that one of this session's pages sent it.
-pub fn proof(app: &App, head: &Head) -> String {
-    Hash::of("form", &[cookie(app, head).unwrap_or_default().as_bytes()]).to_string()
-}
-
-fn set_cookie(app: &App, head: &Head, value: &str, to: &str) -> Response {
-    let secure = if head.header("x-forwarded-proto") == Some("https") { "; Secure" } else { "" };
-    let cookie = format!("{}={value}; Path=/; HttpOnly; SameSite=Lax{secure}", cookie_name(app));
-    Response::redirect(to).header("Set-Cookie", &cookie)
-}
-
-/// `path` if it leads to this server, else the first page.
-pub fn local(path: Option<&str>) -> &str {
-    let plain = |path: &&str| path.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'\\');
-    path.filter(|path| path.starts_with('/') && !path.starts_with("//"))
-        .filter(plain)
-        .unwrap_or("/")
+    scheme.eq_ignore_ascii_case("bearer").then(|| hash_secret(secret.trim()))
 }
 
 fn sign_in(app: &App, head: &Head, body: &[u8]) -> Answer {
@@ -169,20 +140,15 @@ fn sign_in(app: &App, head: &Head, body: &[u8]) -> Answer {
     let Some(secret) = given.get("token").filter(|_| !is_cross_site(head)) else {
         return Ok(pages::sign_in(next, None));
     };
-    let Some(token) = tokens::find(&app.store, tokens::hash(secret))? else {
+    let Some(token) = ops::live_token(&app.session, hash_secret(secret))? else {
         return Ok(pages::sign_in(next, Some("That token is unknown or revoked.")));
     };
-    let (cookie, Sessions(sessions)) = (tokens::random()?, &mut *app.sessions());
+    let cookie = ops::random_secret()?;
+    let sessions = &mut *app.signed_in();
     let is_own = |session: &(Hash, Hash)| session.1 == token.hash;
     if sessions.iter().filter(|it| is_own(it)).count() >= MAX_SESSIONS {
         sessions.iter().position(is_own).and_then(|oldest| sessions.remove(oldest));
     }
-    sessions.push_back((tokens::hash(&cookie), token.hash));
+    sessions.push_back((hash_secret(&cookie), token.hash));
     Ok(set_cookie(app, head, &cookie, next))
-}
-
-pub fn sign_out(call: &Call) -> Answer {
-    let cookie = cookie(call.app, call.head).map(tokens::hash);
-    call.app.sessions().0.retain(|(own, _)| Some(*own) != cookie);
-    Ok(set_cookie(call.app, call.head, "; Max-Age=0", "/signin"))
 }

@@ -1,5 +1,7 @@
 //! Requests, responses and refusals, as the handlers know them.
 
+use std::{net::SocketAddr, time::Duration};
+
 use axum::{
     body::Body,
     http::{StatusCode, request::Parts},
@@ -7,7 +9,7 @@ use axum::{
 };
 use serde_json::{Value, json};
 
-use crate::model::{Error, ErrorKind};
+use crate::model::{self, Error, ErrorKind};
 
 /// Stored text can never run or load anything, even if it were to escape into markup.
 const ALWAYS: [(&str, &str); 6] = [
@@ -22,6 +24,15 @@ const ALWAYS: [(&str, &str); 6] = [
         form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
     ),
 ];
+
+pub struct Settings {
+    pub address: SocketAddr,
+    /// Names under which it is reached, besides loopback and its own address.
+    pub hosts: Vec<String>,
+    pub max_upload_bytes: usize,
+    /// For each of receiving a body, answering, and sending the answer.
+    pub time_limit: Duration,
+}
 
 pub type Answer<T = Response> = Result<T, Refusal>;
 
@@ -50,7 +61,13 @@ impl Refusal {
 impl From<Error> for Refusal {
     fn from(error: Error) -> Self {
         let status = match error.kind() {
-            ErrorKind::Input => 400,
+            ErrorKind::Input => match error.refusal() {
+                None => 400,
+                Some(model::Refusal::Forbidden) => 403,
+                Some(model::Refusal::NotFound) => 404,
+                Some(model::Refusal::Conflict) => 409,
+                Some(model::Refusal::TooMany) => 429,
+            },
             ErrorKind::Unavailable => 503,
             ErrorKind::Damaged | ErrorKind::Unsupported => 500,
         };

@@ -2,10 +2,9 @@
 
 use std::{
     io,
-    net::{IpAddr, Ipv4Addr, SocketAddr},
+    net::{IpAddr, Ipv4Addr},
     process,
     sync::Arc,
-    time::Duration,
 };
 
 use axum::serve::Listener;
@@ -16,25 +15,16 @@ use tokio::{
     sync::{Semaphore, mpsc},
 };
 
-use super::{call::App, connection};
+use super::{call::App, connection, http::Settings};
 use crate::{
     model::{Error, Result},
-    store::Store,
+    ops::Session,
 };
 
 const MAX_CONNECTIONS: usize = 256;
 const MAX_AT_WORK: u32 = 64;
 /// The readers' and the evaluator's limits on depth assume the stack of a main thread.
 const STACK_BYTES: usize = 8 << 20;
-
-pub struct Settings {
-    pub address: SocketAddr,
-    /// Names under which it is reached, besides loopback and its own address.
-    pub hosts: Vec<String>,
-    pub max_upload_bytes: usize,
-    /// For each of receiving a body, answering, and sending the answer.
-    pub time_limit: Duration,
-}
 
 /// A bound socket that does not answer yet.
 pub struct Server {
@@ -45,7 +35,7 @@ pub struct Server {
 }
 
 impl Server {
-    pub fn bind(store: Store, mut settings: Settings) -> Result<Self> {
+    pub fn bind(session: Session, mut settings: Settings) -> Result<Self> {
         let asked = settings.address;
         let failed = |cause: io::Error| {
             Error::input(format!("cannot listen on {asked}: {cause}"))
@@ -59,7 +49,7 @@ impl Server {
         settings.address = listener.local_addr().map_err(failed)?;
         // Before the address is told, so that no signal sent after that can be missed.
         let interrupts = runtime.block_on(async { interrupts() }).map_err(failed)?;
-        Ok(Self { listener, interrupts, app: Arc::new(App::new(store, settings)), runtime })
+        Ok(Self { listener, interrupts, app: Arc::new(App::new(session, settings)), runtime })
     }
 
     pub fn url(&self) -> String {

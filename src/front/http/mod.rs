@@ -1,14 +1,14 @@
-//! How do people and programs ask over HTTP? An API and review pages; no logic lives here.
+//! HTTP: an API, and the review pages.
 
 mod api;
 mod call;
 mod connection;
+mod cookies;
 mod gate;
 mod http;
 mod listen;
 mod openapi;
 mod pages;
 mod route;
-pub mod tokens;
 
-pub use listen::{Server, Settings};
+pub use self::{http::Settings, listen::Server};

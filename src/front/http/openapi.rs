@@ -1,21 +1,32 @@
-//! The OpenAPI document, made from the table that dispatch uses.
+//! The OpenAPI document, made from the table that dispatch uses and the types of `ops`.
 
-use serde_json::{Map, Value, json};
+use schemars::{SchemaGenerator, generate::SchemaSettings};
+use serde_json::{Value, json};
 
 use super::{
     api::ROUTES,
-    route::{Body, Field, Route},
+    route::{Body, Route},
 };
-use crate::audit::word;
+use crate::ops::parts::word;
 
 pub fn document() -> Value {
+    let settings = SchemaSettings::draft2020_12().for_serialize();
+    let mut replies =
+        settings.with(|it| it.definitions_path = "/components/schemas".into()).into_generator();
     let mut paths = json!({});
-    for route in ROUTES {
+    for route in ROUTES.iter() {
         let (method, path) = route.method_and_path();
-        paths[path][method.to_lowercase()] = operation(route);
+        paths[path][method.to_lowercase()] = operation(route, &mut replies);
     }
-    let refusal =
-        object(&[("ok", "boolean!", "False"), ("error", "string!", "The place and the cause")]);
+    let refusal = json!({
+        "type": "object",
+        "properties": {
+            "ok": {"const": false},
+            "error": {"type": "string", "description": "The place and the cause"},
+            "hint": {"type": ["string", "null"], "description": "What to try"},
+        },
+        "required": ["ok", "error"],
+    });
     json!({
         "openapi": "3.1.0",
         "info": {
@@ -29,60 +40,59 @@ pub fn document() -> Value {
         "components": {
             "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
             "responses": {"Refusal": {
-                "description": "Why not, and under `hint` what to try",
+                "description": "Why not",
                 "content": {"application/json": {"schema": refusal}},
             }},
+            "schemas": replies.take_definitions(true),
         },
     })
 }
 
-fn schema(kind: &str) -> Value {
-    match kind.trim_end_matches('!') {
-        "strings" => json!({"type": "array", "items": {"type": "string"}}),
-        kind => json!({"type": kind}),
-    }
-}
-
-fn object(fields: &[Field]) -> Value {
-    let property = |(name, kind, about): &Field| {
-        let mut property = schema(kind);
-        property["description"] = json!(about);
-        (name.to_string(), property)
-    };
-    let required = fields.iter().filter(|field| field.1.ends_with('!')).map(|field| field.0);
-    let properties = Map::from_iter(fields.iter().map(property));
-    json!({"type": "object", "properties": properties, "required": Value::from_iter(required)})
-}
-
-fn operation(route: &Route) -> Value {
-    let parameter = |place: &str, (name, kind, about): &Field| {
-        let (required, schema) = (kind.ends_with('!'), schema(kind));
-        json!({"name": name, "in": place, "description": about, "required": required, "schema": schema})
-    };
-    let id = ("id", "string!", "An id; for a decision, its first digits will do");
-    let id = route.line.contains("{id}").then(|| parameter("path", &id));
-    let parameters = id.into_iter().chain(route.parameters().map(|it| parameter("query", it)));
-    let content = match route.gives.contains('/') {
-        true => json!({route.gives: {}}),
-        false => {
-            let keys = Vec::from_iter(route.gives.split(' '));
-            json!({"application/json": {"schema": {"type": "object", "required": keys}}})
+fn operation(route: &Route, replies: &mut SchemaGenerator) -> Value {
+    let own = route.operation.expect("it is an operation's route");
+    let id = route.line.contains("{id}").then(|| {
+        let about = "An id; for a decision, its first digits will do";
+        json!({"name": "id", "in": "path", "description": about, "required": true, "schema": {"type": "string"}})
+    });
+    let query = route.query.properties.iter().map(|(name, schema)| {
+        let mut parameter = json!({
+            "name": name,
+            "in": "query",
+            "description": schema["description"].as_str().unwrap_or_default(),
+            "required": route.query.required.contains(name),
+        });
+        // OpenAPI would otherwise spread an object's fields over the query.
+        match route.query.takes(name, "object") {
+            true => parameter["content"] = json!({"application/json": {"schema": schema}}),
+            false => parameter["schema"] = schema.clone(),
         }
+        parameter
+    });
+    let mut reply = (own.reply)(replies).to_value();
+    if route.list.is_some() {
+        let count = json!({"type": "integer"});
+        let next = json!({"type": ["integer", "null"], "description": "The next page's `offset`"});
+        let paging = json!({"total": count, "next": next, "at_commit": count});
+        reply = json!({"allOf": [reply, {"properties": paging, "required": ["total", "next", "at_commit"]}]});
+    }
+    let (content, summary) = match route.file {
+        Some((media_type, summary)) => (json!({media_type: {}}), summary),
+        None => (json!({"application/json": {"schema": reply}}), own.summary),
     };
     let words =
         route.line.split(|ch: char| !ch.is_alphanumeric()).filter(|it| !matches!(*it, "" | "v1"));
     let mut operation = json!({
         "operationId": Vec::from_iter(words).join("_").to_lowercase(),
-        "summary": route.summary,
+        "summary": summary,
         "description": format!("Needs the role `{}`.", word(route.role)),
-        "parameters": Value::from_iter(parameters),
+        "parameters": Value::from_iter(id.into_iter().chain(query)),
         "responses": {
-            "200": {"description": route.summary, "content": content},
+            "200": {"description": summary, "content": content},
             "default": {"$ref": "#/components/responses/Refusal"},
         },
     });
-    let body = match route.body {
-        Body::Json(fields) => json!({"application/json": {"schema": object(fields)}}),
+    let body = match &route.body {
+        Body::Json(fields) => json!({"application/json": {"schema": fields.to_schema()}}),
         Body::File => json!({"application/octet-stream": {}}),
         Body::None | Body::Form => return operation,
     };

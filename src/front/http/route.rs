@@ -1,67 +1,123 @@
 //! What can be asked, by whom, and with what. Dispatch and the OpenAPI document both read this.
 
+use schemars::JsonSchema;
+use serde_json::{Map, Value};
+
 use super::{
-    call::Call,
+    call::{Call, Paging, Params},
     http::{Answer, Head, Refusal},
-    tokens::Role,
+};
+use crate::{
+    model::{Error, Result},
+    ops::{self, Operation, Parameters, Role, parts::parse_json},
 };
 
-/// A query parameter or a field of a JSON body: its name, its type, and what it means.
-/// The type is JSON Schema's, or `strings` for a list of them; a `!` after it makes it required.
-pub type Field = (&'static str, &'static str, &'static str);
-
-#[derive(Clone, Copy)]
 pub enum Body {
     None,
-    Json(&'static [Field]),
+    Json(Parameters),
     File,
     Form,
 }
 
-#[derive(Clone, Copy)]
+/// The fields that a URL spells otherwise than a request does.
+const SPELLINGS: [(&str, &str); 2] = [("query", "q"), ("labels", "label")];
+
+type Handler = fn(&Call) -> Answer;
+
 pub struct Route {
     /// The method and the path, in which `{id}` stands for one segment.
     pub line: &'static str,
-    pub summary: &'static str,
     pub role: Role,
-    pub query: &'static [&'static [Field]],
+    pub operation: Option<&'static Operation>,
+    pub query: Parameters,
     pub body: Body,
-    /// The keys of a JSON answer, or the media type of another.
-    pub gives: &'static str,
-    pub handler: fn(&Call) -> Answer,
+    /// The list in the reply that is cut into pages, if there is one.
+    pub list: Option<&'static str>,
+    /// The media type of a reply that is not the operation's JSON, and a summary of it.
+    pub file: Option<(&'static str, &'static str)>,
+    pub handler: Handler,
 }
 
 impl Route {
-    pub const fn new(line: &'static str, handler: fn(&Call) -> Answer) -> Self {
+    pub fn new(line: &'static str, handler: Handler) -> Self {
         Self {
             line,
-            summary: "",
             role: Role::Read,
-            query: &[],
+            operation: None,
+            query: Parameters::default(),
             body: Body::None,
-            gives: "",
+            list: None,
+            file: None,
             handler,
         }
     }
 
-    pub const fn about(self, summary: &'static str, gives: &'static str) -> Self {
-        Self { summary, gives, ..self }
+    /// This route, with the role and all the parameters of the operation called `name` in its query.
+    pub fn like(self, name: &str) -> Self {
+        let operation = ops::operation(name).expect("the catalogue has it");
+        let role = operation.role.expect("servers offer it");
+        let query = operation.parameters().spelt(self.id_field(), "");
+        let query = SPELLINGS
+            .into_iter()
+            .fold(query, |query, (name, spelling)| query.spelt(name, spelling));
+        Self { role, operation: Some(operation), query, ..self }
     }
 
-    pub const fn query(self, query: &'static [&'static [Field]]) -> Self {
-        Self { query, ..self }
+    /// This route, with the request in a JSON body and only the times in its query.
+    pub fn json(self) -> Self {
+        let operation = self.operation.expect("it is an operation's route");
+        let body = Body::Json(operation.request.clone().spelt(self.id_field(), ""));
+        Self { query: operation.times.clone(), body, ..self }
     }
 
-    pub const fn writes(self, role: Role, body: Body) -> Self {
-        Self { role, body, ..self }
+    pub fn taking<T: JsonSchema>(self) -> Self {
+        Self { query: self.query.and(Parameters::of::<T>()), ..self }
+    }
+
+    pub fn without(self, names: &[&str]) -> Self {
+        Self { query: names.iter().fold(self.query, |query, name| query.spelt(name, "")), ..self }
+    }
+
+    pub fn paged(self, list: &'static str) -> Self {
+        Self { list: Some(list), ..self.taking::<Paging>() }
+    }
+
+    pub fn form(self, role: Role) -> Self {
+        Self { role, body: Body::Form, ..self }
     }
 
     pub fn method_and_path(&self) -> (&'static str, &'static str) {
         self.line.split_once(' ').unwrap_or_default()
     }
 
-    pub fn parameters(&self) -> impl Iterator<Item = &'static Field> {
-        self.query.iter().copied().flatten()
+    /// The field of the request that `{id}` gives, or nothing.
+    fn id_field(&self) -> &'static str {
+        match self.line.split_once("/{id}") {
+            Some((above, _)) if above.ends_with("inquiries") => "inquiry",
+            Some(_) => "id",
+            None => "",
+        }
+    }
+
+    /// The request's fields and times, from the path, the query and a JSON body.
+    pub fn arguments(&self, id: &str, query: &Params, body: &[u8]) -> Result<Map<String, Value>> {
+        let mut arguments = query.typed_by(&self.query)?;
+        self.query.check(&mut arguments)?;
+        for (name, spelling) in SPELLINGS {
+            let value = arguments.remove(spelling);
+            arguments.extend(value.map(|value| (name.into(), value)));
+        }
+        if let Body::Json(parameters) = &self.body {
+            let text = str::from_utf8(body).map_err(|_| Error::input("it is not UTF-8"));
+            let json = text.and_then(parse_json).map_err(|error| error.at("the body"))?;
+            let Value::Object(mut fields) = json else {
+                return Err(Error::input("it must be a JSON object").at("the body"));
+            };
+            parameters.check(&mut fields)?;
+            arguments.extend(fields);
+        }
+        arguments.extend((!id.is_empty()).then(|| (self.id_field().into(), id.into())));
+        Ok(arguments)
     }
 
     /// What `path` has for `{id}`, if it is this route's path.
@@ -88,51 +144,3 @@ pub fn find(routes: &'static [Route], head: &Head) -> Answer<(&'static Route, St
     }
     Err(refusal)
 }
-
-pub const TIMES: &[Field] = &[
-    ("valid", "string", "What was in force then; a date means its start. The default is now"),
-    ("known", "string", "Only what had been published by then; a date means its end"),
-    ("recorded", "string", "Only what the store had recorded by then; a date means its end"),
-    ("at_commit", "integer", "Only what the store held after that commit"),
-];
-
-pub const PAGING: &[Field] = &[
-    ("limit", "integer", "How many entries, from 1 to 1000. The default is 1000"),
-    ("offset", "integer", "How many to skip: the `next` of the page before"),
-];
-
-pub const ADDRESS: &[Field] = &[("address", "string!", "An address or a citation")];
-
-pub const SEARCH: &[Field] = &[
-    ("q", "string!", "Words, and \"quoted phrases\" that must match"),
-    ("top", "integer", "How many hits, up to 1000. The default is 10"),
-    ("source", "string", "Only hits from this source"),
-];
-
-pub const SIDES: &[Field] = &[
-    ("from", "string", "The earlier valid time"),
-    ("to", "string", "The later valid time"),
-    ("from_known", "string", "The earlier side as known then"),
-    ("to_known", "string", "The later side as known then"),
-    ("from_commit", "integer", "The earlier side as held after that commit"),
-    ("to_commit", "integer", "The later side as held after that commit"),
-];
-
-pub const WHICH: &[Field] = &[
-    ("playbook", "string", "Only decisions of the playbook with this name"),
-    ("input", "strings", "Only decisions with this input, as NAME=VALUE"),
-    ("disposition", "string", "Only decisions sealed with this disposition"),
-    ("decision", "string", "Only decisions sealed with this word of the playbook's"),
-    ("since", "string", "Only decisions sealed at or after this time"),
-    ("until", "string", "Only decisions sealed by this time"),
-];
-
-pub const IMPACT: &[Field] = &[
-    ("address", "string", "Only changes at or beneath this address"),
-    ("commit", "integer", "Only what this commit changed"),
-    ("open", "boolean", "Only decisions that nobody has closed, or that have reopened"),
-    ("outcome", "strings", "Only `changed`, `needs_review` or `same`"),
-];
-
-pub const AGAINST: &[Field] =
-    &[("against", "string", "The earlier judgment. The default is the one that this follows")];

@@ -1,47 +1,21 @@
-//! `mcp`: inquiries for agents, over the Model Context Protocol. See `docs/mcp.md`.
+//! Inquiries for agents, over the Model Context Protocol. See `docs/mcp.md`.
 
-mod catalogue;
 mod protocol;
-mod session;
+mod tools;
 
-use std::path::PathBuf;
-
-use serde_json::json;
-
-use super::cli::{Context, Reply, decide};
 use crate::{
-    decide::playbook::Playbook,
-    model::{Error, Result, check_name},
+    model::{Reader, Result},
+    ops::{Client, Role, Session},
 };
-use session::Session;
 
-#[derive(clap::Args)]
-pub struct Args {
-    /// A playbook that agents may propose decisions for
-    #[arg(long = "playbook", value_name = "FILE")]
-    playbooks: Vec<PathBuf>,
-    #[command(flatten)]
-    config: decide::ConfigFlag,
-}
-
-impl Args {
-    pub fn run(self, context: &Context) -> Result<Reply> {
-        let name = context.reader.as_ref().ok_or_else(|| {
-            Error::input("an agent reads as a named reader, never as the owner")
-                .with_hint("add --as NAME; `knowable grant` gives that reader labels")
-        })?;
-        check_name("reader's name", name)?;
-        let mut playbooks: Vec<Playbook> = Vec::new();
-        for path in &self.playbooks {
-            let playbook = decide::read_playbook(path)?;
-            if playbooks.iter().any(|other| other.name == playbook.name) {
-                let cause = format!("there is already a playbook named {}", playbook.name);
-                return Err(Error::input(cause).at(path.display()));
-            }
-            playbooks.push(playbook);
-        }
-        let tools = catalogue::tools(&playbooks);
-        protocol::serve(tools, Session::new(context, playbooks, self.config.read()?.tools)?)?;
-        Ok(Reply::new(json!({"ok": true}), ""))
+/// Answers an agent on standard input and output, until the input ends. With a `role`, it may also
+/// do all that a token of that role may.
+pub fn serve(operator: &Session, reader: Reader, role: Option<Role>) -> Result<()> {
+    // Sealing is a writer's power, and the tools that are offered are all that it can use it on.
+    let client = |role| Client { id: String::new(), role, sources: Vec::new() };
+    let mut tools = tools::for_agents(&operator.serving(reader.clone(), client(Role::Write)));
+    if let Some(role) = role {
+        tools.extend(tools::for_role(&operator.serving(reader, client(role)), role));
     }
+    protocol::serve(tools)
 }

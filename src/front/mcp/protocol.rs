@@ -13,13 +13,10 @@ use rmcp::{
 };
 use tokio::{io, runtime, sync::Mutex, task};
 
-use super::{
-    catalogue::{INSTRUCTIONS, Tool},
-    session::Session,
-};
+use super::tools::{INSTRUCTIONS, Tool};
 use crate::{
-    front::cli::guarded,
     model::{Error, Result},
+    ops::guarded,
 };
 
 const MAX_MESSAGE_BYTES: usize = 4 << 20;
@@ -31,15 +28,15 @@ type Answer<T> = std::result::Result<T, ErrorData>;
 struct Handler {
     tools: Vec<Tool>,
     /// The lock is fair, so calls run in the order in which they came.
-    session: Arc<Mutex<Session>>,
+    turn: Arc<Mutex<()>>,
 }
 
 /// Answers until the input ends.
-pub fn serve(tools: Vec<Tool>, session: Session) -> Result<()> {
+pub fn serve(tools: Vec<Tool>) -> Result<()> {
     let mut builder = runtime::Builder::new_current_thread();
     let runtime = builder.enable_time().thread_stack_size(STACK_BYTES).build().map_err(failed)?;
-    let session = Arc::new(Mutex::new(session));
-    let handler = Handler { tools, session: session.clone() };
+    let turn = Arc::new(Mutex::new(()));
+    let handler = Handler { tools, turn: turn.clone() };
     let outcome = runtime.block_on(async {
         let transport = AsyncRwTransport::new(io::stdin(), io::stdout());
         match handler.serve(transport.with_max_line_length(MAX_MESSAGE_BYTES)).await {
@@ -48,7 +45,7 @@ pub fn serve(tools: Vec<Tool>, session: Session) -> Result<()> {
             Err(cause) => return Err(failed(cause)),
         }
         // A call in hand may be sealing, though nobody will hear of it.
-        drop(session.lock().await);
+        drop(turn.lock().await);
         Ok(())
     });
     // Dropping the runtime would wait for a read of standard input, which may never end.
@@ -84,11 +81,14 @@ impl ServerHandler for Handler {
         let (name, arguments) = (request.name, request.arguments.unwrap_or_default());
         let unknown = || ErrorData::invalid_params(format!("there is no tool {name:?}"), None);
         let tool = self.tools.iter().find(|tool| tool.name == name).ok_or_else(unknown)?.clone();
-        let mut session = self.session.clone().lock_owned().await;
+        let turn = self.turn.clone().lock_owned().await;
         if context.ct.is_cancelled() {
             return Err(ErrorData::invalid_request("the call was cancelled", None));
         }
-        let work = task::spawn_blocking(move || guarded(|| tool.call(&mut session, arguments)));
+        let work = task::spawn_blocking(move || {
+            let _turn = turn;
+            guarded(|| tool.call(arguments))
+        });
         let result = match work.await.unwrap_or_else(|cause| Err(failed(cause))) {
             Ok(answer) => CallToolResult::structured(answer),
             Err(error) => {

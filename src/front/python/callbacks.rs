@@ -17,9 +17,8 @@ use super::{
     results,
 };
 use crate::{
-    decide::playbook::{self, ToolCall, ToolError, ToolErrorClass as Class, ToolInfo},
-    llm::{self, Prompt},
     model::{Error, check_name},
+    ops::parts::{self, Prompt, ToolCall, ToolError, ToolErrorClass as Class, ToolInfo},
 };
 
 /// A function that playbooks may call, with more said about it than its name.
@@ -79,7 +78,7 @@ impl<'py> FromPyObject<'_, 'py> for Offered {
     }
 }
 
-impl playbook::Tool for Offered {
+impl parts::Tool for Offered {
     fn info(&self) -> ToolInfo {
         self.info.clone()
     }
@@ -128,7 +127,7 @@ impl Model {
     }
 }
 
-impl llm::Model for Model {
+impl parts::Model for Model {
     fn name(&self) -> &str {
         &self.name
     }

@@ -10,9 +10,8 @@ use pyo3::{
 use serde_json::{Map, Value};
 
 use crate::{
-    ingest,
-    model::{Error, Moment},
-    rules::{MAX_INPUT_DEPTH, feel},
+    model::Error,
+    ops::parts::{MAX_INPUT_DEPTH, feel},
 };
 
 type Any<'py> = Bound<'py, PyAny>;
@@ -59,12 +58,18 @@ impl<'py> FromPyObject<'_, 'py> for Fields {
 }
 
 /// A `date` is a whole day, and a `datetime` an instant. Text is read as the command line reads it.
-impl<'py> FromPyObject<'_, 'py> for Moment {
+pub struct Time(String);
+
+pub fn typed_time(time: Option<Time>) -> Option<String> {
+    time.map(|time| time.0)
+}
+
+impl<'py> FromPyObject<'_, 'py> for Time {
     type Error = PyErr;
 
     fn extract(value: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
         match to_json(&value, 0)? {
-            Value::String(text) => Ok(ingest::parse_moment(&text, None)?),
+            Value::String(text) => Ok(Self(text)),
             _ => Err(wrong_type("a date, a datetime or text", &value)),
         }
     }
@@ -164,6 +169,14 @@ pub fn plain<'py>(py: Python<'py>, json: &Value) -> PyResult<Any<'py>> {
     build(py, json, &|digits| match digits.as_i64() {
         Some(whole) => whole.into_bound_py_any(py),
         None => digits.as_f64().into_bound_py_any(py),
+    })
+}
+
+/// A whole reply, in which a whole number is an `int` and any other a `Decimal`.
+pub fn document<'py>(py: Python<'py>, json: &Value) -> PyResult<Any<'py>> {
+    build(py, json, &|digits| match digits.as_i64() {
+        Some(whole) => whole.into_bound_py_any(py),
+        None => decimal(py)?.call1((digits.as_str(),)),
     })
 }
 

@@ -1,30 +1,27 @@
 //! `Inquiry`: a `with` block whose reads end in a manifest.
 
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::OnceLock;
 
 use pyo3::{prelude::*, types::PyType};
-use serde_json::Value;
+use serde_json::json;
 
 use super::{
-    convert::Fields,
-    released,
+    call::released,
+    convert::{Fields, Time, typed_time},
     results::{self, Decided},
-    view::{ask, got},
 };
 use crate::{
-    decide::playbook::{Declaration, Disposition},
-    inquiry::{self, Evidence},
-    model::{Error, Moment, Result, check_name},
-    shapes,
+    model::{Error, Refusal, Result, check_name},
+    ops::{self, SealInquiryRequest, Session, parts::Disposition},
 };
 
 /// A view that records every read. A block that ends without `seal` is sealed as `ABSTAIN`.
 #[pyclass(frozen, module = "knowable")]
 pub struct Inquiry {
+    session: Session,
+    id: String,
     name: String,
     input: Fields,
-    /// Locked only without the GIL, so that two threads cannot wait for each other.
-    open: Mutex<inquiry::Inquiry>,
     sealed: OnceLock<Decided>,
 }
 
@@ -35,18 +32,18 @@ impl Inquiry {
     fn get<'py>(
         &self,
         py: Python<'py>,
-        citation: &str,
-        valid: Option<Moment>,
+        citation: String,
+        valid: Option<Time>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let (passages, stale) = self.while_open(py, |inquiry| {
-            let valid = valid.map_or(inquiry.valid(), Moment::start);
-            let read = inquiry.get(citation, valid)?;
-            if !read.candidates.is_empty() {
-                inquiry.view().resolve(citation, valid)?.single(citation)?;
-            }
-            Ok((serde_json::json!(Vec::from_iter(read.passages())), read.stale))
-        })?;
-        got(py, &passages, &stale)
+        let request = ops::InquiryGetRequest {
+            inquiry: self.id.clone(),
+            address: citation,
+            valid: typed_time(valid),
+        };
+        results::passages(
+            py,
+            &released(py, || Ok(json!(ops::inquiry_get(self.session()?, request)?)))?,
+        )
     }
 
     /// Like `View.search`, and recorded.
@@ -54,17 +51,24 @@ impl Inquiry {
     fn search<'py>(
         &self,
         py: Python<'py>,
-        query: &str,
+        query: String,
         top: usize,
         source: Option<String>,
         r#where: Option<Fields>,
-        valid: Option<Moment>,
+        valid: Option<Time>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let asked = ask(query, top, source, r#where);
-        let hits: Value = self.while_open(py, |inquiry| {
-            let hits = inquiry.find(&asked, valid.map_or(inquiry.valid(), Moment::start))?;
-            Ok(hits.iter().map(|hit| shapes::hit(hit, query)).collect())
-        })?;
+        let search = ops::SearchRequest {
+            query,
+            top: Some(top),
+            source,
+            fields: r#where.unwrap_or_default().0,
+        };
+        let request = ops::InquirySearchRequest {
+            inquiry: self.id.clone(),
+            search,
+            valid: typed_time(valid),
+        };
+        let hits = released(py, || Ok(json!(ops::inquiry_search(self.session()?, request)?.hits)))?;
         results::each(py, &hits, results::hit)
     }
 
@@ -79,16 +83,18 @@ impl Inquiry {
         values: Option<Fields>,
         checks: Option<Fields>,
     ) -> PyResult<Option<Bound<'py, PyAny>>> {
-        let declared = Declaration::new(&self.name, disposition.parse()?, answer);
-        let mut declared = decision.into_iter().fold(declared, Declaration::decision);
-        for (name, value) in values.unwrap_or_default().0 {
-            declared = declared.value(name, value);
-        }
+        let mut request = SealInquiryRequest::new(self.id.clone(), disposition.parse()?, answer);
+        request.decision = decision;
+        request.values = values.unwrap_or_default().0;
         for (id, passed) in checks.unwrap_or_default().0 {
             let unclear = || Error::input(format!("the check `{id}` must be True or False"));
-            declared = declared.check(&id, passed.as_bool().ok_or_else(unclear)?, "");
+            request.checks.push(ops::DeclaredCheck {
+                passed: passed.as_bool().ok_or_else(unclear)?,
+                id,
+                detail: String::new(),
+            });
         }
-        self.finish(py, declared)?;
+        released(py, || self.finish(request))?;
         self.manifest(py)
     }
 
@@ -118,38 +124,44 @@ impl Inquiry {
             Some(kind) => format!("The pipeline stopped with {}.", kind.name()?),
             None => "The pipeline ended without an outcome.".into(),
         };
-        self.finish(py, Declaration::new(&self.name, Disposition::Abstain, answer))
+        released(py, || {
+            match self.finish(SealInquiryRequest::new(
+                self.id.clone(),
+                Disposition::Abstain,
+                answer,
+            )) {
+                // What it read has been erased or hidden, and it decided nothing that needs a record.
+                Err(error) if error.refusal() == Some(Refusal::Conflict) => Ok(()),
+                outcome => outcome,
+            }
+        })
     }
 }
 
 impl Inquiry {
-    pub fn new(inquiry: inquiry::Inquiry, name: String, input: Fields) -> Result<Self> {
+    pub fn open(view: &Session, name: String, input: Fields, key: Option<String>) -> Result<Self> {
         check_name("pipeline's name", &name)?;
-        Ok(Self { name, input, open: Mutex::new(inquiry), sealed: OnceLock::new() })
+        // A session of its own, so that an inquiry that is never sealed goes with this object.
+        let session = view.apart();
+        let id = ops::open_inquiry(&session, ops::OpenInquiryRequest { key })?.id;
+        Ok(Self { session, id, name, input, sealed: OnceLock::new() })
     }
 
-    fn while_open<T: Send>(
-        &self,
-        py: Python<'_>,
-        work: impl FnOnce(&mut inquiry::Inquiry) -> Result<T> + Send,
-    ) -> PyResult<T> {
-        released(py, || {
-            let mut inquiry = self.open.lock().unwrap_or_else(PoisonError::into_inner);
-            match self.sealed.get() {
-                None => work(&mut inquiry),
-                Some(_) => Err(Error::input("this inquiry is sealed").with_hint("start another")),
-            }
-        })
+    fn session(&self) -> Result<&Session> {
+        match self.sealed.get() {
+            None => Ok(&self.session),
+            Some(_) => Err(Error::input("this inquiry is sealed").with_hint("start another")),
+        }
     }
 
-    /// A refused declaration leaves the inquiry open.
-    fn finish(&self, py: Python<'_>, declared: Declaration) -> PyResult<()> {
-        let input = self.input.0.clone().into_iter();
-        let declared = input.fold(declared, |declared, (name, value)| declared.input(name, value));
-        self.while_open(py, |inquiry| {
-            let manifest = declared.seal(inquiry.duplicate())?;
-            self.sealed.get_or_init(|| Decided::new(&manifest));
-            Ok(())
-        })
+    fn finish(&self, request: SealInquiryRequest) -> Result<()> {
+        let request = SealInquiryRequest {
+            name: Some(self.name.clone()),
+            input: self.input.0.clone(),
+            ..request
+        };
+        let manifest = ops::seal_inquiry(self.session()?, request)?;
+        self.sealed.get_or_init(|| Decided::new(&manifest));
+        Ok(())
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! Arguments become Rust values first, the work is done without the GIL, and results are built last.
 
+mod call;
 mod callbacks;
 mod convert;
 mod inquiry;
@@ -9,11 +10,9 @@ mod results;
 mod store;
 mod view;
 
-use std::ffi::OsString;
-
+use crate::{front::program, model};
 use pyo3::{create_exception, exceptions::PyException, prelude::*};
-
-use crate::{front::cli, model};
+use std::ffi::OsString;
 
 create_exception!(
     knowable,
@@ -21,14 +20,18 @@ create_exception!(
     PyException,
     "Any failure of Knowable. `hint` says what to try."
 );
+
 create_exception!(
     knowable,
     InputError,
     Error,
     "A request or a file is wrong. Nothing was written."
 );
+
 create_exception!(knowable, DamagedError, Error, "Stored bytes fail verification.");
+
 create_exception!(knowable, UnavailableError, Error, "The store cannot be used just now.");
+
 create_exception!(knowable, UnsupportedError, Error, "A later release wrote this data.");
 
 impl From<model::Error> for PyErr {
@@ -49,14 +52,6 @@ impl From<model::Error> for PyErr {
     }
 }
 
-/// Does `work` while other Python threads run.
-fn released<T: Send>(
-    py: Python<'_>,
-    work: impl FnOnce() -> model::Result<T> + Send,
-) -> PyResult<T> {
-    Ok(py.detach(|| cli::guarded(work))?)
-}
-
 /// Runs the `knowable` command on `sys.argv`, and returns its exit code.
 #[pyfunction]
 #[pyo3(name = "_main")]
@@ -68,7 +63,7 @@ fn main(py: Python<'_>) -> PyResult<u8> {
     let args = ["knowable".into()].into_iter().chain(args.into_iter().skip(1));
     let again = "import sys, knowable; sys.exit(knowable._main())";
     let launcher = vec![sys.getattr("executable")?.extract()?, "-c".into(), again.into()];
-    Ok(py.detach(|| cli::run(args, launcher)))
+    Ok(py.detach(|| program::run(args, launcher)))
 }
 
 /// An embedded evidence store: what every paragraph said on every date, and what relied on it.

@@ -1,15 +1,17 @@
 //! What calls return: the command line's JSON, as objects with typed attributes.
 
-use pyo3::{IntoPyObjectExt, prelude::*};
+use std::ffi::CString;
+
+use pyo3::{IntoPyObjectExt, exceptions::PyUserWarning, prelude::*};
 use serde_json::{Value, json};
 
 use super::convert::{self, exact, instant, list, plain};
 use crate::{
-    decide::playbook::{self, typed_values},
-    inquiry::Frozen,
     model::Result,
-    rules::feel::Scope,
-    store::{AsOf, View},
+    ops::{
+        self, Session,
+        parts::{self, feel::Scope},
+    },
 };
 
 type Built<'py> = PyResult<Bound<'py, PyAny>>;
@@ -83,7 +85,8 @@ shapes! {
     }
     /// What a load did.
     Loaded [commit, added, changed, removed] {
-        commit: plain, written: plain, added: plain, changed: plain, removed: plain, skipped: plain
+        commit: plain, written: plain, added: plain, changed: plain, removed: plain, skipped: plain,
+        affected: plain
     }
     /// One condition of release.
     Check [id, status, detail] { id: plain, passed: plain, status: plain, detail: plain }
@@ -142,8 +145,8 @@ pub fn hit<'py>(py: Python<'py>, json: &Value) -> Built<'py> {
 pub struct Decided(Value, Scope);
 
 impl Decided {
-    pub fn new(manifest: &playbook::Manifest) -> Self {
-        Self(manifest.to_json(), types_then(manifest))
+    pub fn new(manifest: &parts::Manifest) -> Self {
+        Self(manifest.to_json(), ops::value_types(manifest))
     }
 
     pub fn build<'py>(&self, py: Python<'py>) -> Built<'py> {
@@ -151,25 +154,27 @@ impl Decided {
     }
 }
 
-/// Empty where there is no playbook to run again, so that the values stay text.
-fn types_then(manifest: &playbook::Manifest) -> Scope {
-    let mut evidence = Frozen::new(manifest.sealed.record.reads.clone());
-    typed_values(&manifest.body, &mut evidence).unwrap_or_default()
+/// Gives each of a reply's warnings as a `UserWarning`.
+pub fn warn(py: Python<'_>, reply: &Value) -> PyResult<()> {
+    for warning in reply["warnings"].as_array().into_iter().flatten().filter_map(Value::as_str) {
+        let text = CString::new(warning.replace('\0', " "))?;
+        PyErr::warn(py, &py.get_type::<PyUserWarning>(), &text, 1)?;
+    }
+    Ok(())
+}
+
+/// The passages of a `get`, after its warnings.
+pub fn passages<'py>(py: Python<'py>, reply: &Value) -> Built<'py> {
+    warn(py, reply)?;
+    each(py, &reply["passages"], Passage::build)
 }
 
 /// An entry of an impact report, with the types of its values before and after.
 pub struct Touched(Value, [Scope; 2]);
 
 impl Touched {
-    pub fn new(view: &View, affected: &crate::audit::Affected) -> Result<Self> {
-        let sealed = view.record(&affected.id.to_string())?;
-        let Some(Ok(manifest)) = sealed.map(playbook::Manifest::from_sealed) else {
-            return Ok(Self(json!(affected), Default::default()));
-        };
-        let today = AsOf::commit(view.pin().commit).known(view.scope().known);
-        let today = view.reopen(&today, &manifest.body.scope.access)?;
-        let after = typed_values(&manifest.body, &mut today.inquiry()).unwrap_or_default();
-        Ok(Self(json!(affected), [types_then(&manifest), after]))
+    pub fn new(session: &Session, affected: &parts::Affected) -> Result<Self> {
+        Ok(Self(json!(affected), ops::value_types_then_and_now(session, affected.id)?))
     }
 
     pub fn build<'py>(&self, py: Python<'py>) -> Built<'py> {

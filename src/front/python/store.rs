@@ -1,20 +1,19 @@
 //! `Store`: loading, entitlement, and the way to a view.
 
-use std::{ffi::CString, path::PathBuf};
+use std::path::PathBuf;
 
-use pyo3::{exceptions::PyUserWarning, prelude::*};
+use pyo3::prelude::*;
+use serde_json::json;
 
 use super::{
-    convert::{Json, wrong_type},
-    released,
-    results::Loaded,
+    call::{call, released},
+    convert::{Fields, Json, Time, typed_time, wrong_type},
+    results::{self, Loaded},
     view::View,
 };
 use crate::{
-    ingest,
-    model::{Error, Moment, Reader, Result, check_name},
-    shapes::{self, Loading, Stated, Times},
-    store::{self, AsOf, Batch},
+    model::Reader,
+    ops::{self, Evidence, Session, Times, Why, parts},
 };
 
 /// The type of `OWNER`, the reader who sees everything.
@@ -23,20 +22,27 @@ pub struct Owner;
 
 /// An evidence store in a directory, which is made if there is none.
 #[pyclass(frozen, module = "knowable")]
-pub struct Store(store::Store);
+pub struct Store(Session);
 
 #[pymethods]
 impl Store {
     #[new]
-    fn new(py: Python<'_>, path: PathBuf) -> PyResult<Self> {
-        released(py, || store::Store::open(std::path::absolute(&path).unwrap_or(path))).map(Self)
+    #[pyo3(signature = (path, *, config=None))]
+    fn new(py: Python<'_>, path: PathBuf, config: Option<PathBuf>) -> PyResult<Self> {
+        released(py, || {
+            let store = parts::Store::open(std::path::absolute(&path).unwrap_or(path))?;
+            Session::new(&store, Reader::owner())
+                .equipped(&ops::Equipment { config, ..Default::default() })
+                .map(Self)
+        })
     }
 
     /// Loads an edition of `source`; or, without one, files of rows or a plan.
     #[pyo3(signature = (
         *files, source=None, effective=None, valid_to=None, edition=None, published=None,
         labels=Vec::new(), partial=false, replace=false, format=None, id_column=None,
-        text_column=None, sheet=None, date_order=None, exclusive_end=false, note=None, key=None,
+        text_column=None, sheet=None, date_order=None, exclusive_end=false, dry_run=false,
+        note=None, key=None,
     ))]
     #[expect(clippy::too_many_arguments, reason = "they are keywords in Python")]
     fn load<'py>(
@@ -44,10 +50,10 @@ impl Store {
         py: Python<'py>,
         files: Vec<PathBuf>,
         source: Option<String>,
-        effective: Option<Moment>,
-        valid_to: Option<Moment>,
+        effective: Option<Time>,
+        valid_to: Option<Time>,
         edition: Option<String>,
-        published: Option<Moment>,
+        published: Option<Time>,
         labels: Vec<String>,
         partial: bool,
         replace: bool,
@@ -57,33 +63,29 @@ impl Store {
         sheet: Option<String>,
         date_order: Option<String>,
         exclusive_end: bool,
+        dry_run: bool,
         note: Option<String>,
         key: Option<String>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        if files.is_empty() {
-            Err(Error::input("name a file to load"))?;
-        }
-        if source.is_some() != effective.is_some() || (valid_to.is_some() && source.is_none()) {
-            Err(Error::input("an edition needs both `source` and `effective`"))?;
-        }
-        let format = format.map(|name| name.parse()).transpose()?;
-        let date_order = date_order.map(|name| name.parse()).transpose()?;
-        let options =
-            ingest::Options { format, id_column, text_column, sheet, date_order, exclusive_end };
-        let source = source.zip(effective);
-        let alone = false;
-        let loading = Loading {
+        let [effective, valid_to, published] = [effective, valid_to, published].map(typed_time);
+        let evidence = Evidence {
+            files,
             source,
+            effective,
             valid_to,
             edition,
             published,
             labels,
             partial,
-            replace,
-            alone,
-            options,
+            format,
+            id_column,
+            text_column,
+            sheet,
+            exclusive_end,
+            ..Evidence::default()
         };
-        self.commit(py, batch(note, key), || loading.read(&files, &mut |_| {}))
+        let session = self.0.at(&Times { date_order, ..Times::default() })?;
+        load(py, &session, ops::LoadRequest { evidence, replace, dry_run, why: Why { note, key } })
     }
 
     /// Loads rows given as mappings, all or none.
@@ -94,88 +96,80 @@ impl Store {
         note: Option<String>,
         key: Option<String>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let line = |row: Bound<'py, PyAny>| -> PyResult<String> {
+        let read = |row: Bound<'py, PyAny>| {
             let Json(json) = row.extract()?;
-            json.is_object().then(|| format!("{json}\n")).ok_or_else(|| wrong_type("a row", &row))
+            json.is_object().then_some(json).ok_or_else(|| wrong_type("a row", &row))
         };
-        let lines: String = rows.try_iter()?.map(|row| line(row?)).collect::<PyResult<_>>()?;
-        self.commit(rows.py(), batch(note, key), || {
-            let rows = ingest::rows_from_json(&lines, "rows", &ingest::Options::default())?;
-            Ok(Stated { rows, ..Stated::default() })
-        })
+        let all = rows.try_iter()?.map(|row| read(row?)).collect::<PyResult<_>>()?;
+        let evidence = Evidence { rows: Some(all), ..Evidence::default() };
+        load(
+            rows.py(),
+            &self.0,
+            ops::LoadRequest { evidence, why: Why { note, key }, ..Default::default() },
+        )
     }
 
     /// Lets `reader` see what carries these labels. Returns the last commit's number.
     #[pyo3(signature = (reader, *labels))]
     fn grant(&self, py: Python<'_>, reader: String, labels: Vec<String>) -> PyResult<u64> {
-        released(py, || Ok(self.0.commit(Batch::new().grant(reader, labels))?.commit))
+        let request = ops::GrantRequest { name: reader, labels, why: Why::default() };
+        released(py, || Ok(ops::grant(&self.0, request)?.commit))
     }
 
-    /// Takes labels back from `reader`, in views opened from now on.
+    /// Takes labels back from `reader`, in views that are open too.
     #[pyo3(signature = (reader, *labels))]
     fn revoke(&self, py: Python<'_>, reader: String, labels: Vec<String>) -> PyResult<u64> {
-        released(py, || Ok(self.0.commit(Batch::new().revoke(reader, labels))?.commit))
+        let request = ops::GrantRequest { name: reader, labels, why: Why::default() };
+        released(py, || Ok(ops::revoke(&self.0, request)?.commit))
     }
 
     /// Labels the whole history of an address and of all beneath it.
     #[pyo3(signature = (address, *labels))]
     fn restrict(&self, py: Python<'_>, address: String, labels: Vec<String>) -> PyResult<u64> {
-        released(py, || {
-            let address = self.0.view(Reader::owner(), AsOf::now())?.locate(&address)?;
-            Ok(self.0.commit(Batch::new().restrict(address, labels))?.commit)
-        })
+        let request = ops::RestrictRequest { address, labels, why: Why::default() };
+        released(py, || Ok(ops::restrict(&self.0, request)?.commit))
     }
 
-    /// What `reader`, a name or `OWNER`, may see. Its answers never change.
-    #[pyo3(signature = (reader, *, valid=None, known=None, recorded=None, at_commit=None))]
+    /// What `reader`, a name or `OWNER`, may see of the store as it is now.
+    #[pyo3(signature = (reader, *, valid=None, known=None, recorded=None, at_commit=None, date_order=None))]
     fn view(
         &self,
         reader: &Bound<'_, PyAny>,
-        valid: Option<Moment>,
-        known: Option<Moment>,
-        recorded: Option<Moment>,
+        valid: Option<Time>,
+        known: Option<Time>,
+        recorded: Option<Time>,
         at_commit: Option<u64>,
+        date_order: Option<String>,
     ) -> PyResult<View> {
-        if recorded.is_some() && at_commit.is_some() {
-            Err(Error::input("give `recorded` or `at_commit`, not both"))?;
-        }
         // None is refused, so that a user who failed to sign in never becomes the owner.
         let who = match reader.extract::<String>() {
-            Ok(name) => check_name("reader's name", &name).map(|()| Reader::named(name))?,
+            Ok(name) => Reader::named(name),
             Err(_) if reader.is_instance_of::<Owner>() => Reader::owner(),
             Err(_) => return Err(wrong_type("a reader's name or knowable.OWNER", reader)),
         };
-        let as_of = Times { valid, known, recorded, at_commit }.as_of();
-        released(reader.py(), || self.0.view(who, as_of)).map(View)
+        let [valid, known, recorded] = [valid, known, recorded].map(typed_time);
+        let times = Times { valid, known, recorded, at_commit, date_order };
+        released(reader.py(), || self.0.for_reader(who).at(&times)?.pinned()).map(View)
     }
-}
 
-impl Store {
-    fn commit<'py>(
+    /// Runs any operation as the store's owner, and returns its reply as a dictionary.
+    #[pyo3(signature = (operation, /, **arguments))]
+    fn call<'py>(
         &self,
         py: Python<'py>,
-        batch: Batch,
-        read: impl FnOnce() -> Result<Stated> + Send,
+        operation: &str,
+        arguments: Option<Fields>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let (json, warnings) = released(py, || {
-            let mut stated = read()?;
-            let mut warnings = std::mem::take(&mut stated.warnings);
-            let receipt = self.0.load(stated.add_to(batch))?;
-            // The commit stands whatever happens to the index, which a search can do without.
-            let _ = self.0.refresh_index();
-            warnings.extend(receipt.changes.iter().flat_map(|it| it.warnings(receipt.recorded)));
-            Ok((shapes::receipt(&receipt, false), warnings))
-        })?;
-        warnings.iter().try_for_each(|warning| warn(py, warning))?;
-        Loaded::build(py, &json)
+        call(py, &self.0, operation, arguments)
     }
 }
 
-pub fn warn(py: Python<'_>, warning: &str) -> PyResult<()> {
-    let text = CString::new(warning.replace('\0', " "))?;
-    PyErr::warn(py, &py.get_type::<PyUserWarning>(), &text, 1)
-}
-
-fn batch(note: Option<String>, key: Option<String>) -> Batch {
-    key.into_iter().fold(note.into_iter().fold(Batch::new(), Batch::note), Batch::key)
+fn load<'py>(
+    py: Python<'py>,
+    session: &Session,
+    request: ops::LoadRequest,
+) -> PyResult<Bound<'py, PyAny>> {
+    let reply = released(py, || Ok(json!(ops::load(session, request)?)))?;
+    results::warn(py, &reply)?;
+    Loaded::build(py, &reply)
 }

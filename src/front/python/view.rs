@@ -3,42 +3,38 @@
 use std::{path::PathBuf, sync::Arc};
 
 use pyo3::prelude::*;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{
+    call::{call, released},
     callbacks::{Interrupt, Model, Offered},
-    convert::{self, Fields, Json},
+    convert::{self, Fields, Json, Time, typed_time},
     inquiry::Inquiry,
-    released,
-    results::{self, Decided, Passage, Replay, Touched},
-    store::warn,
+    results::{self, Decided, Replay, Touched},
 };
 use crate::{
-    audit::Impact,
-    decide::playbook::{self, Manifest, Proposal, RunOptions},
-    ingest,
-    model::{Address, Error, Moment, Query},
-    shapes, store,
+    model::{Error, Result},
+    ops::{
+        self, SealedRecord, Session,
+        parts::{self, RunOptions},
+    },
 };
 
 /// A decision declared in TOML. `Playbook(text)` parses one, and `Playbook.read(path)` a file.
 #[pyclass(frozen, module = "knowable")]
-pub struct Playbook(Arc<playbook::Playbook>);
+pub struct Playbook(Arc<parts::Playbook>);
 
 #[pymethods]
 impl Playbook {
     #[new]
     fn new(py: Python<'_>, text: &str) -> PyResult<Self> {
-        released(py, || Ok(Self(playbook::Playbook::parse(text)?.into())))
+        released(py, || Ok(Self(parts::Playbook::parse(text)?.into())))
     }
 
     /// Parses the playbook in a file.
     #[staticmethod]
     fn read(py: Python<'_>, path: PathBuf) -> PyResult<Self> {
-        released(py, || {
-            let parsed = playbook::Playbook::parse(&ingest::read_text(&path)?);
-            Ok(Self(parsed.map_err(|error| error.at(path.display()))?.into()))
-        })
+        released(py, || Ok(Self(parts::Playbook::read(path)?.into())))
     }
 
     #[getter]
@@ -49,14 +45,14 @@ impl Playbook {
 
 /// What one reader may see at one commit and known time.
 #[pyclass(frozen, module = "knowable")]
-pub struct View(pub store::View);
+pub struct View(pub Session);
 
 #[pymethods]
 impl View {
     /// The number of the commit that this view is pinned to.
     #[getter]
-    fn commit(&self) -> u64 {
-        self.0.pin().commit
+    fn commit(&self, py: Python<'_>) -> PyResult<u64> {
+        released(py, || Ok(self.0.sight()?.pin.commit))
     }
 
     /// An address or citation and all beneath it, in document order. Empty if nothing is in force.
@@ -64,22 +60,11 @@ impl View {
     fn get<'py>(
         &self,
         py: Python<'py>,
-        citation: &str,
-        valid: Option<Moment>,
+        citation: String,
+        valid: Option<Time>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let valid = valid.map_or(self.0.valid(), Moment::start);
-        let (passages, stale) = released(py, || {
-            let passages = self.0.get(citation, valid)?;
-            let derived = passages.iter().any(|passage| !passage.derived_from.is_empty());
-            let stale = match derived {
-                true => {
-                    crate::inquiry::Evidence::get(&mut self.0.inquiry(), citation, valid)?.stale
-                }
-                false => Vec::new(),
-            };
-            Ok((json!(passages), stale))
-        })?;
-        got(py, &passages, &stale)
+        let request = ops::GetRequest { address: citation, edition: None };
+        results::passages(py, &released(py, || Ok(json!(ops::get(&self.on(valid)?, request)?)))?)
     }
 
     /// The passages in force that best match some words and "quoted phrases".
@@ -87,17 +72,19 @@ impl View {
     fn search<'py>(
         &self,
         py: Python<'py>,
-        query: &str,
+        query: String,
         top: usize,
         source: Option<String>,
         r#where: Option<Fields>,
-        valid: Option<Moment>,
+        valid: Option<Time>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let valid = valid.map_or(self.0.valid(), Moment::start);
-        let asked = ask(query, top, source, r#where);
-        let hits = released(py, || {
-            Ok(self.0.search(&asked, valid)?.iter().map(|hit| shapes::hit(hit, query)).collect())
-        })?;
+        let request = ops::SearchRequest {
+            query,
+            top: Some(top),
+            source,
+            fields: r#where.unwrap_or_default().0,
+        };
+        let hits = released(py, || Ok(json!(ops::search(&self.on(valid)?, request)?.hits)))?;
         results::each(py, &hits, results::hit)
     }
 
@@ -105,11 +92,12 @@ impl View {
     #[pyo3(signature = (name, input=None, *, key=None))]
     fn inquiry(
         &self,
+        py: Python<'_>,
         name: String,
         input: Option<Fields>,
         key: Option<String>,
     ) -> PyResult<Inquiry> {
-        Ok(Inquiry::new(self.keyed(key), name, input.unwrap_or_default())?)
+        released(py, || Inquiry::open(&self.0, name, input.unwrap_or_default(), key))
     }
 
     /// Decides by a playbook, and seals a manifest whatever the disposition.
@@ -131,34 +119,51 @@ impl View {
         explainer: Option<Bound<'py, PyAny>>,
         key: Option<String>,
     ) -> PyResult<Bound<'py, PyAny>> {
+        if proposal.is_some() && proposer.is_some() {
+            Err(Error::input("give `proposal` or `proposer`, not both"))?;
+        }
         let interrupt = Interrupt::default();
-        let model = |function| Model::new(function, &interrupt);
-        let mut options = tools.into_iter().fold(RunOptions::new(), RunOptions::tool);
-        options = match (proposal, proposer) {
-            (Some(_), Some(_)) => Err(Error::input("give `proposal` or `proposer`, not both"))?,
-            (Some(Json(proposal)), None) => options.proposal(Proposal::from_json(&proposal)?),
-            (None, Some(proposer)) => options.proposer(model(proposer)?, samples),
-            (None, None) => options,
+        let model = |function: Option<_>| function.map(|it| Model::new(it, &interrupt)).transpose();
+        let mut own = tools.into_iter().fold(RunOptions::new(), RunOptions::tool);
+        own = model(proposer)?.into_iter().fold(own, |own, it| own.proposer(it, samples));
+        own = model(judge)?.into_iter().fold(own, RunOptions::judge);
+        own = model(explainer)?.into_iter().fold(own, RunOptions::explainer);
+        let request = ops::RunRequest {
+            playbook: playbook.0.clone().into(),
+            input: input.unwrap_or_default().0,
+            key,
+            helpers: ops::Helpers {
+                proposal: proposal.map(|json| json.0),
+                own,
+                ..Default::default()
+            },
+            ..Default::default()
         };
-        options = judge.map(model).transpose()?.into_iter().fold(options, RunOptions::judge);
-        options =
-            explainer.map(model).transpose()?.into_iter().fold(options, RunOptions::explainer);
-        let (inquiry, input) = (self.keyed(key), input.unwrap_or_default().0.into());
-        let decided =
-            released(py, || Ok(Decided::new(&playbook.0.run_with(inquiry, input, &options)?)));
+        let decided = released(py, || Ok(Decided::new(&ops::run(&self.0, request)?.manifest)));
         interrupt.raise()?;
         decided?.build(py)
     }
 
     /// The manifest whose id starts with `id`.
-    fn manifest<'py>(&self, py: Python<'py>, id: &str) -> PyResult<Bound<'py, PyAny>> {
-        let find = || Manifest::from_sealed(self.0.decision_by_id(id)?.sealed);
-        released(py, || Ok(Decided::new(&find()?)))?.build(py)
+    fn manifest<'py>(&self, py: Python<'py>, id: String) -> PyResult<Bound<'py, PyAny>> {
+        let found = released(py, || match ops::decision(&self.0, ops::DecisionRequest { id })? {
+            ops::DecisionReply { record: SealedRecord::Manifest(manifest), .. } => {
+                Ok(Decided::new(&manifest))
+            }
+            other => Err(Error::input(format!(
+                "that is a record of kind {}, not a manifest",
+                other.kind
+            ))),
+        });
+        found?.build(py)
     }
 
     /// Derives a decision again, calling no tool and no model.
-    fn replay<'py>(&self, py: Python<'py>, id: &str) -> PyResult<Bound<'py, PyAny>> {
-        Replay::build(py, &released(py, || Ok(json!(self.0.replay(id)?)))?)
+    fn replay<'py>(&self, py: Python<'py>, id: String) -> PyResult<Bound<'py, PyAny>> {
+        Replay::build(
+            py,
+            &released(py, || Ok(json!(ops::replay(&self.0, ops::DecisionRequest { id })?)))?,
+        )
     }
 
     /// The decisions that changes touch, oldest first, each made again on this view's knowledge.
@@ -166,50 +171,36 @@ impl View {
     fn impact<'py>(
         &self,
         py: Python<'py>,
-        address: Option<&str>,
+        address: Option<String>,
         commit: Option<u64>,
         open: bool,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let view = &self.0;
-        let touched: Vec<Touched> = released(py, || {
-            let mut impact = commit.into_iter().fold(Impact::all(), Impact::commit);
-            if open {
-                impact = impact.open();
-            }
-            if let Some(typed) = address {
-                // What a retraction took out no longer resolves, and still has an impact.
-                let address = view.resolve(typed, view.valid())?.single(typed)?;
-                impact = impact.address(address.map_or_else(|| typed.parse(), Ok)?);
-            }
-            view.impact(impact)?.iter().map(|affected| Touched::new(view, affected)).collect()
+        let (touched, warnings) = released(py, || {
+            let reply = ops::impact(
+                &self.0,
+                ops::ImpactRequest { address, commit, open, ..Default::default() },
+            )?;
+            let touched = reply.manifests.iter().map(|affected| Touched::new(&self.0, affected));
+            Ok((touched.collect::<Result<Vec<_>>>()?, reply.warnings))
         })?;
+        results::warn(py, &json!({"warnings": warnings}))?;
         convert::list(py, touched.iter().map(|entry| entry.build(py)))
+    }
+
+    /// Runs any operation as this view's reader, and returns its reply as a dictionary.
+    #[pyo3(signature = (operation, /, **arguments))]
+    fn call<'py>(
+        &self,
+        py: Python<'py>,
+        operation: &str,
+        arguments: Option<Fields>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        call(py, &self.0, operation, arguments)
     }
 }
 
 impl View {
-    fn keyed(&self, key: Option<String>) -> crate::Inquiry {
-        key.into_iter().fold(self.0.inquiry(), crate::Inquiry::key)
+    fn on(&self, valid: Option<Time>) -> Result<Session> {
+        self.0.at(&ops::Times { valid: typed_time(valid), ..Default::default() })
     }
-}
-
-pub fn ask(words: &str, top: usize, source: Option<String>, fields: Option<Fields>) -> Query {
-    let query = source.into_iter().fold(Query::new(words).top(top), Query::source);
-    let fields = fields.unwrap_or_default().0;
-    fields.into_iter().fold(query, |query, (field, value)| query.field(field, value))
-}
-
-/// The passages of a `get`, after a warning for each wording that they no longer rest on.
-pub fn got<'py>(
-    py: Python<'py>,
-    passages: &Value,
-    stale: &[Address],
-) -> PyResult<Bound<'py, PyAny>> {
-    for address in stale {
-        warn(
-            py,
-            &format!("STALE: the wording of {address} that this was derived from is not in force"),
-        )?;
-    }
-    results::each(py, passages, Passage::build)
 }

@@ -1,5 +1,6 @@
 //! As much of the OSCAL catalog model as bears on wording. Aliases are the names used before 1.0.
 
+use schemars::JsonSchema;
 use serde::{
     Deserialize, Deserializer,
     de::{IgnoredAny, MapAccess, Visitor},
@@ -42,7 +43,7 @@ pub struct Property {
     pub class: String,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Link {
     pub href: String,

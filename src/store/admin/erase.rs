@@ -18,7 +18,7 @@ use crate::{
 
 /// What an erasure removed, and what it had to leave.
 #[derive(Clone, Debug, Default, serde::Serialize)]
-pub(crate) struct Erased {
+pub struct Erased {
     pub commit: u64,
     pub addresses: Vec<Address>,
     pub versions: usize,

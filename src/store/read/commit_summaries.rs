@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::view::View;
@@ -13,8 +14,8 @@ use crate::{
 /// Beyond this many sources, a commit's rows are counted together.
 const MAX_SOURCES_LISTED: usize = 5;
 
-#[derive(Clone, Debug, Serialize)]
-pub(crate) struct CommitSummary {
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct CommitSummary {
     pub commit: u64,
     pub recorded: Instant,
     pub root: Hash,

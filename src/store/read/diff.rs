@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::moves;
 use crate::model::{Address, Passage};
 
 /// A paragraph whose wording or data differs.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Changed {
     /// Where it is in both readings.
@@ -20,7 +21,7 @@ pub struct Changed {
 }
 
 /// A paragraph with a new number.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Moved {
     /// Its old address.
@@ -36,7 +37,7 @@ pub struct Moved {
 }
 
 /// The differences between two readings, each list in document order.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Diff {
     /// In the later reading alone.

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::view::View;
@@ -10,8 +11,8 @@ use crate::{
     store::log::EditionEntry,
 };
 
-#[derive(Clone, Debug, Serialize)]
-pub(crate) struct EditionSummary {
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct EditionSummary {
     pub edition: Option<String>,
     pub effective: Instant,
     pub published: Instant,

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{
@@ -14,8 +15,8 @@ use crate::{
 };
 
 /// One assertion about an address, and where it still holds.
-#[derive(Clone, Debug, Serialize)]
-pub(crate) struct Revision {
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Revision {
     /// The version as asserted, with the span that its loader stated. None for a repeal.
     pub passage: Option<Passage>,
     pub valid_from: Instant,
@@ -35,8 +36,8 @@ pub(crate) struct Period {
     pub editions: Vec<String>,
 }
 
-#[derive(Clone, Debug, Serialize)]
-pub(crate) struct SourceSummary {
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct SourceSummary {
     pub source: String,
     /// How many passages are in force.
     pub passages: usize,

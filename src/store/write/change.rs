@@ -1,5 +1,6 @@
 //! What a load did to what was in force, and what its loader should be told about that.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::{
@@ -18,9 +19,9 @@ const MAX_ADDRESSES_NAMED: usize = 3;
 const MAX_ADDRESSES_LISTED: usize = 50_000;
 
 /// How many addresses there were, and the first of them. It serialises as that list.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 #[serde(transparent)]
-pub(crate) struct AddressList {
+pub struct AddressList {
     listed: Vec<Address>,
     #[serde(skip)]
     count: usize,
@@ -47,8 +48,8 @@ impl AddressList {
 
 /// What one edition, or the rows of one source, did to what was in force when they start.
 /// Typography alone is no change.
-#[derive(Clone, Debug, Default, Serialize)]
-pub(crate) struct Change {
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+pub struct Change {
     pub source: String,
     pub edition: Option<String>,
     /// None for rows.

@@ -41,7 +41,7 @@ impl Store {
         let unconfirmed = receipt.changes.iter().filter(|change| !change.confirmed);
         if let Some(removal) = unconfirmed.filter_map(Change::heavy_removal).next() {
             return Err(Error::input(removal).with_hint(
-                "say `partial` if the file holds only what changed, or `replace` if it is the whole",
+                "add --partial if the file holds only what changed, or --replace if it is the whole",
             ));
         }
         if receipt.written {

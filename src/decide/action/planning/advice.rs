@@ -1,5 +1,6 @@
 //! The planner's reasoning at one belief, in names and rounded figures.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json};
 
@@ -9,7 +10,7 @@ use super::{
 };
 use crate::model::{Error, Result};
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Advice {
     pub belief: Map<String, Json>,
     pub actions: Vec<ActionValue>,
@@ -29,14 +30,14 @@ pub struct Advice {
     pub lookahead: usize,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ActionValue {
     pub name: String,
     pub expected_utility: f64,
     pub forbidden_by: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ToolValue {
     pub name: String,
     pub cost: f64,
@@ -47,7 +48,7 @@ pub struct ToolValue {
     pub status: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Branch {
     /// Null for a call that gives no evidence.
     pub report: Option<String>,
@@ -58,7 +59,7 @@ pub struct Branch {
     pub next_tool: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Stop {
     Dominance,

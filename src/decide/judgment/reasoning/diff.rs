@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -9,7 +10,7 @@ use super::{Edge, Graph, Judgment, Kind, Link, Node};
 use crate::model::typography::fold_data;
 
 /// The order of nodes and edges is no difference, nor is typography.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
 pub struct Diff {
     /// Changes to the case, title, question or date.
     pub record: Vec<FieldChange>,
@@ -20,7 +21,7 @@ pub struct Diff {
     pub edges_removed: Vec<Edge>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct NodeChange {
     pub id: String,
     #[serde(rename = "type")]
@@ -28,7 +29,7 @@ pub struct NodeChange {
     pub fields: Vec<FieldChange>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct FieldChange {
     /// Dotted, for a field within another.
     pub field: String,

@@ -17,5 +17,6 @@ pub use record::{
     Action, Captured, Challenge, Dimension, Edge, Input, Judgment, Kind, Link, Node, Response,
 };
 pub use review::{Annotation, Stance, Turn};
+pub use shape::SCHEMA;
 pub use shape::parse;
 pub use validate::{Fault, validate};

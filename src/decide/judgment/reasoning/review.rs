@@ -1,9 +1,10 @@
 //! What was said about a record: by its adversary and author, and later by reviewers.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// One entry of the transcript.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Turn {
     /// Counts on from the record that this one regenerates.
     pub round: u32,
@@ -17,7 +18,7 @@ pub struct Turn {
 }
 
 /// A reviewer's word on one node: the body of a record that links to the judgment.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Annotation {
     pub reviewer: String,
     pub node: String,
@@ -25,7 +26,7 @@ pub struct Annotation {
     pub note: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Stance {
     Approve,

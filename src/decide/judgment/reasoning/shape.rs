@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 
 use super::{Fault, Judgment};
 
-const SCHEMA: &str = include_str!("../../../../formats/judgment.schema.json");
+pub const SCHEMA: &str = include_str!("../../../../formats/judgment.schema.json");
 
 static VALIDATOR: LazyLock<Validator> = LazyLock::new(|| {
     let schema = serde_json::from_str(SCHEMA).expect("the schema is JSON");

@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeSet, fmt};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Edge, Graph, Judgment, Kind, Link, Node, threshold};
@@ -11,7 +12,7 @@ use crate::{
 };
 
 /// Something wrong with a record, and the node it is wrong with.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Fault {
     /// None for the record as a whole.
     pub node: Option<String>,

@@ -9,12 +9,12 @@ use serde_json::Value;
 
 use super::{ProblemFile, trace};
 use crate::{
-    decide::{
-        action::{ActOptions, act},
-        playbook::{Tool, ToolCall, ToolError, ToolErrorClass, ToolInfo},
-    },
-    front::cli::{Context, Reply, decide::ConfigFlag, style},
+    front::cli::{ConfigFlag, Context, Reply, style},
     model::{Error, Result},
+    ops::{
+        self,
+        parts::{Disposition, RunOptions, Tool, ToolCall, ToolError, ToolErrorClass, ToolInfo},
+    },
 };
 
 #[derive(clap::Args)]
@@ -33,22 +33,21 @@ pub struct Act {
 
 impl Act {
     pub fn run(self, context: &Context) -> Result<Reply> {
-        let (problem, mut tools) = (self.problem.read()?, self.config.read()?.tools);
+        let (posed, problem) = self.problem.read()?;
+        let mut own = RunOptions::new();
         for name in &self.ask {
             let probe = problem.tools.iter().find(|tool| tool.name == *name);
             let probe =
                 probe.ok_or_else(|| Error::input(format!("the problem has no tool {name}")))?;
             let question = format!("What does {name} report ({})? ", probe.reports.join(", "));
-            tools = tools.tool(Person { name: probe.request.tool.clone(), question });
+            own = own.tool(Person { name: probe.request.tool.clone(), question });
         }
-        let Context { valid, known, recorded, at_commit, .. } = context;
-        let current =
-            [valid, known, recorded].iter().all(|flag| flag.is_none()) && at_commit.is_none();
-        let options = ActOptions { tools: &tools, proposed: self.propose.as_deref(), current };
-        let (sealed, doubts) = act(&context.view()?, problem, &options)?;
-        let reply = trace::reply(&sealed)?;
-        let accepted = reply.json["disposition"] == "ACCEPT";
-        Ok(reply.yes_if(accepted).warn(doubts))
+        let reply = ops::act(
+            &self.config.session(context)?,
+            ops::ActRequest { posed, propose: self.propose, own },
+        )?;
+        Ok(Reply::new(&reply, trace::show(&reply))
+            .yes_if(reply.outcome.disposition == Disposition::Accept))
     }
 }
 

@@ -6,20 +6,18 @@ mod plan;
 mod trace;
 
 pub use act::Act;
-pub use lab::Lab;
+pub use lab::{Lab, show as show_lab};
 pub use plan::Plan;
-pub use trace::Trace;
+pub use trace::{Trace, show as show_trace};
 
 use std::path::PathBuf;
 
-use serde_json::{Map, Value};
-
-use super::{Reply, decide::assignments};
 use crate::{
-    decide::action::{LAB, TRACE, planning::Problem},
-    ingest,
     model::Result,
-    store::Sealed,
+    ops::{
+        self, Posed,
+        parts::{planning::Problem, read_text},
+    },
 };
 
 #[derive(clap::Args)]
@@ -33,25 +31,12 @@ struct ProblemFile {
 }
 
 impl ProblemFile {
-    fn read(&self) -> Result<Problem> {
-        let given = assignments(&self.set)?.into_iter();
-        let given = given.map(|(name, value)| (name.into(), value.into())).collect();
-        let text = ingest::read_text(&self.path)?;
-        Problem::parse(&text, &given).map_err(|error| error.at(self.path.display()))
+    /// It is parsed here too, so that a fault is placed in the file.
+    fn read(&self) -> Result<(Posed, Problem)> {
+        let input = ops::assignments(&self.set, false).map_err(|it| it.at_option("set"))?;
+        let text = read_text(&self.path)?;
+        let problem =
+            Problem::parse(&text, &input).map_err(|error| error.at(self.path.display()))?;
+        Ok((Posed { problem: text, input }, problem))
     }
-}
-
-/// A trace or a lab report, for `show`. None for any other record.
-pub fn show(sealed: &Sealed) -> Result<Option<Reply>> {
-    match sealed.record.kind.as_str() {
-        TRACE => trace::reply(sealed).map(Some),
-        LAB => lab::reply(sealed).map(Some),
-        _ => Ok(None),
-    }
-}
-
-/// The fields of several objects, as one.
-fn merged<const N: usize>(parts: [Value; N]) -> Value {
-    let fields = |part| if let Value::Object(fields) = part { fields } else { Map::new() };
-    parts.into_iter().flat_map(fields).collect()
 }

@@ -1,15 +1,15 @@
 //! `plan`: what the planner would do, with nothing called or sealed.
 
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
-use super::{ProblemFile, merged};
+use super::ProblemFile;
 use crate::{
-    decide::action::{
-        planner,
-        planning::{Advice, Planner, figure},
-    },
     front::cli::{Context, Reply, style},
     model::{Error, Result},
+    ops::{
+        self,
+        parts::planning::{Advice, figure},
+    },
 };
 
 #[derive(clap::Args)]
@@ -23,21 +23,16 @@ pub struct Plan {
 
 impl Plan {
     pub fn run(self, context: &Context) -> Result<Reply> {
-        let problem = self.problem.read()?;
-        let mut planner = if problem.addresses().is_empty() {
-            Planner::new(problem, &[])
-        } else {
-            let view = context.view()?;
-            planner(problem, &mut view.inquiry(), view.valid())?
+        let pair = |reading: &String| match reading.split_once('=') {
+            Some((tool, report)) => Ok((tool.into(), report.into())),
+            None => Err(Error::input(format!("--given takes TOOL=REPORT, not {reading:?}"))),
         };
-        let readings = self.given.iter().map(|reading| {
-            let malformed = || Error::input(format!("--given takes TOOL=REPORT, not {reading:?}"));
-            reading.split_once('=').ok_or_else(malformed)
-        });
-        let advice = planner.advise(&readings.collect::<Result<Vec<_>>>()?)?;
-        let text = format!("{}\n{}", style::bold(&planner.problem.question), text(&advice));
-        let json = merged([json!(advice), json!({"value_with_tool": advice.value_with_tool()})]);
-        Ok(Reply::new(json, text).warn(planner.doubts()))
+        let given = self.given.iter().map(pair).collect::<Result<_>>()?;
+        let reply = ops::plan(
+            &context.session()?,
+            ops::PlanRequest { posed: self.problem.read()?.0, given },
+        )?;
+        Ok(Reply::new(&reply, format!("{}\n{}", style::bold(&reply.question), text(&reply.advice))))
     }
 }
 

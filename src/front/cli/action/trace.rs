@@ -1,16 +1,16 @@
 //! `trace`: exports one trace, or lists them with their receipt coverage.
 
-use serde_json::json;
-
-use super::{merged, plan::belief};
+use super::plan::belief;
 use crate::{
-    decide::action::{
-        TRACE, TraceBody,
-        planning::{self, Call, Commitment, Seal},
-    },
     front::cli::{Context, Reply, style},
     model::Result,
-    store::{Sealed, View},
+    ops::{
+        self, ActReply, NoArguments,
+        parts::{
+            planning::{Call, Commitment, Seal},
+            word,
+        },
+    },
 };
 
 #[derive(clap::Args)]
@@ -24,54 +24,36 @@ pub struct Trace {
 
 impl Trace {
     pub fn run(self, context: &Context) -> Result<Reply> {
-        let view = context.view()?;
-        let Some(id) = &self.id else { return list(&view) };
-        let Sealed { id, recorded, record, .. } = view.sealed(id)?;
-        let body = TraceBody::of(&record, TRACE)?;
-        let json = match self.otlp {
-            true => planning::otlp(id, recorded, &body.problem()?, &body.run),
-            false => planning::export(id, &body.problem()?, &body.run),
-        };
+        let Some(id) = self.id else { return list(context) };
+        let json = ops::trace(&context.session()?, ops::TraceRequest { id, otlp: self.otlp })?;
         // Collectors read a file of OTLP a line at a time.
-        let text = if self.otlp { json.to_string() } else { format!("{json:#}") };
-        Ok(Reply::new(json, text))
+        Ok(if self.otlp { Reply::new(&json, json.to_string()) } else { Reply::document(json) })
     }
 }
 
-fn list(view: &View) -> Result<Reply> {
-    let (mut rows, mut traces, mut acted, mut covered) = (Vec::new(), Vec::new(), 0, 0);
-    for Sealed { id, recorded, record, .. } in view.records_of_kind(TRACE)? {
-        let TraceBody { playbook, run, .. } = TraceBody::of(&record, TRACE)?;
-        acted += u32::from(run.action().is_some() || run.read_back.is_some());
-        covered += u32::from(run.covered());
-        traces.push(json!({
-            "id": id, "problem": playbook.name, "disposition": run.disposition,
-            "decision": run.action(), "covered": run.covered(),
-        }));
-        let outcome = format!("{} {}", run.disposition, run.action().unwrap_or_default());
-        let mark = if run.covered() { "covered" } else { "" };
-        rows.push(vec![
-            style::bold(id.short()),
-            recorded.date(),
-            playbook.name,
+fn list(context: &Context) -> Result<Reply> {
+    let reply = ops::traces(&context.session()?, NoArguments {})?;
+    let rows = Vec::from_iter(reply.traces.iter().map(|it| {
+        let outcome = format!("{} {}", it.disposition, word(&it.decision));
+        let mark = if it.covered { "covered" } else { "" };
+        vec![
+            style::bold(it.id.short()),
+            it.decided.date(),
+            it.problem.clone(),
             outcome,
             mark.into(),
-        ]);
-    }
-    let coverage = (acted > 0).then(|| f64::from(covered) / f64::from(acted));
+        ]
+    }));
     let summary = format!(
-        "Of {} taken, {covered} had a commitment, a valid receipt, a permit and a read-back.",
-        style::count(acted as usize, "action")
+        "Of {} taken, {} had a commitment, a valid receipt, a permit and a read-back.",
+        style::count(reply.acted as usize, "action"),
+        reply.covered,
     );
-    Ok(Reply::new(
-        json!({"traces": traces, "receipt_coverage": coverage}),
-        style::columns(&rows) + &summary,
-    ))
+    Ok(Reply::new(reply, style::columns(&rows) + &summary))
 }
 
-pub fn reply(sealed: &Sealed) -> Result<Reply> {
-    let body = TraceBody::of(&sealed.record, TRACE)?;
-    let (run, outcome) = (&body.run, &body.outcome);
+pub fn show(reply: &ActReply) -> String {
+    let ActReply { id, outcome, run, .. } = reply;
     let commit = |commitment: &Commitment, seal: &Seal| {
         let rule = if commitment.plan.tool.is_some() {
             &commitment.revision_rule
@@ -97,21 +79,12 @@ pub fn reply(sealed: &Sealed) -> Result<Reply> {
         rows.extend(call.as_ref().map(|call| vec![role.into(), said(call)]));
     }
     let headline = format!("{} {}", outcome.disposition, run.action().unwrap_or_default());
-    let text = format!(
-        "{}\n\n{}\n{}\n{}\n{}",
+    format!(
+        "{}\n\n{}\n{}\n{}\n{}\n",
         outcome.question,
         style::columns(&rows),
         style::bold(headline.trim()),
         outcome.answer,
-        style::dim(format!("trace {}", sealed.id.short())),
-    );
-    let json = merged([
-        json!({"id": sealed.id, "fingerprint": body.fingerprint}),
-        json!(outcome),
-        json!({"trace": planning::export(sealed.id, &body.problem()?, run)}),
-    ]);
-    let failed = |call: &Call| {
-        Some(format!("{} gave no result: {}", call.tool, call.failure.as_ref()?.message))
-    };
-    Ok(Reply::new(json, text).warn(run.calls().filter_map(failed)))
+        style::dim(format!("trace {}", id.short())),
+    )
 }

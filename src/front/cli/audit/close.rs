@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use serde_json::json;
-
 use crate::{
-    audit::{Closing, word},
-    front::cli::{Context, Reply, decide},
+    front::cli::{Context, Reply},
     model::Result,
-    store::AsOf,
+    ops::{
+        self, CloseAction,
+        parts::{Playbook, word},
+    },
 };
 
 #[derive(clap::Args)]
@@ -39,22 +39,20 @@ pub struct Close {
 
 impl Close {
     pub fn run(self, context: &Context) -> Result<Reply> {
-        let playbook = self.playbook.as_deref().map(decide::read_playbook).transpose()?;
-        let closing = match &self.by {
-            Some(id) => Closing::SupersedeBy(id),
-            None if self.supersede => Closing::Supersede(playbook.as_ref()),
-            None if self.withdraw => Closing::Withdraw,
-            None => Closing::Reaffirm,
+        let action = match (self.supersede, self.withdraw) {
+            (true, _) => CloseAction::Supersede,
+            (_, true) => CloseAction::Withdraw,
+            _ => CloseAction::Reaffirm,
         };
-        // A closing is made by a named reader, and always on all that is known now.
-        let store = Context { reader: None, ..context.clone() }.open_to_write()?;
-        let view = store.view(context.reader(), AsOf::now())?;
-        let closed = view.close(&self.ids, &closing, &self.reason)?;
-        let lines = closed.iter().map(|closed| {
-            let successor = closed.successor.map(|id| format!(" by {}", id.short()));
-            let (id, action) = (closed.decision.short(), word(closed.action));
-            format!("{id} is {action}{}.\n", successor.unwrap_or_default())
+        let playbook = self.playbook.map(Playbook::read).transpose()?.map(Into::into);
+        let request =
+            ops::CloseRequest { ids: self.ids, action, reason: self.reason, by: self.by, playbook };
+        let reply = ops::close(&context.session()?, request)?;
+        let lines = reply.closings.iter().map(|closed| {
+            let successor =
+                closed.successor.map(|id| format!(" by {}", id.short())).unwrap_or_default();
+            format!("{} is {}{successor}.\n", closed.decision.short(), word(closed.action))
         });
-        Ok(Reply::new(json!({"closings": closed}), lines.collect::<String>()))
+        Ok(Reply::new(&reply, String::from_iter(lines)))
     }
 }

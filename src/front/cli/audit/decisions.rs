@@ -1,15 +1,10 @@
 //! `decisions`, and one decision for `show`.
 
-use serde_json::{Value, json};
-
 use super::{inputs, verdict};
 use crate::{
-    audit::{Decision, Filter, word},
-    decide::playbook::Manifest,
-    front::cli::{Context, Reply, action, decide, style},
-    model::{Error, Moment, Result},
-    shapes,
-    store::{Sealed, View},
+    front::cli::{Context, Reply, action, decide, judge, style},
+    model::Result,
+    ops::{self, DecisionReply, SealedRecord, parts::word},
 };
 
 /// Which decisions. `impact` takes the same flags.
@@ -36,23 +31,10 @@ pub struct Which {
 }
 
 impl Which {
-    pub fn filter(&self, context: &Context) -> Result<Filter> {
-        let pair = |setting: &String| match setting.split_once('=') {
-            Some((name, value)) => Ok((name.trim().into(), value.into())),
-            None => Err(Error::input(format!("--input takes NAME=VALUE, not {setting:?}"))),
-        };
-        let disposition = self.disposition.as_ref().map(|typed| {
-            serde_json::from_value(typed.to_uppercase().into())
-                .map_err(|cause| Error::input(cause.to_string()).at("--disposition"))
-        });
-        Ok(Filter {
-            playbook: self.playbook.clone(),
-            inputs: self.inputs.iter().map(pair).collect::<Result<_>>()?,
-            disposition: disposition.transpose()?,
-            decision: self.decision.clone(),
-            since: context.moment("--since", &self.since)?.map(Moment::start),
-            until: context.moment("--until", &self.until)?.map(Moment::last),
-        })
+    pub fn request(self) -> Result<ops::Which> {
+        let Self { playbook, inputs, disposition, decision, since, until } = self;
+        let input = ops::assignments(&inputs, false).map_err(|it| it.at_option("input"))?;
+        Ok(ops::Which { playbook, input, disposition, decision, since, until })
     }
 }
 
@@ -64,45 +46,45 @@ pub struct Decisions {
 
 impl Decisions {
     pub fn run(self, context: &Context) -> Result<Reply> {
-        let found = context.view()?.decisions(&self.which.filter(context)?)?;
-        let row = |found: &Decision| {
-            let (id, day) = (style::bold(found.sealed.id.short()), found.sealed.recorded.date());
-            vec![id, day, found.name.clone(), verdict(&found.verdict), inputs(found.input())]
-        };
-        let text = style::columns(&Vec::from_iter(found.iter().map(row)));
-        let json = json!({"manifests": Value::from_iter(found.iter().map(shapes::decision))});
-        Ok(Reply::new(json, text + &style::count(found.len(), "decision") + "."))
+        let reply = ops::decisions(&context.session()?, self.which.request()?)?;
+        let rows = Vec::from_iter(reply.manifests.iter().map(|it| {
+            let id = style::bold(it.id.short());
+            vec![
+                id,
+                it.decided.date(),
+                it.playbook.clone(),
+                verdict(&it.verdict),
+                inputs(&it.input),
+            ]
+        }));
+        Ok(Reply::new(reply, style::columns(&rows) + &style::count(rows.len(), "decision") + "."))
     }
 }
 
-/// A sealed record: a manifest as `run` reported it, anything else as it was recorded.
-pub fn show(view: &View, sealed: Sealed) -> Result<Reply> {
-    let Sealed { id, recorded, record, .. } = &sealed;
-    let mut json = shapes::record(view, &sealed)?;
-    let text = if record.kind == "manifest" {
-        decide::report::text(&Manifest::from_sealed(sealed.clone())?)
-    } else if record.kind == "judgment" {
-        crate::front::cli::judge::show(view, sealed.clone())?
-    } else if let Some(mut reply) = action::show(&sealed)? {
-        for key in ["kind", "scope", "reads", "closings"] {
-            reply.json[key] = json[key].take();
+/// A sealed record: a decision as the command that sealed it reported it, anything else as recorded.
+pub fn show(reply: DecisionReply) -> Reply {
+    let mut text = match &reply.record {
+        SealedRecord::Manifest(manifest) => decide::report::text(manifest),
+        SealedRecord::Judgment(judged) => {
+            judge::show(judged, reply.annotations.as_deref().unwrap_or_default())
         }
-        json = reply.json;
-        reply.text
-    } else {
-        let heading = style::bold(format!("{} {}", record.kind, id.short()));
-        format!("{heading}, sealed {recorded}\n{:#}\n", record.body)
+        SealedRecord::Trace(trace) => action::show_trace(trace),
+        SealedRecord::Lab(report) => action::show_lab(report),
+        SealedRecord::Other { id, recorded, body, .. } => {
+            let heading = style::bold(format!("{} {}", reply.kind, id.short()));
+            format!("{heading}, sealed {recorded}\n{body:#}\n")
+        }
     };
-    let mut reply = Reply::new(json, text);
-    if let Some(decision) = Decision::new(sealed)? {
-        let closings = view.closings_of(&decision)?;
-        for closing in &closings {
-            let (action, day) = (word(closing.action), closing.recorded.date());
-            let by = closing.by.as_deref().unwrap_or("the owner");
-            let successor = closing.successor.map(|id| format!(" (see {})", id.short()));
-            let line = format!("{action} on {day} by {by}: {}", closing.reason);
-            reply.text += &format!("{}{}\n", style::yellow(line), successor.unwrap_or_default());
-        }
+    for closing in &reply.closings {
+        let by = closing.by.as_deref().unwrap_or("the owner");
+        let successor = closing.successor.map(|id| format!(" (see {})", id.short()));
+        let line = format!(
+            "{} on {} by {by}: {}",
+            word(closing.action),
+            closing.recorded.date(),
+            closing.reason
+        );
+        text += &format!("{}{}\n", style::yellow(line), successor.unwrap_or_default());
     }
-    Ok(reply)
+    Reply::new(reply, text)
 }

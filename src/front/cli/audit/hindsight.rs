@@ -1,14 +1,13 @@
 //! `hindsight`: three columns for every read, and the outcome under each.
 
-use serde_json::json;
-
 use super::verdict;
 use crate::{
-    audit::{Asked, Seen, Three},
     front::cli::{Context, Reply, diff, style},
     model::Result,
-    rules::plain_json,
-    store::Diff,
+    ops::{
+        self,
+        parts::{Asked, Diff, Seen, Three, Verdict, plain_json},
+    },
 };
 
 #[derive(clap::Args)]
@@ -19,7 +18,7 @@ pub struct Hindsight {
 
 impl Hindsight {
     pub fn run(self, context: &Context) -> Result<Reply> {
-        let found = context.view()?.hindsight(&self.id)?;
+        let found = ops::hindsight(&context.session()?, ops::DecisionRequest { id: self.id })?;
         let titles = ["", "Used", "Published by then", "Known now"];
         let mut rows = vec![titles.map(style::bold).to_vec()];
         let mut redlines = String::new();
@@ -49,7 +48,7 @@ impl Hindsight {
         let sides = [used, knowable, now];
         rows.push([style::bold("Outcome")].into_iter().chain(sides.map(verdict)).collect());
         for name in used.values.keys() {
-            let value = |side: &crate::audit::Verdict| {
+            let value = |side: &Verdict| {
                 style::excerpt(&side.values.get(name).map_or("-".into(), plain_json), 30)
             };
             rows.push([format!("  {name}")].into_iter().chain(sides.map(value)).collect());
@@ -67,7 +66,7 @@ impl Hindsight {
             style::columns(&rows),
             caveat.unwrap_or_default()
         );
-        Ok(Reply::new(json!(found), text))
+        Ok(Reply::new(&found, text))
     }
 }
 

@@ -2,15 +2,14 @@
 
 use std::{collections::BTreeSet, path::PathBuf};
 
-use serde_json::json;
-
 use super::{decisions::Which, inputs, verdict};
 use crate::{
-    audit::{self, Affected, How, Outcome, Total, Touch, word},
-    front::cli::{Context, Reply, decide, load, style},
-    model::{Error, Moment, Result},
-    shapes,
-    store::{Batch, View},
+    front::cli::{self, Context, Reply, load, style},
+    model::{Error, Result},
+    ops::{
+        self,
+        parts::{Affected, How, Outcome, Playbook, Total, Touch, word, write_whole},
+    },
 };
 
 #[derive(clap::Args)]
@@ -23,9 +22,9 @@ pub struct Impact {
     /// Only decisions that nobody has closed, or that a further change has reopened
     #[arg(long)]
     open: bool,
-    /// Only decisions with this outcome
-    #[arg(long, value_parser = ["changed", "needs_review", "same"])]
-    outcome: Vec<String>,
+    /// Only decisions with this outcome: changed, needs_review or same
+    #[arg(long, value_parser = cli::word::<Outcome>)]
+    outcome: Vec<Outcome>,
     #[command(flatten)]
     which: Which,
     /// Write the list as a spreadsheet
@@ -43,75 +42,41 @@ pub struct Impact {
 
 impl Impact {
     pub fn run(self, context: &Context) -> Result<Reply> {
-        let mut impact = audit::Impact::all();
-        impact.decisions = self.which.filter(context)?;
-        impact.day = context.moment("--valid", &context.valid)?.map(Moment::start);
+        let is_trial = !self.what_if.is_empty();
         let is_playbook =
             |file: &PathBuf| file.extension().is_some_and(|it| it.eq_ignore_ascii_case("toml"));
-        let (playbooks, files): (Vec<_>, Vec<_>) =
-            self.what_if.iter().cloned().partition(is_playbook);
-        match playbooks.as_slice() {
-            [] => {}
-            [file] => impact = impact.what_if(decide::read_playbook(file)?),
-            _ => return Err(Error::input("--what-if tries one playbook at a time")),
+        let (playbooks, files): (Vec<_>, Vec<_>) = self.what_if.into_iter().partition(is_playbook);
+        if playbooks.len() > 1 {
+            return Err(Error::input("--what-if tries one playbook at a time"));
         }
-        let (view, commit, mut warnings) = self.view(context, &files)?;
-        impact = commit.into_iter().fold(impact, audit::Impact::commit);
-        if self.open {
-            impact = impact.open();
+        if files.is_empty() && self.source.names_an_edition() {
+            return Err(Error::input("--source describes a file given to --what-if")
+                .with_hint("to trace the changes to a source, name it: knowable impact SOURCE"));
         }
-        if let Some(typed) = &self.address {
-            let address = view.resolve(typed, view.valid())?.single(typed)?;
-            warnings.extend(address.is_none().then(|| format!("there is nothing at {typed}")));
-            // What a retraction took out no longer resolves, and still has an impact.
-            impact = impact.address(address.map_or_else(|| typed.parse(), Ok)?);
-        }
-        let mut affected = view.impact(impact)?;
-        affected
-            .retain(|entry| self.outcome.is_empty() || self.outcome.contains(&word(entry.outcome)));
-
-        let totals = audit::totals(&affected);
-        let mut text = show(&affected, &totals);
-        let mut json = shapes::impact(&affected);
+        let request = ops::ImpactRequest {
+            address: self.address,
+            commit: self.commit,
+            open: self.open,
+            outcome: self.outcome,
+            which: self.which.request()?,
+            what_if: (!files.is_empty()).then(|| self.source.evidence(files)),
+            what_if_playbook: playbooks.first().map(Playbook::read).transpose()?.map(Into::into),
+        };
+        let session = context.session()?;
+        let found = ops::impact(&session, request)?;
+        let mut reply = Reply::new(&found, show(&found.manifests, &found.totals));
         if let Some(dir) = &self.export {
-            view.export_case(&affected, &style::render(&text, false), dir)?;
-            text += &format!("The case is in {}.\n", dir.display());
-            json["case_dir"] = json!(dir.display().to_string());
+            found.export_case(&session, &style::render(&reply.text, false), dir)?;
+            reply.text += &format!("The case is in {}.\n", dir.display());
+            reply.json["case_dir"] = dir.display().to_string().into();
         }
         if let Some(file) = &self.csv {
-            audit::write_whole(file, &audit::to_csv(&affected))?;
+            write_whole(file, &found.to_csv())?;
         }
-        if !self.what_if.is_empty() {
-            text += "This was a trial: nothing was written to the store.";
+        if is_trial {
+            reply.text += "This was a trial: nothing was written to the store.";
         }
-        Ok(Reply::new(json, text).warn(warnings))
-    }
-
-    /// The view to audit, the commit to trace, and any warnings from reading files.
-    fn view(
-        &self,
-        context: &Context,
-        files: &[PathBuf],
-    ) -> Result<(View, Option<u64>, Vec<String>)> {
-        if files.is_empty() {
-            if self.source.names_an_edition() {
-                return Err(Error::input("--source describes a file given to --what-if")
-                    .with_hint(
-                        "to trace the changes to a source, name it: knowable impact SOURCE",
-                    ));
-            }
-            return Ok((context.view()?, self.commit, Vec::new()));
-        }
-        if self.commit.is_some() {
-            return Err(Error::input(
-                "--commit traces a real commit, and --what-if an imagined one",
-            ));
-        }
-        let store = Context { reader: None, valid: None, ..context.clone() }.open_to_write()?;
-        let loaded = self.source.read(context, files, Batch::new(), &mut |_| {})?;
-        let (receipt, view) = store.imagine(loaded.batch, &context.reader())?;
-        // Commit 0 changed nothing, like a load of what is there already.
-        Ok((view, Some(if receipt.written { receipt.pin.commit } else { 0 }), loaded.warnings))
+        Ok(reply)
     }
 }
 

@@ -13,10 +13,7 @@ pub use impact::Impact;
 use serde_json::Value;
 
 use super::style;
-use crate::{
-    audit::{Verdict, word},
-    rules::plain_json,
-};
+use crate::ops::parts::{Verdict, plain_json, word};
 
 /// `ACCEPT PARTIAL`, or a dash where there is no result.
 fn verdict(verdict: &Verdict) -> String {

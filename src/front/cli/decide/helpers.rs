@@ -3,24 +3,13 @@
 use std::path::PathBuf;
 
 use crate::{
-    decide::playbook::{Config, Proposal, RunOptions},
+    front::cli::{ConfigFlag, Context},
     model::Result,
+    ops::{
+        self, Session,
+        parts::{Proposal, RunOptions},
+    },
 };
-
-#[derive(clap::Args)]
-pub struct ConfigFlag {
-    /// The operator's file of tools and models [default: KNOWABLE_CONFIG]
-    #[arg(long, value_name = "FILE")]
-    config: Option<PathBuf>,
-}
-
-impl ConfigFlag {
-    pub fn read(&self) -> Result<Config> {
-        let from_env = || std::env::var_os("KNOWABLE_CONFIG").filter(|path| !path.is_empty());
-        let path = self.config.clone().or_else(|| from_env().map(PathBuf::from));
-        path.map_or_else(|| Ok(Config::default()), |path| Config::read(&path))
-    }
-}
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Proposers, tools and models")]
@@ -45,21 +34,13 @@ pub struct Helpers {
 }
 
 impl Helpers {
-    pub fn options(&self) -> Result<RunOptions> {
-        let config = self.config.read()?;
-        let mut options = config.tools.clone();
-        if let Some(path) = &self.proposal {
-            options = options.proposal(Proposal::read(path)?);
-        }
-        if let Some(name) = &self.proposer {
-            options = options.proposer(config.model(name)?, self.samples.unwrap_or(1));
-        }
-        if let Some(name) = &self.judge {
-            options = options.judge(config.model(name)?);
-        }
-        if let Some(name) = &self.explainer {
-            options = options.explainer(config.model(name)?);
-        }
-        Ok(options)
+    pub fn read(self, context: &Context) -> Result<(Session, ops::Helpers)> {
+        let Self { proposal, proposer, samples, judge, explainer, config } = self;
+        let proposal = proposal.as_deref().map(Proposal::read).transpose()?;
+        let own = proposal.into_iter().fold(RunOptions::new(), RunOptions::proposal);
+        Ok((
+            config.session(context)?,
+            ops::Helpers { proposal: None, proposer, samples, judge, explainer, own },
+        ))
     }
 }

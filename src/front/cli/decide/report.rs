@@ -3,19 +3,51 @@
 use serde_json::Value;
 
 use crate::{
-    decide::playbook::{Check, Disposition, Envelope, Manifest, Status},
     front::cli::{Reply, style},
     model::{Found, Read},
-    rules::plain_json,
+    ops::{
+        RunBatchReply, RunReply,
+        parts::{Check, Disposition, Envelope, Manifest, Status, plain_json, word},
+    },
 };
 
 const VALUE_CHARS: usize = 100;
 
 /// What `run` prints. It exits 1 unless the run was accepted.
-pub fn manifest(manifest: &Manifest) -> Reply {
-    let mut json = manifest.to_json();
-    json["run_dir"] = Value::Null;
-    Reply::new(json, text(manifest)).yes_if(manifest.disposition() == Disposition::Accept)
+pub fn run(reply: RunReply) -> Reply {
+    let mut text = text(&reply.manifest);
+    text.extend(reply.run_dir.iter().map(|dir| format!("Run directory: {dir}\n")));
+    if let Some(before) = &reply.before {
+        text += &format!(
+            "Before, on the same evidence: {} {}\n",
+            word(before.disposition),
+            word(&before.decision)
+        );
+    }
+    Reply::new(&reply, text).yes_if(reply.manifest.disposition() == Disposition::Accept)
+}
+
+/// What `run --batch` prints. It exits 1 unless every run was accepted.
+pub fn batch(reply: RunBatchReply) -> Reply {
+    let rows = Vec::from_iter(reply.runs.iter().map(|it| {
+        let line = format!("line {}", it.line);
+        vec![
+            line,
+            it.decided.id.short(),
+            it.decided.disposition.to_string(),
+            word(&it.decided.decision),
+        ]
+    }));
+    let tally =
+        Vec::from_iter(reply.dispositions.iter().map(|(name, count)| format!("{count} {name}")));
+    let text = format!(
+        "{}Sealed {}: {}.",
+        style::columns(&rows),
+        style::count(rows.len(), "decision"),
+        tally.join(", ")
+    );
+    let all_accepted = reply.runs.iter().all(|it| it.decided.disposition == Disposition::Accept);
+    Reply::new(reply, text).yes_if(all_accepted)
 }
 
 /// The disposition and the decision.

@@ -1,25 +1,11 @@
 //! `resolve` and `repropose`, which carry on from a sealed run.
 
-use serde_json::json;
-
 use super::{helpers::Helpers, report};
 use crate::{
-    decide::playbook::{Manifest, Ruling},
     front::cli::{Context, Reply},
-    model::{Error, Result},
-    store::View,
+    model::Result,
+    ops,
 };
-
-/// The earlier run fixes all three times, so a time flag could only mislead.
-pub fn present_view(context: &Context) -> Result<View> {
-    let Context { valid, known, recorded, at_commit, .. } = context;
-    if valid.is_some() || known.is_some() || recorded.is_some() || at_commit.is_some() {
-        return Err(
-            Error::input("the earlier run fixes the times").with_hint("leave the time flags out")
-        );
-    }
-    context.view()
-}
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("ruling").required(true))]
@@ -42,10 +28,9 @@ pub struct Resolve {
 
 impl Resolve {
     pub fn run(self, context: &Context) -> Result<Reply> {
-        let ruling =
-            if self.accept { Ruling::accept(self.reason) } else { Ruling::reject(self.reason) };
-        let ruling = self.note.into_iter().fold(ruling, Ruling::note);
-        Ok(report::manifest(&present_view(context)?.rule_on(&self.id, ruling)?))
+        let Self { id, accept, reason, note, .. } = self;
+        ops::resolve(&context.session()?, ops::ResolveRequest { id, accept, reason, note })
+            .map(report::run)
     }
 }
 
@@ -59,13 +44,8 @@ pub struct Repropose {
 
 impl Repropose {
     pub fn run(self, context: &Context) -> Result<Reply> {
-        let view = present_view(context)?;
-        let mut reply = report::manifest(&view.repropose(&self.id, &self.helpers.options()?)?);
-        if let Some(Ok(before)) = view.record(&self.id)?.map(Manifest::from_sealed) {
-            reply.text += &format!("Before, on the same evidence: {}\n", report::headline(&before));
-            reply.json["before"] =
-                json!({"disposition": before.disposition(), "decision": before.decision()});
-        }
-        Ok(reply)
+        let (session, helpers) = self.helpers.read(context)?;
+        ops::repropose(&session, ops::ResumeRequest { id: self.id, helpers, ..Default::default() })
+            .map(report::run)
     }
 }

@@ -2,17 +2,19 @@
 
 use std::path::PathBuf;
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value};
 
-use super::{assignments, batch, helpers::Helpers, read_playbook, report, review::present_view};
+use super::{helpers::Helpers, report};
 use crate::{
-    decide::playbook::{Manifest, RunOptions, Runs},
     front::cli::{
         Context, Reply,
         proof::{Artifacts, Problem},
     },
-    ingest,
     model::{Error, Result},
+    ops::{
+        self,
+        parts::{Playbook, read_json},
+    },
 };
 
 #[derive(clap::Args)]
@@ -48,62 +50,41 @@ pub struct Run {
 
 impl Run {
     pub fn run(self, context: &Context) -> Result<Reply> {
-        if let Some(spec) = &self.problem.spec {
-            return self.problem.run(spec, &self.artifacts);
+        if self.problem.spec.is_some() {
+            return self.problem.run(context, self.artifacts);
         }
-        let (options, destination) = (self.helpers.options()?, self.artifacts.if_asked()?);
-        let manifest = match (&self.resume, &self.playbook) {
-            (Some(id), _) => self.resume(context, id, &options)?,
-            (None, None) => return Err(Error::input("name a playbook")),
-            (None, Some(path)) => {
-                let (playbook, input) = (read_playbook(path)?, self.input()?);
-                if let Some(file) = &self.batch {
-                    let runs = Runs::new(&playbook, context.view()?, &options, self.key.as_deref());
-                    return batch::run(&runs, file, &input);
-                }
-                let inquiry = self
-                    .key
-                    .iter()
-                    .fold(context.view()?.inquiry(), |inquiry, key| inquiry.key(key));
-                if self.prepare {
-                    return Ok(report::envelope(&playbook.prepare(inquiry, input, &options)?));
-                }
-                playbook.run_with(inquiry, input, &options)?
-            }
-        };
-        match destination {
-            Some(destination) => destination.add(context, &manifest, report::manifest(&manifest)),
-            None => Ok(report::manifest(&manifest)),
+        let playbook = self.playbook.as_ref().map(Playbook::read).transpose()?.map(Into::into);
+        let input = self.input()?;
+        let (session, helpers) = self.helpers.read(context)?;
+        let artifacts = self.artifacts.into();
+        if let Some(id) = self.resume {
+            return ops::resume(&session, ops::ResumeRequest { id, playbook, helpers, artifacts })
+                .map(report::run);
+        }
+        let playbook = playbook.ok_or_else(|| Error::input("name a playbook"))?;
+        let key = self.key;
+        if let Some(file) = self.batch {
+            let request = ops::RunBatchRequest { playbook, file, input, key, helpers };
+            ops::run_batch(&session, request).map(report::batch)
+        } else if self.prepare {
+            let request = ops::PrepareRequest { playbook, input, own: helpers.own };
+            Ok(report::envelope(&ops::prepare(&session, request)?))
+        } else {
+            ops::run(&session, ops::RunRequest { playbook, input, key, helpers, artifacts })
+                .map(report::run)
         }
     }
 
-    fn resume(&self, context: &Context, id: &str, options: &RunOptions) -> Result<Manifest> {
-        let view = present_view(context)?;
-        if let (Some(path), Some(earlier)) = (&self.playbook, view.record(id)?)
-            && earlier.record.body["playbook"]["source"] != *read_playbook(path)?.source
-        {
-            return Err(Error::input(format!(
-                "{} is not the playbook that {id} pinned",
-                path.display()
-            ))
-            .with_hint("leave it out to use the pinned one, or start a new run"));
-        }
-        view.resume(id, options)
-    }
-
-    fn input(&self) -> Result<Value> {
-        let mut input = json!({});
+    fn input(&self) -> Result<Map<String, Value>> {
+        let mut input = Map::new();
         if let Some(path) = &self.input {
-            input = ingest::parse_json(&ingest::read_text(path)?)
-                .map_err(|error| error.at(path.display()))?;
-            if !input.is_object() {
+            let Value::Object(fields) = read_json(path)? else {
                 return Err(Error::input("the input must be an object of names and values")
                     .at(path.display()));
-            }
+            };
+            input = fields;
         }
-        for (name, value) in assignments(&self.set)? {
-            input[name] = value.into();
-        }
+        input.extend(ops::assignments(&self.set, false).map_err(|it| it.at_option("set"))?);
         Ok(input)
     }
 }

@@ -4,18 +4,11 @@ mod read;
 mod report;
 mod write;
 
-use std::path::Path;
-
-use serde::de::DeserializeOwned;
-use serde_json::Value;
-
-use super::{Context, Reply};
 use crate::{
-    decide::judgment::{Examined, examine},
-    ingest,
-    model::{Error, ErrorKind, Instant, Result},
-    store::Store,
+    front::cli::{Context, Reply},
+    model::Result,
 };
+
 pub use report::show;
 
 #[derive(clap::Subcommand)]
@@ -69,37 +62,4 @@ impl Command {
             Self::Reviewers(args) => args.run(context),
         }
     }
-}
-
-fn read_json(path: &Path) -> Result<Value> {
-    ingest::parse_json(&ingest::read_text(path)?).map_err(|error| error.at(path.display()))
-}
-
-/// `--valid`, which replaces a record's own date.
-fn valid(context: &Context) -> Result<Option<Instant>> {
-    Ok(context.moment("--valid", &context.valid)?.map(|moment| moment.start()))
-}
-
-/// Validates a file against the store, or by itself if there is no store or it shows nothing.
-fn examine_file(context: &Context, path: &Path) -> Result<Examined> {
-    let json = read_json(path)?;
-    let absent = || context.named_dir().is_none_or(|dir| !Store::exists(&dir));
-    match context.view() {
-        Ok(view) if !view.sources(view.valid())?.is_empty() => {
-            examine(&json, valid(context)?, Some(&mut view.inquiry()))
-        }
-        Err(error) if error.kind() != ErrorKind::Unavailable || !absent() => Err(error),
-        _ => examine(&json, valid(context)?, None),
-    }
-}
-
-fn write_file(path: &Path, content: &str) -> Result<()> {
-    std::fs::write(path, content)
-        .map_err(|cause| Error::input(format!("it cannot be written: {cause}")).at(path.display()))
-}
-
-/// Parses a flag's value as the word that JSON has for it, with a dash for an underscore.
-fn word<T: DeserializeOwned>(typed: &str) -> std::result::Result<T, String> {
-    let word = typed.to_lowercase().replace('-', "_");
-    T::deserialize(Value::from(word)).map_err(|cause| cause.to_string().replace(", `untyped`", ""))
 }

@@ -2,16 +2,20 @@
 
 use std::path::{Path, PathBuf};
 
-use serde_json::json;
+use serde_json::Value;
 
-use super::{examine_file, read_json, report, word, write::Out, write_file};
+use super::{report, write::Out};
 use crate::{
-    decide::judgment::{
-        Filter, Standing,
-        reasoning::{self, Annotation, Judgment, Kind, Stance, memo},
+    front::cli::{Context, Reply, style, word},
+    model::Result,
+    ops::{
+        self, NoArguments,
+        parts::{
+            Standing, read_json,
+            reasoning::{Kind, Stance},
+            write_whole,
+        },
     },
-    front::cli::{Context, Reply, style},
-    model::{Error, Result},
 };
 
 const GIST_CHARS: usize = 80;
@@ -30,36 +34,17 @@ pub struct Memo {
 
 impl Memo {
     pub fn run(self, context: &Context) -> Result<Reply> {
-        if Path::new(&self.target).is_file() {
-            let examined = examine_file(context, self.target.as_ref())?;
-            if !examined.faults.is_empty() {
-                return Ok(report::validated(&examined));
-            }
-            let unchecked = examined.unchecked.iter().map(|what| format!(" Not checked: {what}."));
-            let status = format!("A draft, not sealed.{}", String::from_iter(unchecked));
-            let record = &examined.record;
-            return self.write(memo::Memo { record, status, transcript: &[], annotations: &[] });
-        }
-        let view = context.view()?;
-        let judged = view.judgment(&self.target)?;
-        let annotations = Vec::from_iter(view.annotations(&judged)?.into_iter().map(|(_, it)| it));
-        let (status, transcript) =
-            (report::status(&view, &judged)?, &judged.body.proceedings.transcript);
-        self.write(memo::Memo {
-            record: &judged.record,
-            status,
-            transcript,
-            annotations: &annotations,
-        })
-    }
-
-    fn write(&self, memo: memo::Memo) -> Result<Reply> {
         let extension = self.out.as_ref().and_then(|path| path.extension());
         let html = self.html || extension.is_some_and(|it| it.eq_ignore_ascii_case("html"));
-        let memo = if html { memo.html() } else { memo.markdown() };
-        let Some(path) = &self.out else { return Ok(Reply::new(json!({"memo": memo}), memo)) };
-        write_file(path, &memo)?;
-        Ok(Reply::new(json!({"memo": memo}), format!("Wrote {}.", path.display())))
+        let reply = ops::memo(
+            &context.session()?,
+            ops::MemoRequest { id: file_or_name(&self.target)?, html },
+        )?;
+        report::if_valid(reply, |reply| {
+            let Some(path) = &self.out else { return Ok(Reply::new(&reply, &reply.memo)) };
+            write_whole(path, reply.memo.as_bytes())?;
+            Ok(Reply::new(reply, format!("Wrote {}.", path.display())))
+        })
     }
 }
 
@@ -73,8 +58,10 @@ pub struct Record {
 
 impl Record {
     pub fn run(self, context: &Context) -> Result<Reply> {
-        let view = context.view()?;
-        self.out.reply(&view.to_answer(&view.judgment(&self.target)?)?)
+        self.out.reply(ops::judgment_record(
+            &context.session()?,
+            ops::JudgmentRequest { id: self.target },
+        )?)
     }
 }
 
@@ -101,18 +88,17 @@ pub struct Review {
 impl Review {
     pub fn run(self, context: &Context) -> Result<Reply> {
         let Self { target, node, verdict, note, by, key } = self;
-        let reviewer = match (context.reader.clone(), by) {
-            (Some(name), None) | (None, Some(name)) => name,
-            _ => return Err(Error::input("name the reviewer with either --as or --by")),
-        };
-        let view = context.view()?;
-        let (judged, annotation) =
-            (view.judgment(&target)?, Annotation { reviewer, node, verdict, note });
-        let id = view.annotate(&judged, &annotation, key.as_deref())?.id;
-        let (node, judgment) = (&annotation.node, judged.sealed.id);
-        let text =
-            format!("Recorded {verdict} on {node} of {}, as {}.", judgment.short(), id.short());
-        Ok(Reply::new(json!({"id": id, "judgment": judgment, "annotation": annotation}), text))
+        let reply = ops::annotate(
+            &context.session()?,
+            ops::AnnotateRequest { id: target, node, verdict, note, by, key },
+        )?;
+        let text = format!(
+            "Recorded {verdict} on {} of {}, as {}.",
+            reply.annotation.node,
+            reply.judgment.short(),
+            reply.id.short()
+        );
+        Ok(Reply::new(reply, text))
     }
 }
 
@@ -125,36 +111,20 @@ pub struct Diff {
 
 impl Diff {
     pub fn run(self, context: &Context) -> Result<Reply> {
-        let (before, after) = match &self.targets[..] {
-            [before, after] => (load(context, before)?.0, load(context, after)?.0),
-            targets => {
-                let (after, last) = load(context, &targets[0])?;
-                let last = last.ok_or_else(|| {
-                    Error::input("it is the first judgment of its case")
-                        .with_hint("name two records")
-                })?;
-                (context.view()?.judgment(&last)?.record, after)
-            }
+        let mut sides =
+            self.targets.iter().map(|it| file_or_name(it)).collect::<Result<Vec<_>>>()?;
+        let request = ops::CompareJudgmentsRequest {
+            id: sides.pop().unwrap_or_default(),
+            against: sides.pop(),
         };
-        Ok(report::diff(&reasoning::Diff::between(&before, &after)))
+        let reply = ops::compare_judgments(&context.session()?, request)?;
+        Ok(Reply::new(&reply, report::diff(&reply.diff)))
     }
 }
 
-/// A record, and the name of the judgment that it regenerates.
-fn load(context: &Context, target: &str) -> Result<(Judgment, Option<String>)> {
-    if !Path::new(target).is_file() {
-        let judged = context.view()?.judgment(target)?;
-        return Ok((judged.record, judged.body.proceedings.follows.map(|id| id.to_string())));
-    }
-    let (mut record, faults) = reasoning::parse(&read_json(target.as_ref())?);
-    if let Some(fault) = faults.first() {
-        return Err(Error::input(fault.to_string()).at(target));
-    }
-    if record.nodes.iter().any(|node| node.citation().is_some() && node.captured.is_none()) {
-        record = examine_file(context, target.as_ref())?.record;
-    }
-    let case = record.case.clone();
-    Ok((record, Some(case)))
+/// The record in a file, or else the name of a sealed one.
+fn file_or_name(target: &str) -> Result<Value> {
+    if Path::new(target).is_file() { read_json(target.as_ref()) } else { Ok(target.into()) }
 }
 
 #[derive(clap::Args)]
@@ -179,25 +149,25 @@ pub struct Query {
 impl Query {
     pub fn run(self, context: &Context) -> Result<Reply> {
         let Self { kind, below, standard, challenge, all } = self;
-        if below.is_some_and(|limit| !(0.0..=1.0).contains(&limit)) {
-            return Err(Error::input("a confidence is from 0 to 1").at("--below"));
-        }
-        let found =
-            context.view()?.judgment_nodes(&Filter { kind, below, standard, challenge, all })?;
-        let rows = Vec::from_iter(found.iter().map(|it| {
+        let reply = ops::judgment_nodes(
+            &context.session()?,
+            ops::NodesRequest { kind, below, standard, challenge, all },
+        )?;
+        let rows = Vec::from_iter(reply.nodes.iter().map(|it| {
             let confidence = it.node.confidence.iter().map(ToString::to_string).collect();
             let (id, kind) = (style::bold(&it.node.id), it.node.kind.to_string());
             let gist = style::excerpt(it.node.gist(), GIST_CHARS);
             vec![style::dim(it.judgment.short()), it.case.clone(), id, kind, confidence, gist]
         }));
-        let text = style::columns(&rows) + &style::count(found.len(), "node") + ".";
-        Ok(Reply::new(json!({"nodes": found}), text))
+        let text = style::columns(&rows) + &style::count(rows.len(), "node") + ".";
+        Ok(Reply::new(reply, text))
     }
 }
 
 pub fn conflicts(context: &Context) -> Result<Reply> {
-    let (conflicts, mut text) = (context.view()?.conflicts()?, String::new());
-    for conflict in &conflicts {
+    let reply = ops::conflicts(&context.session()?, NoArguments {})?;
+    let mut text = String::new();
+    for conflict in &reply.conflicts {
         let rows = Vec::from_iter(conflict.conclusions.iter().map(|it| {
             let decision = style::bold(it.node.decision.as_deref().unwrap_or_default());
             let words = style::excerpt(&it.node.text, GIST_CHARS);
@@ -215,8 +185,8 @@ pub fn conflicts(context: &Context) -> Result<Reply> {
             style::indent(&style::columns(&rows), 2)
         );
     }
-    text += &(style::count(conflicts.len(), "conflict") + ".");
-    Ok(Reply::new(json!({"conflicts": conflicts}), text))
+    text += &(style::count(reply.conflicts.len(), "conflict") + ".");
+    Ok(Reply::new(reply, text))
 }
 
 #[derive(clap::Args)]
@@ -228,11 +198,12 @@ pub struct Reviewers {
 
 impl Reviewers {
     pub fn run(self, context: &Context) -> Result<Reply> {
-        let reviewers = context.view()?.reviewers(self.min)?;
+        let reply =
+            ops::reviewers(&context.session()?, ops::ReviewersRequest { min: Some(self.min) })?;
         let heads =
             ["reviewer", "judgments", "approved", "rejected", "pushed back", "notes", "disputed"];
         let mut rows = vec![heads.map(style::bold).to_vec()];
-        rows.extend(reviewers.iter().map(|it| {
+        rows.extend(reply.reviewers.iter().map(|it| {
             let counts =
                 [it.judgments, it.approved, it.rejected, it.pushed_back, it.notes, it.disputed];
             let flag = it.approves_everything.then(|| style::yellow("approves everything"));
@@ -242,6 +213,6 @@ impl Reviewers {
                 .chain(flag)
                 .collect()
         }));
-        Ok(Reply::new(json!({"reviewers": reviewers}), style::columns(&rows)))
+        Ok(Reply::new(reply, style::columns(&rows)))
     }
 }

@@ -1,24 +1,31 @@
 //! Faults, sealed judgments and diffs, for people.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::{
-    decide::{
-        judgment::{
-            Examined, Judged,
-            reasoning::{Diff, Edge, Node},
-        },
-        playbook::Disposition,
-    },
     front::cli::{Reply, style},
     model::Result,
-    rules::plain_json,
-    store::{Sealed, View},
+    ops::{
+        IfValid, Validation,
+        parts::{
+            Disposition, Judged, plain_json,
+            reasoning::{Annotation, Diff, Edge, Node},
+        },
+    },
 };
 
 const QUESTION_CHARS: usize = 240;
 
-pub fn validated(Examined { record, faults, unchecked }: &Examined) -> Reply {
+/// The result as `show` gives it, or the faults that stood in its way.
+pub fn if_valid<T>(reply: IfValid<T>, show: impl FnOnce(T) -> Result<Reply>) -> Result<Reply> {
+    match reply {
+        IfValid::Valid(result) => show(result),
+        IfValid::Invalid(validation) => Ok(validated(&validation)),
+    }
+}
+
+pub fn validated(validation: &Validation) -> Reply {
+    let Validation { record, faults, unchecked, .. } = validation;
     let mut text =
         String::from_iter(faults.iter().map(|it| format!("{} {it}\n", style::red("fault:"))));
     text.extend(unchecked.iter().map(|what| format!("{} {what}\n", style::yellow("not checked:"))));
@@ -28,9 +35,7 @@ pub fn validated(Examined { record, faults, unchecked }: &Examined) -> Reply {
         0 => format!("{} {nodes} and {edges}.", style::green("Valid:")),
         count => format!("{} {}.", style::red("Not valid:"), style::count(count, "fault")),
     };
-    let failures = Vec::from_iter(faults.iter().map(ToString::to_string));
-    let json = json!({"ok": faults.is_empty(), "faults": faults, "failures": failures, "unchecked": unchecked});
-    Reply::new(json, text).yes_if(faults.is_empty())
+    Reply::new(validation, text).yes_if(faults.is_empty())
 }
 
 pub fn questions<'a>(nodes: impl Iterator<Item = &'a Node>) -> String {
@@ -59,30 +64,12 @@ fn summary(judged: &Judged) -> String {
 /// Exits 1 unless it is accepted.
 pub fn sealed(judged: &Judged) -> Reply {
     let accepted = judged.body.outcome.disposition == Disposition::Accept;
-    Reply::new(judged.to_json(), summary(judged)).yes_if(accepted)
-}
-
-/// Where a judgment stands, in a line.
-pub fn status(view: &View, judged: &Judged) -> Result<String> {
-    let (Sealed { id, recorded, .. }, outcome) = (&judged.sealed, &judged.body.outcome);
-    let (author, disposition) = (&judged.body.proceedings.author, outcome.disposition);
-    let mut status =
-        format!("Judgment {} by {author}, sealed {}: {disposition}.", id.short(), recorded.date());
-    if disposition != Disposition::Accept {
-        status += &format!(" {}", outcome.answer);
-    }
-    let last = view.judgment(&judged.record.case)?.sealed.id;
-    if last != *id {
-        status += &format!(" It has since been regenerated as {}.", last.short());
-    }
-    Ok(status)
+    Reply::new(judged, summary(judged)).yes_if(accepted)
 }
 
 /// For `knowable show`.
-pub fn show(view: &View, sealed: Sealed) -> Result<String> {
-    let judged = Judged::new(sealed)?;
-    let mut text = summary(&judged);
-    let annotations = Vec::from_iter(view.annotations(&judged)?.into_iter().map(|(_, it)| it));
+pub fn show(judged: &Judged, annotations: &[Annotation]) -> String {
+    let mut text = summary(judged);
     let rows = Vec::from_iter(annotations.iter().map(|it| {
         let note = style::excerpt(it.note.as_deref().unwrap_or_default(), QUESTION_CHARS);
         vec![it.reviewer.clone(), it.verdict.to_string(), it.node.clone(), note]
@@ -93,10 +80,10 @@ pub fn show(view: &View, sealed: Sealed) -> Result<String> {
         judged.sealed.id.short()
     ));
     text.push('\n');
-    Ok(text)
+    text
 }
 
-pub fn diff(diff: &Diff) -> Reply {
+pub fn diff(diff: &Diff) -> String {
     let words = |value: &Value| if value.is_null() { String::new() } else { plain_json(value) };
     let change = |field: &str, before: &Value, after: &Value| {
         format!("    {field}: {}\n", style::redline(&words(before), &words(after)))
@@ -127,5 +114,5 @@ pub fn diff(diff: &Diff) -> Reply {
     text.extend(diff.added.iter().map(|it| node(style::green("+"), it)));
     text.extend(diff.edges_removed.iter().map(|it| edge(style::red("-"), it)));
     text.extend(diff.edges_added.iter().map(|it| edge(style::green("+"), it)));
-    Reply::new(json!(diff), if diff.is_empty() { "No difference.".into() } else { text })
+    if diff.is_empty() { "No difference.".into() } else { text }
 }

@@ -1,20 +1,17 @@
 //! The commands that check, challenge and seal a record.
 
-use std::{
-    path::{Path, PathBuf},
-    time::Duration,
-};
+use std::path::{Path, PathBuf};
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::{examine_file, read_json, report, valid, write_file};
+use super::report;
 use crate::{
-    decide::judgment::{
-        Judged, Panel, Party, Session, calibrate,
-        reasoning::{self, Judgment},
-    },
-    front::cli::{Context, Reply, decide::ConfigFlag, style},
+    front::cli::{ConfigFlag, Context, Reply, style},
     model::Result,
+    ops::{
+        self, Drafted, RecordRequest,
+        parts::{read_json, reasoning::Judgment, write_whole},
+    },
 };
 
 #[derive(clap::Args)]
@@ -25,7 +22,8 @@ pub struct Validate {
 
 impl Validate {
     pub fn run(self, context: &Context) -> Result<Reply> {
-        Ok(report::validated(&examine_file(context, &self.file)?))
+        let request = RecordRequest { record: read_json(&self.file)? };
+        Ok(report::validated(&ops::validate_judgment(&context.session()?, request)?))
     }
 }
 
@@ -38,14 +36,15 @@ pub struct Out {
 
 impl Out {
     fn save(&self, record: &Judgment) -> Result<()> {
-        self.out.iter().try_for_each(|path| write_file(path, &format!("{:#}\n", json!(record))))
+        let text = format!("{:#}\n", json!(record));
+        self.out.iter().try_for_each(|path| write_whole(path, text.as_bytes()))
     }
 
     /// The record itself, unless it goes to a file.
-    pub fn reply(&self, record: &Judgment) -> Result<Reply> {
-        self.save(record)?;
+    pub fn reply(&self, drafted: Drafted) -> Result<Reply> {
+        self.save(&drafted.record)?;
         let wrote = self.out.as_ref().map(|path| format!("Wrote {}.", path.display()));
-        Ok(Reply::new(json!(record), wrote.unwrap_or_else(|| format!("{:#}", json!(record)))))
+        Ok(Reply::new(&drafted, wrote.unwrap_or_else(|| format!("{:#}", json!(drafted.record)))))
     }
 }
 
@@ -59,15 +58,10 @@ pub struct Capture {
 
 impl Capture {
     pub fn run(self, context: &Context) -> Result<Reply> {
-        let (mut json, view) = (read_json(&self.file)?, context.view()?);
-        let nodes = json.get_mut("nodes").and_then(Value::as_array_mut).into_iter().flatten();
-        nodes.filter_map(Value::as_object_mut).for_each(|node| drop(node.shift_remove("captured")));
-        let examined = Session::new(&view, valid(context)?, None).examine(&json)?;
-        // Writing a record that was only partly understood would lose the rest.
-        if !reasoning::parse(&json).1.is_empty() {
-            return Ok(report::validated(&examined));
-        }
-        Ok(self.out.reply(&examined.record)?.warn(examined.faults.iter().map(ToString::to_string)))
+        let request = RecordRequest { record: read_json(&self.file)? };
+        report::if_valid(ops::capture_judgment(&context.session()?, request)?, |it| {
+            self.out.reply(it)
+        })
     }
 }
 
@@ -94,14 +88,19 @@ pub struct Prepare {
 
 impl Prepare {
     pub fn run(self, context: &Context) -> Result<Reply> {
-        let (Case { file, source, top }, view) = (self.case, context.view()?);
-        let case =
-            Session::new(&view, valid(context)?, None).prepare(&read_json(&file)?, &source, top)?;
-        if case.faults.is_empty() {
-            self.out.reply(&case.record)
-        } else {
-            Ok(report::validated(&case))
-        }
+        let request = ops::PrepareJudgmentRequest {
+            record: read_json(&self.case.file)?,
+            retrieval: self.case.retrieval(),
+        };
+        report::if_valid(ops::prepare_judgment(&context.session()?, request)?, |it| {
+            self.out.reply(it)
+        })
+    }
+}
+
+impl Case {
+    fn retrieval(&self) -> ops::Retrieval {
+        ops::Retrieval { sources: self.source.clone(), top: Some(self.top) }
     }
 }
 
@@ -114,21 +113,12 @@ struct Adversaries {
     config: ConfigFlag,
 }
 
-impl Adversaries {
-    fn panel(&self, author: Option<&str>, rounds: u32) -> Result<Panel> {
-        let config = self.config.read()?;
-        let party = |name: &str| Party::configured(&config, name);
-        let adversaries = self.adversary.iter().map(|name| party(name)).collect::<Result<_>>()?;
-        Ok(Panel { author: author.map(party).transpose()?, adversaries, rounds })
-    }
-}
-
 #[derive(clap::Args)]
 struct Rounds {
     #[command(flatten)]
     adversaries: Adversaries,
     /// The most rounds of challenge and answer
-    #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..=100))]
+    #[arg(long, value_name = "N", default_value_t = 3)]
     rounds: u32,
     /// The most time for models and programs, all told
     #[arg(long, value_name = "N")]
@@ -138,19 +128,13 @@ struct Rounds {
 }
 
 impl Rounds {
-    fn time(&self) -> Option<Duration> {
-        self.max_seconds.map(Duration::from_secs)
+    fn request(&self) -> ops::Rounds {
+        ops::Rounds {
+            adversaries: self.adversaries.adversary.clone(),
+            rounds: Some(self.rounds),
+            max_seconds: self.max_seconds,
+        }
     }
-
-    fn sealed(&self, judged: &Judged) -> Reply {
-        // It is sealed by now, so a file that cannot be written must not hide its id.
-        let unsaved = self.out.save(&judged.record).err().map(|error| error.to_string());
-        report::sealed(judged).warn(unsaved)
-    }
-}
-
-fn person(context: &Context) -> String {
-    context.reader.clone().unwrap_or("the author".into())
 }
 
 #[derive(clap::Args)]
@@ -163,22 +147,17 @@ pub struct Challenge {
 
 impl Challenge {
     pub fn run(self, context: &Context) -> Result<Reply> {
-        let (Self { file, rounds }, view) = (self, context.view()?);
-        let panel = rounds.adversaries.panel(None, rounds.rounds)?;
-        let mut session = Session::new(&view, valid(context)?, rounds.time());
-        let examined = session.examine(&read_json(&file)?)?;
-        if !examined.faults.is_empty() {
-            return Ok(report::validated(&examined));
-        }
-        let heard = session.deliberate(examined.record, person(context), &panel)?;
-        rounds.out.save(&heard.record)?;
-        let waiting =
-            Vec::from_iter(heard.record.nodes.iter().filter(|it| it.is_unanswered_challenge()));
-        let text = report::questions(waiting.iter().copied())
-            + &format!("{} to answer.", style::count(waiting.len(), "challenge"));
-        let ok = waiting.is_empty() && heard.cut_short.is_none();
-        let json = json!({"ok": ok, "challenges": waiting});
-        Ok(Reply::new(json, text).yes_if(ok).warn(heard.cut_short.clone()))
+        let Self { file, rounds } = self;
+        let request = ops::ChallengeRequest { record: read_json(&file)?, rounds: rounds.request() };
+        report::if_valid(
+            ops::challenge_judgment(&rounds.adversaries.config.session(context)?, request)?,
+            |reply| {
+                rounds.out.save(&reply.record)?;
+                let text = report::questions(reply.challenges.iter())
+                    + &format!("{} to answer.", style::count(reply.challenges.len(), "challenge"));
+                Ok(Reply::new(&reply, text).yes_if(reply.ok))
+            },
+        )
     }
 }
 
@@ -192,36 +171,32 @@ struct Sealing {
 }
 
 impl Sealing {
-    /// Seals the record in `file`, or, given `case`, what `author` drafts from it.
     fn run(
-        &self,
+        self,
         context: &Context,
         file: &Path,
-        author: Option<&str>,
-        case: Option<&Case>,
+        author: Option<String>,
+        draft: Option<ops::Retrieval>,
     ) -> Result<Reply> {
         let Self { rounds, key } = self;
-        let panel = rounds.adversaries.panel(author, rounds.rounds)?;
-        let (json, view) = (read_json(file)?, context.view()?);
-        let mut session = Session::new(&view, valid(context)?, rounds.time());
-        if let Some(key) = key
-            && let Some(judged) = session.retried(key, &json)?
-        {
-            return Ok(rounds.sealed(&judged));
-        }
-        let examined = match case {
-            Some(case) => session.prepare(&json, &case.source, case.top)?,
-            None => session.examine(&json)?,
+        let request = ops::SealJudgmentRequest {
+            record: read_json(file)?,
+            author,
+            draft,
+            rounds: rounds.request(),
+            key,
         };
-        if !examined.faults.is_empty() {
-            return Ok(report::validated(&examined));
-        }
-        let (record, author) = match case.and(panel.author.as_ref()) {
-            Some(party) => (session.draft(party, &examined.record)?, party.name()),
-            None => (examined.record, person(context)),
-        };
-        let heard = session.deliberate(record, author, &panel)?;
-        Ok(rounds.sealed(&session.seal(heard, key.as_deref().map(|key| (key, &json)))?))
+        report::if_valid(
+            ops::seal_judgment(&rounds.adversaries.config.session(context)?, request)?,
+            |judged| {
+                let mut reply = report::sealed(&judged);
+                // It is sealed by now, so a file that cannot be written must not hide its id.
+                if let Err(error) = rounds.out.save(&judged.record) {
+                    reply.json["warnings"] = json!([error.to_string()]);
+                }
+                Ok(reply)
+            },
+        )
     }
 }
 
@@ -238,7 +213,7 @@ pub struct Seal {
 
 impl Seal {
     pub fn run(self, context: &Context) -> Result<Reply> {
-        self.sealing.run(context, &self.file, self.author.as_deref(), None)
+        self.sealing.run(context, &self.file, self.author, None)
     }
 }
 
@@ -255,7 +230,7 @@ pub struct Author {
 
 impl Author {
     pub fn run(self, context: &Context) -> Result<Reply> {
-        self.sealing.run(context, &self.case.file, Some(&self.author), Some(&self.case))
+        self.sealing.run(context, &self.case.file, Some(self.author), Some(self.case.retrieval()))
     }
 }
 
@@ -270,20 +245,20 @@ pub struct Calibrate {
 
 impl Calibrate {
     pub fn run(self, context: &Context) -> Result<Reply> {
-        let read = |path: &PathBuf| Ok((path.display().to_string(), read_json(path)?));
-        let records = self.files.iter().map(read).collect::<Result<Vec<_>>>()?;
-        let scores =
-            calibrate(&context.view()?, &records, &self.adversaries.panel(None, 1)?.adversaries)?;
+        let Adversaries { adversary, config } = self.adversaries;
+        let request = ops::CalibrateRequest { files: self.files, adversaries: adversary };
+        let reply = ops::calibrate(&config.session(context)?, request)?;
+        let scores = &reply.scores;
         let mut rows = vec![vec![style::bold("caught of seeded")]];
         rows.extend(scores[0].defects.iter().map(|tally| vec![tally.defect.replace('_', " ")]));
         rows.extend(["false alarms", "failed calls"].map(|label| vec![label.into()]));
-        for score in &scores {
+        for score in scores {
             let tallies =
                 score.defects.iter().map(|tally| format!("{}/{}", tally.caught, tally.seeded));
             let counts = [score.false_alarms, score.failures.len()].map(|count| count.to_string());
             let column = [style::bold(&score.adversary)].into_iter().chain(tallies).chain(counts);
             rows.iter_mut().zip(column).for_each(|(row, cell)| row.push(cell));
         }
-        Ok(Reply::new(json!({"scores": scores}), style::columns(&rows)))
+        Ok(Reply::new(&reply, style::columns(&rows)))
     }
 }

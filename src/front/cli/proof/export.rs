@@ -1,21 +1,12 @@
 //! `export`, and the flags with which `run` writes a directory.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use serde_json::json;
-
-use super::check::Named;
 use crate::{
-    audit::{
-        proof::SecretKey,
-        rundir::{self, Bundle},
-    },
-    decide::playbook::Manifest,
     front::cli::{Context, Reply},
-    model::{Error, Result},
+    model::Result,
+    ops,
 };
-
-pub const DEFAULT_DIR: &str = "artifacts";
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Run directory")]
@@ -28,43 +19,9 @@ pub struct Artifacts {
     sign: Option<PathBuf>,
 }
 
-/// A place that has proved writable, and a key that has proved readable.
-pub struct Destination<'a>(&'a Path, Option<SecretKey>);
-
-impl Artifacts {
-    pub(super) fn destination(&self) -> Result<Destination<'_>> {
-        let key = self.sign.as_deref().map(SecretKey::read).transpose()?;
-        let dir = self.artifacts_dir.as_deref().unwrap_or(Path::new(DEFAULT_DIR));
-        rundir::prepare(dir)?;
-        Ok(Destination(dir, key))
-    }
-
-    /// Call this before a run, so that a bad flag seals nothing.
-    pub fn if_asked(&self) -> Result<Option<Destination<'_>>> {
-        (self.artifacts_dir.is_some() || self.sign.is_some())
-            .then(|| self.destination())
-            .transpose()
-    }
-}
-
-impl Destination<'_> {
-    /// Writes the directory, and names it in `reply`.
-    pub(super) fn write(&self, bundle: &Bundle, mut reply: Reply) -> Result<Reply> {
-        let dir = bundle.write(self.0, self.1.as_ref())?.display().to_string();
-        reply.text += &format!("Run directory: {dir}\n");
-        reply.json["run_dir"] = dir.into();
-        Ok(reply)
-    }
-
-    /// The same, for a manifest that has just been sealed.
-    pub fn add(&self, context: &Context, manifest: &Manifest, reply: Reply) -> Result<Reply> {
-        let id = manifest.id().short();
-        let bundle = context.view().and_then(|view| Bundle::of(&view, &manifest.sealed));
-        let written = bundle.and_then(|bundle| self.write(&bundle, reply));
-        written.map_err(|cause| {
-            Error::unavailable(format!("{id} is sealed, but has no run directory: {cause}"))
-                .with_hint(format!("try `knowable export {id}`"))
-        })
+impl From<Artifacts> for ops::Artifacts {
+    fn from(Artifacts { artifacts_dir, sign }: Artifacts) -> Self {
+        Self { artifacts_dir, sign }
     }
 }
 
@@ -82,17 +39,14 @@ pub struct Export {
 
 impl Export {
     pub fn run(self, context: &Context) -> Result<Reply> {
-        let bundle = match Named::of(&self.target)? {
-            Named::Directory(path) | Named::File(path) => Bundle::read(path)?,
-            Named::Id(id) => {
-                let view = context.view()?;
-                Bundle::of(&view, &view.sealed(id)?)?
-            }
-        };
+        let session = context.session()?;
         if self.prov {
-            let document = bundle.prov();
-            return Ok(Reply::new(document.clone(), format!("{document:#}")));
+            return Ok(Reply::document(ops::provenance_at(&session, &self.target)?));
         }
-        self.artifacts.destination()?.write(&bundle, Reply::new(json!({"id": bundle.id()}), ""))
+        let reply = ops::export(
+            &session,
+            ops::ExportRequest { target: self.target, artifacts: self.artifacts.into() },
+        )?;
+        Ok(Reply::new(&reply, format!("Run directory: {}", reply.run_dir)))
     }
 }

@@ -1,15 +1,15 @@
 //! `run --spec` and `eval`, which need no store.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use serde_json::{Value, json};
-
-use super::{Artifacts, export::DEFAULT_DIR};
+use super::export::Artifacts;
 use crate::{
-    audit::spec::{self, ProblemSpec, Solver, Summary},
-    decide::playbook::Disposition,
-    front::cli::{Reply, decide::report, style},
+    front::cli::{Context, Reply, decide::report, style},
     model::Result,
+    ops::{
+        self, SuiteReply,
+        parts::{Disposition, Summary},
+    },
 };
 
 /// How many failed cases are named on the screen.
@@ -36,18 +36,24 @@ pub struct Problem {
 }
 
 impl Problem {
-    pub fn run(&self, path: &Path, artifacts: &Artifacts) -> Result<Reply> {
-        let spec = ProblemSpec::read(path)?;
-        let solved = Solver::new(self.preset.as_deref(), self.seed)?.solve(&spec, path)?;
-        let manifest = &solved.manifest;
-        let mut json = manifest.to_json();
-        json["spec_id"] = json!(spec.id);
-        // No store gave it a commit or a time.
-        ["commit", "recorded", "valid"].into_iter().for_each(|field| json[field] = Value::Null);
-        let (question, headline) = (style::dim(&spec.description), report::headline(manifest));
-        let text = format!("{question}\n{headline}: {}\n", manifest.answer());
-        let reply = Reply::new(json, text).yes_if(manifest.disposition() == Disposition::Accept);
-        artifacts.destination()?.write(&solved.bundle, reply.warn(spec.warnings()))
+    pub fn run(self, context: &Context, artifacts: Artifacts) -> Result<Reply> {
+        let Self { spec, preset, seed, .. } = self;
+        let request = ops::ProblemsRequest {
+            path: spec.unwrap_or_default(),
+            preset,
+            seed,
+            artifacts: artifacts.into(),
+        };
+        let reply = ops::solve(&context.session()?, request)?;
+        let manifest = &reply.manifest;
+        let text = format!(
+            "{}\n{}: {}\nRun directory: {}",
+            style::dim(&reply.description),
+            report::headline(manifest),
+            manifest.answer(),
+            reply.run_dir
+        );
+        Ok(Reply::new(&reply, text).yes_if(manifest.disposition() == Disposition::Accept))
     }
 }
 
@@ -63,20 +69,24 @@ pub struct Eval {
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
     /// Write the run directories and eval/SUITE under this directory
-    #[arg(long, value_name = "DIR", default_value = DEFAULT_DIR)]
+    #[arg(long, value_name = "DIR", default_value = ops::ARTIFACTS_DIR)]
     artifacts_dir: PathBuf,
 }
 
 impl Eval {
-    pub fn run(self) -> Result<Reply> {
-        let mut solver = Solver::new(self.preset.as_deref(), self.seed)?;
-        let (summary, warnings) = spec::evaluate(&self.suite, &mut solver, &self.artifacts_dir)?;
-        Ok(Reply::new(json!(summary), text(&summary)).yes_if(summary.ok).warn(warnings))
+    pub fn run(self, context: &Context) -> Result<Reply> {
+        let Self { suite, preset, seed, artifacts_dir } = self;
+        let artifacts = ops::Artifacts { artifacts_dir: Some(artifacts_dir), sign: None };
+        let reply = ops::evaluate_suite(
+            &context.session()?,
+            ops::ProblemsRequest { path: suite, preset, seed, artifacts },
+        )?;
+        Ok(Reply::new(&reply, text(&reply)).yes_if(reply.summary.ok))
     }
 }
 
-fn text(summary: &Summary) -> String {
-    let Summary { passed, cases, metrics, failures, eval_dir, .. } = summary;
+fn text(reply: &SuiteReply) -> String {
+    let Summary { passed, cases, metrics, failures, eval_dir, .. } = &reply.summary;
     let scores = [
         ("recall", metrics.recall),
         ("reciprocal rank", metrics.reciprocal_rank),

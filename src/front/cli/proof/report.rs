@@ -1,17 +1,17 @@
 //! The findings of a replay or a verification, for people.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::{
-    audit::findings::{Authenticity, Conclusion, Difference, Verification},
     front::cli::{Reply, style},
+    ops::parts::{Authenticity, Conclusion, Difference, Verification},
 };
 
 const VALUE_CHARS: usize = 300;
 
 /// Exits 1 for a failure, and 3, like every other command, for an unsupported version.
 fn reply(found: &Verification, text: String) -> Reply {
-    let reply = Reply::new(json!(found), text).yes_if(found.ok);
+    let reply = Reply::new(found, text).yes_if(found.ok);
     reply.damaged_if(found.status == Conclusion::Unsupported)
 }
 

@@ -1,17 +1,14 @@
 //! `keygen`, `checkpoint` and `prove`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use serde_json::{Value, json};
+use serde::Serialize;
 
-use super::{
-    check::{Named, read_checkpoint},
-    report,
-};
+use super::report;
 use crate::{
-    audit::proof::{Checkpoint, Proof, SecretKey, pretty, write_new},
     front::cli::{Context, Reply},
-    model::{Error, Result},
+    model::Result,
+    ops::{self, Delivered},
 };
 
 #[derive(clap::Args)]
@@ -21,26 +18,28 @@ pub struct Keygen {
 }
 
 impl Keygen {
-    pub fn run(self) -> Result<Reply> {
-        let (key, public) = SecretKey::generate(&self.file)?;
-        let (private, public) = (self.file.display().to_string(), public.display().to_string());
-        let short = key.public().short();
+    pub fn run(self, context: &Context) -> Result<Reply> {
+        let reply = ops::keygen(&context.session()?, ops::KeygenRequest { file: self.file })?;
         let text = format!(
-            "Made key {short}. Keep {private} secret, and give {public} to those who verify."
+            "Made key {:.12}. Keep {} secret, and give {} to those who verify.",
+            reply.key, reply.private, reply.public
         );
-        Ok(Reply::new(
-            json!({"key": key.public().id(), "private": private, "public": public}),
-            text,
-        ))
+        Ok(Reply::new(reply, text))
     }
 }
 
-/// Prints `document`; or writes it to `out` and answers with `about`.
-fn deliver(document: Value, out: Option<&Path>, mut about: Value, what: String) -> Result<Reply> {
-    let Some(out) = out else { return Ok(Reply::new(document.clone(), format!("{document:#}"))) };
-    write_new(out, &pretty(&document), false)?;
-    about["file"] = out.display().to_string().into();
-    Ok(Reply::new(about, format!("Wrote {what} to {}.", out.display())))
+/// `name` says what was written to a file.
+fn delivered<D: Serialize, A: Serialize>(
+    reply: Delivered<D, A>,
+    name: fn(&A) -> String,
+) -> Result<Reply> {
+    Ok(match &reply {
+        Delivered::Document(document) => Reply::document(document),
+        Delivered::Written { about, file } => {
+            Reply::new(&reply, format!("Wrote {} to {file}.", name(about)))
+        }
+        Delivered::Failed(found) => report::verified(found),
+    })
 }
 
 #[derive(clap::Args)]
@@ -55,14 +54,13 @@ pub struct SignCheckpoint {
 
 impl SignCheckpoint {
     pub fn run(self, context: &Context) -> Result<Reply> {
-        let key = SecretKey::read(&self.sign)?;
-        let (checkpoint, envelope) = Checkpoint::sign(&context.view()?, &key)?;
-        let what = format!(
-            "the checkpoint of commit {}, root {},",
-            checkpoint.commit,
-            checkpoint.root.short()
-        );
-        deliver(json!(envelope), self.out.as_deref(), json!(checkpoint), what)
+        let reply = ops::checkpoint(
+            &context.session()?,
+            ops::CheckpointRequest { sign: self.sign, out: self.out },
+        )?;
+        delivered(reply, |it| {
+            format!("the checkpoint of commit {}, root {},", it.commit, it.root.short())
+        })
     }
 }
 
@@ -81,20 +79,9 @@ pub struct Prove {
 
 impl Prove {
     pub fn run(self, context: &Context) -> Result<Reply> {
-        let (view, to) = (context.view()?, read_checkpoint(&self.to)?);
-        let proof = match Named::of(&self.target)? {
-            Named::Id(id) => Proof::inclusion(&view, &view.sealed(id)?, &to)?,
-            Named::File(from) => Proof::consistency(&view, &read_checkpoint(from)?, &to)?,
-            Named::Directory(dir) => {
-                return Err(Error::input(format!("{} is a directory", dir.display()))
-                    .with_hint("give the id in its run_meta.json"));
-            }
-        };
-        let found = proof.verify(None, &[]);
-        if !found.ok {
-            return Ok(report::verified(&found));
-        }
-        let about = json!({"ok": true, "failures": [], "proof": found.subject.kind});
-        deliver(json!(proof), self.out.as_deref(), about, "the proof".into())
+        let Self { target, to, out } = self;
+        delivered(ops::prove(&context.session()?, ops::ProveRequest { target, to, out })?, |_| {
+            "the proof".into()
+        })
     }
 }

@@ -4,11 +4,11 @@ use maud::{DOCTYPE, Markup, html};
 
 use super::parts::{carried, proof};
 use crate::{
-    audit::word,
     front::http::{
         call::{App, Call},
         http::{self, Answer, Head, Refusal, Response},
     },
+    ops::parts::word,
 };
 
 #[derive(Clone, Copy, PartialEq)]

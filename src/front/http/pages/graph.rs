@@ -1,21 +1,25 @@
 //! A judgment drawn: a column for each layer of reasoning, filtered by what the address says.
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use maud::{Markup, html};
-
 use super::parts::{plain, select};
 use crate::{
-    decide::judgment::reasoning::{Graph, Judgment, Kind, Link, Node},
-    front::http::{call::Call, route::Field},
-    shapes::excerpt,
+    front::http::call::Call,
+    model::{Result, words::excerpt},
+    ops::parts::reasoning::{Graph, Judgment, Kind, Link, Node},
 };
+use maud::{Markup, html};
+use std::collections::{BTreeMap, BTreeSet};
 
-pub const FILTER: &[Field] = &[
-    ("node", "string", "Only this node, what it rests on, and what rests on it"),
-    ("type", "string", "Only nodes of this type, and their neighbours"),
-    ("flagged", "boolean", "Only nodes that need attention, and their neighbours"),
-];
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+pub struct Filter {
+    /// Only this node, what it rests on, and what rests on it.
+    node: Option<String>,
+    /// Only nodes of this type, and their neighbours.
+    #[serde(rename = "type")]
+    kind: Option<String>,
+    /// Only nodes that need attention, and their neighbours.
+    #[serde(default)]
+    flagged: bool,
+}
 
 /// The memo's sections, in order, each with its column in the drawing.
 pub const KINDS: [(Kind, &str, usize); 7] = [
@@ -39,23 +43,24 @@ pub fn is_flagged(node: &Node) -> bool {
 }
 
 /// The ids of the nodes that the filters keep.
-pub fn kept<'a>(call: &Call, record: &'a Judgment) -> BTreeSet<&'a str> {
-    let (graph, query) = (Graph::new(record), &call.query);
+pub fn kept<'a>(call: &Call, record: &'a Judgment) -> Result<BTreeSet<&'a str>> {
+    let graph = Graph::new(record);
+    let filter: Filter = call.request()?;
     let wanted = |node: &&Node| {
-        query.get("type").is_none_or(|kind| kind == node.kind.to_string())
-            && (query.get("flagged").is_none() || is_flagged(node))
+        filter.kind.as_ref().is_none_or(|kind| *kind == node.kind.to_string())
+            && (!filter.flagged || is_flagged(node))
     };
     let mut kept = BTreeSet::new();
     for node in record.nodes.iter().filter(wanted) {
         let near = graph.from(&node.id).chain(graph.to(&node.id)).map(|(_, near)| near);
         kept.extend(near.chain([node]).map(|node| node.id.as_str()));
     }
-    if let Some(Node { id, .. }) = query.get("node").and_then(|id| graph.node(id)) {
+    if let Some(Node { id, .. }) = filter.node.as_ref().and_then(|id| graph.node(id)) {
         let near = graph.from(id).chain(graph.to(id)).map(|(_, near)| near);
         let line = near.chain(graph.grounds(id)).chain(graph.resting_on([id.as_str()]));
         kept = &kept & &line.map(|node| node.id.as_str()).collect();
     }
-    kept
+    Ok(kept)
 }
 
 pub fn figure(call: &Call, record: &Judgment, kept: &BTreeSet<&str>) -> Markup {

@@ -1,21 +1,23 @@
 //! A paragraph on both time axes, with the decisions that read it.
 
-use std::collections::BTreeSet;
-
-use maud::{Markup, html};
-
 use super::{
     frame::{Section, page},
     parts::{self, read_url, url},
     reader,
 };
 use crate::{
-    audit::{Decision, Impact},
     front::http::{call::Call, http::Answer},
-    model::{Address, Hash, Instant, Passage, Result, Scope, Span},
-    shapes::{Miss, body, count, excerpt},
-    store::{AsOf, Diff, Period, View},
+    model::{
+        Address, Instant, Passage, Span,
+        words::{body, count, excerpt},
+    },
+    ops::{
+        self, KnownState as State, Reading,
+        parts::{Diff, Period},
+    },
 };
+use maud::{Markup, html};
+use std::collections::BTreeSet;
 
 /// The latest this many are drawn.
 const MAX_STATES: usize = 12;
@@ -28,60 +30,9 @@ const TOP: f64 = 22.0;
 /// Labels closer together than this would overlap.
 const LABEL_WIDTH: f64 = 72.0;
 
-/// How the address read along valid time, from one publication until the next.
-struct State {
-    published: Instant,
-    periods: Vec<Period>,
-}
-
-/// A decision, and the valid time at which it read the address.
-struct Reading {
-    decision: Decision,
-    valid: Instant,
-    /// The latest publication about the address that its view held.
-    knew: Instant,
-    /// Whether a change to the address touches it, and nobody has closed it.
-    open: bool,
-}
-
 fn same(one: &[Passage], other: &[Passage]) -> bool {
     let alike = |(a, b): (&Passage, &Passage)| a.address == b.address && a.says_the_same(b);
     one.len() == other.len() && one.iter().zip(other).all(alike)
-}
-
-/// The states, and whether earlier ones are left out.
-fn states(call: &Call, view: &View, address: &Address) -> Result<(Vec<State>, bool)> {
-    let times = BTreeSet::from_iter(view.publications(address)?.into_iter().map(|(at, _)| at));
-    let mut states = Vec::new();
-    for &published in times.iter().skip(times.len().saturating_sub(MAX_STATES)) {
-        let then = call.view_at(AsOf::pin(view.pin().clone()).known(published))?;
-        states.push(State { published, periods: then.periods(address)? });
-    }
-    Ok((states, times.len() > MAX_STATES))
-}
-
-fn readings(view: &View, address: &Address) -> Result<Vec<Reading>> {
-    let open = view.impact(Impact::from(address).open())?;
-    let open = BTreeSet::<Hash>::from_iter(open.iter().map(|it| it.id));
-    let (mut found, stated) = (Vec::new(), view.publications(address)?);
-    for position in view.readers_of(address)?.iter().rev() {
-        let decision = view.record_at(position)?.map(Decision::new).transpose()?.flatten();
-        let Some(decision) = decision else { continue };
-        let read = decision.sealed.record.reads.iter().find(|read| {
-            read.found.iter().any(|found| found.address == *address)
-                || read.passages().any(|passage| passage.address == *address)
-        });
-        if let Some(valid) = read.map(|read| read.valid) {
-            let Scope { pin, known, .. } = &decision.scope;
-            let held = stated.iter().filter(|(at, commit)| at <= known && *commit <= pin.commit);
-            let knew = held.map(|(at, _)| *at).max().unwrap_or(Instant::MIN);
-            found.push(Reading { open: open.contains(&decision.sealed.id), decision, valid, knew });
-        }
-        if found.len() > MAX_DECISIONS {
-            break;
-        }
-    }
-    Ok(found)
 }
 
 /// Where `at` lies among `marks`, counting in steps. Equal steps keep a day beside a decade legible.
@@ -139,8 +90,8 @@ fn chart(address: &Address, states: &[State], readings: &[Reading]) -> Markup {
             }
             @for Reading { decision, valid, knew, open } in readings {
                 @let known = published.iter().rposition(|at| at <= knew).unwrap_or(0);
-                a href={ "/decisions/" (decision.sealed.id) } {
-                    title { (decision.name) " " (decision.sealed.id.short()) ", about " (valid.date()) }
+                a href={ "/decisions/" (decision.id) } {
+                    title { (decision.playbook) " " (decision.id.short()) ", about " (valid.date()) }
                     circle class=(if *open { "open" } else { "settled" }) r="7"
                         cx=((LEFT + step * steps(&dates, last, *valid)).round())
                         cy=(floor - BAND * (known as f64 + 0.5)) {}
@@ -194,15 +145,14 @@ fn timeline(address: &Address, states: &[State]) -> Markup {
 }
 
 pub fn show(call: &Call) -> Answer {
-    let (view, citation) = (call.view()?, call.query.need("address")?);
-    let Some(address) = view.resolve(citation, view.valid())?.single(citation)? else {
-        let main = reader::miss(call, &view, citation, &Miss::new(&view, citation)?);
-        return Ok(page(call, Section::Standards, citation, main).status(404));
+    let session = call.session()?;
+    let found = ops::history(&session, call.request()?)?;
+    let Some(address) = found.address else {
+        let main = html! { @if let Some(miss) = &found.miss { (reader::miss(call, miss)) } };
+        return Ok(page(call, Section::Standards, "History", main).status(404));
     };
-    let ((states, cut), mut readings) =
-        (states(call, &view, &address)?, readings(&view, &address)?);
-    let more = readings.len() > MAX_DECISIONS;
-    readings.truncate(MAX_DECISIONS);
+    let ops::Timeline { states, earlier_states, readings, earlier_readings } =
+        ops::timeline(&session, &address, MAX_STATES, MAX_DECISIONS)?;
     let main = html! {
         header.title {
             nav.crumbs { a href="/" { "Standards" } a href=(read_url(call, address.as_str())) { (address) } }
@@ -219,7 +169,7 @@ pub fn show(call: &Call) -> Answer {
                 span.key.settled {} "Other decision"
                 span.muted { "A decision sits in the row of the latest publication loaded when it read. Steps are not to scale." }
             }
-            @if cut { p.muted { "Only the last " (MAX_STATES) " publications are shown." } }
+            @if earlier_states { p.muted { "Only the last " (MAX_STATES) " publications are shown." } }
         }
         div.halves {
             section.card { h2 { "Publications" } (timeline(&address, &states)) }
@@ -227,13 +177,13 @@ pub fn show(call: &Call) -> Answer {
                 h2 { "Decisions that read it" }
                 table { tbody { @for Reading { decision, valid, open, .. } in &readings {
                     tr data-item tabindex="-1" {
-                        td { (parts::decision_link(&decision.sealed.id)) br; (decision.name) }
+                        td { (parts::decision_link(&decision.id)) br; (decision.playbook) }
                         td { (parts::verdict(&decision.verdict)) br; span.muted { "About " (valid.date()) } }
                         td { @if *open { (parts::badge("bad", "Open")) } }
                     }
                 } } }
                 @if readings.is_empty() { p.empty { "None." } }
-                @if more { p.empty { "Only the latest " (MAX_DECISIONS) " are shown." } }
+                @if earlier_readings { p.empty { "Only the latest " (MAX_DECISIONS) " are shown." } }
             }
         }
     };

@@ -3,24 +3,24 @@
 use maud::{Markup, html};
 
 use super::{
-    decisions::framed,
+    decision_frame::framed,
     graph::{self, KINDS, is_flagged},
     parts::{self, badge, may_review, plain, proof, redline_of, url},
 };
 use crate::{
-    audit::word,
-    decide::judgment::{
-        Judged,
-        reasoning::{Annotation, Diff, Graph, Kind, Node, Stance, memo},
-    },
     front::http::{
-        api::writes::Annotate,
         call::Call,
         http::{Answer, Response},
     },
-    model::{Error, Hash, Result},
-    shapes::count,
-    store::View,
+    model::{Result, words::count},
+    ops::{
+        self, DecisionReply,
+        parts::{
+            Judged,
+            reasoning::{Annotation, Diff, Graph, Kind, Node, Stance, memo},
+            word,
+        },
+    },
 };
 
 const VERDICTS: [Stance; 4] = [Stance::Approve, Stance::PushBack, Stance::Reject, Stance::Note];
@@ -37,7 +37,7 @@ struct Page<'a> {
     call: &'a Call<'a>,
     judged: &'a Judged,
     graph: Graph<'a>,
-    annotations: Vec<(Hash, Annotation)>,
+    annotations: &'a [Annotation],
 }
 
 impl Page<'_> {
@@ -46,7 +46,7 @@ impl Page<'_> {
         let record = &self.judged.record;
         let written =
             memo::Memo { record, status: String::new(), transcript: &[], annotations: &[] };
-        let said = self.annotations.iter().map(|(_, it)| it).filter(|it| it.node == node.id);
+        let said = self.annotations.iter().filter(|it| it.node == node.id);
         html! { article.card.node.flagged[is_flagged(node)] id={ "node-" (node.id) } data-item tabindex="-1" {
             div {
                 @for block in written.entry(&self.graph, node) { @match block {
@@ -87,11 +87,11 @@ impl Page<'_> {
     }
 }
 
-pub fn memo(call: &Call, view: &View, judged: &Judged) -> Result<Markup> {
+pub fn memo(call: &Call, found: &DecisionReply, judged: &Judged) -> Result<Markup> {
     let (record, outcome) = (&judged.record, &judged.body.outcome);
-    let annotations = view.annotations(judged)?;
+    let annotations = found.annotations.as_deref().unwrap_or_default();
     let page = Page { call, judged, graph: Graph::new(record), annotations };
-    let (kept, last) = (graph::kept(call, record), view.judgment(&record.case)?.sealed.id);
+    let kept = graph::kept(call, record)?;
     let transcript = &judged.body.proceedings.transcript;
     let section = |heading: &str, nodes: Vec<&Node>| {
         html! { @if !nodes.is_empty() { h2.section { (heading) } @for node in nodes { (page.entry(node)) } } }
@@ -102,8 +102,8 @@ pub fn memo(call: &Call, view: &View, judged: &Judged) -> Result<Markup> {
         )
     };
     Ok(html! {
-        @if last != judged.sealed.id {
-            p.banner.warn { "It has since been regenerated as " (parts::decision_link(&last)) "." }
+        @if let Some(last) = found.followed_by.last() {
+            p.banner.warn { "It has since been regenerated as " (parts::decision_link(last)) "." }
         }
         @for check in outcome.checks.iter().filter(|check| !check.passed) {
             p.banner.warn { strong { "A check failed. " } (check.detail) }
@@ -128,24 +128,20 @@ pub fn memo(call: &Call, view: &View, judged: &Judged) -> Result<Markup> {
 }
 
 pub fn annotate(call: &Call) -> Answer {
-    let form = call.form();
-    let verdict = form.word("verdict")?.ok_or_else(|| Error::input("`verdict` is missing"))?;
-    let node = form.need("node")?;
-    Annotate { node: node.into(), verdict, note: form.text("note"), key: None }.seal(call)?;
+    let node = ops::annotate(&call.present(), call.form()?)?.annotation.node;
     let node =
         String::from_iter(form_urlencoded::byte_serialize(node.as_bytes())).replace('+', "%20");
     Ok(Response::redirect(&format!("/decisions/{}#node-{node}", call.id)))
 }
 
 pub fn diff(call: &Call) -> Answer {
-    let view = call.view()?;
-    let after = call.judgment(&view, &call.id)?;
-    let before = call.earlier(&view, &after)?;
-    let diff = Diff::between(&before.record, &after.record);
+    let session = call.session()?;
+    let compared = ops::compare_judgments(&session, call.request()?)?;
+    let diff = &compared.diff;
     let changed = diff.changed.iter().map(|node| (node.id.as_str(), &node.fields));
     let body = html! { section.card {
-        h2 { "Changes since " (parts::decision_link(&before.sealed.id)) }
-        @if diff == Diff::default() { p.empty { "The two say the same." } }
+        h2 { "Changes since " @if let Some(id) = &compared.against { (parts::decision_link(id)) } }
+        @if *diff == Diff::default() { p.empty { "The two say the same." } }
         @for (name, fields) in [("The case", &diff.record)].into_iter().chain(changed) {
             @if !fields.is_empty() { article.change {
                 h3 { (name) " " (badge("warn", "Changed")) }
@@ -157,5 +153,5 @@ pub fn diff(call: &Call) -> Answer {
         @for it in &diff.edges_added { p { ins { (it.from) " " (plain(it.link).to_lowercase()) " " (it.to) } } }
         @for it in &diff.edges_removed { p { del { (it.from) " " (plain(it.link).to_lowercase()) " " (it.to) } } }
     } };
-    framed(call, &view, &call.decision(&view, &call.id)?, body)
+    framed(call, &ops::decision(&session, call.request()?)?, body)
 }

@@ -3,20 +3,19 @@
 use maud::{Markup, html};
 
 use super::{
-    decisions::evidence,
+    decision_frame::evidence,
     parts::{self, badge, may_review, plain, proof},
 };
 use crate::{
-    audit::word,
-    decide::playbook::{Disposition, Manifest, Playbook, Status},
     front::http::{
-        api::writes::Resolve,
         call::Call,
         http::{Answer, Response},
     },
-    model::Result,
-    shapes::count,
-    store::View,
+    model::{Result, words::count},
+    ops::{
+        self, DecisionReply,
+        parts::{Disposition, Manifest, Playbook, Status, word},
+    },
 };
 
 fn status(status: Status) -> Markup {
@@ -94,12 +93,9 @@ fn ruling_form(call: &Call, manifest: &Manifest) -> Result<Markup> {
     )
 }
 
-pub fn body(call: &Call, view: &View, manifest: &Manifest) -> Result<Markup> {
+pub fn body(call: &Call, found: &DecisionReply, manifest: &Manifest) -> Result<Markup> {
     let (body, outcome) = (&manifest.body, &manifest.body.outcome);
-    let mut later = view.linking(&manifest.id())?;
-    later.retain(|it| it.record.kind == "manifest");
-    let resolved = later.iter().any(|it| !it.record.body["resolution"].is_null());
-    let waits = outcome.disposition == Disposition::Escalate && !body.declared && !resolved;
+    let waits = outcome.disposition == Disposition::Escalate && !body.declared && !found.resolved;
     let passed = Vec::from_iter(outcome.checks.iter().filter(|check| check.passed));
     Ok(html! {
         (attention(manifest))
@@ -116,7 +112,7 @@ pub fn body(call: &Call, view: &View, manifest: &Manifest) -> Result<Markup> {
                         p { "Resolved by " (it.by.as_deref().unwrap_or("the owner")) ": " code { (it.reason_code) } " " (word(&it.note)) }
                     }
                     @for id in &manifest.sealed.record.links { p.muted { "It follows " (parts::decision_link(id)) "." } }
-                    @for it in &later { p.muted { "It is followed by " (parts::decision_link(&it.id)) "." } }
+                    @for id in &found.followed_by { p.muted { "It is followed by " (parts::decision_link(id)) "." } }
                     h3 { "Input, about " (body.valid.date()) }
                     (parts::fields(body.input.as_object().into_iter().flatten()))
                     @if !outcome.values.is_empty() { h3 { "Values" } (parts::fields(&outcome.values)) }
@@ -138,8 +134,6 @@ pub fn body(call: &Call, view: &View, manifest: &Manifest) -> Result<Markup> {
 }
 
 pub fn resolve(call: &Call) -> Answer {
-    let form = call.form();
-    let (accept, reason) = (form.flag("accept")?, form.need("reason")?.into());
-    let manifest = Resolve { accept, reason, note: form.text("note") }.seal(call)?;
+    let manifest = ops::resolve(&call.present(), call.form()?)?.manifest;
     Ok(Response::redirect(&format!("/decisions/{}", manifest.id())))
 }

@@ -1,5 +1,6 @@
 //! The review pages. They are plain links and forms; maud escapes every stored word in them.
 
+mod decision_frame;
 mod decisions;
 mod frame;
 mod graph;
@@ -12,27 +13,31 @@ mod worklist;
 
 pub use frame::{asset, bare_refusal, refused, sign_in};
 
-use super::{
-    api, gate,
-    route::{ADDRESS, AGAINST, Body, IMPACT, PAGING, Route, SEARCH, SIDES, TIMES, WHICH},
-    tokens::Role::{Read, Review},
-};
+use std::sync::LazyLock;
 
-pub const ROUTES: &[Route] = &[
-    Route::new("GET /", reader::sources).query(&[TIMES, PAGING]),
-    Route::new("GET /read", reader::read).query(&[ADDRESS, TIMES, PAGING]),
-    Route::new("GET /search", reader::search).query(&[SEARCH, TIMES]),
-    Route::new("GET /compare", reader::compare).query(&[ADDRESS, SIDES]),
-    Route::new("GET /history", history::show).query(&[ADDRESS]),
-    Route::new("GET /decisions", decisions::list).query(&[WHICH, PAGING]),
-    Route::new("GET /decisions/{id}", decisions::one).query(&[graph::FILTER]),
-    Route::new("GET /decisions/{id}/hindsight", decisions::hindsight),
-    Route::new("GET /decisions/{id}/diff", judgment::diff).query(&[AGAINST]),
-    Route::new("GET /decisions/{id}/export", api::reads::export),
-    Route::new("GET /impact", worklist::show).query(&[IMPACT, WHICH, PAGING]),
-    Route::new("GET /impact.csv", api::reads::impact_csv).query(&[IMPACT, WHICH]),
-    Route::new("POST /close", worklist::close).writes(Review, Body::Form),
-    Route::new("POST /decisions/{id}/annotations", judgment::annotate).writes(Review, Body::Form),
-    Route::new("POST /decisions/{id}/resolution", manifest::resolve).writes(Review, Body::Form),
-    Route::new("POST /signout", gate::sign_out).writes(Read, Body::Form),
-];
+use super::{api, call::Paging, cookies, route::Route};
+use crate::ops::Role;
+
+pub static ROUTES: LazyLock<Vec<Route>> = LazyLock::new(|| {
+    let mut search = Route::new("GET /search", reader::search).like("search");
+    // The box may be sent empty.
+    search.query.required.clear();
+    vec![
+        Route::new("GET /", reader::sources).like("sources").taking::<Paging>(),
+        Route::new("GET /read", reader::read).like("get").without(&["edition"]).taking::<Paging>(),
+        search,
+        Route::new("GET /compare", reader::compare).like("diff"),
+        Route::new("GET /history", history::show).like("history"),
+        Route::new("GET /decisions", decisions::list).like("decisions").taking::<Paging>(),
+        Route::new("GET /decisions/{id}", decisions::one).taking::<graph::Filter>(),
+        Route::new("GET /decisions/{id}/hindsight", decisions::hindsight),
+        Route::new("GET /decisions/{id}/diff", judgment::diff).like("compare_judgments"),
+        Route::new("GET /decisions/{id}/export", api::export),
+        Route::new("GET /impact", worklist::show).like("impact").taking::<Paging>(),
+        Route::new("GET /impact.csv", api::impact_csv).like("impact"),
+        Route::new("POST /close", worklist::close).form(Role::Review),
+        Route::new("POST /decisions/{id}/annotations", judgment::annotate).form(Role::Review),
+        Route::new("POST /decisions/{id}/resolution", manifest::resolve).form(Role::Review),
+        Route::new("POST /signout", cookies::sign_out).form(Role::Read),
+    ]
+});

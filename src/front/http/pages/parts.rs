@@ -7,13 +7,18 @@ use serde_json::Value;
 use similar::ChangeTag;
 
 use crate::{
-    audit::{Closed, Verdict, word},
-    decide::playbook::Disposition,
-    front::http::{call::Call, gate, route::TIMES, tokens::Role},
-    model::{Address, Hash, Instant, Passage},
-    rules::plain_json,
-    shapes::{self, body},
-    store::Diff,
+    front::http::{
+        call::{Call, Paging},
+        cookies,
+    },
+    model::{
+        Address, Hash, Instant, Passage,
+        words::{self, body},
+    },
+    ops::{
+        Role,
+        parts::{Closed, Diff, Disposition, Verdict, plain_json, word},
+    },
 };
 
 /// How many unchanged words a redline keeps on each side of a change.
@@ -35,7 +40,8 @@ pub fn again(call: &Call, path: &str, without: &[&str], with: &[(&str, &str)]) -
 
 /// The times in this page's address, which its links and forms keep.
 pub fn times<'a>(call: &'a Call) -> impl Iterator<Item = (&'a str, &'a str)> {
-    TIMES.iter().filter_map(|(name, ..)| Some((*name, call.query.get(name)?)))
+    let names = ["valid", "known", "recorded", "at_commit", "date_order"].into_iter();
+    names.filter_map(|name| Some((name, call.query.get(name)?)))
 }
 
 pub fn carried(call: &Call) -> Markup {
@@ -61,7 +67,7 @@ pub fn decision_link(id: &Hash) -> Markup {
 }
 
 pub fn proof(call: &Call) -> Markup {
-    html! { input type="hidden" name="proof" value=(gate::proof(call.app, call.head)); }
+    html! { input type="hidden" name="proof" value=(cookies::proof(call.app, call.head)); }
 }
 
 pub fn may_review(call: &Call) -> bool {
@@ -92,7 +98,7 @@ pub fn select(call: &Call, name: &str, label: &str, choices: &[(&str, &str)]) ->
 
 /// Says which part of a list is shown, unless that is all of it.
 pub fn pager(call: &Call, page: &Range<usize>, total: usize, limit: usize) -> Markup {
-    let limit = call.query.number("limit").ok().flatten().unwrap_or(limit);
+    let limit = call.request().ok().and_then(|paging: Paging| paging.limit).unwrap_or(limit);
     let at = |offset: usize| {
         again(call, &call.head.path, &["offset"], &[("offset", &offset.to_string())])
     };
@@ -110,8 +116,8 @@ pub fn pager(call: &Call, page: &Range<usize>, total: usize, limit: usize) -> Ma
 }
 
 /// `needs_review` as `Needs review`.
-pub fn plain(word: impl serde::Serialize) -> String {
-    let words = crate::audit::word(word).replace('_', " ");
+pub fn plain(value: impl serde::Serialize) -> String {
+    let words = word(value).replace('_', " ");
     let mut letters = words.chars();
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }
@@ -142,7 +148,7 @@ pub fn verdict(verdict: &Verdict) -> Markup {
 pub fn inputs(input: &Value) -> Markup {
     html! {
         @for (name, value) in input.as_object().into_iter().flatten() {
-            span.pair { span.muted { (name) } " " (shapes::excerpt(&plain_json(value), 60)) } " "
+            span.pair { span.muted { (name) } " " (words::excerpt(&plain_json(value), 60)) } " "
         }
     }
 }
@@ -197,7 +203,7 @@ fn stretch<'a>(text: &'a str, words: &[&str]) -> &'a str {
 pub fn redline_of(before: &str, after: &str) -> Markup {
     let [before, after] = [before, after].map(|text| text.replace("\n\n", "\n"));
     let (before, after) = (before.as_str(), after.as_str());
-    let runs = shapes::redline(before, after);
+    let runs = words::redline(before, after);
     html! {
         p.text.redline {
             @for (at, (tag, words)) in runs.iter().enumerate() {

@@ -1,21 +1,19 @@
 //! The standards: listed, read, searched and compared, on any date and as known on any other.
 
-use std::collections::HashMap;
-
-use maud::{Markup, html};
-
 use super::{
     frame::{Section, page},
     parts::{self, again, date_field, history_url, pager, read_url, times, url},
 };
 use crate::{
-    audit::Impact,
     front::http::{call::Call, http::Answer},
-    model::{Address, Passage, Result},
-    search::snippet,
-    shapes::{Got, Miss, body, count, excerpt},
-    store::{AsOf, Diff, Resolution, View},
+    model::{
+        Address, Passage, Span,
+        words::{body, count, excerpt},
+    },
+    ops::{self, GetReply, Miss, NoArguments, OutlineEntry, Sight, parts::snippet},
 };
+use maud::{Markup, html};
+use std::collections::HashMap;
 
 const PER_PAGE: usize = 200;
 const HITS: usize = 30;
@@ -25,7 +23,7 @@ const MAX_INDENT: usize = 6;
 const MARK: char = '\u{fdd0}';
 
 /// Both pickers, and a banner if the page shows anything but today.
-fn when(call: &Call, view: &View) -> Markup {
+fn when(call: &Call, sight: &Sight) -> Markup {
     let (query, path) = (&call.query, call.head.path.as_str());
     let today = again(call, path, &["valid", "known", "recorded", "at_commit", "offset"], &[]);
     let sides = times(call).filter_map(|(name, value)| match name {
@@ -46,15 +44,15 @@ fn when(call: &Call, view: &View) -> Markup {
             (date_field(call, "valid", "In force on"))
             (date_field(call, "known", "As known on"))
             button { "Show" }
-            span.currency { "Evidence up to commit " (view.pin().commit) }
+            span.currency { "Evidence up to commit " (sight.pin.commit) }
         }
         @if times(call).next().is_some() {
             p.banner.warn role="status" {
                 strong { "This is not today's view. " }
-                "It shows what is in force on " (view.valid().date())
-                ", as known on " (view.scope().known.date())
+                "It shows what is in force on " (sight.valid.date())
+                ", as known on " (sight.known.date())
                 @if query.get("at_commit").or(query.get("recorded")).is_some() {
-                    " and as recorded by commit " (view.pin().commit)
+                    " and as recorded by commit " (sight.pin.commit)
                 }
                 ". " a href=(today) { "Show today's" }
                 @if let Some(compare) = compare { " · " a href=(compare) { "Compare with today's" } }
@@ -64,13 +62,14 @@ fn when(call: &Call, view: &View) -> Markup {
 }
 
 pub fn sources(call: &Call) -> Answer {
-    let view = call.view()?;
-    let mut sources = view.sources(view.valid())?;
+    let session = call.session()?;
+    let sight = session.sight()?;
+    let mut sources = ops::sources(&session, NoArguments {})?.sources;
     sources.sort_by_key(|source| (source.editions.is_empty(), source.passages <= 1));
     let shown = call.page(sources.len(), PER_PAGE)?;
     let main = html! {
         header.title { h1 { "Standards" } p.muted { (count(sources.len(), "source")) } }
-        (when(call, &view))
+        (when(call, &sight))
         @if sources.is_empty() {
             p.card.empty { "There is nothing to read yet. " code { "knowable load" } " adds a source." }
         } @else {
@@ -96,26 +95,20 @@ pub fn sources(call: &Call) -> Answer {
     Ok(page(call, Section::Standards, "Standards", main))
 }
 
-pub fn miss(call: &Call, view: &View, citation: &str, miss: &Miss) -> Markup {
-    html! {
-        section.card.empty {
-            @if let Some((address, commit)) = &miss.erased {
-                h2 { (address) " was erased in commit " (commit) }
-            } @else {
-                h2 { "Nothing is in force at " (citation) " on " (view.valid().date()) }
-            }
-            @for (address, passage) in &miss.nearest {
-                @let valid = passage.valid_from.brief();
-                @let pairs = [("address", address.as_str()), ("valid", valid.as_str())];
-                p { a href=(again(call, "/read", &["address", "valid", "offset"], &pairs)) {
-                    "Read the version in force " (passage.span())
-                } }
-            }
-            @for address in &miss.suggestions {
-                p { "Did you mean " a href=(read_url(call, address.as_str())) { (address) } "?" }
-            }
+pub fn miss(call: &Call, miss: &Miss) -> Markup {
+    html! { section.card.empty {
+        h2 { (miss.why) }
+        @for it in &miss.nearest {
+            @let valid = it.valid_from.brief();
+            @let pairs = [("address", it.address.as_str()), ("valid", valid.as_str())];
+            p { a href=(again(call, "/read", &["address", "valid", "offset"], &pairs)) {
+                "Read the version in force " (Span::new(it.valid_from, it.valid_to))
+            } }
         }
-    }
+        @for address in &miss.suggestions {
+            p { "Did you mean " a href=(read_url(call, address.as_str())) { (address) } "?" }
+        }
+    } }
 }
 
 /// The paragraph's id, unless it is only the slug of the heading shown beside it.
@@ -128,45 +121,47 @@ fn number(address: &Address) -> Option<&str> {
     address.paragraph().filter(|id| !is_slug(id))
 }
 
-/// The passages above `address`, outermost first.
-fn ancestors(view: &View, address: &Address) -> Result<Vec<Address>> {
-    let mut above = Vec::new();
-    let mut at = view.own(address, view.valid())?;
-    while let Some(parent) = at.and_then(|passage| passage.parent) {
-        let parent = Address::join(address.source(), &parent);
-        at = if above.contains(&parent) { None } else { view.own(&parent, view.valid())? };
-        above.extend(at.is_some().then_some(parent));
+/// The entries above `address` in an outline of its source, outermost first.
+fn ancestors(all: &[OutlineEntry], address: &Address) -> Vec<Address> {
+    let mut trail = Vec::new();
+    for entry in all.iter().take_while(|_| address.paragraph().is_some()) {
+        trail.truncate(entry.depth);
+        if entry.address == *address {
+            break;
+        }
+        trail.push(entry.address.clone());
     }
-    above.extend(address.paragraph().map(|_| Address::join(address.source(), "")));
-    above.reverse();
-    Ok(above)
+    // An address that is only a parent's name has no entry, and so no trail.
+    trail
+        .retain(|above| above.paragraph().is_some() && all.iter().any(|it| it.address == *address));
+    address
+        .paragraph()
+        .map(|_| Address::join(address.source(), ""))
+        .into_iter()
+        .chain(trail)
+        .collect()
 }
 
 /// The top level, opened along the way to `address` and one level beneath it.
-fn outline(call: &Call, view: &View, address: &Address, above: &[Address]) -> Result<Markup> {
-    let all = view.outline(&Address::join(address.source(), ""), view.valid())?;
+fn outline(call: &Call, all: &[OutlineEntry], address: &Address, above: &[Address]) -> Markup {
     let open_to = if all.len() <= PER_PAGE / 4 { MAX_INDENT } else { 0 };
-    let (mut trail, mut entries) = (Vec::<&Address>::new(), Vec::new());
-    for (depth, version) in &all {
-        trail.truncate(*depth);
+    let mut trail = Vec::<&Address>::new();
+    let entries = all.iter().filter(|entry| {
+        trail.truncate(entry.depth);
         let open = trail.last().is_none_or(|it| *it == address || above.contains(it));
-        if open || *depth <= open_to {
-            entries.push((*depth.min(&MAX_INDENT), view.passage(version)?));
-        }
-        trail.push(&version.address);
-    }
-    Ok(html! {
-        nav.outline aria-label="Outline" {
-            h2 { a href=(read_url(call, address.source())) { (address.source()) } }
-            @for (depth, passage) in &entries {
-                a class={ "depth-" (depth) } href=(read_url(call, passage.address.as_str()))
-                    aria-current=[(passage.address == *address).then_some("true")] {
-                    @if let Some(number) = number(&passage.address) { b { (number) } " " }
-                    (excerpt(body(passage).lines().next().unwrap_or_default(), 60))
-                }
+        trail.push(&entry.address);
+        open || entry.depth <= open_to
+    });
+    html! { nav.outline aria-label="Outline" {
+        h2 { a href=(read_url(call, address.source())) { (address.source()) } }
+        @for entry in entries {
+            a class={ "depth-" (entry.depth.min(MAX_INDENT)) } href=(read_url(call, entry.address.as_str()))
+                aria-current=[(entry.address == *address).then_some("true")] {
+                @if let Some(number) = number(&entry.address) { b { (number) } " " }
+                (excerpt(&entry.title, 60))
             }
         }
-    })
+    } }
 }
 
 fn paragraphs(call: &Call, passages: &[Passage], shown: std::ops::Range<usize>) -> Markup {
@@ -196,20 +191,27 @@ fn paragraphs(call: &Call, passages: &[Passage], shown: std::ops::Range<usize>) 
 }
 
 pub fn read(call: &Call) -> Answer {
-    let (view, citation) = (call.view()?, call.query.need("address")?);
-    let (passages, stale) = match Got::new(&view, citation)? {
-        Got::Passages(passages, stale) => (passages, stale),
-        Got::Nothing(it) => {
-            let main = html! {
-                header.title { h1 { (citation) } }
-                (when(call, &view)) (miss(call, &view, citation, &it))
-            };
-            return Ok(page(call, Section::Standards, citation, main).status(404));
-        }
-    };
-    let (address, shown) = (view.locate(citation)?, call.page(passages.len(), PER_PAGE)?);
-    let above = ancestors(&view, &address)?;
-    let waiting = call.view_at(AsOf::now())?.impact(Impact::from(&address).open())?.len();
+    let session = call.session()?;
+    let sight = session.sight()?;
+    let citation = call.query.get("address").unwrap_or_default();
+    let GetReply { passages, stale, miss: missed, .. } = ops::get(&session, call.request()?)?;
+    if let Some(missed) = missed {
+        let main =
+            html! { header.title { h1 { (citation) } } (when(call, &sight)) (miss(call, &missed)) };
+        return Ok(page(call, Section::Standards, citation, main).status(404));
+    }
+    let address =
+        ops::meanings(&session, citation)?.pop().unwrap_or_else(|| passages[0].address.clone());
+    let shown = call.page(passages.len(), PER_PAGE)?;
+    let all = ops::outline(
+        &session,
+        ops::OutlineRequest { address: address.source().into(), depth: None },
+    )?
+    .passages;
+    let above = ancestors(&all, &address);
+    let open =
+        ops::ImpactRequest { address: Some(address.to_string()), open: true, ..Default::default() };
+    let waiting = ops::impact(&call.present(), open)?.manifests.len();
     let impact = url("/impact", [("address", address.as_str()), ("open", "true")]);
     let main = html! {
         div.split {
@@ -227,7 +229,7 @@ pub fn read(call: &Call) -> Answer {
                         a.button href=(url("/compare", [("address", address.as_str())])) { "Compare" }
                     }
                 }
-                (when(call, &view))
+                (when(call, &sight))
                 @if waiting > 0 {
                     p.banner.info { "Changes here touch "
                         a href=(impact) { (count(waiting, "open decision")) } "." }
@@ -239,20 +241,21 @@ pub fn read(call: &Call) -> Answer {
                 section.card.document { (paragraphs(call, &passages, shown.clone())) }
                 (pager(call, &shown, passages.len(), PER_PAGE))
             }
-            (outline(call, &view, &address, &above)?)
+            (outline(call, &all, &address, &above))
         }
     };
     Ok(page(call, Section::Standards, address.as_str(), main))
 }
 
 pub fn search(call: &Call) -> Answer {
-    let (view, query) = (call.view()?, call.search(HITS)?);
-    let (hits, words) = (view.search(&query, view.valid())?, query.text.as_str());
-    let cited = match view.resolve(words, view.valid()) {
-        Ok(Resolution::One(address)) => vec![address],
-        Ok(Resolution::Ambiguous(addresses)) => addresses,
-        _ => Vec::new(),
-    };
+    let session = call.session()?;
+    let sight = session.sight()?;
+    let words = call.query.get("q").unwrap_or_default();
+    let mut request: ops::SearchRequest =
+        if words.is_empty() { Default::default() } else { call.request()? };
+    let top = *request.top.get_or_insert(HITS);
+    let hits = ops::search(&session, request)?.hits;
+    let cited = ops::meanings(&session, words)?;
     let marked = |passage: &Passage| {
         let text = body(passage).replace(MARK, "");
         let line = snippet(&text, words, |word| format!("{MARK}{word}{MARK}"));
@@ -262,24 +265,24 @@ pub fn search(call: &Call) -> Answer {
     };
     let main = html! {
         header.title { h1 { "Search" } p.muted { (count(hits.len(), "hit")) " for " q { (words) } } }
-        (when(call, &view))
+        (when(call, &sight))
         @for address in &cited {
             p.banner.info data-item tabindex="-1" {
                 "Go to " a.strong href=(read_url(call, address.as_str())) { (address) }
             }
         }
         section.card {
-            @for hit in &hits {
+            @for hit in hits.iter().map(|it| &it.hit) {
                 article.change data-item tabindex="-1" {
                     h3 { a href=(read_url(call, hit.passage.address.as_str())) { (hit.passage.address) } }
                     p.text { (marked(&hit.passage)) }
                     (parts::provenance(&hit.passage))
                 }
             }
-            @if hits.is_empty() { p.empty { "No text in force on " (view.valid().date()) " matches." } }
+            @if hits.is_empty() { p.empty { "No text in force on " (sight.valid.date()) " matches." } }
         }
-        @if hits.len() == query.top {
-            p.pager { "These are the best " (query.top) ". "
+        @if hits.len() == top {
+            p.pager { "These are the best " (top) ". "
                 a href=(again(call, "/search", &["top"], &[("top", "1000")])) { "Show up to 1000" } }
         }
     };
@@ -287,8 +290,8 @@ pub fn search(call: &Call) -> Answer {
 }
 
 pub fn compare(call: &Call) -> Answer {
-    let citation = call.query.need("address")?;
-    let diff = Diff::between(&call.side("from")?, &call.side("to")?);
+    let citation = call.query.get("address").unwrap_or_default();
+    let diff = ops::diff(&call.present().at(&call.request()?)?, call.request()?)?.diff;
     let main = html! {
         header.title {
             nav.crumbs { a href="/" { "Standards" } a href=(read_url(call, citation)) { (citation) } }

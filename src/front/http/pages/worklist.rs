@@ -9,15 +9,19 @@ use super::{
     parts::{self, again, badge, may_review, pager, plain, proof, select, text_field},
 };
 use crate::{
-    audit::{self, Affected, Outcome, Touch, Verdict, same_value, word},
     front::http::{
-        api::writes::Close,
-        call::Call,
-        gate,
+        call::{Call, Params},
+        cookies,
         http::{Answer, Response},
     },
-    rules::plain_json,
-    shapes::{count, excerpt},
+    model::{
+        Error,
+        words::{count, excerpt},
+    },
+    ops::{
+        self, ImpactReply,
+        parts::{Affected, Outcome, Touch, Verdict, plain_json, same_value},
+    },
 };
 
 const PER_PAGE: usize = 100;
@@ -131,20 +135,22 @@ fn close_bar(call: &Call) -> Markup {
 }
 
 pub fn show(call: &Call) -> Answer {
-    let view = call.view()?;
-    let affected = call.affected(&view)?;
+    let session = call.session()?;
+    let ImpactReply { manifests: affected, totals, warnings } =
+        ops::impact(&session, call.request()?)?;
     let shown = call.page(affected.len(), PER_PAGE)?;
     let with = |outcome| affected.iter().filter(|entry| entry.outcome == outcome).count();
     let open = affected.iter().filter(|entry| entry.open).count();
     let main = html! {
         header.title {
             h1 { "Impact" }
-            p.muted { (count(affected.len(), "decision")) " touched by changes, up to commit " (view.pin().commit) }
+            p.muted { (count(affected.len(), "decision")) " touched by changes, up to commit " (session.sight()?.pin.commit) }
             div.actions { a.button #export href=(again(call, "/impact.csv", &["offset", "limit"], &[])) {
                 "Export " (count(affected.len(), "row")) " as CSV"
             } }
         }
         (filters(call))
+        @for warning in &warnings { p.banner.warn role="status" { (warning) } }
         @if affected.is_empty() {
             p.card.empty { "No decision is affected" @if !call.query.0.is_empty() { " under these filters" } "." }
         } @else {
@@ -153,7 +159,7 @@ pub fn show(call: &Call) -> Answer {
                 div { b.bad { (with(Outcome::Changed)) } "Come out differently" }
                 div { b.warn { (with(Outcome::NeedsReview)) } "Need review" }
                 div { b.good { (with(Outcome::Same)) } "Come out the same" }
-                @for it in audit::totals(&affected) { div title={ (it.playbook) ", over " (count(it.decisions, "decision")) } {
+                @for it in &totals { div title={ (it.playbook) ", over " (count(it.decisions, "decision")) } {
                     b { (it.difference) } (it.value) ": " (it.before) " → " (it.after)
                 } }
             }
@@ -177,9 +183,11 @@ pub fn show(call: &Call) -> Answer {
 }
 
 pub fn close(call: &Call) -> Answer {
-    let form = call.form();
+    let form = Params::parse(&call.body);
     let ids = form.all("id").into_iter().map(String::from).collect();
-    let (action, reason) = (form.need("action")?.into(), word(form.get("reason")));
-    Close { ids, action, reason, by: None }.seal(call)?;
-    Ok(Response::redirect(gate::local(form.get("next"))))
+    let action = serde_json::from_value(form.get("action").into());
+    let action = action.map_err(|cause| Error::input(cause.to_string()).at("action"))?;
+    let reason = form.get("reason").unwrap_or_default().into();
+    ops::close(&call.present(), ops::CloseRequest { ids, action, reason, ..Default::default() })?;
+    Ok(Response::redirect(cookies::local(form.get("next"))))
 }

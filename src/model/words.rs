@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use similar::{ChangeTag, TextDiff};
 
-use crate::model::{Passage, typography};
+use super::{Passage, typography};
 
 /// `1 commit`, `2 commits`.
 pub fn count(number: usize, noun: &str) -> String {

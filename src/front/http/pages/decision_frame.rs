@@ -1,0 +1,106 @@
+//! What the pages of every kind of decision share: the head, and the evidence.
+
+use maud::{Markup, html};
+
+use super::{
+    frame::{Section, page},
+    parts::{self, badge, version_url},
+};
+use crate::{
+    front::http::{
+        call::Call,
+        http::{Answer, Refusal},
+    },
+    model::Read,
+    ops::{self, DecisionReply, SealedRecord, parts::DECISION_PREFIX},
+};
+
+/// The title, the tabs, and what has befallen the decision since it was sealed.
+pub fn framed(call: &Call, found: &DecisionReply, body: Markup) -> Answer {
+    let (Some(decision), Some(scope)) = (&found.summary, &found.scope) else {
+        return Err(Refusal::new(404, "no decision has this id"));
+    };
+    let id = decision.id;
+    let sealed = decision.decided.to_string();
+    let which = ops::Which {
+        since: Some(sealed.clone()),
+        until: Some(sealed.clone()),
+        ..Default::default()
+    };
+    let touched = ops::impact(
+        &call.present(),
+        ops::ImpactRequest { open: true, which, ..Default::default() },
+    )?;
+    let waiting = touched.manifests.into_iter().find(|it| it.id == id);
+    let worklist = parts::url("/impact", [("since", sealed.as_str()), ("until", &sealed)]);
+    let judged =
+        if let SealedRecord::Judgment(judged) = &found.record { Some(judged) } else { None };
+    let follows = judged.is_some_and(|it| it.body.proceedings.follows.is_some());
+    let first = if judged.is_some() { "Memo" } else { "Manifest" };
+    let tabs = [("", first), ("/hindsight", "Hindsight"), ("/diff", "Changes")];
+    let here =
+        |tail: &str| call.head.path.ends_with(&format!("{}{tail}", call.id)).then_some("page");
+    let title = judged.and_then(|it| it.record.title.as_ref()).unwrap_or(&decision.playbook);
+    let main = html! {
+        header.title {
+            nav.crumbs { a href="/decisions" { "Decisions" } span.id { (id.short()) } }
+            h1 { (title) }
+            p { (parts::verdict(&decision.verdict)) }
+            div.actions { a.button href={ "/decisions/" (id) "/export" } { "Export the run directory" } }
+        }
+        p.provenance {
+            span { "Sealed " (decision.decided.date()) " by " (decision.actor.as_deref().unwrap_or("the owner")) }
+            span { "As known on " (scope.known.date()) }
+            span { "Evidence up to commit " (scope.pin.commit) }
+        }
+        @if let Some(it) = waiting {
+            p.banner.bad role="status" {
+                strong { "Its evidence has changed since. " } "Outcome: " (parts::plain(it.outcome).to_lowercase()) ". "
+                a href=(worklist) { "Open it in the worklist" }
+            }
+        }
+        @for closed in &found.closings { p.banner.info { (parts::closing(closed)) } }
+        nav.tabs aria-label="This decision" {
+            @for (tail, name) in tabs.into_iter().take(if follows { 3 } else { 2 }) {
+                a href={ "/decisions/" (id) (tail) } aria-current=[here(tail)] { (name) }
+            }
+        }
+        (body)
+    };
+    Ok(page(call, Section::Decisions, &format!("{title} {}", id.short()), main))
+}
+
+/// Every read as it was captured, misses included.
+pub fn evidence(reads: &[Read], commit: u64) -> Markup {
+    html! { section.card {
+        h2 { "Captured evidence" }
+        @if reads.is_empty() { p.muted { "It read nothing." } }
+        @for read in reads {
+            article.change {
+                h3 {
+                    @match &read.search {
+                        Some(query) => { "Search for " q { (query.text) } },
+                        None => (read.get.as_deref().unwrap_or_default()),
+                    }
+                    span.muted { " on " (read.valid.date()) } " "
+                    @if read.found.is_empty() { (badge("warn", "Nothing in force")) }
+                    @if !read.stale.is_empty() { (badge("bad", "Stale")) }
+                    @if let Some(holder) = read.via.last() { (badge("plain", format!("Basis of {holder}"))) }
+                }
+                @for passage in read.shown() {
+                    @let valid = if read.found.is_empty() { passage.valid_from } else { read.valid };
+                    blockquote {
+                        @if let Some(id) = passage.address.as_str().strip_prefix(DECISION_PREFIX) {
+                            a href={ "/decisions/" (id) } { "An earlier decision" }
+                        } @else {
+                            a href=(version_url(&passage.address, valid, commit)) { (passage.address) }
+                        }
+                        @if read.found.is_empty() { " " (badge("warn", "Nearest version, not in force")) }
+                        (parts::content(passage))
+                        (parts::provenance(passage))
+                    }
+                }
+            }
+        }
+    } }
+}

@@ -1,0 +1,96 @@
+//! Small changes to evidence: a correction, a repeal, a retraction.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{
+    load::{LoadReply, commit},
+    session::{Session, Why},
+};
+use crate::model::{Content, Error, Moment, Result, Row};
+
+/// The request of [`correct`]. What it leaves out stays as it is.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+pub struct CorrectRequest {
+    /// An address or a citation. The valid time picks the version.
+    pub address: String,
+    /// The right text.
+    pub text: Option<String>,
+    /// The right data.
+    pub data: Option<Value>,
+    /// When the correction became knowable. The default is now.
+    pub published: Option<String>,
+    /// Show what would change, and write nothing.
+    #[serde(default)]
+    pub dry_run: bool,
+    /// The note and the idempotency key.
+    #[serde(flatten)]
+    pub why: Why,
+}
+
+/// Fixes one paragraph, over the span of the version in force at the session's valid time.
+pub fn correct(session: &Session, request: CorrectRequest) -> Result<LoadReply> {
+    let CorrectRequest { address, text, data, published, dry_run, why } = request;
+    if text.is_none() && data.is_none() {
+        return Err(Error::input("a correction needs `text` or `data`"));
+    }
+    let row =
+        session.present_at(session.times.valid)?.correction(&address, Content { text, data })?;
+    commit_row(session, row, &published, why, dry_run)
+}
+
+/// The request of [`repeal`].
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+pub struct RepealRequest {
+    /// An address or a citation.
+    pub address: String,
+    /// The first day on which it is no longer in force.
+    pub effective: String,
+    /// When the repeal became knowable. The default is now.
+    pub published: Option<String>,
+    /// Show what would change, and write nothing.
+    #[serde(default)]
+    pub dry_run: bool,
+    /// The note and the idempotency key.
+    #[serde(flatten)]
+    pub why: Why,
+}
+
+/// Ends a paragraph or source, and all beneath it.
+pub fn repeal(session: &Session, request: RepealRequest) -> Result<LoadReply> {
+    let RepealRequest { address, effective, published, dry_run, why } = request;
+    session.present()?;
+    let view = session.present_at(session.times.read("effective", &Some(effective))?)?;
+    let row = Row::repeal(view.locate(&address)?, view.valid());
+    commit_row(session, row, &published, why, dry_run)
+}
+
+fn commit_row(
+    session: &Session,
+    mut row: Row,
+    published: &Option<String>,
+    why: Why,
+    dry_run: bool,
+) -> Result<LoadReply> {
+    session.check_may_load(row.address.source())?;
+    row.published = session.times.read("published", published)?.map(Moment::start);
+    let address = Some(row.address.clone());
+    Ok(LoadReply { address, ..commit(session, session.batch(why).row(row), dry_run)? })
+}
+
+/// The request of [`retract`].
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+pub struct RetractRequest {
+    /// The commit's number.
+    pub commit: u64,
+    /// The note and the idempotency key.
+    #[serde(flatten)]
+    pub why: Why,
+}
+
+/// Undoes a mistaken commit with a new one.
+pub fn retract(session: &Session, request: RetractRequest) -> Result<LoadReply> {
+    session.as_owner()?;
+    commit(session, session.batch(request.why).retract(request.commit), false)
+}

@@ -1,0 +1,267 @@
+//! Finding decisions, looking into one, and closing them out.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::{
+    action::ActReply,
+    lab::LabReply,
+    run::PlaybookRef,
+    session::{DecisionRequest, Session},
+};
+use crate::{
+    audit::{Closed, Closing, Decision, Filter, Hindsight, Verdict, replay::scope_of},
+    decide::{
+        action::{LAB, TRACE},
+        judgment::{self, Judged, reasoning::Annotation},
+        playbook::Manifest,
+    },
+    model::{Error, Hash, Instant, Moment, Read, Result, Scope},
+    rules::plain_json,
+    store::{Sealed, View},
+};
+
+/// Which decisions. What is left out does not narrow the list.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+pub struct Which {
+    /// Only decisions of the playbook with this name.
+    pub playbook: Option<String>,
+    /// Only decisions with these inputs, by dotted name.
+    #[serde(default)]
+    pub input: Map<String, Value>,
+    /// Only decisions sealed with this disposition, such as ACCEPT.
+    pub disposition: Option<String>,
+    /// Only decisions sealed with this word of the playbook's.
+    pub decision: Option<String>,
+    /// Only decisions sealed at or after this time.
+    pub since: Option<String>,
+    /// Only decisions sealed by this time; a date means its end.
+    pub until: Option<String>,
+}
+
+impl Which {
+    pub(super) fn filter(self, session: &Session) -> Result<Filter> {
+        let disposition = self.disposition.as_deref().map(str::parse).transpose();
+        Ok(Filter {
+            playbook: self.playbook,
+            inputs: self
+                .input
+                .into_iter()
+                .map(|(name, value)| (name, plain_json(&value)))
+                .collect(),
+            disposition: disposition.map_err(|error: Error| error.at_option("disposition"))?,
+            decision: self.decision,
+            since: session.times.read("since", &self.since)?.map(Moment::start),
+            until: session.times.read("until", &self.until)?.map(Moment::last),
+        })
+    }
+}
+
+/// The reply of [`decisions`].
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct DecisionsReply {
+    /// Oldest first.
+    pub manifests: Vec<DecisionSummary>,
+}
+
+/// A decision as one entry of a list.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct DecisionSummary {
+    /// Names it.
+    pub id: Hash,
+    /// `manifest`, `judgment`, `trace` or `lab`.
+    pub kind: String,
+    /// The name of its playbook, pipeline or problem.
+    pub playbook: String,
+    /// What it was asked.
+    pub input: Value,
+    /// When it was sealed.
+    pub decided: Instant,
+    /// Who sealed it. Null for the store's owner.
+    pub actor: Option<String>,
+    /// How it came out.
+    #[serde(flatten)]
+    pub verdict: Verdict,
+}
+
+impl DecisionSummary {
+    pub(super) fn of(decision: &Decision) -> Self {
+        Self {
+            id: decision.sealed.id,
+            kind: decision.sealed.record.kind.clone(),
+            playbook: decision.name.clone(),
+            input: decision.input().clone(),
+            decided: decision.sealed.recorded,
+            actor: decision.sealed.record.actor.clone(),
+            verdict: decision.verdict.clone(),
+        }
+    }
+}
+
+/// Lists the decisions that the reader may see.
+pub fn decisions(session: &Session, which: Which) -> Result<DecisionsReply> {
+    let found = session.view()?.decisions(&which.filter(session)?)?;
+    Ok(DecisionsReply { manifests: found.iter().map(DecisionSummary::of).collect() })
+}
+
+/// The reply of [`decision`].
+#[derive(Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct DecisionReply {
+    /// The record, as the operation that sealed it reported it.
+    #[serde(flatten)]
+    pub record: SealedRecord,
+    /// Its kind, such as `manifest`.
+    pub kind: String,
+    /// What fixed its view, if it had one.
+    pub scope: Option<Scope>,
+    /// All that it read.
+    pub reads: Vec<Read>,
+    /// What reviewers have made of it, oldest first.
+    pub closings: Vec<Closed>,
+    /// For a judgment, what reviewers said of its nodes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub annotations: Option<Vec<Annotation>>,
+    /// The later decisions that carry on from it, or that regenerate its case.
+    pub followed_by: Vec<Hash>,
+    /// None for a record that decides nothing.
+    #[serde(skip)]
+    pub(crate) summary: Option<DecisionSummary>,
+    /// Whether a ruling on it has been sealed.
+    #[serde(skip)]
+    pub(crate) resolved: bool,
+}
+
+/// A sealed record of any kind.
+#[derive(Serialize, JsonSchema)]
+#[serde(untagged)]
+#[non_exhaustive]
+pub enum SealedRecord {
+    /// A run of a playbook, or a declared decision.
+    Manifest(Box<Manifest>),
+    /// A judgment.
+    Judgment(Box<Judged>),
+    /// The trace of an action.
+    Trace(Box<ActReply>),
+    /// A lab report.
+    #[schemars(with = "Map<String, Value>")]
+    Lab(Box<LabReply>),
+    /// Any other, as it was recorded.
+    Other {
+        /// Names it.
+        id: Hash,
+        /// The commit that sealed it.
+        commit: u64,
+        /// When that was.
+        recorded: Instant,
+        /// What it says.
+        body: Value,
+    },
+}
+
+/// Shows a decision or another sealed record in full. One that is forbidden looks absent.
+pub fn decision(session: &Session, request: DecisionRequest) -> Result<DecisionReply> {
+    let view = session.view()?;
+    let sealed = view.sealed(&request.id)?;
+    let decision = Decision::new(sealed.clone())?;
+    let mut later = view.linking(&sealed.id)?;
+    later.retain(|it| it.record.kind == "manifest");
+    let mut reply = DecisionReply {
+        kind: sealed.record.kind.clone(),
+        scope: scope_of(&sealed.record),
+        reads: sealed.record.reads.clone(),
+        closings: decision.as_ref().map_or(Ok(Vec::new()), |it| view.closings_of(it))?,
+        annotations: None,
+        followed_by: later.iter().map(|it| it.id).collect(),
+        summary: decision.as_ref().map(DecisionSummary::of),
+        resolved: later.iter().any(|it| !it.record.body["resolution"].is_null()),
+        record: SealedRecord::of(sealed)?,
+    };
+    if let SealedRecord::Judgment(judged) = &reply.record {
+        reply.annotations = Some(annotations_of(&view, judged)?);
+        let last = view.judgment(&judged.record.case)?.sealed.id;
+        reply.followed_by.extend((last != judged.sealed.id).then_some(last));
+    }
+    Ok(reply)
+}
+
+pub(super) fn annotations_of(view: &View, judged: &Judged) -> Result<Vec<Annotation>> {
+    Ok(view.annotations(judged)?.into_iter().map(|(_, annotation)| annotation).collect())
+}
+
+impl SealedRecord {
+    fn of(sealed: Sealed) -> Result<Self> {
+        Ok(match sealed.record.kind.as_str() {
+            "manifest" => Self::Manifest(Manifest::from_sealed(sealed)?.into()),
+            judgment::KIND => Self::Judgment(Judged::new(sealed)?.into()),
+            TRACE => Self::Trace(ActReply::of(&sealed)?.into()),
+            LAB => Self::Lab(LabReply::of(&sealed)?.into()),
+            _ => Self::Other {
+                id: sealed.id,
+                commit: sealed.commit,
+                recorded: sealed.recorded,
+                body: sealed.record.body,
+            },
+        })
+    }
+}
+
+/// Sets what a decision used beside what was knowable then and what is known now.
+pub fn hindsight(session: &Session, request: DecisionRequest) -> Result<Hindsight> {
+    session.view()?.hindsight(&request.id)
+}
+
+/// What to do with a decision.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum CloseAction {
+    /// It stands on the evidence as it is now. A further change reopens it.
+    #[default]
+    Reaffirm,
+    /// It is made again now, and the new decision takes its place.
+    Supersede,
+    /// It no longer stands, and nothing takes its place.
+    Withdraw,
+}
+
+/// The request of [`close`].
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+pub struct CloseRequest {
+    /// The decisions. If any cannot be closed, none is.
+    pub ids: Vec<String>,
+    /// What to do with them.
+    pub action: CloseAction,
+    /// Why, for the record.
+    pub reason: String,
+    /// To supersede: a sealed decision that takes their place.
+    pub by: Option<String>,
+    /// To supersede: a rewritten playbook to decide with.
+    pub playbook: Option<PlaybookRef>,
+}
+
+/// The reply of [`close`].
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct CloseReply {
+    /// One for each decision.
+    pub closings: Vec<Closed>,
+}
+
+/// Reaffirms, supersedes or withdraws decisions, on all that is known now.
+pub fn close(session: &Session, request: CloseRequest) -> Result<CloseReply> {
+    if request.ids.is_empty() {
+        return Err(Error::input("no decision is chosen"));
+    }
+    let playbook = request.playbook.map(|it| it.find_for_others(session)).transpose()?;
+    let closing = match (request.action, &request.by, playbook.as_deref()) {
+        (CloseAction::Reaffirm, None, None) => Closing::Reaffirm,
+        (CloseAction::Withdraw, None, None) => Closing::Withdraw,
+        (CloseAction::Supersede, Some(id), None) => Closing::SupersedeBy(id),
+        (CloseAction::Supersede, None, playbook) => Closing::Supersede(playbook),
+        _ => return Err(Error::input("only supersede takes `by` or `playbook`, and not both")),
+    };
+    Ok(CloseReply { closings: session.present()?.close(&request.ids, &closing, &request.reason)? })
+}

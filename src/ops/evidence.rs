@@ -1,0 +1,215 @@
+//! From what a loader hands in to the editions and rows that it asserts.
+
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::session::Session;
+use crate::{
+    ingest::{self, Dated},
+    model::{Address, Edition, Error, Instant, Labels, Moment, Result, RowStream},
+    store::Batch,
+};
+
+/// What messages call a file that came without a name.
+const UPLOAD: &str = "upload";
+
+/// Evidence, and what its loader says of it. Give one of `files`, `upload`, `text` and `rows`.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+pub struct Evidence {
+    /// Files or a folder that make one edition; or files of rows; or a plan.
+    #[serde(skip)]
+    pub files: Vec<PathBuf>,
+    /// The bytes of one file.
+    #[serde(skip)]
+    pub upload: Option<Vec<u8>>,
+    /// The text of one file.
+    pub text: Option<String>,
+    /// Rows, each with its own address and dates.
+    pub rows: Option<Vec<Value>>,
+    /// The source that this is an edition of. Without it, it holds rows.
+    pub source: Option<String>,
+    /// When the edition comes into force.
+    pub effective: Option<String>,
+    /// The edition's last day in force.
+    pub valid_to: Option<String>,
+    /// The publisher's name for the edition.
+    pub edition: Option<String>,
+    /// When it became knowable, where the file does not say. The default is now.
+    pub published: Option<String>,
+    /// Labels that readers need. The default is those of the version replaced.
+    #[serde(default)]
+    pub labels: Vec<String>,
+    /// State only the paragraphs in the file, and leave the rest as they are.
+    #[serde(default)]
+    pub partial: bool,
+    /// The format, when the content does not show it.
+    pub format: Option<String>,
+    /// The column of a table that holds paragraph ids.
+    pub id_column: Option<String>,
+    /// The column of a table that holds the text.
+    pub text_column: Option<String>,
+    /// The sheet of a workbook.
+    pub sheet: Option<String>,
+    /// A date as `valid_to` is the first day not covered, as in SQL exports.
+    #[serde(default)]
+    pub exclusive_end: bool,
+}
+
+pub(super) fn add(stated: Dated, batch: Batch) -> Batch {
+    let batch = stated.editions.into_iter().fold(batch, Batch::edition);
+    let batch = stated.rows.into_iter().fold(batch, Batch::row);
+    stated.streams.into_iter().fold(batch, Batch::rows)
+}
+
+impl Evidence {
+    /// What this asserts, if the session may load it.
+    pub(super) fn read(&self, session: &Session) -> Result<Dated> {
+        let edition_only = self.effective.is_some() || self.valid_to.is_some();
+        if (self.source.is_some() && self.effective.is_none())
+            || (edition_only && self.source.is_none())
+        {
+            return Err(Error::input("an edition needs both `source` and `effective`"));
+        }
+        let format = self.format.as_deref().map(str::parse).transpose();
+        let options = ingest::Options {
+            format: format.map_err(|error: Error| error.at_option("format"))?,
+            id_column: self.id_column.clone(),
+            text_column: self.text_column.clone(),
+            sheet: self.sheet.clone(),
+            date_order: session.times.date_order,
+            exclusive_end: self.exclusive_end,
+        };
+        let mut stated = match (&self.files[..], &self.upload, &self.text, &self.rows) {
+            ([_, ..], None, None, None) => self.read_files(session, &self.files, &options)?,
+            ([], Some(bytes), None, None) => self.read_upload(session, bytes, &options)?,
+            ([], None, Some(text), None) => self.read_upload(session, text.as_bytes(), &options)?,
+            ([], None, None, Some(rows)) if self.source.is_none() => {
+                let lines: String = rows.iter().map(|row| format!("{row}\n")).collect();
+                Dated {
+                    rows: ingest::rows_from_json(&lines, "rows", &options)?,
+                    ..Dated::default()
+                }
+            }
+            _ => return Err(Error::input("give either files, or one file's text, or rows")),
+        };
+        let editions = stated.editions.iter().map(|edition| edition.source.as_str());
+        for source in editions.chain(stated.rows.iter().map(|row| row.address.source())) {
+            session.check_may_load(&Address::clean_source(source)?)?;
+        }
+        let published = session.times.read("published", &self.published)?.map(Moment::start);
+        let labels = self.labels.clone();
+        Defaults { edition: self.edition.clone(), published, labels }.fill_all(&mut stated);
+        stated.editions.iter_mut().for_each(|edition| edition.partial |= self.partial);
+        Ok(stated)
+    }
+
+    fn read_upload(
+        &self,
+        session: &Session,
+        bytes: &[u8],
+        options: &ingest::Options,
+    ) -> Result<Dated> {
+        let failed = |cause| Error::unavailable(format!("cannot keep the upload: {cause}"));
+        let dir = tempfile::tempdir().map_err(failed)?;
+        let file = dir.path().join(UPLOAD);
+        std::fs::write(&file, bytes).map_err(failed)?;
+        // Messages name the file, and its place on this machine is nobody's business.
+        let unplaced = |text: &str| text.replace(&file.display().to_string(), UPLOAD);
+        let stated = match self.source {
+            Some(_) => self.read_files(session, std::slice::from_ref(&file), options),
+            None => ingest::read_rows(&file, options),
+        };
+        let mut stated = stated.map_err(|error| error.reworded(unplaced))?;
+        let editions = stated.editions.iter_mut().map(|edition| &mut edition.place);
+        let places = editions.chain(stated.rows.iter_mut().map(|row| &mut row.place)).flatten();
+        places.chain(&mut stated.warnings).for_each(|text| *text = unplaced(text));
+        Ok(stated)
+    }
+
+    fn read_files(
+        &self,
+        session: &Session,
+        files: &[PathBuf],
+        options: &ingest::Options,
+    ) -> Result<Dated> {
+        let mut stated = Dated::default();
+        let effective = session.times.read("effective", &self.effective)?;
+        if let Some((source, effective)) = self.source.as_ref().zip(effective) {
+            let end = if self.exclusive_end { Moment::start } else { Moment::end };
+            let valid_to = session.times.read("valid_to", &self.valid_to)?.map(end);
+            let place = Vec::from_iter(files.iter().map(|it| it.display().to_string())).join(", ");
+            (session.progress)(&place);
+            let document = ingest::read_edition(files, options)?;
+            let edition = Edition::new(source, effective.start(), document.paragraphs);
+            stated.editions.push(Edition {
+                reader: document.reader,
+                valid_to,
+                place: Some(place),
+                ..edition
+            });
+            return Ok(Dated { warnings: document.warnings, ..stated });
+        }
+        for file in files {
+            if let Some(stream) = ingest::stream_rows(file, options) {
+                stated.streams.push(stream);
+                continue;
+            }
+            let dated = ingest::read_dated(file, options, &mut |what| (session.progress)(what))?;
+            // Rows apply in order, so those after a streamed file must be streamed too.
+            match stated.streams.is_empty() {
+                true => stated.rows.extend(dated.rows),
+                false => stated.streams.push(RowStream::new(move |sink| {
+                    dated.rows.iter().try_for_each(|row| sink(&mut row.clone()))
+                })),
+            }
+            stated.editions.extend(dated.editions);
+            stated.warnings.extend(dated.warnings);
+        }
+        Ok(stated)
+    }
+}
+
+/// What a loader adds to what its files say.
+#[derive(Clone)]
+struct Defaults {
+    edition: Option<String>,
+    published: Option<Instant>,
+    labels: Vec<String>,
+}
+
+impl Defaults {
+    fn fill_all(&self, stated: &mut Dated) {
+        for edition in &mut stated.editions {
+            self.fill(&mut edition.name, &mut edition.published, &mut edition.labels);
+        }
+        for row in &mut stated.rows {
+            self.fill(&mut row.edition, &mut row.published, &mut row.labels);
+        }
+        for stream in &mut stated.streams {
+            let defaults = self.clone();
+            let unfilled = stream.clone();
+            *stream = RowStream::new(move |sink| {
+                unfilled.read(&mut |row| {
+                    defaults.fill(&mut row.edition, &mut row.published, &mut row.labels);
+                    sink(row)
+                })
+            });
+        }
+    }
+
+    fn fill(
+        &self,
+        name: &mut Option<String>,
+        published: &mut Option<Instant>,
+        labels: &mut Option<Labels>,
+    ) {
+        *name = name.take().or_else(|| self.edition.clone());
+        *published = published.or(self.published);
+        for label in &self.labels {
+            labels.get_or_insert_default().insert(label.clone());
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! What is in force at a citation, and what to try when nothing is.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::session::Session;
+use crate::{
+    model::{Address, Instant, Passage, Read, Result},
+    store::View,
+};
+
+/// The request of [`get`].
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+pub struct GetRequest {
+    /// An address such as GDPR#37(1)(c), or a citation as people write it.
+    pub address: String,
+    /// Read what the edition of this name said, in force or not.
+    pub edition: Option<String>,
+}
+
+/// The reply of [`get`].
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct GetReply {
+    /// In document order. Empty if nothing is in force.
+    pub passages: Vec<Passage>,
+    /// Wording that these were derived from, and that is no longer in force.
+    pub stale: Vec<Address>,
+    /// For a read by edition, whether that edition is the one in force.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub in_force: Option<bool>,
+    /// Set if nothing is in force.
+    #[serde(flatten)]
+    pub miss: Option<Miss>,
+    /// What the reader should know.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+}
+
+/// For a citation with nothing in force: the nearest versions, or near matches.
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Miss {
+    /// Whether what was there has been erased.
+    pub erased: bool,
+    /// The versions closest before and after.
+    pub nearest: Vec<Nearest>,
+    /// Addresses that look like the citation.
+    pub suggestions: Vec<Address>,
+    /// The cause in a sentence.
+    pub why: String,
+}
+
+/// A version that is not in force.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Nearest {
+    /// Where it is.
+    pub address: Address,
+    /// The edition that stated it.
+    pub edition: Option<String>,
+    /// When it comes into force.
+    pub valid_from: Instant,
+    /// When it stops being in force.
+    pub valid_to: Option<Instant>,
+    /// Since when it was knowable.
+    pub published: Instant,
+    /// Whether it starts after the time asked about.
+    pub later: bool,
+}
+
+/// Reads a paragraph or source, and all beneath it. An ambiguous citation is an error.
+pub fn get(session: &Session, request: GetRequest) -> Result<GetReply> {
+    let view = session.view()?;
+    if let Some(edition) = &request.edition {
+        let (passages, in_force) = view.get_edition(&request.address, edition)?;
+        return Ok(GetReply { passages, in_force: Some(in_force), ..GetReply::default() });
+    }
+    let read = view.inquiry().look_up(&request.address, view.valid())?;
+    GetReply::of(&view, &request.address, read)
+}
+
+impl GetReply {
+    pub(super) fn of(view: &View, citation: &str, read: Read) -> Result<Self> {
+        let warn = |address: &Address| {
+            format!(
+                "STALE: the wording of {address} that this was derived from is not in force for \
+                 this reader; restate it from the day that changed"
+            )
+        };
+        Ok(Self {
+            miss: read
+                .found
+                .is_empty()
+                .then(|| Miss::new(view, citation, read.valid))
+                .transpose()?,
+            passages: read.found.into_iter().flat_map(|found| found.passages).collect(),
+            warnings: read.stale.iter().map(warn).collect(),
+            stale: read.stale,
+            in_force: None,
+        })
+    }
+}
+
+impl Miss {
+    pub(super) fn new(view: &View, citation: &str, valid: Instant) -> Result<Self> {
+        if let Some((address, commit)) = view.erased_at(citation)?
+            && view.versions(&address)?.is_empty()
+        {
+            let why = format!("{address} was erased in commit {commit}");
+            return Ok(Self { erased: true, why, ..Self::default() });
+        }
+        let why = format!("Nothing is in force at {citation} on {}", valid.date());
+        let Some(address) = view.resolve(citation, valid)?.single(citation)? else {
+            return Ok(Self {
+                suggestions: view.suggestions(citation, valid)?,
+                why,
+                ..Self::default()
+            });
+        };
+        let versions = view.nearest(&address, valid)?.into_iter();
+        let first_passages = versions.filter_map(|found| found.passages.into_iter().next());
+        let nearest =
+            first_passages.map(|Passage { edition, valid_from, valid_to, published, .. }| {
+                Nearest {
+                    address: address.clone(),
+                    edition,
+                    valid_from,
+                    valid_to,
+                    published,
+                    later: valid_from > valid,
+                }
+            });
+        Ok(Self { nearest: nearest.collect(), why, ..Self::default() })
+    }
+}

@@ -1,0 +1,164 @@
+//! Committing evidence, and what its writer is told.
+
+use std::collections::HashMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    browse::TITLE_CHARS,
+    evidence::{Evidence, add},
+    session::{Session, Why},
+};
+use crate::{
+    model::{Address, Edition, Result, words::excerpt},
+    store::{AsOf, Batch, Change, Receipt},
+};
+
+/// The request of [`load`].
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+pub struct LoadRequest {
+    /// What to load.
+    #[serde(flatten)]
+    pub evidence: Evidence,
+    /// Go ahead even though much of the source is removed.
+    #[serde(default)]
+    pub replace: bool,
+    /// Show the outline and what would change, and write nothing.
+    #[serde(default)]
+    pub dry_run: bool,
+    /// The note and the idempotency key.
+    #[serde(flatten)]
+    pub why: Why,
+}
+
+/// What a commit of evidence did to what its writer may see.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct LoadReply {
+    /// The new commit, or the last one if nothing was written.
+    pub commit: u64,
+    /// False for a dry run, and if all of it was there already.
+    pub written: bool,
+    /// How many passages it added, changed and removed in all.
+    #[serde(flatten)]
+    pub counts: Counts,
+    /// How many rows and editions were there already.
+    pub skipped: usize,
+    /// How many decisions it affects. Null if that could not be traced.
+    pub affected: Option<usize>,
+    /// For a correction or a repeal, what the citation came to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub address: Option<Address>,
+    /// For a dry run, each address that would change.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub changes: Option<Vec<Change>>,
+    /// For a dry run of an edition, the paragraphs that were found.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub outline: Vec<FoundParagraph>,
+    /// What the loader should know.
+    pub warnings: Vec<String>,
+    /// The title and counts of each edition.
+    #[serde(skip)]
+    pub(crate) editions: Vec<(String, Counts)>,
+    /// Whether it was written, or would be.
+    #[serde(skip)]
+    pub(crate) is_news: bool,
+}
+
+/// Numbers of passages. Typography alone is no change.
+#[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Counts {
+    /// At an address that had nothing in force.
+    pub added: usize,
+    /// With other wording or data.
+    pub changed: usize,
+    /// No longer in force.
+    pub removed: usize,
+}
+
+/// A paragraph that a reader found in a file.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct FoundParagraph {
+    /// Where it would be.
+    pub address: Address,
+    /// How many paragraphs it lies beneath.
+    pub depth: usize,
+    /// Its first words.
+    pub text: String,
+}
+
+/// Loads an edition, rows or a plan: all of it, or nothing.
+pub fn load(session: &Session, request: LoadRequest) -> Result<LoadReply> {
+    session.present()?;
+    let LoadRequest { evidence, replace, dry_run, why } = request;
+    let mut stated = evidence.read(session)?;
+    stated.editions.iter_mut().for_each(|edition| edition.replace |= replace);
+    let previewed = stated.editions.first().filter(|_| dry_run && evidence.source.is_some());
+    let outline = previewed.map(outline_of).unwrap_or_default();
+    let warnings = std::mem::take(&mut stated.warnings);
+
+    (session.progress)("comparing with the store");
+    let reply = commit(session, add(stated, session.batch(why)), dry_run)?;
+    Ok(LoadReply { outline, warnings: [warnings, reply.warnings].concat(), ..reply })
+}
+
+/// Commits evidence, or only says what that would do.
+pub(super) fn commit(session: &Session, batch: Batch, dry_run: bool) -> Result<LoadReply> {
+    let store = session.store()?;
+    let (receipt, view) = if dry_run {
+        let (receipt, view) = store.imagine(batch, &session.reader)?;
+        (receipt, Ok(view))
+    } else {
+        let receipt = store.load(batch)?;
+        // The commit stands whatever happens to the index, which a search can do without.
+        let _ = store.refresh_index();
+        let view = store.view(session.reader.clone(), AsOf::pin(receipt.pin.clone()));
+        (receipt, view)
+    };
+    let Receipt { pin, recorded, written, skipped, changes, .. } = receipt;
+    let mut warnings = Vec::from_iter(changes.iter().flat_map(|change| change.warnings(recorded)));
+    let affected =
+        view.and_then(|view| if written { view.count_affected(pin.commit) } else { Ok(0) });
+    if let Err(error) = &affected {
+        warnings.push(format!("its impact could not be traced: {error}"));
+    }
+    let editions = changes.iter().filter(|change| change.effective.is_some());
+    Ok(LoadReply {
+        commit: pin.commit - u64::from(written && dry_run),
+        written: written && !dry_run,
+        counts: Counts::of(&changes),
+        skipped,
+        affected: affected.ok(),
+        address: None,
+        editions: editions.map(|it| (it.title(), Counts::of(std::slice::from_ref(it)))).collect(),
+        changes: dry_run.then_some(changes),
+        outline: Vec::new(),
+        warnings,
+        is_news: written,
+    })
+}
+
+impl Counts {
+    fn of(changes: &[Change]) -> Self {
+        Self {
+            added: changes.iter().map(|change| change.added.len()).sum(),
+            changed: changes.iter().map(|change| change.changed.len()).sum(),
+            removed: changes.iter().map(|change| change.removed.len()).sum(),
+        }
+    }
+}
+
+fn outline_of(edition: &Edition) -> Vec<FoundParagraph> {
+    let mut depths = HashMap::new();
+    let found = edition.paragraphs.iter().map(|paragraph| {
+        let above = paragraph.parent.as_ref().and_then(|parent| depths.get(parent));
+        let depth = above.map_or(0, |depth| depth + 1);
+        depths.insert(&paragraph.id, depth);
+        let text = excerpt(paragraph.content.text.as_deref().unwrap_or_default(), TITLE_CHARS);
+        FoundParagraph { address: Address::join(&edition.source, &paragraph.id), depth, text }
+    });
+    found.collect()
+}
