@@ -17,13 +17,10 @@ const ROWS: [&[&str]; 9] = [
     &["inquiry"],
     &["decide"],
     &["audit"],
-    &["shapes", "ops"],
+    &["ops"],
     &["front", "fuzzing"],
     &["probe"],
 ];
-
-/// Folders within which circles remain.
-const TANGLED: &[&str] = &["front/"];
 
 fn files(dir: &Path, extension: &str) -> Vec<PathBuf> {
     let mut files = crate::support::files(dir);
@@ -126,7 +123,7 @@ impl Crate {
             name.pop_if(|last| last == "mod" || last == "lib");
             (name, Module::parse(&source))
         });
-        let is_test = |part: &String| ["tests", "testing", "main"].contains(&part.as_str());
+        let is_test = |part: &String| ["tests", "version_tests", "testing", "main"].contains(&part.as_str());
         Self(modules.filter(|(name, _)| !name.iter().any(is_test)).collect())
     }
 
@@ -234,16 +231,16 @@ fn modules_import_only_from_rows_below_their_own() {
 
 #[test]
 fn no_files_import_one_another_in_a_circle() {
-    let mut circles = circles(&IMPORTS);
-    circles.retain(|circle| !TANGLED.iter().any(|folder| circle.starts_with(folder)));
+    let circles = circles(&IMPORTS);
     assert!(circles.is_empty(), "{circles:#?}");
 }
 
 #[test]
-#[ignore = "the front ends still reach past `ops`"]
 fn front_ends_import_only_ops_and_model() {
     let is_front_end = |name: &str| ["cli", "http", "mcp", "python"].contains(&name);
     let wrong = wrong_imports(|file, other| match file {
+        // The wheel's `knowable` command starts the program, as `main` does.
+        ["front", "python"] if other == ["front", "program"] => false,
         ["front", end, ..] if is_front_end(end) => {
             !matches!(other[0], "ops" | "model") && !other.starts_with(&file[..2])
         }

@@ -27,17 +27,22 @@ const FIRST_KINDS: [&str; 18] = [
 /// Something that a release must know to read a store rightly.
 struct Requirement {
     name: &'static str,
-    /// The kind of record that needs it.
-    kind: &'static str,
-    /// If only some of that kind do: a JSON pointer to the key in their body, such as `/zone`.
+    /// The kinds of record that need it.
+    kinds: &'static [&'static str],
+    /// If only some of those do: the path to their key, such as `body/zone`. `*` is any item.
     field: Option<&'static str>,
 }
 
 const REQUIREMENTS: &[Requirement] = &[
+    Requirement {
+        name: "hits-alone",
+        kinds: &["manifest", "closing"],
+        field: Some("reads/*/search/hits_alone"),
+    },
     #[cfg(test)]
-    Requirement { name: "test-kind", kind: "test-note", field: None },
+    Requirement { name: "test-kind", kinds: &["test-note"], field: None },
     #[cfg(test)]
-    Requirement { name: "test-field", kind: "edition", field: Some("/valid_to") },
+    Requirement { name: "test-field", kinds: &["edition"], field: Some("body/valid_to") },
 ];
 
 fn from_a_later_release(cause: String) -> Error {
@@ -45,7 +50,7 @@ fn from_a_later_release(cause: String) -> Error {
 }
 
 pub fn check_kind(kind: &str) -> Result<()> {
-    let is_added = REQUIREMENTS.iter().any(|it| it.kind == kind && it.field.is_none());
+    let is_added = REQUIREMENTS.iter().any(|it| it.kinds.contains(&kind) && it.field.is_none());
     match is_added || FIRST_KINDS.contains(&kind) {
         true => Ok(()),
         false => Err(from_a_later_release(format!("records of kind {kind} are unsupported"))),
@@ -61,17 +66,25 @@ fn check_requirement(name: &str) -> Result<()> {
     }
 }
 
+fn holds(value: &Value, path: &[&str]) -> bool {
+    match (path, value) {
+        ([], _) => true,
+        (["*", rest @ ..], Value::Array(items)) => items.iter().any(|item| holds(item, rest)),
+        ([key, rest @ ..], _) => value.get(key).is_some_and(|inner| holds(inner, rest)),
+    }
+}
+
 /// The names of the requirements that a record has, from its kind and canonical bytes.
 pub fn needed_by(kind: &str, bytes: &[u8]) -> impl Iterator<Item = &'static str> {
-    let has = move |pointer: &str| {
+    let has = move |path: &str| {
         // Most records lack the key altogether, and a load of millions should not parse each.
-        let key = pointer.rsplit('/').next().unwrap_or_default();
+        let key = path.rsplit('/').next().unwrap_or_default();
         str::from_utf8(bytes).is_ok_and(|text| text.contains(key))
-            && serde_json::from_slice::<Value>(bytes)
-                .is_ok_and(|record| record["body"].pointer(pointer).is_some())
+            && serde_json::from_slice(bytes)
+                .is_ok_and(|record| holds(&record, &Vec::from_iter(path.split('/'))))
     };
-    let needed = REQUIREMENTS.iter().filter(move |it| it.kind == kind && it.field.is_none_or(has));
-    needed.map(|it| it.name)
+    let applies = move |it: &&Requirement| it.kinds.contains(&kind) && it.field.is_none_or(has);
+    REQUIREMENTS.iter().filter(applies).map(|it| it.name)
 }
 
 /// The record that states a requirement. The first release knows only version 1 of its kind, and
