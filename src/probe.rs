@@ -10,15 +10,15 @@ use crate::{
     decide::playbook::{Runs, Versions, run_unsealed},
     inquiry::Evidence,
     model::{Error, Found, Read, Record, canonical},
-    shapes::Loading,
+    ops,
     store::Sealing,
 };
 
 /// Loads and indexes rows or a plan, as the command line does.
 pub fn load(store: &Store, file: &Path) -> Result<()> {
-    let stated = Loading::default().read(&[file.into()], &mut |_| {})?;
-    store.commit(stated.add_to(Batch::new()))?;
-    store.refresh_index()
+    let evidence = ops::Evidence { files: vec![file.into()], ..Default::default() };
+    let session = ops::Session::new(store, Reader::owner());
+    ops::load(&session, ops::LoadRequest { evidence, ..Default::default() }).map(drop)
 }
 
 /// The places in the log of the records that read `address`.

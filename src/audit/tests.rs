@@ -127,7 +127,13 @@ impl Decided {
                 }
                 Ask::Search(terms) => {
                     let hits = self.ranking(&self.state, terms);
-                    hits.iter().for_each(|at| self.read(now, *at, How::Cited, &mut touches));
+                    // A hit is shown without what lies beneath it.
+                    for at in &hits {
+                        touches.extend(self.changed(now, *at).then_some((How::Cited, *at)));
+                        basis(*at)
+                            .into_iter()
+                            .for_each(|it| self.read(now, it, How::Derived, &mut touches));
+                    }
                     let holds = |text: usize| {
                         TERMS[terms].split(' ').any(|term| TEXTS[text].contains(term))
                     };

@@ -149,7 +149,7 @@ mod tests {
     fn an_ambiguous_date_needs_the_flag() {
         let error = parse_moment("03/04/2026", None).unwrap_err();
         assert!(error.to_string().contains("\"03/04/2026\""));
-        assert!(error.hint().unwrap().contains("--date-order"));
+        assert!(error.hint().unwrap().contains("`date_order`"));
         let ordered = |text, order: &str| parse_moment(text, order.parse().ok()).ok();
         assert_eq!(ordered("03/04/2026", "dmy"), Moment::day(2026, 4, 3));
         assert_eq!(ordered("03/04/2026", "mdy"), Moment::day(2026, 3, 4));

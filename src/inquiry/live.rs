@@ -189,8 +189,7 @@ impl Inquiry {
             return Err(overtaken("access rules changed"));
         }
         let reader = self.scope().access.to_reader();
-        let key = self.key.take().map(|key| reader.own_key(&key));
-        let batch = key.into_iter().fold(Batch::new().record(self.signed(record)), Batch::key);
+        let batch = Batch::new().key_of(&reader, self.key.take()).record(self.signed(record));
         let sealed = present.store().seal(batch)?;
         // A retry gives what was sealed before, which its reader may have lost the right to see.
         match present.may_see_reads(&sealed.record.reads)? {

@@ -9,7 +9,7 @@ use std::{
 use serde_json::{Map, Value, json};
 use ureq::http::Uri;
 
-use super::{Model, Prompt};
+use super::model::{Model, Prompt};
 use crate::model::{Error, Result};
 
 const MAX_REPLY_BYTES: u64 = 1 << 20;

@@ -2,44 +2,11 @@
 
 #[cfg(feature = "llm")]
 mod chat;
-
-use std::time::Duration;
-
-use serde_json::Value;
+mod model;
 
 #[cfg(feature = "llm")]
 pub use chat::ChatModel;
-
-/// A language model. Nothing it says is trusted, and all of it is recorded for replay.
-pub trait Model: Send + Sync {
-    /// Names the model. A check by the model that proposed is recorded as not independent.
-    fn name(&self) -> &str;
-
-    /// The reply's text, or why there is none.
-    fn ask(&self, prompt: &Prompt) -> Result<String, String>;
-}
-
-/// One question for a [`Model`].
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Prompt {
-    /// What the model is to do.
-    pub system: String,
-    /// What it is to do it with.
-    pub user: String,
-    /// The JSON Schema of the reply.
-    pub schema: Value,
-    /// Set when several different replies are wanted: this one's number.
-    pub sample: Option<u32>,
-    /// What is left of the contract's time limit.
-    pub time_left: Option<Duration>,
-}
-
-impl Prompt {
-    pub(crate) fn new(system: impl Into<String>, user: impl Into<String>, schema: Value) -> Self {
-        Self { system: system.into(), user: user.into(), schema, sample: None, time_left: None }
-    }
-}
+pub use model::{Model, Prompt};
 
 /// A build without the client can configure no model.
 #[cfg(not(feature = "llm"))]
@@ -48,7 +15,7 @@ pub enum ChatModel {}
 
 #[cfg(not(feature = "llm"))]
 impl ChatModel {
-    pub fn settings(&self) -> Value {
+    pub fn settings(&self) -> serde_json::Value {
         match *self {}
     }
 }

@@ -99,9 +99,14 @@ pub(crate) mod parts {
             playbook::*,
         },
         ingest::{parse_json, read_json, read_mapping, read_text},
-        llm::{Model, Prompt},
-        rules::{MAX_INPUT_DEPTH, feel, plain_json},
+        rules::plain_json,
         search::snippet,
-        store::{Changed, CommitSummary, DECISION_PREFIX, Diff, Moved, Period, Store},
+        store::{Changed, CommitSummary, DECISION_PREFIX, Diff, Moved, Period},
+    };
+    #[cfg(feature = "python")]
+    pub(crate) use crate::{
+        llm::{Model, Prompt},
+        rules::{MAX_INPUT_DEPTH, feel},
+        store::Store,
     };
 }

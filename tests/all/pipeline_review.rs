@@ -90,7 +90,11 @@ fn an_id_gives_no_sight_of_forbidden_evidence() {
     let sandbox = loaded("expense/evidence.jsonl");
     sandbox.ok(&["restrict", "policy:P-17", "finance"]);
     let run = expense(&sandbox, 0, &[]);
-    assert!(sandbox.refused(&["repropose", id(&run), "--as", "eve"]).contains("no run has the id"));
+    assert!(
+        sandbox
+            .refused(&["repropose", id(&run), "--as", "eve"])
+            .contains("no run of yours has the id")
+    );
     sandbox.ok(&["grant", "eve", "finance"]);
     sandbox.ok(&["repropose", id(&run), "--as", "eve"]);
 }

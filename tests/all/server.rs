@@ -48,8 +48,13 @@ fn tokens_are_hashed_private_and_revoked_at_once() {
         assert_eq!(served.send(&line, &[], "").status, 401, "{line}");
         assert_eq!(served.send(&line, &[&cookie], "").status, 401, "{line}");
         assert_eq!(served.ask("knw_wrong", &line, "").status, 401, "{line}");
-        assert_eq!(served.ask(&ana, &line, "").status == 403, line.starts_with("POST"), "{line}");
-        let needs_write = operation["description"].as_str().unwrap().contains("write");
+        let needs = |role| operation["description"].as_str().unwrap().contains(role);
+        let (needs_write, needs_review) = (needs("write"), needs("review"));
+        assert_eq!(
+            served.ask(&ana, &line, "").status == 403,
+            needs_write || needs_review,
+            "{line}"
+        );
         assert_eq!(served.ask(&bo, &line, "").status == 403, needs_write, "{line}");
     }
     assert_eq!(served.send("GET /v1/unknown", &[], "").status, 401);

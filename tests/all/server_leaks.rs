@@ -206,7 +206,18 @@ fn the_same_requests_tell_a_reader_with_the_label_more_on_every_route() {
     for (one, _) in insider.iter().zip(&innocent).filter(|(one, other)| differ(&one.1, &other.1)) {
         blind.remove(one.0.as_str());
     }
-    let expected =
-        ["GET /v1/whoami", "POST /signout", "POST /v1/inquiries", "POST /v1/inquiries/{id}/seal"];
+    // These read no evidence, or list kinds of record that this world lacks.
+    let expected = [
+        "GET /v1/judgments/conflicts",
+        "GET /v1/judgments/reviewers",
+        "GET /v1/traces",
+        "GET /v1/whoami",
+        "POST /signout",
+        "POST /v1/decisions/{id}/proposals",
+        "POST /v1/decisions/{id}/reproposals",
+        "POST /v1/expressions",
+        "POST /v1/inquiries",
+        "POST /v1/inquiries/{id}/seal",
+    ];
     assert_eq!(Vec::from_iter(blind), expected);
 }

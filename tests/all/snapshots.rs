@@ -114,5 +114,5 @@ fn every_command_that_answers_in_json_is_pinned() {
     let names = listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
     let is_pinned = |name: &&str| commands().any(|line| line.split(' ').next() == Some(name));
     let rest = Vec::from_iter(names.filter(|name| !name.is_empty() && !is_pinned(name)));
-    assert_eq!(rest, ["mcp", "serve", "completions", "help"]);
+    assert_eq!(rest, ["serve", "mcp", "completions", "help"]);
 }

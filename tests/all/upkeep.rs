@@ -136,7 +136,7 @@ fn a_hold_blocks_erasure_and_a_forbidden_erasure_is_not_told() {
     sandbox.ok(&["restrict", "person#1", "hr"]);
     sandbox.ok(&["erase", "person#1", "--reason", "asked"]);
     for address in ["person#1", "person#1.1"] {
-        assert_eq!(sandbox.expect(1, &["get", address, "--as", "ana"])["erased"], Value::Null);
+        assert_eq!(sandbox.expect(1, &["get", address, "--as", "ana"])["erased"], false);
     }
     assert!(!sandbox.ok(&["log", "--as", "ana"]).to_string().contains("erased"));
 }

@@ -8,10 +8,10 @@ use std::{
 use serde_json::Value;
 
 use crate::{
-    decide::playbook::{Tool, ToolCall},
+    decide::playbook::{Config, Tool, ToolCall},
     ingest::parse_json,
     llm::{Model, Prompt},
-    model::Hash,
+    model::{self, Hash},
 };
 
 /// A reply, or in words why there is none.
@@ -67,7 +67,7 @@ impl Party {
     }
 
     /// The model or the tool that the operator's configuration calls `name`.
-    pub fn configured(config: &crate::decide::playbook::Config, name: &str) -> crate::Result<Self> {
+    pub fn configured(config: &Config, name: &str) -> model::Result<Self> {
         use crate::model::Error;
         match (config.tools.tools.iter().find(|(info, _)| info.name == name), config.model(name)) {
             (None, Ok(model)) => Ok(Self::Model(name.into(), Arc::new(model))),

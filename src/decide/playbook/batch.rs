@@ -158,8 +158,8 @@ impl<'a> Runs<'a> {
         }
         let (sealings, decided): (Vec<_>, Vec<_>) = group.into_iter().unzip();
         let batch = sealings.into_iter().fold(Batch::new(), Batch::sealing);
-        let key = self.key.map(|key| self.reader.own_key(&format!("{key}/{number}")));
-        let receipt = self.store.load(key.into_iter().fold(batch, Batch::key))?;
+        let key = self.key.map(|key| format!("{key}/{number}"));
+        let receipt = self.store.load(batch.key_of(&self.reader, key))?;
         if receipt.written {
             return Ok(decided
                 .into_iter()

@@ -2,6 +2,8 @@
 
 use std::{ffi::OsString, path::PathBuf};
 
+use serde::de::DeserializeOwned;
+
 use crate::{
     model::{Reader, Result},
     ops::{Equipment, Session, Times, Why},
@@ -95,4 +97,10 @@ impl From<WhyFlags> for Why {
     fn from(WhyFlags { note, key }: WhyFlags) -> Self {
         Self { note, key }
     }
+}
+
+/// Parses a flag's value as the word that JSON has for it, with a dash for an underscore.
+pub fn word<T: DeserializeOwned>(typed: &str) -> std::result::Result<T, String> {
+    let word = serde_json::Value::from(typed.to_lowercase().replace('-', "_"));
+    T::deserialize(word).map_err(|cause| cause.to_string().replace(", `untyped`", ""))
 }

@@ -22,12 +22,11 @@ mod style;
 mod token;
 
 use clap::Subcommand;
-use serde::de::DeserializeOwned;
 
 use crate::model::Result;
 
 pub(super) use self::{
-    context::{ConfigFlag, Context},
+    context::{ConfigFlag, Context, word},
     output::{Reply, finish, say},
 };
 
@@ -184,10 +183,4 @@ impl Command {
             Self::Reindex => admin::reindex(context),
         }
     }
-}
-
-/// Parses a flag's value as the word that JSON has for it, with a dash for an underscore.
-pub(super) fn word<T: DeserializeOwned>(typed: &str) -> std::result::Result<T, String> {
-    let word = serde_json::Value::from(typed.to_lowercase().replace('-', "_"));
-    T::deserialize(word).map_err(|cause| cause.to_string().replace(", `untyped`", ""))
 }

@@ -64,6 +64,7 @@ fn at(time: &str) -> Instant {
 #[track_caller]
 fn assert_refused<T: std::fmt::Debug>(result: Result<T>, words: &[&str]) {
     let error: Error = result.unwrap_err();
-    let message = format!("{error} / {}", error.hint().unwrap_or_default());
+    let (cause, hint) = error.for_command_line();
+    let message = format!("{cause} / {}", hint.unwrap_or_default());
     assert!(words.iter().all(|word| message.contains(word)), "{message} lacks one of {words:?}");
 }

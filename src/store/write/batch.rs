@@ -51,6 +51,8 @@ pub struct Batch {
     pub(in crate::store) items: Vec<Item>,
     pub(in crate::store) note: Option<String>,
     pub(in crate::store) key: Option<String>,
+    /// Whose key it is, if not the writer's.
+    pub(in crate::store) key_holder: Option<Reader>,
     /// None is the owner.
     pub(in crate::store) by: Option<Reader>,
 }
@@ -122,6 +124,11 @@ impl Batch {
     pub fn key(mut self, key: impl Into<String>) -> Self {
         self.key = Some(key.into());
         self
+    }
+
+    /// Like [`Self::key`], with a key that is `reader`'s own.
+    pub(crate) fn key_of(self, reader: &Reader, key: Option<String>) -> Self {
+        Self { key, key_holder: Some(reader.clone()), ..self }
     }
 
     /// Says who writes. A named reader has keys of their own, cites only what they may see, and

@@ -106,12 +106,13 @@ impl Store {
             sight: None,
         };
         if let Some(key) = &batch.key {
+            let holder = batch.key_holder.as_ref().unwrap_or(&writer);
             let (digest, items) = request_digest(&batch)?;
-            if let Some(earlier) = earlier_use_of_key(&base, &writer, key, digest)? {
+            if let Some(earlier) = earlier_use_of_key(&base, holder, key, digest)? {
                 let outcome = Outcome { items: items - uploads, ..Outcome::default() };
                 return Ok((receipt(earlier, outcome), base));
             }
-            plan.key = Some((writer.own_key(key), digest));
+            plan.key = Some((holder.own_key(key), digest));
         }
 
         let mut staged = stage(first, &batch, &mut plan)?;
