@@ -73,6 +73,7 @@ class Store:
         sheet: str | None = None,
         date_order: Literal["dmy", "mdy"] | None = None,
         exclusive_end: bool = False,
+        zone: str | None = None,
         dry_run: bool = False,
         note: str | None = None,
         key: str | None = None,
@@ -249,6 +250,8 @@ class Manifest:
 
 @final
 class Verdict:
+    answer: Final[str | None]
+    effects: Final[list[str]]
     disposition: Final[_Disposition | None]
     decision: Final[str | None]
     values: Final[dict[str, Any]]
@@ -280,6 +283,7 @@ class Affected:
     after: Final[Verdict]
     changes: Final[list[Change]]
     open: Final[bool]
+    standing: Final[Literal["stands", "waiting", "resolved", "superseded", "withdrawn"]]
     def to_json(self) -> str: ...
     def __eq__(self, other: object, /) -> bool: ...
 

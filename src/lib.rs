@@ -67,7 +67,7 @@ mod search;
 
 mod store;
 
-pub use audit::{Affected, How, Impact, Outcome, Touch, Verdict};
+pub use audit::{Affected, How, Impact, Outcome, Standing, Touch, Verdict};
 pub use decide::playbook::{
     Check, Declaration, Disposition, Envelope, Manifest, Playbook, Proposal, Ruling, RunOptions,
     Stage, Status, Tool, ToolCall, ToolError, ToolErrorClass, ToolInfo,
@@ -75,7 +75,7 @@ pub use decide::playbook::{
 pub use inquiry::Inquiry;
 #[cfg(feature = "llm")]
 pub use llm::ChatModel;
-pub use llm::{Model, Prompt};
+pub use llm::{Model, Prompt, Served};
 pub use model::{
     Address, Basis, Content, Edition, Error, ErrorKind, Hash, Instant, Paragraph, Passage, Pin,
     Query, Reader, Refusal, Result, Row,

@@ -81,6 +81,7 @@ impl<F: FnMut(&str) -> Option<Version>> Evidence for Elsewhere<F> {
                 parent,
                 labels,
                 derived_from,
+                zone: None,
             };
             Found { address, passages: vec![passage], score: None }
         });

@@ -1,19 +1,21 @@
 //! Closing out an affected decision. The decision stays as it was; a new record says what became of it.
 
+use std::collections::BTreeSet;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
     decision::Decision,
     redecide::Redecider,
+    sighting::{Sighting, conflict},
     touch::cited_decisions,
     tracer::{Knowledge, Tracer},
 };
 use crate::{
     decide::playbook::{Body, Playbook},
-    inquiry::Evidence,
-    model::{Error, Hash, Instant, Record, Result, Scope},
-    store::{Batch, View},
+    model::{Error, Hash, Instant, Reader, Record, Result, Scope},
+    store::{AsOf, Batch, View},
 };
 
 const KIND: &str = "closing";
@@ -58,6 +60,8 @@ pub struct Closed {
     /// Null for the store's owner.
     pub by: Option<String>,
     pub recorded: Instant,
+    /// The last commit that its author had seen.
+    pub seen: u64,
 }
 
 impl View {
@@ -86,11 +90,13 @@ impl View {
                     successor,
                     by,
                     recorded,
+                    seen: scope.pin.commit,
                 });
                 last = Some((action, scope, sealed.record));
             }
         }
         let open = match last {
+            _ if !decision.standing.is_live() => false,
             None => true,
             Some((Action::Reaffirmed, scope, record)) => {
                 !tracer.touches(&scope, &record, Knowledge::Today)?.is_empty()
@@ -106,7 +112,8 @@ impl View {
         Ok(self.closings(&mut Tracer::new(self), decision)?.0)
     }
 
-    /// Closes each decision as this view's reader. If any cannot be closed, none is.
+    /// Closes each decision as this view's reader, who has seen this view's commit. If any cannot be
+    /// closed, or has moved since, none is.
     pub(crate) fn close(
         &self,
         ids: &[String],
@@ -116,61 +123,58 @@ impl View {
         if reason.trim().is_empty() {
             return Err(Error::input("closing a decision needs a reason"));
         }
-        let mut tracer = Tracer::new(self);
-        let mut planned: Vec<(Decision, Record, Option<Record>)> = Vec::new();
+        let (mut tracer, mut batch) = (Tracer::new(self), Batch::new());
+        let (mut sightings, mut seen) = (Vec::new(), BTreeSet::new());
         for id in ids {
             let decision = self.decision_by_id(id)?;
-            if planned.iter().all(|(other, ..)| other.sealed.id != decision.sealed.id) {
-                let (record, successor) =
-                    self.plan_closing(&mut tracer, &decision, closing, reason)?;
-                planned.push((decision, record, successor));
+            if !seen.insert(decision.sealed.id) {
+                continue;
             }
+            let sighting = Sighting::new(&mut tracer, decision)?;
+            batch = match self.plan_closing(&mut tracer, &sighting, closing, reason)? {
+                (record, Some(successor)) => batch.pair(successor, record, "successor"),
+                (record, None) => batch.record(record),
+            };
+            sightings.push(sighting);
         }
-        let mut batch = Batch::new();
-        for (decision, record, successor) in &mut planned {
-            // A closing names its successor, so that is sealed first; the key makes a retry reuse it.
-            if let Some(successor) = successor.take() {
-                let key =
-                    format!("supersedes {} {}", decision.sealed.id, successor.body["fingerprint"]);
-                let id = self.store().seal(Batch::new().record(successor).key(key))?.id;
-                record.links.push(id);
-                record.body["successor"] = id.to_string().into();
+        let receipt = self.store().load_if(batch, || {
+            let latest = self.latest()?;
+            if let Closing::SupersedeBy(other) = closing {
+                let other =
+                    latest.decision_by_id(&self.decision_by_id(other)?.sealed.id.to_string())?;
+                other.check_live()?;
             }
-            batch = batch.record(record.clone());
-        }
-        let pin = self.store().commit(batch)?;
-        let now = self.store().view(crate::model::Reader::owner(), crate::store::AsOf::pin(pin))?;
-        let closed = planned.iter().map(|(decision, ..)| Ok(now.closings_of(decision)?.pop()));
+            let mut present = Tracer::new(&latest);
+            sightings.iter().try_for_each(|it| it.check_unmoved(&mut present))
+        })?;
+        let now = self.store().view(Reader::owner(), AsOf::pin(receipt.pin))?;
+        let mut tracer = Tracer::new(&now);
+        let closed =
+            sightings.iter().map(|it| Ok(now.closings(&mut tracer, &it.decision)?.0.pop()));
         closed.filter_map(Result::transpose).collect()
     }
 
-    /// The closing record, and the successor to seal before it, if one is to be made.
+    /// The closing record, and the successor to seal with it, if one is to be made.
     fn plan_closing(
         &self,
         tracer: &mut Tracer,
-        decision: &Decision,
+        sighting: &Sighting,
         closing: &Closing,
         reason: &str,
     ) -> Result<(Record, Option<Record>)> {
+        let Sighting { decision, scope, asked } = sighting;
         let (id, short) = (decision.sealed.id, decision.sealed.id.short());
-        if let Some(last) = self.closings(tracer, decision)?.0.last()
-            && last.action != Action::Reaffirmed
-        {
-            let action = format!("{:?}", last.action).to_lowercase();
-            return Err(Error::input(format!("{short} is already {action}")));
-        }
-        let today = tracer
-            .view_for(&decision.scope, Knowledge::Today)?
-            .searching_like(&decision.sealed.record);
-        let mut inquiry = today.inquiry();
-        inquiry.ask_again(&decision.sealed.record.reads)?;
-        let reads = inquiry.reads().to_vec();
         let forbidden = || Error::input(format!("this reader may not close {short}"));
-        if !self.may_see_reads(&reads)? {
+        if !self.may_see_reads(&asked.reads)? {
             return Err(forbidden());
         }
         let (mut successor, mut made) = (None, None);
         let action = match closing {
+            Closing::Reaffirm if !self.closings(tracer, decision)?.1 => {
+                return Err(conflict(format!(
+                    "{short} is already reaffirmed, and its evidence has not changed since"
+                )));
+            }
             Closing::Reaffirm => Action::Reaffirmed,
             Closing::Withdraw => Action::Withdrawn,
             Closing::SupersedeBy(other) => {
@@ -192,13 +196,24 @@ impl View {
                 Action::Superseded
             }
         };
-        let (scope, reason) = (today.scope().clone(), reason.into());
-        let mut record =
-            Record::new(KIND, &ClosingBody { scope, decision: id, action, reason, successor });
+        let body = ClosingBody {
+            scope: scope.clone(),
+            decision: id,
+            action,
+            reason: reason.into(),
+            successor,
+        };
+        let mut record = Record::new(KIND, &body);
         record.actor.clone_from(&self.scope().access.reader);
-        (record.links, record.reads) = ([id].into_iter().chain(successor).collect(), reads);
+        record.links = [id].into_iter().chain(successor).collect();
+        // An ending needs its reads only for their labels. Without them, no erasure can undo it.
+        if action == Action::Reaffirmed
+            || !asked.labels().is_subset(&decision.sealed.record.labels())
+        {
+            record.reads.clone_from(&asked.reads);
+        }
         if record.has_searched() {
-            record.body["versions"] = today.search_method().to_json();
+            record.body["versions"] = self.searching_like(asked).search_method().to_json();
         }
         Ok((record, made))
     }

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::standing::Standing;
 use crate::{
     decide::playbook::Disposition,
     model::{Error, Instant, Refusal, Result, Scope, typography},
@@ -24,12 +25,21 @@ pub struct Verdict {
     /// Its values by name, numbers and dates as strings.
     #[serde(default)]
     pub values: Map<String, Value>,
+    /// What it said.
+    #[serde(default)]
+    pub answer: Option<String>,
+    /// What it allowed its caller to do.
+    #[serde(default)]
+    pub effects: Vec<String>,
 }
 
 impl Verdict {
     /// True if they differ in typography at most, such as `3.00` against `3`.
     pub(crate) fn agrees_with(&self, other: &Self) -> bool {
-        (self.disposition, &self.decision) == (other.disposition, &other.decision)
+        (self.disposition, &self.decision, &self.effects)
+            == (other.disposition, &other.decision, &other.effects)
+            && self.answer.as_deref().map(typography::fold)
+                == other.answer.as_deref().map(typography::fold)
             && self.values.len() == other.values.len()
             && self
                 .values
@@ -59,11 +69,12 @@ pub struct Decision {
     /// The name of its playbook or pipeline.
     pub name: String,
     pub verdict: Verdict,
+    pub standing: Standing,
 }
 
 impl Decision {
     /// None for a record that decides nothing, such as an annotation.
-    pub fn new(sealed: Sealed) -> Result<Option<Self>> {
+    pub fn new(view: &View, sealed: Sealed) -> Result<Option<Self>> {
         #[derive(Deserialize)]
         struct Shared {
             scope: Scope,
@@ -78,7 +89,13 @@ impl Decision {
             return Ok(None);
         }
         let Shared { scope, playbook, outcome } = sealed.record.body()?;
-        Ok(Some(Self { sealed, scope, name: playbook.name, verdict: outcome }))
+        Ok(Some(Self {
+            standing: view.standing(&sealed)?.0,
+            sealed,
+            scope,
+            name: playbook.name,
+            verdict: outcome,
+        }))
     }
 
     pub fn input(&self) -> &Value {
@@ -94,6 +111,7 @@ pub struct Filter {
     pub inputs: Vec<(String, String)>,
     pub disposition: Option<Disposition>,
     pub decision: Option<String>,
+    pub standing: Option<Standing>,
     /// When it was sealed, both ends included.
     pub since: Option<Instant>,
     pub until: Option<Instant>,
@@ -116,6 +134,7 @@ impl Filter {
             && self.inputs.iter().all(has_input)
             && self.disposition.is_none_or(|wanted| found.verdict.disposition == Some(wanted))
             && (self.decision.is_none() || self.decision == found.verdict.decision)
+            && self.standing.is_none_or(|wanted| found.standing == wanted)
             && self.since.is_none_or(|since| found.sealed.recorded >= since)
             && self.until.is_none_or(|until| found.sealed.recorded <= until)
     }
@@ -124,7 +143,7 @@ impl Filter {
 impl View {
     /// The visible decision whose id starts with `id`.
     pub(crate) fn decision_by_id(&self, id: &str) -> Result<Decision> {
-        self.record(id)?.map(Decision::new).transpose()?.flatten().ok_or_else(|| {
+        self.record(id)?.map(|it| Decision::new(self, it)).transpose()?.flatten().ok_or_else(|| {
             Error::refused(Refusal::NotFound, "no decision has this id")
                 .with_hint("`knowable decisions` lists them")
         })
@@ -135,7 +154,9 @@ impl View {
         let mut found = Vec::new();
         for kind in KINDS {
             for sealed in self.each_of_kind(kind) {
-                found.extend(Decision::new(sealed?)?.filter(|decision| filter.takes(decision)));
+                found.extend(
+                    Decision::new(self, sealed?)?.filter(|decision| filter.takes(decision)),
+                );
             }
         }
         found.sort_by_key(|decision| decision.sealed.position);

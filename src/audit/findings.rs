@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value as Json};
 
+use super::standing::Standing;
 use crate::model::{ErrorKind, Hash, Result};
 
 /// What is checked, in causal order: a fault in one layer can explain those in later ones.
@@ -83,8 +84,15 @@ impl Verification {
     /// A whole record of a decision that was withheld is then a failure too.
     pub fn requiring_accept(mut self) -> Self {
         let disposition = self.subject.disposition.as_deref().unwrap_or("not stated");
-        if self.ok && disposition != "ACCEPT" {
-            self.failures.push(format!("outcome: the disposition is {disposition}, not ACCEPT"));
+        let fault = match self.subject.standing.filter(|standing| !standing.is_live()) {
+            _ if disposition != "ACCEPT" => {
+                Some(format!("outcome: the disposition is {disposition}, not ACCEPT"))
+            }
+            ended => ended
+                .map(|standing| format!("outcome: it was accepted, and has been {standing} since")),
+        };
+        if let Some(fault) = fault.filter(|_| self.ok) {
+            self.failures.push(fault);
             self.layers.insert(Layer::Outcome, false);
             (self.ok, self.status, self.authenticity) = (false, Conclusion::Failed, None);
         }
@@ -95,10 +103,12 @@ impl Verification {
 /// What was checked.
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 pub struct Subject {
-    /// A record's kind, or `checkpoint`, `inclusion` or `consistency`.
+    /// A record's kind, or `case`, `runs`, `checkpoint`, `inclusion` or `consistency`.
     pub kind: Option<String>,
     pub id: Option<Hash>,
     pub disposition: Option<String>,
+    /// For a directory, as it was when that was written.
+    pub standing: Option<Standing>,
     pub fingerprint: Option<String>,
     pub replayed_fingerprint: Option<String>,
     /// False if the outcome stands on its author's word, and only its evidence was checked.
@@ -124,6 +134,21 @@ impl Findings {
 
     pub fn fail(&mut self, layer: Layer, fault: impl Into<String>) {
         self.faults.entry(layer).or_default().push(fault.into());
+    }
+
+    /// Takes in the findings about one part, which is called `name`.
+    pub fn absorb(&mut self, name: &str, part: Verification) {
+        self.checked(&Vec::from_iter(part.layers.keys().copied()));
+        for failure in part.failures {
+            let (layer, fault) = failure.split_once(": ").unwrap_or_default();
+            match part.layers.keys().find(|it| it.name() == layer) {
+                Some(layer) => self.fail(*layer, format!("{name}: {fault}")),
+                None => {
+                    self.unchecked =
+                        Some((Conclusion::Unsupported, format!("{layer}: {name}: {fault}")))
+                }
+            }
+        }
     }
 
     pub fn erased(&mut self, what: impl std::fmt::Display) {

@@ -10,6 +10,7 @@ use super::{
     closing::Closed,
     decision::{Decision, Filter, Verdict},
     redecide::{Outcome, Redecider},
+    standing::Standing,
     touch::{How, Touch, same_version},
     tracer::{Knowledge, Tracer},
 };
@@ -99,7 +100,12 @@ pub struct Affected {
     pub conclusions: Vec<String>,
     /// Whether it still waits for someone.
     pub open: bool,
+    /// What has become of it.
+    pub standing: Standing,
     pub(crate) closings: Vec<Closed>,
+    /// The values to total.
+    #[serde(skip)]
+    pub(crate) amounts: Vec<String>,
 }
 
 impl View {
@@ -129,6 +135,8 @@ impl View {
                 input: decision.input().clone(),
                 decided: decision.sealed.recorded,
                 knowable_then: self.knowable_then(tracer, &decision, &changes, impact.commit)?,
+                standing: decision.standing,
+                amounts: again.amounts,
                 playbook: decision.name,
                 before: decision.verdict,
                 how,
@@ -178,7 +186,7 @@ impl View {
         while let Some(position) = todo.min() {
             todo.remove(position);
             let Some(decision) =
-                self.record_at(position)?.map(Decision::new).transpose()?.flatten()
+                self.record_at(position)?.map(|it| Decision::new(self, it)).transpose()?.flatten()
             else {
                 continue;
             };

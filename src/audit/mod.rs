@@ -1,10 +1,11 @@
 //! Does it still hold? Replay, verification, impact, exports.
 
-mod case;
+pub(crate) mod case;
 mod closing;
 mod decision;
 mod files;
 pub(crate) mod findings;
+pub(crate) mod handed_over;
 mod hindsight;
 mod impact;
 pub(crate) mod proof;
@@ -12,8 +13,11 @@ mod prov;
 mod redecide;
 pub(crate) mod replay;
 mod report;
+mod ruling;
 pub(crate) mod rundir;
+mod sighting;
 pub(crate) mod spec;
+mod standing;
 mod touch;
 mod tracer;
 #[cfg(feature = "cli")]
@@ -27,6 +31,7 @@ pub(crate) use hindsight::{Asked, Hindsight, Seen, Three};
 pub use impact::{Affected, Impact};
 pub use redecide::Outcome;
 pub(crate) use report::{Total, to_csv, totals, word};
+pub use standing::Standing;
 pub use touch::{How, Touch};
 
 #[cfg(test)]

@@ -2,6 +2,7 @@
 
 use serde_json::{Value as Json, json};
 
+use super::standing::Standing;
 use crate::model::{Hash, Passage, Read, Record};
 
 const DECIDING: &str = "knowable:deciding";
@@ -100,13 +101,14 @@ fn time(instant: &Json) -> Json {
 }
 
 /// What `record` decided, by what plan, for whom, and from which evidence. `recorded` may be null.
-pub fn document(id: Hash, record: &Record, recorded: &Json) -> Json {
+pub fn document(id: Hash, record: &Record, recorded: &Json, standing: Option<Standing>) -> Json {
     let (body, outcome) = (&record.body, &record.body["outcome"]);
     let (decision, activity) = (record_name(id), format!("{DECIDING}-{id}"));
     let mut out = Document(json!({"prefix": {"knowable": "urn:knowable:"}}));
     let attributes = json!({
         "prov:type": qualified("knowable:Record"),
         "knowable:kind": record.kind,
+        "knowable:standing": standing,
         "knowable:fingerprint": body["fingerprint"].as_str(),
         "knowable:disposition": outcome["disposition"].as_str(),
         "knowable:decision": outcome["decision"].as_str(),

@@ -14,7 +14,7 @@ use super::{
 use crate::{
     decide::playbook::{Body, Playbook, Versions, rerun},
     inquiry::{Evidence, Inquiry},
-    model::{Content, ErrorKind, Hash, Instant, Query, Read, Result},
+    model::{Content, ErrorKind, Hash, Instant, Moment, Passage, Query, Read, Result},
     store::View,
 };
 
@@ -25,7 +25,7 @@ use crate::{
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Outcome {
-    /// Its disposition, its decision or a value differs.
+    /// Its disposition, its decision, a value, its answer or an effect differs.
     Changed,
     /// No computation can say: a person must look.
     NeedsReview,
@@ -39,6 +39,8 @@ pub struct Again {
     /// None where there is no playbook to run.
     pub body: Option<Body>,
     pub reads: Vec<Read>,
+    /// The values that its playbook calls amounts.
+    pub amounts: Vec<String>,
     /// Why the result cannot be taken as it is, whatever changed.
     pub doubt: Option<String>,
 }
@@ -49,6 +51,8 @@ impl Again {
             disposition: Some(outcome.disposition),
             decision: outcome.decision.clone(),
             values: outcome.values.clone(),
+            answer: Some(outcome.answer.clone()),
+            effects: outcome.effects.clone(),
         })
     }
 
@@ -67,7 +71,9 @@ impl Again {
             by_rule.flat_map(Read::passages).any(|passage| passage.address == touch.address)
         };
         let reworded = touches.iter().find(|touch| {
-            touch.path.is_empty() && touch.passages().all(|p| p.data.is_none()) && !vouched(touch)
+            let words =
+                |side: &Option<Passage>| side.as_ref().and_then(|it| it.content().folded().text);
+            touch.path.is_empty() && words(&touch.before) != words(&touch.after) && !vouched(touch)
         });
         match reworded {
             None => (Outcome::Same, None),
@@ -117,7 +123,7 @@ impl<'a> Redecider<'a> {
         if record.kind != "manifest" {
             return unrunnable(format!("a {} is not made again by computation", record.kind));
         }
-        if let Some(address) = view.first_erased(&record.reads) {
+        if let Some(address) = &decision.sealed.erased {
             return unrunnable(format!("{address}, which it read, has been erased"));
         }
         let body: Body = record.body()?;
@@ -126,6 +132,7 @@ impl<'a> Redecider<'a> {
         }
         let mut evidence =
             Updated { inquiry: view.searching_like(record).inquiry(), cited: &self.cited };
+        let mut amounts = Vec::new();
         let again = Versions::of(record).and_then(|versions| {
             let playbook = match self.trial.filter(|trial| trial.name == decision.name) {
                 Some(trial) => trial,
@@ -136,6 +143,7 @@ impl<'a> Redecider<'a> {
                     }
                 }
             };
+            amounts.clone_from(&playbook.amounts);
             rerun(&body, playbook, &mut evidence)
         });
         let again = match again {
@@ -161,7 +169,7 @@ impl<'a> Redecider<'a> {
             ),
         ];
         let doubt = doubts.into_iter().find(|(holds, _)| *holds).map(|(_, why)| why.into());
-        Ok(Again { body: Some(again), reads, doubt })
+        Ok(Again { body: Some(again), reads, amounts, doubt })
     }
 }
 
@@ -176,7 +184,10 @@ impl Evidence for Updated<'_> {
         let mut read = self.inquiry.get(citation, valid)?;
         let id = cited_decisions(std::slice::from_ref(&read)).find_map(|id| id.parse().ok());
         if let Some((Some(verdict), ..)) = id.and_then(|id: Hash| self.cited.get(&id)) {
-            let content = Content::data(json!(verdict));
+            let Verdict { disposition, decision, values, .. } = verdict;
+            let content = Content::data(
+                json!({"disposition": disposition, "decision": decision, "values": values}),
+            );
             for passage in read.shown_mut() {
                 (passage.hash, passage.data) = (content.hash(), content.data.clone());
             }
@@ -190,6 +201,10 @@ impl Evidence for Updated<'_> {
 
     fn basis(&mut self, holder: &str, citation: &str, valid: Instant) -> Result<Read> {
         self.inquiry.basis(holder, citation, valid)
+    }
+
+    fn valid_time(&self, moment: Moment) -> Instant {
+        self.inquiry.valid_time(moment)
     }
 
     fn reads(&self) -> &[Read] {

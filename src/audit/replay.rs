@@ -4,6 +4,7 @@ use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
 use super::{
+    decision::Decision,
     findings::{Difference, Findings, Layer, Subject, Verification, differences},
     spec,
 };
@@ -143,17 +144,17 @@ impl View {
 
     pub(super) fn replay_sealed(&self, sealed: &Sealed) -> Result<Findings> {
         let Sealed { id, record, .. } = sealed;
+        let standing = Decision::new(self, sealed.clone()).ok().flatten().map(|it| it.standing);
         let fresh = || {
             let mut found = Findings::default();
-            found.subject = Subject::of(*id, record);
+            found.subject = Subject { standing, ..Subject::of(*id, record) };
             found
         };
         let mut found = fresh();
         if found.expect(Layer::Schema, record.body::<Json>()).is_none() {
             return Ok(found);
         }
-        let erased =
-            self.first_erased(&record.reads).map(|address| format!("{address}, which it read,"));
+        let erased = sealed.erased.as_ref().map(|address| format!("{address}, which it read,"));
         if let Some(what) = erased.or((record.kind == ERASED).then(|| "the record itself".into())) {
             found.erased(format!("{what} has been erased"));
             return Ok(found);
@@ -162,10 +163,10 @@ impl View {
             let (id, kind) = (id.short(), &record.kind);
             Error::input(format!("{id} is a record of kind {kind}, which has nothing to replay"))
         })?;
-        let Some(then) = found.expect(Layer::Evidence, self.store().view_at(&scope)) else {
+        let Some(then) = found.expect(Layer::Evidence, self.as_seen_by(record, &scope)) else {
             return Ok(found);
         };
-        let mut inquiry = then.searching_like(record).inquiry();
+        let mut inquiry = then.inquiry();
         compare(record, &mut inquiry, &mut found)?;
         for fault in action::commitment_faults(self, sealed)? {
             found.fail(Layer::Log, fault);

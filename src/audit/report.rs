@@ -1,13 +1,13 @@
 //! A list of affected decisions summed up, and as a spreadsheet.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rust_decimal::Decimal;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{Affected, Outcome, decision::same_value};
+use super::{Affected, Outcome, Standing, decision::same_value};
 use crate::{model::typography::fold_number, rules::plain_json};
 
 /// One amount, summed over the changed decisions of one playbook in which it differs.
@@ -24,12 +24,21 @@ pub struct Total {
 /// How many decisions, and their amounts before and after. None once it has overflowed.
 type Sum = Option<(usize, Decimal, Decimal)>;
 
-/// An amount too large to sum exactly has no total.
+/// Each case counts once, and a withdrawn one not at all. An amount too large to sum exactly has no total.
 pub fn totals(affected: &[Affected]) -> Vec<Total> {
     let amount = |value: Option<&Value>| Decimal::from_str_exact(value?.as_str()?).ok();
     let mut sums = BTreeMap::new();
-    for entry in affected.iter().filter(|entry| entry.outcome == Outcome::Changed) {
-        for (name, before) in &entry.before.values {
+    let listed = BTreeSet::from_iter(affected.iter().map(|entry| entry.id));
+    let counts = |entry: &&Affected| match entry.standing {
+        Standing::Superseded => {
+            entry.closings.iter().filter_map(|it| it.successor).all(|it| !listed.contains(&it))
+        }
+        standing => standing.is_live(),
+    };
+    for entry in affected.iter().filter(|entry| entry.outcome == Outcome::Changed).filter(counts) {
+        for (name, before) in
+            entry.before.values.iter().filter(|(name, _)| entry.amounts.contains(name))
+        {
             let pair = amount(Some(before)).zip(amount(entry.after.values.get(name)));
             let Some((before, after)) = pair.filter(|(before, after)| before != after) else {
                 continue;
@@ -59,7 +68,7 @@ pub fn totals(affected: &[Affected]) -> Vec<Total> {
 }
 
 impl Affected {
-    /// Each value that differs, as `name: old -> new`.
+    /// Each value or effect that differs, or else the answer, as `name: old -> new`.
     pub(crate) fn changed_values(&self) -> Vec<String> {
         let (before, after) = (&self.before.values, &self.after.values);
         let names = before.keys().chain(after.keys().filter(|name| !before.contains_key(*name)));
@@ -67,7 +76,23 @@ impl Affected {
         let differ = names.filter(|name| !same_value(before.get(*name), after.get(*name)));
         let line =
             |name| format!("{name}: {} -> {}", shown(before.get(name)), shown(after.get(name)));
-        differ.filter(|_| self.after.disposition.is_some()).map(line).collect()
+        let mut lines = Vec::from_iter(differ.map(line));
+        let (old, new) = (&self.before, &self.after);
+        let effects =
+            |side: &[String]| if side.is_empty() { "none".into() } else { side.join(", ") };
+        lines.extend(
+            (old.effects != new.effects).then(|| {
+                format!("effects: {} -> {}", effects(&old.effects), effects(&new.effects))
+            }),
+        );
+        if lines.is_empty()
+            && (old.disposition, &old.decision) == (new.disposition, &new.decision)
+            && !old.agrees_with(new)
+        {
+            lines.push(format!("answer: {} -> {}", word(&old.answer), word(&new.answer)));
+        }
+        lines.retain(|_| new.disposition.is_some());
+        lines
     }
 }
 
@@ -92,12 +117,15 @@ pub fn to_csv(affected: &[Affected]) -> Vec<u8> {
         let (before, after) = (&entry.before.values, &entry.after.values);
         after.keys().filter(|name| !same_value(before.get(*name), after.get(*name)))
     });
-    let names = std::collections::BTreeSet::from_iter(differing);
+    let names = BTreeSet::from_iter(differing);
     let fixed = "id playbook input decided how outcome why knowable_then changed before_disposition \
         before_decision after_disposition after_decision status reason successor";
     let per_value =
         names.iter().flat_map(|name| [format!("before_{name}"), format!("after_{name}")]);
-    let mut rows = vec![fixed.split(' ').map(String::from).chain(per_value).collect::<Vec<_>>()];
+    let last = ["standing", "before_answer", "after_answer", "before_effects", "after_effects"]
+        .map(String::from);
+    let mut rows =
+        vec![fixed.split(' ').map(String::from).chain(per_value).chain(last).collect::<Vec<_>>()];
     for entry in affected {
         let Affected { before, after, .. } = entry;
         let closing = entry.closings.last().filter(|_| !entry.open);
@@ -116,13 +144,23 @@ pub fn to_csv(affected: &[Affected]) -> Vec<u8> {
             word(&before.decision),
             word(after.disposition),
             word(&after.decision),
-            closing.map_or("open".into(), |closing| word(closing.action)),
+            closing.map_or_else(
+                || if entry.open { "open".into() } else { word(entry.standing) },
+                |closing| word(closing.action),
+            ),
             word(closing.map(|closing| &closing.reason)),
             word(closing.map(|closing| closing.successor)),
         ];
         row.extend(
             names.iter().flat_map(|name| [before, after].map(|side| word(side.values.get(*name)))),
         );
+        row.extend([
+            word(entry.standing),
+            word(&before.answer),
+            word(&after.answer),
+            word(&before.effects),
+            word(&after.effects),
+        ]);
         rows.push(row);
     }
     // Quoting every cell keeps a locale that splits on semicolons from finding a formula inside one.

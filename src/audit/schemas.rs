@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::{
     findings::Verification,
     proof::{Checkpoint, Envelope, Proof, Seal, pretty},
-    rundir::{Event, Plan, Report, RunMeta},
+    rundir::{Afterwards, Event, Plan, Report, RunMeta},
     spec::{Case, ProblemSpec, Summary},
 };
 use crate::{decide::playbook::Body, model::Record};
@@ -33,6 +33,7 @@ fn the_published_schemas_are_those_of_the_types() {
         ("run-plan", written::<Plan>()),
         ("run-report", written::<Report>()),
         ("run-seal", written::<Seal>()),
+        ("run-standing", written::<Afterwards>()),
         ("verification", written::<Verification>()),
     ];
     for (name, schema) in schemas {

@@ -64,7 +64,11 @@ impl<'a> Tracer<'a> {
                 continue;
             }
             let sealed = self.view.record(&id.to_string())?;
-            let Some(decision) = sealed.map(Decision::new).transpose()?.flatten() else { continue };
+            let Some(decision) =
+                sealed.map(|it| Decision::new(self.view, it)).transpose()?.flatten()
+            else {
+                continue;
+            };
             let cited = cited_decisions(&decision.sealed.record.reads);
             todo.extend(cited.filter_map(|id| id.parse::<Hash>().ok()));
             found.push(decision);

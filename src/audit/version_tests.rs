@@ -88,7 +88,12 @@ fn an_unknown_version_is_unsupported_only_by_the_decisions_that_used_it() {
         for component in ["evaluator", "analyser", "scorer", "pipeline"] {
             let mut record: Record = manifest.sealed.record.clone();
             record.body["versions"][component] = json!("later/9");
-            let id = store.seal(Batch::new().record(record)).unwrap().id;
+            let id = store
+                .view(Reader::owner(), AsOf::now())
+                .unwrap()
+                .seal(Batch::new().record(record), || Ok(()))
+                .unwrap()
+                .id;
             let expected = if unused.contains(&component) {
                 Conclusion::Passed
             } else {

@@ -70,5 +70,10 @@ pub(super) fn run(args: impl IntoIterator<Item = OsString>, launcher: Vec<OsStri
     if std::env::var_os("RUST_BACKTRACE").is_none() {
         panic::set_hook(Box::new(|_| {}));
     }
-    cli::finish(ops::guarded(|| command.run(&context)), context.json)
+    let answer = || {
+        let mut reply = command.run(&context)?;
+        context.session().iter().for_each(|session| session.caution(&mut reply.json));
+        Ok(reply)
+    };
+    cli::finish(ops::guarded(answer), context.json)
 }

@@ -54,6 +54,9 @@ pub struct Serve {
     /// How long a request may take
     #[arg(long, value_name = "SECONDS", default_value_t = 60, value_parser = clap::value_parser!(u32).range(1..))]
     time_limit: u32,
+    /// How many requests a token may make in a minute
+    #[arg(long, value_name = "N", default_value_t = 60_000, value_parser = clap::value_parser!(u32).range(1..))]
+    rate_limit: u32,
     #[command(flatten)]
     offers: Offers,
 }
@@ -65,6 +68,7 @@ impl Serve {
         let settings = Settings {
             address: SocketAddr::new(self.bind, self.port),
             hosts: self.allow_host,
+            requests_a_minute: self.rate_limit,
             max_upload_bytes: usize::from(self.max_upload).saturating_mul(1 << 20),
             time_limit: Duration::from_secs(self.time_limit.into()),
         };
@@ -73,8 +77,12 @@ impl Serve {
         let mut sign_in = None;
         let mut text = format!("Serving on {url}\n");
         if is_new {
-            let first =
-                ops::CreateTokenRequest { owner: true, role: Role::Write, ..Default::default() };
+            let first = ops::CreateTokenRequest {
+                owner: true,
+                role: Role::Write,
+                sources: vec!["*".into()],
+                ..Default::default()
+            };
             let secret = ops::create_token(&session, first)?.token.unwrap_or_default();
             let link = sign_in.insert(format!("{url}/signin?token={secret}"));
             text += "This link signs in as the store's owner, who sees everything. ";

@@ -9,7 +9,7 @@ use crate::{
     Playbook, Reader,
     audit::{
         proof::{pretty, sha256},
-        rundir::{Bundle, Inspection, verify},
+        rundir::{Bundle, Inspection, inspect},
     },
     model::canonical::to_value,
 };
@@ -117,5 +117,5 @@ fn verifies(files: &Files) -> bool {
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, bytes).unwrap();
     }
-    verify(&Inspection { dir: dir.path().into(), ..Inspection::default() }).unwrap().ok
+    inspect(&Inspection { dir: dir.path().into(), ..Inspection::default() }).unwrap().0.ok
 }

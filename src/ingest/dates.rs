@@ -138,7 +138,7 @@ mod tests {
             2026-01-13T20:00:00+0530|1/13/2026 2:30 PM|13 Jan 2026 14:30:00.000 UTC";
         for text in spellings.split('|') {
             assert_eq!(
-                parse_moment(text, None).ok(),
+                parse_moment(text, None).ok().map(Moment::start),
                 "2026-01-13T14:30:00Z".parse().ok(),
                 "{text}"
             );

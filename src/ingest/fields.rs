@@ -4,7 +4,7 @@ use serde_json::Value;
 use unicode_normalization::UnicodeNormalization;
 
 use super::{options::Options, parse_json, parse_moment, table};
-use crate::model::{End, Error, Instant, Labels, Moment, Result, check_name};
+use crate::model::{Days, End, Error, Instant, Labels, Moment, Result, check_name};
 
 /// Names that mean one of our fields, though they are too far from it to be a slip of the hand.
 const SYNONYMS: &[(&str, &str)] = &[
@@ -30,6 +30,8 @@ pub struct Fields<'a> {
     pub known: &'static [&'static str],
     pub values: Vec<Value>,
     pub options: &'a Options,
+    /// Which of the times taken so far were plain dates.
+    pub days: Days,
 }
 
 impl<'a> Fields<'a> {
@@ -41,7 +43,7 @@ impl<'a> Fields<'a> {
         options: &'a Options,
     ) -> Self {
         let cell = |column: &Option<usize>| column.map_or(Value::Null, |it| line.cells[it].clone());
-        Self { known, values: columns.iter().map(cell).collect(), options }
+        Self { known, values: columns.iter().map(cell).collect(), options, days: Days::default() }
     }
 
     pub fn take(&mut self, name: &str) -> Value {
@@ -68,8 +70,14 @@ impl<'a> Fields<'a> {
             .with_hint(format!("the fields are {}", self.known.join(", ")))
     }
 
-    fn moment(&self, name: &str, text: &str) -> Result<Moment> {
-        parse_moment(text, self.options.date_order).map_err(|error| error.at(name))
+    fn moment(&mut self, name: &str, text: &str) -> Result<Moment> {
+        let moment = parse_moment(text, self.options.date_order).map_err(|error| error.at(name))?;
+        *match name {
+            "published" => &mut self.days.published,
+            "valid_to" => &mut self.days.to,
+            _ => &mut self.days.from,
+        } = moment.is_day();
+        Ok(moment)
     }
 
     pub fn start(&mut self, name: &str) -> Result<Option<Instant>> {

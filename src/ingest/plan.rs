@@ -88,6 +88,7 @@ fn entry(mut fields: Fields, folder: &Path) -> Result<(PathBuf, Edition)> {
         partial: fields.flag("partial")?,
         // A plan states for itself which editions are partial, so a heavy removal is only a warning.
         replace: true,
+        days: fields.days,
         ..Edition::new(source, effective, [])
     };
     Ok((file, edition))

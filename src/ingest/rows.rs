@@ -59,7 +59,7 @@ fn from_object(value: Value, options: &Options) -> Result<Row> {
             }
         }
     }
-    let mut fields = Fields { known: ROW_FIELDS, values, options };
+    let mut fields = Fields { known: ROW_FIELDS, values, options, days: Default::default() };
     let text = match fields.take("text") {
         Value::Null => None,
         Value::String(text) => Some(text),
@@ -187,6 +187,7 @@ fn row(mut fields: Fields, content: Content, repeal: bool) -> Result<Row> {
         parent: fields.word("parent")?.map(|it| parent(&it, &address)).transpose()?,
         labels: fields.labels()?,
         derived_from: pins.iter().map(citation).collect::<Result<_>>()?,
+        days: fields.days,
         ..Row::repeal(address, valid_from)
     })
 }

@@ -1,6 +1,6 @@
 //! The three ways a decision can ask for evidence.
 
-use crate::model::{Instant, Query, Read, Result};
+use crate::model::{Instant, Moment, Query, Read, Result};
 
 /// Answers a decision's reads and keeps a list of them: from a store, or from an earlier list.
 pub trait Evidence {
@@ -13,6 +13,11 @@ pub trait Evidence {
     /// Like [`Self::get`], for wording that `holder` (such as `rule OVER_CAP`) pins and does not
     /// cite. A change to it touches the decision as `derived`.
     fn basis(&mut self, holder: &str, citation: &str, valid: Instant) -> Result<Read>;
+
+    /// The valid time at which to read for a time as it was written.
+    fn valid_time(&self, moment: Moment) -> Instant {
+        moment.start()
+    }
 
     /// Every read so far, in order, with those that checked a parameter's pins.
     fn reads(&self) -> &[Read];

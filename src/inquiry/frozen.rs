@@ -1,7 +1,7 @@
 //! Evidence from the list of an earlier run, with no store.
 
 use super::Evidence;
-use crate::model::{Error, Instant, Query, Read, Result};
+use crate::model::{Error, Instant, Moment, Query, Read, Result};
 
 /// Answers only what the earlier run asked. Anything else is an error.
 pub struct Frozen {
@@ -48,6 +48,14 @@ impl Evidence for Frozen {
         self.answer(citation, valid, |read| {
             read.get.as_deref() == Some(citation) && read.via == [holder]
         })
+    }
+
+    fn valid_time(&self, moment: Moment) -> Instant {
+        let at = moment.start();
+        let was_moved = at.is_day()
+            && !moment.is_day()
+            && self.recorded.iter().any(|read| read.valid == at.next());
+        if was_moved { at.next() } else { at }
     }
 
     fn reads(&self) -> &[Read] {

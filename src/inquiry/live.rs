@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use super::Evidence;
 use crate::{
     model::{
-        Access, Address, Error, Found, Instant, Passage, Query, Read, Record, Refusal, Result,
-        Scope, wording,
+        Access, Address, Basis, Error, Found, Instant, Moment, Passage, Query, Read, Record,
+        Refusal, Result, Scope, straddled, wording,
     },
     search::Hit,
     store::{AsOf, Batch, DECISION_PREFIX, Resolution, Sealed, Store, View},
@@ -20,12 +20,25 @@ pub struct Inquiry {
     view: View,
     reads: Vec<Read>,
     key: Option<String>,
+    /// The valid time that was last asked for, as it was written.
+    moment: Moment,
+}
+
+/// Refuses a read at an instant whose own calendar day would give another answer than its UTC day.
+pub(crate) fn check_day(moment: Moment, ask: impl Fn(Instant) -> Result<Read>) -> Result<()> {
+    let Some(own) = moment.own_day() else { return Ok(()) };
+    let (in_utc, on_own_day) = (ask(moment.start())?, ask(own)?);
+    straddled(&in_utc, &on_own_day).map_or(Ok(()), |source| {
+        let (own, utc) = (own.date(), moment.start().date());
+        Err(Error::input(format!("that instant is on {own} where it was written and on {utc} in UTC, and {source} changes between the two"))
+            .with_hint("give a plain date, or load the source with --zone to say where its days begin"))
+    })
 }
 
 impl View {
     /// Starts recording reads of this view.
     pub fn inquiry(&self) -> Inquiry {
-        Inquiry { view: self.clone(), reads: Vec::new(), key: None }
+        Inquiry { view: self.clone(), reads: Vec::new(), key: None, moment: self.moment() }
     }
 
     /// One `get`, without checking any pin.
@@ -74,7 +87,7 @@ impl View {
     /// Whether this view, opened after `earlier`, would give all the same answers.
     pub(crate) fn shows_the_same_as(&self, earlier: &Self) -> bool {
         let (now, then) = (self.scope(), earlier.scope());
-        (&now.pin, now.known, self.valid()) == (&then.pin, then.known, earlier.valid())
+        (&now.pin, now.known, self.moment()) == (&then.pin, then.known, earlier.moment())
             && now.access.grants == then.access.grants
             && self.narrowed_since(&then.access).is_none()
     }
@@ -152,7 +165,8 @@ impl Inquiry {
     pub(crate) fn park(self) -> Parked {
         Parked {
             scope: self.scope().clone(),
-            valid: self.valid(),
+            valid: self.view.moment(),
+            token: self.view.token().map(String::from),
             reads: self.reads,
             key: self.key,
         }
@@ -160,7 +174,21 @@ impl Inquiry {
 
     /// The same view and reads, to seal without giving these up.
     pub(crate) fn duplicate(&self) -> Self {
-        Self { view: self.view.clone(), reads: self.reads.clone(), key: self.key.clone() }
+        Self { view: self.view.clone(), reads: self.reads.clone(), key: self.key.clone(), ..*self }
+    }
+
+    /// The valid time for the next reads, which refuse it if its day is in doubt.
+    pub(crate) fn asking_at(&mut self, moment: Moment) -> Instant {
+        self.moment = moment;
+        self.view.valid_time(moment)
+    }
+
+    fn check_day(&self, valid: Instant, ask: impl Fn(Instant) -> Result<Read>) -> Result<()> {
+        if valid == self.view.valid_time(self.moment) {
+            check_day(self.moment, ask)
+        } else {
+            Ok(())
+        }
     }
 
     pub(crate) fn view(&self) -> &View {
@@ -181,18 +209,21 @@ impl Inquiry {
         if self.view.is_imagined() {
             return Err(Error::input("nothing can be sealed on evidence that was never loaded"));
         }
-        let present = self.present()?;
-        if present.first_erased(&self.reads).is_some() {
-            return Err(overtaken("something that it read was erased"));
-        }
-        if !present.may_see_reads(&self.reads)? {
-            return Err(overtaken("access rules changed"));
-        }
-        let reader = self.scope().access.to_reader();
-        let batch = Batch::new().key_of(&reader, self.key.take()).record(self.signed(record));
-        let sealed = present.store().seal(batch)?;
+        let (view, reader) = (self.view.clone(), self.scope().access.to_reader());
+        let present = || view.store().view(reader.clone(), AsOf::now());
+        let (key, record) = (self.key.take(), self.signed(record));
+        // A judgment's authors are shown more than it comes to rest on.
+        let (reads, was_shown_more) = (record.reads.clone(), record.kind == "judgment");
+        let sealed =
+            view.seal(Batch::new().key_of(&reader, key).record(record), || match present()? {
+                now if was_shown_more && now.last_erasure() != view.last_erasure() => {
+                    Err(overtaken("something was erased"))
+                }
+                now if !now.may_see_reads(&reads)? => Err(overtaken("access rules changed")),
+                _ => Ok(()),
+            })?;
         // A retry gives what was sealed before, which its reader may have lost the right to see.
-        match present.may_see_reads(&sealed.record.reads)? {
+        match present()?.may_see_reads(&sealed.record.reads)? {
             true => Ok(sealed),
             false => Err(Error::refused(Refusal::NotFound, "no decision has this id")),
         }
@@ -216,6 +247,10 @@ impl Inquiry {
         let mut stale = BTreeSet::new();
         for passage in read.passages() {
             for basis in &passage.derived_from {
+                if basis.address.as_str() == Basis::WITHHELD {
+                    stale.insert(basis.address.clone());
+                    continue;
+                }
                 if !followed.insert((passage.address.clone(), basis.address.clone())) {
                     continue;
                 }
@@ -249,7 +284,8 @@ fn overtaken(what: &str) -> Error {
 /// An inquiry between two requests.
 pub(crate) struct Parked {
     scope: Scope,
-    valid: Instant,
+    valid: Moment,
+    token: Option<String>,
     reads: Vec<Read>,
     key: Option<String>,
 }
@@ -262,10 +298,17 @@ impl Parked {
         work: impl FnOnce(&mut Inquiry) -> Result<T>,
     ) -> Result<T> {
         let Scope { pin, known, access } = &self.scope;
-        let as_of = AsOf::pin(pin.clone()).known(*known).valid(self.valid);
-        let view = store.view(access.to_reader(), AsOf::now())?.reopen(&as_of, access)?;
-        let mut inquiry =
-            Inquiry { view, reads: std::mem::take(&mut self.reads), key: self.key.clone() };
+        let as_of = AsOf::pin(pin.clone()).known(*known).valid_as_written(self.valid);
+        let view = store
+            .view(access.to_reader(), AsOf::now())?
+            .reopen(&as_of, access)?
+            .for_token(self.token.as_deref());
+        let mut inquiry = Inquiry {
+            view,
+            reads: std::mem::take(&mut self.reads),
+            key: self.key.clone(),
+            moment: self.valid,
+        };
         let outcome = work(&mut inquiry);
         self.reads = inquiry.reads;
         outcome
@@ -274,16 +317,23 @@ impl Parked {
 
 impl Evidence for Inquiry {
     fn get(&mut self, citation: &str, valid: Instant) -> Result<Read> {
+        self.check_day(valid, |at| self.view.ask(citation, at))?;
         self.note(self.view.ask(citation, valid)?, &mut BTreeSet::new())
     }
 
     fn search(&mut self, query: &Query, valid: Instant) -> Result<Read> {
+        self.check_day(valid, |at| self.view.ask_search(query, at))?;
         self.note(self.view.ask_search(query, valid)?, &mut BTreeSet::new())
     }
 
     fn basis(&mut self, holder: &str, citation: &str, valid: Instant) -> Result<Read> {
+        self.check_day(valid, |at| self.view.ask(citation, at))?;
         let read = self.view.ask(citation, valid)?;
         self.note(Read { via: vec![holder.into()], nearest: None, ..read }, &mut BTreeSet::new())
+    }
+
+    fn valid_time(&self, moment: Moment) -> Instant {
+        self.view.valid_time(moment)
     }
 
     fn reads(&self) -> &[Read] {

@@ -7,4 +7,4 @@ mod live;
 pub(crate) use evidence::Evidence;
 pub(crate) use frozen::Frozen;
 pub use live::Inquiry;
-pub(crate) use live::Parked;
+pub(crate) use live::{Parked, check_day};

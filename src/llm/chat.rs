@@ -3,19 +3,19 @@
 use std::{
     net::IpAddr,
     thread,
-    time::{Duration, Instant},
+    time::{Duration, Instant, SystemTime},
 };
 
 use serde_json::{Map, Value, json};
 use ureq::http::Uri;
 
-use super::model::{Model, Prompt};
+use super::model::{Model, Prompt, Served};
 use crate::model::{Error, Result};
 
 const MAX_REPLY_BYTES: u64 = 1 << 20;
 const FIRST_PAUSE: Duration = Duration::from_millis(200);
-const LONGEST_PAUSE: Duration = Duration::from_secs(20);
-const SAMPLING_TEMPERATURE: f64 = 0.8;
+/// A server that asks for a longer one is not tried again.
+const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 
 /// A [`Model`] behind an OpenAI-compatible server, such as llama.cpp, vLLM or Ollama.
 #[derive(Clone, Debug)]
@@ -99,10 +99,10 @@ impl ChatModel {
                 "type": "json_schema",
                 "json_schema": {"name": "reply", "strict": true, "schema": prompt.schema},
             },
-            "temperature": 0,
+
         });
         if let Some(sample) = prompt.sample {
-            (body["temperature"], body["seed"]) = (SAMPLING_TEMPERATURE.into(), sample.into());
+            body["seed"] = sample.into();
         }
         for (field, value) in &self.extra {
             body[field] = value.clone();
@@ -115,6 +115,7 @@ impl ChatModel {
         body: &str,
         key: Option<&str>,
         timeout: Duration,
+        served: &mut Option<Served>,
     ) -> std::result::Result<String, Failure> {
         // A redirect could carry the evidence to a host that the operator did not name.
         let mut config = ureq::config::Config::builder()
@@ -132,11 +133,24 @@ impl ChatModel {
         let mut response = request.send(body)?;
         let status = response.status().as_u16();
         let asked =
-            response.headers().get("retry-after").and_then(|wait| wait.to_str().ok()?.parse().ok());
+            response.headers().get("retry-after").and_then(|wait| retry_after(wait.to_str().ok()?));
         let text = response.body_mut().with_config().limit(MAX_REPLY_BYTES).read_to_vec()?;
         let reply: Value = serde_json::from_slice(&text).unwrap_or_default();
         let message = &reply["choices"][0]["message"];
+        *served = Some(Served {
+            model: reply["model"].as_str().map(|name| hide(name, key)),
+            prompt_tokens: reply["usage"]["prompt_tokens"].as_u64(),
+            completion_tokens: reply["usage"]["completion_tokens"].as_u64(),
+        })
+        .filter(|served| *served != Served::default());
+        let ended = &reply["choices"][0]["finish_reason"];
         let (cause, pause) = match (status, message["content"].as_str()) {
+            (200, _) if ended == "length" => {
+                ("its reply was cut off at the limit of tokens; raise max_tokens".into(), None)
+            }
+            (200, _) if ended == "content_filter" => {
+                ("the server's content filter withheld its reply".into(), None)
+            }
             (200, Some(content)) => return Ok(content.into()),
             (200, None) if message["refusal"].is_string() => ("the model refused".into(), None),
             (200, None) => ("the server's reply is not a chat completion".into(), None),
@@ -148,7 +162,7 @@ impl ChatModel {
                     format!(": {}", String::from_iter(hide(said, key).chars().take(200)))
                 });
                 let passing = matches!(status, 408 | 429 | 500..);
-                let pause = passing.then(|| Duration::from_secs(asked.unwrap_or(0)));
+                let pause = passing.then(|| asked.unwrap_or_default());
                 (format!("the server answered status {status}{}", said.unwrap_or_default()), pause)
             }
         };
@@ -173,6 +187,13 @@ impl From<ureq::Error> for Failure {
     }
 }
 
+/// A number of seconds, or a date (RFC 9110, section 10.2.3).
+fn retry_after(header: &str) -> Option<Duration> {
+    let until = || httpdate::parse_http_date(header).ok();
+    let seconds = header.trim().parse().ok().map(Duration::from_secs);
+    seconds.or_else(|| Some(until()?.duration_since(SystemTime::now()).unwrap_or_default()))
+}
+
 /// Replies are recorded, so a repeated key is taken out. A dummy such as `x` is no secret.
 fn hide(text: &str, key: Option<&str>) -> String {
     key.filter(|key| key.len() >= 8).map_or_else(|| text.into(), |key| text.replace(key, "[key]"))
@@ -184,6 +205,21 @@ impl Model for ChatModel {
     }
 
     fn ask(&self, prompt: &Prompt) -> std::result::Result<String, String> {
+        self.ask_served(prompt).0
+    }
+
+    fn ask_served(&self, prompt: &Prompt) -> (std::result::Result<String, String>, Option<Served>) {
+        let mut served = None;
+        (self.try_until_answered(prompt, &mut served), served)
+    }
+}
+
+impl ChatModel {
+    fn try_until_answered(
+        &self,
+        prompt: &Prompt,
+        served: &mut Option<Served>,
+    ) -> std::result::Result<String, String> {
         let key = self.key_variable.as_ref().map(|name| {
             std::env::var(name).map_err(|_| format!("the environment variable {name} is not set"))
         });
@@ -195,15 +231,32 @@ impl Model for ChatModel {
         };
         let (mut backoff, mut retries) = (FIRST_PAUSE, self.retries);
         loop {
-            let Failure { cause, pause } = match self.post(&body, key, self.timeout.min(left())) {
-                Ok(reply) => return Ok(hide(&reply, key)),
-                Err(failure) => failure,
-            };
-            match pause.map(|pause| pause.max(backoff).min(LONGEST_PAUSE)) {
-                Some(pause) if retries > 0 && pause < left() => thread::sleep(pause),
+            let Failure { cause, pause } =
+                match self.post(&body, key, self.timeout.min(left()), served) {
+                    Ok(reply) => return Ok(hide(&reply, key)),
+                    Err(failure) => failure,
+                };
+            match pause.map(|pause| pause.max(backoff)) {
+                Some(pause) if retries > 0 && pause <= LONGEST_PAUSE && pause < left() => {
+                    thread::sleep(pause)
+                }
                 _ => return Err(hide(&cause, key)),
             }
             (backoff, retries) = (LONGEST_PAUSE.min(backoff * 2), retries - 1);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn retry_after_is_seconds_or_a_date() {
+        let date = httpdate::fmt_http_date(SystemTime::now() + Duration::from_secs(1000));
+        assert!((900..=1000).contains(&retry_after(&date).unwrap().as_secs()));
+        assert_eq!(retry_after("Sun, 06 Nov 1994 08:49:37 GMT"), Some(Duration::ZERO));
+        assert_eq!(retry_after(" 7"), Some(Duration::from_secs(7)));
+        assert_eq!(retry_after("soon"), None);
     }
 }

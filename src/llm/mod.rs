@@ -6,7 +6,7 @@ mod model;
 
 #[cfg(feature = "llm")]
 pub use chat::ChatModel;
-pub use model::{Model, Prompt};
+pub use model::{Model, Prompt, Served};
 
 /// A build without the client can configure no model.
 #[cfg(not(feature = "llm"))]

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 /// A language model. Nothing it says is trusted, and all of it is recorded for replay.
@@ -11,6 +13,22 @@ pub trait Model: Send + Sync {
 
     /// The reply's text, or why there is none.
     fn ask(&self, prompt: &Prompt) -> Result<String, String>;
+
+    /// Like [`Self::ask`], with what the server said of the reply, for the record.
+    fn ask_served(&self, prompt: &Prompt) -> (Result<String, String>, Option<Served>) {
+        (self.ask(prompt), None)
+    }
+}
+
+/// What a server says of one reply.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Served {
+    /// The model that answered, which may be more exact than the one asked for.
+    pub model: Option<String>,
+    /// The tokens that it read.
+    pub prompt_tokens: Option<u64>,
+    /// The tokens that it wrote.
+    pub completion_tokens: Option<u64>,
 }
 
 /// One question for a [`Model`].

@@ -15,6 +15,14 @@ pub enum End {
     At(Instant),
 }
 
+/// Which of an assertion's times were written as plain dates, and so move with a zone.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Days {
+    pub from: bool,
+    pub to: bool,
+    pub published: bool,
+}
+
 /// One address over one span: a version, or a repeal.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Row {
@@ -33,6 +41,11 @@ pub struct Row {
     pub(crate) derived_from: Vec<String>,
     /// Pins carried over as they are, when only a parameter's text is corrected.
     pub(crate) kept_pins: Vec<Basis>,
+    /// Pins the wording in force even if the row is unchanged.
+    pub(crate) reaffirms: bool,
+    /// The valid time at which to read that wording, if it is not `valid_from`.
+    pub(crate) pinned_at: Option<Instant>,
+    pub(crate) days: Days,
     /// The file and line, for errors.
     pub(crate) place: Option<String>,
 }
@@ -56,6 +69,9 @@ impl Row {
             labels: None,
             derived_from: Vec::new(),
             kept_pins: Vec::new(),
+            reaffirms: false,
+            pinned_at: None,
+            days: Days::default(),
             place: None,
         }
     }
@@ -99,6 +115,13 @@ impl Row {
     /// Pins the wording that this parameter was read from.
     pub fn derived_from(mut self, citation: impl Into<String>) -> Self {
         self.derived_from.push(citation.into());
+        self
+    }
+
+    /// Says that the data has been checked against the wording in force. Without this, a row that
+    /// repeats the data and dates of an earlier one keeps that one's pins.
+    pub fn reaffirmed(mut self) -> Self {
+        self.reaffirms = true;
         self
     }
 }
@@ -187,6 +210,7 @@ pub struct Edition {
     pub(crate) reader: String,
     /// In document order.
     pub(crate) paragraphs: Vec<Paragraph>,
+    pub(crate) days: Days,
     /// The file, for errors.
     pub(crate) place: Option<String>,
 }
@@ -209,6 +233,7 @@ impl Edition {
             replace: false,
             reader: "library/1".into(),
             paragraphs: paragraphs.into_iter().collect(),
+            days: Days::default(),
             place: None,
         }
     }

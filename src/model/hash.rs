@@ -13,6 +13,9 @@ use super::{Error, Result, canonical};
 pub struct Hash(pub(crate) [u8; 32]);
 
 impl Hash {
+    /// Stands in for a hash that is withheld, or not yet worked out.
+    pub(crate) const BLANK: Self = Self([0; 32]);
+
     /// Hashes `parts`, joined, in the context `knowable 1 KIND`.
     pub(crate) fn of(kind: &str, parts: &[&[u8]]) -> Self {
         let mut hasher = Self::hasher(kind);

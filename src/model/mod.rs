@@ -20,17 +20,18 @@ mod time;
 pub(crate) mod typography;
 pub(crate) mod versions;
 pub(crate) mod words;
+mod zone;
 
 pub use access::{Access, Labels, Reader, check_name};
 pub use address::Address;
-pub use assertion::{Edition, End, Paragraph, Row, RowStream};
+pub use assertion::{Days, Edition, End, Paragraph, Row, RowStream};
 pub use content::Content;
 pub use error::{Error, ErrorKind, Refusal, Result};
 pub use hash::Hash;
-pub use passage::{Basis, Passage, joined_text, wording};
+pub use passage::{Basis, Passage, joined_text, wording, wording_of};
 pub(crate) use pattern::pattern;
 pub use pin::Pin;
-pub use read::{Found, Query, Read, Scope};
+pub use read::{Found, Query, Read, Scope, straddled};
 pub use record::Record;
 pub(crate) use schema::{shown_as, string_schema};
 pub use time::{DAY_MICROS, Instant, Moment, Span};
@@ -38,3 +39,4 @@ pub(crate) use versions::{
     ActionVersion, AnalyserVersion, Component, EvaluatorVersion, JudgmentVersion, PipelineVersion,
     ScorerVersion, SearchMethod,
 };
+pub use zone::Zone;

@@ -36,6 +36,9 @@ pub struct Passage {
     pub labels: Labels,
     /// The wording it was read from, if it is a parameter.
     pub derived_from: Vec<Basis>,
+    /// The time zone of its source's days, if one was stated.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub zone: Option<String>,
 }
 
 impl Passage {
@@ -55,18 +58,52 @@ impl Passage {
 
 /// A pin on the wording of a paragraph and all beneath it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(from = "WrittenBasis", into = "WrittenBasis")]
 #[non_exhaustive]
 pub struct Basis {
     /// The paragraph that was read.
     pub address: Address,
-    /// The hash of its wording, typography aside.
+    /// The hash of its wording, typography aside. Zeros if that is erased, or hidden from the reader.
     pub wording: Hash,
+}
+
+/// A pin on the wording of a paragraph and all beneath it.
+#[derive(Serialize, Deserialize, JsonSchema)]
+struct WrittenBasis {
+    /// The paragraph that was read.
+    address: Address,
+    /// The hash of its wording, typography aside. Null if it is withheld.
+    wording: Option<Hash>,
+    /// The wording is erased, or hidden from the reader.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    withheld: bool,
+}
+
+impl From<Basis> for WrittenBasis {
+    fn from(Basis { address, wording }: Basis) -> Self {
+        let withheld = wording == Hash::BLANK;
+        Self { address, wording: Some(wording).filter(|_| !withheld), withheld }
+    }
+}
+
+impl From<WrittenBasis> for Basis {
+    fn from(WrittenBasis { address, wording, .. }: WrittenBasis) -> Self {
+        Self { address, wording: wording.unwrap_or(Hash::BLANK) }
+    }
+}
+
+impl Basis {
+    /// Stands in for the address of a basis that the reader may not know of.
+    pub(crate) const WITHHELD: &str = "(withheld)";
 }
 
 /// The hash that a [`Basis`] pins.
 pub fn wording(passages: &[Passage]) -> Hash {
-    let folded = passages.iter().map(|passage| json!(passage.content().folded())).collect();
-    Hash::of_json("wording", &folded)
+    wording_of(passages.iter().map(Passage::content))
+}
+
+pub fn wording_of(contents: impl IntoIterator<Item = Content>) -> Hash {
+    Hash::of_json("wording", &contents.into_iter().map(|content| json!(content.folded())).collect())
 }
 
 /// The texts of `passages`, a blank line between each two. None if none has text.

@@ -132,3 +132,18 @@ impl Read {
         self.found.iter_mut().chain(&mut self.nearest).flat_map(|found| &mut found.passages)
     }
 }
+
+/// A source with no zone that reads differently on the two sides of the midnight between `read`
+/// and `other`, which ask the same thing at one instant's UTC day and at its own day.
+pub fn straddled<'a>(read: &'a Read, other: &'a Read) -> Option<&'a str> {
+    let midnight = read.valid.max(other.valid).start_of_day();
+    let only_in = |one: &'a Read, other: &'a Read| {
+        let others = BTreeMap::from_iter(other.passages().map(|it| (&it.address, it)));
+        one.passages().find(move |it| {
+            it.zone.is_none()
+                && (it.valid_from == midnight || it.valid_to == Some(midnight))
+                && others.get(&it.address).is_none_or(|twin| !twin.says_the_same(it))
+        })
+    };
+    only_in(read, other).or_else(|| only_in(other, read)).map(|it| it.address.source())
+}

@@ -52,6 +52,11 @@ impl Instant {
         Self(self.0 - self.0.rem_euclid(DAY_MICROS))
     }
 
+    /// Whether it is midnight in UTC, which as a valid time stands for that day in any zone.
+    pub(crate) fn is_day(self) -> bool {
+        self == self.start_of_day()
+    }
+
     /// The next microsecond; [`Self::NEVER`] after the last.
     pub(crate) fn next(self) -> Self {
         if self >= Self::MAX { Self::NEVER } else { Self(self.0 + 1) }
@@ -134,6 +139,8 @@ pub enum Moment {
     /// The day that starts at this instant.
     Day(Instant),
     Exact(Instant),
+    /// An instant that was written with an offset, and what its writer's clock showed.
+    Local(Instant, Instant),
 }
 
 impl Moment {
@@ -144,9 +151,29 @@ impl Moment {
         Instant::from_micros(seconds * 1_000_000).ok().map(Self::Day)
     }
 
+    /// `at`, as written on a clock that is this many seconds ahead of UTC.
+    pub fn with_offset(at: Instant, seconds: i32) -> Self {
+        match Instant::from_micros(at.0 + i64::from(seconds) * 1_000_000) {
+            Ok(clock) if clock != at => Self::Local(at, clock),
+            _ => Self::Exact(at),
+        }
+    }
+
+    pub fn is_day(self) -> bool {
+        matches!(self, Self::Day(_))
+    }
+
+    /// Its writer's clock, taken for UTC, if that shows another day.
+    pub fn own_day(self) -> Option<Instant> {
+        match self {
+            Self::Local(at, clock) if at.start_of_day() != clock.start_of_day() => Some(clock),
+            _ => None,
+        }
+    }
+
     /// As `valid_from`, `published` or `--valid`.
     pub fn start(self) -> Instant {
-        let (Self::Day(at) | Self::Exact(at)) = self;
+        let (Self::Day(at) | Self::Exact(at) | Self::Local(at, _)) = self;
         at
     }
 
@@ -154,7 +181,7 @@ impl Moment {
     pub fn last(self) -> Instant {
         match self {
             Self::Day(at) => at.end_of_day(),
-            Self::Exact(at) => at,
+            Self::Exact(at) | Self::Local(at, _) => at,
         }
     }
 
@@ -162,7 +189,7 @@ impl Moment {
     pub fn end(self) -> Instant {
         match self {
             Self::Day(at) => at.end_of_day().next(),
-            Self::Exact(at) => at,
+            Self::Exact(at) | Self::Local(at, _) => at,
         }
     }
 }
@@ -176,7 +203,10 @@ impl FromStr for Moment {
             10 => iso_day(text),
             _ => OffsetDateTime::parse(text, &Rfc3339).ok().and_then(|at| {
                 let micros = i64::try_from(at.unix_timestamp_nanos().div_euclid(1000)).ok()?;
-                Instant::from_micros(micros).ok().map(Self::Exact)
+                Some(Self::with_offset(
+                    Instant::from_micros(micros).ok()?,
+                    at.offset().whole_seconds(),
+                ))
             }),
         };
         parsed.ok_or_else(|| {

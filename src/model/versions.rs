@@ -80,8 +80,8 @@ macro_rules! component {
 }
 
 component! {
-    /// How an expression is parsed and evaluated.
-    EvaluatorVersion, "evaluator", Feel1 = "feel/1"
+    /// How an expression is parsed and evaluated. The second limits templates and steps.
+    EvaluatorVersion, "evaluator", Feel1 = "feel/1", Feel2 = "feel/2"
 }
 component! {
     /// How text becomes terms.
@@ -92,8 +92,9 @@ component! {
     ScorerVersion, "scorer", Bm25 = "bm25/1"
 }
 component! {
-    /// The stages of a playbook's run, and all that they record.
-    PipelineVersion, "pipeline", Pipeline1 = "pipeline/1"
+    /// The stages of a playbook's run, and all that they record. The second abstains on an
+    /// instant whose day is in doubt.
+    PipelineVersion, "pipeline", Pipeline1 = "pipeline/1", Pipeline2 = "pipeline/2"
 }
 component! {
     /// The planner, and all that a trace or a lab report records.

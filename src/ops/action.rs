@@ -6,6 +6,7 @@ use serde_json::{Map, Value};
 
 use super::session::{NoArguments, Session};
 use crate::{
+    audit::Standing,
     decide::{
         action::{
             self, ActOptions, Outcome, TRACE, TraceBody,
@@ -194,12 +195,15 @@ pub struct TraceSummary {
     pub decision: Option<String>,
     /// Whether that had a commitment, a valid receipt, a permit and a read-back.
     pub covered: bool,
+    /// What has become of it.
+    pub standing: Standing,
 }
 
 /// Lists the traces, with their receipt coverage.
 pub fn traces(session: &Session, _: NoArguments) -> Result<TracesReply> {
     let mut reply = TracesReply::default();
-    for sealed in session.view()?.records_of_kind(TRACE)? {
+    let view = session.view()?;
+    for sealed in view.records_of_kind(TRACE)? {
         let TraceBody { playbook, run, .. } = TraceBody::of(&sealed.record, TRACE)?;
         reply.acted += u32::from(run.action().is_some() || run.read_back.is_some());
         reply.covered += u32::from(run.covered());
@@ -210,6 +214,7 @@ pub fn traces(session: &Session, _: NoArguments) -> Result<TracesReply> {
             disposition: run.disposition,
             decision: run.action().map(String::from),
             covered: run.covered(),
+            standing: view.standing(&sealed)?.0,
         });
     }
     reply.receipt_coverage =

@@ -1,4 +1,4 @@
-//! Small changes to evidence: a correction, a repeal, a retraction.
+//! Small changes to evidence: a correction, a reaffirmation, a repeal, a retraction.
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -8,7 +8,11 @@ use super::{
     load::{LoadReply, commit},
     session::{Session, Why},
 };
-use crate::model::{Content, Error, Moment, Result, Row};
+use crate::{
+    inquiry::check_day,
+    model::{Content, Error, Moment, Result, Row},
+    store::View,
+};
 
 /// The request of [`correct`]. What it leaves out stays as it is.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -35,9 +39,35 @@ pub fn correct(session: &Session, request: CorrectRequest) -> Result<LoadReply> 
     if text.is_none() && data.is_none() {
         return Err(Error::input("a correction needs `text` or `data`"));
     }
-    let row =
-        session.present_at(session.times.valid)?.correction(&address, Content { text, data })?;
+    let row = version_view(session, &address)?.correction(&address, Content { text, data })?;
     commit_row(session, row, &published, why, dry_run)
+}
+
+/// The view whose valid time picks a version of `citation`.
+fn version_view(session: &Session, citation: &str) -> Result<View> {
+    let view = session.present_at(session.times.valid)?;
+    check_day(view.moment(), |at| view.ask(citation, at))?;
+    Ok(view)
+}
+
+/// The request of [`reaffirm`].
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+pub struct ReaffirmRequest {
+    /// The address of a parameter. The valid time picks the version.
+    pub address: String,
+    /// Show what would change, and write nothing.
+    #[serde(default)]
+    pub dry_run: bool,
+    /// The note and the idempotency key.
+    #[serde(flatten)]
+    pub why: Why,
+}
+
+/// Says that a `STALE` parameter is still right, and pins it to the wording in force.
+pub fn reaffirm(session: &Session, request: ReaffirmRequest) -> Result<LoadReply> {
+    let ReaffirmRequest { address, dry_run, why } = request;
+    let row = version_view(session, &address)?.reaffirmation(&address)?;
+    commit_row(session, row, &None, why, dry_run)
 }
 
 /// The request of [`repeal`].
@@ -62,7 +92,8 @@ pub fn repeal(session: &Session, request: RepealRequest) -> Result<LoadReply> {
     let RepealRequest { address, effective, published, dry_run, why } = request;
     session.present()?;
     let view = session.present_at(session.times.read("effective", &Some(effective))?)?;
-    let row = Row::repeal(view.locate(&address)?, view.valid());
+    let mut row = Row::repeal(view.locate(&address)?, view.moment().start());
+    row.days.from = view.moment().is_day();
     commit_row(session, row, &published, why, dry_run)
 }
 
@@ -73,8 +104,9 @@ fn commit_row(
     why: Why,
     dry_run: bool,
 ) -> Result<LoadReply> {
-    session.check_may_load(row.address.source())?;
-    row.published = session.times.read("published", published)?.map(Moment::start);
+    let published = session.times.read("published", published)?;
+    (row.published, row.days.published) =
+        (published.map(Moment::start), published.is_some_and(Moment::is_day));
     let address = Some(row.address.clone());
     Ok(LoadReply { address, ..commit(session, session.batch(why).row(row), dry_run)? })
 }

@@ -8,6 +8,7 @@ use super::{
     session::{NoArguments, Session},
 };
 use crate::{
+    inquiry::check_day,
     model::{
         Address, Error, Result,
         words::{body, excerpt},
@@ -68,6 +69,7 @@ pub struct OutlineEntry {
 pub fn outline(session: &Session, request: OutlineRequest) -> Result<OutlineReply> {
     let view = session.view()?;
     let citation = &request.address;
+    check_day(view.moment(), |at| view.ask(citation, at))?;
     let address = view.resolve(citation, view.valid())?.single(citation)?;
     let all = address.map_or(Ok(Vec::new()), |address| view.outline(&address, view.valid()))?;
     let mut passages = Vec::new();

@@ -88,7 +88,10 @@ impl Operation {
             ));
         }
         self.parameters().check(&mut arguments)?;
-        (self.call)(&session.at(&Parameters::read(&arguments)?)?, &arguments)
+        let session = session.at(&Parameters::read(&arguments)?)?;
+        let mut reply = (self.call)(&session, &arguments)?;
+        session.caution(&mut reply);
+        Ok(reply)
     }
 }
 
@@ -152,10 +155,11 @@ fn all() -> Vec<Operation> {
         op!(Read, action::traces, "The traces of actions, and their receipt coverage"),
         op!(Read, action::trace, "One trace, to export"),
         op!(Review, decisions::close, "Reaffirm, supersede or withdraw decisions").only(&[]),
-        op!(Review, run::resolve, "Settle a run that escalated").only(&[]),
+        op!(Review, run::resolve, "Settle a decision that escalated").only(&[]),
         op!(Review, review::annotate, "Annotate a node of a judgment").only(&[]),
         op!(Write, load::load, "Load an edition or rows").only(DATES),
         op!(Write, amend::correct, "Fix one paragraph over the span of its version").only(VALID),
+        op!(Write, amend::reaffirm, "Pin a parameter to the wording in force").only(VALID),
         op!(Write, amend::repeal, "End a paragraph or source, and all beneath it").only(DATES),
         op!(Write, run::run, "Decide by a playbook, and seal the manifest"),
         op!(Write, run::prepare, "Pin a playbook's evidence for a proposer of your own"),

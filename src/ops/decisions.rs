@@ -11,7 +11,7 @@ use super::{
     session::{DecisionRequest, Session},
 };
 use crate::{
-    audit::{Closed, Closing, Decision, Filter, Hindsight, Verdict, replay::scope_of},
+    audit::{Closed, Closing, Decision, Filter, Hindsight, Standing, Verdict, replay::scope_of},
     decide::{
         action::{LAB, TRACE},
         judgment::{self, Judged, reasoning::Annotation},
@@ -34,6 +34,8 @@ pub struct Which {
     pub disposition: Option<String>,
     /// Only decisions sealed with this word of the playbook's.
     pub decision: Option<String>,
+    /// Only decisions with this standing.
+    pub standing: Option<Standing>,
     /// Only decisions sealed at or after this time.
     pub since: Option<String>,
     /// Only decisions sealed by this time; a date means its end.
@@ -52,6 +54,7 @@ impl Which {
                 .collect(),
             disposition: disposition.map_err(|error: Error| error.at_option("disposition"))?,
             decision: self.decision,
+            standing: self.standing,
             since: session.times.read("since", &self.since)?.map(Moment::start),
             until: session.times.read("until", &self.until)?.map(Moment::last),
         })
@@ -82,6 +85,8 @@ pub struct DecisionSummary {
     pub decided: Instant,
     /// Who sealed it. Null for the store's owner.
     pub actor: Option<String>,
+    /// What has become of it.
+    pub standing: Standing,
     /// How it came out.
     #[serde(flatten)]
     pub verdict: Verdict,
@@ -96,6 +101,7 @@ impl DecisionSummary {
             input: decision.input().clone(),
             decided: decision.sealed.recorded,
             actor: decision.sealed.record.actor.clone(),
+            standing: decision.standing,
             verdict: decision.verdict.clone(),
         }
     }
@@ -116,6 +122,10 @@ pub struct DecisionReply {
     pub record: SealedRecord,
     /// Its kind, such as `manifest`.
     pub kind: String,
+    /// What has become of it. Null for a record that decides nothing.
+    pub standing: Option<Standing>,
+    /// The commit as of which this is told: the `seen` of a ruling or a closing.
+    pub at_commit: u64,
     /// What fixed its view, if it had one.
     pub scope: Option<Scope>,
     /// All that it read.
@@ -130,9 +140,6 @@ pub struct DecisionReply {
     /// None for a record that decides nothing.
     #[serde(skip)]
     pub(crate) summary: Option<DecisionSummary>,
-    /// Whether a ruling on it has been sealed.
-    #[serde(skip)]
-    pub(crate) resolved: bool,
 }
 
 /// A sealed record of any kind.
@@ -166,7 +173,7 @@ pub enum SealedRecord {
 pub fn decision(session: &Session, request: DecisionRequest) -> Result<DecisionReply> {
     let view = session.view()?;
     let sealed = view.sealed(&request.id)?;
-    let decision = Decision::new(sealed.clone())?;
+    let decision = Decision::new(&view, sealed.clone())?;
     let mut later = view.linking(&sealed.id)?;
     later.retain(|it| it.record.kind == "manifest");
     let mut reply = DecisionReply {
@@ -177,7 +184,8 @@ pub fn decision(session: &Session, request: DecisionRequest) -> Result<DecisionR
         annotations: None,
         followed_by: later.iter().map(|it| it.id).collect(),
         summary: decision.as_ref().map(DecisionSummary::of),
-        resolved: later.iter().any(|it| !it.record.body["resolution"].is_null()),
+        standing: decision.as_ref().map(|it| it.standing),
+        at_commit: view.pin().commit,
         record: SealedRecord::of(sealed)?,
     };
     if let SealedRecord::Judgment(judged) = &reply.record {
@@ -240,6 +248,8 @@ pub struct CloseRequest {
     pub by: Option<String>,
     /// To supersede: a rewritten playbook to decide with.
     pub playbook: Option<PlaybookRef>,
+    /// The last commit that the reviewer saw. The default is the latest.
+    pub seen: Option<u64>,
 }
 
 /// The reply of [`close`].
@@ -263,5 +273,7 @@ pub fn close(session: &Session, request: CloseRequest) -> Result<CloseReply> {
         (CloseAction::Supersede, None, playbook) => Closing::Supersede(playbook),
         _ => return Err(Error::input("only supersede takes `by` or `playbook`, and not both")),
     };
-    Ok(CloseReply { closings: session.present()?.close(&request.ids, &closing, &request.reason)? })
+    Ok(CloseReply {
+        closings: session.seen(request.seen)?.close(&request.ids, &closing, &request.reason)?,
+    })
 }

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{session::Session, times::Moments};
 use crate::{
+    inquiry::check_day,
     model::{Address, Error, Passage, Result},
     store::{Diff, View},
 };
@@ -59,6 +60,7 @@ pub fn diff(session: &Session, request: DiffRequest) -> Result<DiffReply> {
             ..both
         })?;
         let Some(edition) = edition else {
+            check_day(view.moment(), |at| view.ask(citation, at))?;
             return Ok(Side { passages: view.get(citation, view.valid())?, view });
         };
         match view.get_edition(citation, edition)?.0 {

@@ -19,7 +19,7 @@ pub struct EraseRequest {
     pub address: String,
     /// Why, for the log. It is kept, so leave out what is being erased.
     pub reason: String,
-    /// Also erase the decisions that read it, and the records that cite or link to those.
+    /// Erase every decision that rests on it, and not only those that repeat its words.
     #[serde(default)]
     pub decisions: bool,
     /// Say what would be erased, and erase nothing.
@@ -48,12 +48,11 @@ pub fn erase(session: &Session, request: EraseRequest) -> Result<EraseReply> {
         false => store.erase(&address, &request.reason, request.decisions)?,
     };
     let kept = (!erased.records_kept.is_empty()).then(|| {
-        let kept = count(erased.records_kept.len(), "sealed record");
-        format!("its hash, and any value copied from it, stay in {kept}; erasing with decisions takes those too")
-    });
-    let pinned = erased.pinned_by.iter();
+let kept = count(erased.records_kept.len(), "sealed record");
+format!("readers no longer see the values or hashes of {kept}, which the log keeps; erasing with decisions takes those too")
+});
     let pinned =
-        pinned.map(|at| format!("{at} was derived from it, and keeps a hash of its wording"));
+        erased.pinned_by.iter().map(|at| format!("{at} was derived from it, and is now STALE"));
     Ok(EraseReply { warnings: kept.into_iter().chain(pinned).collect(), erased })
 }
 

@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::session::Session;
 use crate::{
     ingest::{self, Dated},
-    model::{Address, Edition, Error, Instant, Labels, Moment, Result, RowStream},
+    model::{Days, Edition, Error, Instant, Labels, Moment, Result, RowStream, Zone},
     store::Batch,
 };
 
@@ -56,17 +56,26 @@ pub struct Evidence {
     /// A date as `valid_to` is the first day not covered, as in SQL exports.
     #[serde(default)]
     pub exclusive_end: bool,
+    /// The time zone of its sources' days, such as Australia/Sydney. Later loads keep it.
+    pub zone: Option<String>,
 }
 
-pub(super) fn add(stated: Dated, batch: Batch) -> Batch {
-    let batch = stated.editions.into_iter().fold(batch, Batch::edition);
-    let batch = stated.rows.into_iter().fold(batch, Batch::row);
-    stated.streams.into_iter().fold(batch, Batch::rows)
+pub(super) fn zone(name: &Option<String>) -> Result<Option<Zone>> {
+    name.as_deref().map(Zone::named).transpose().map_err(|error| error.at_option("zone"))
 }
 
 impl Evidence {
-    /// What this asserts, if the session may load it.
+    /// `batch`, with what this was found to state.
+    pub(super) fn add(&self, stated: Dated, batch: Batch) -> Result<Batch> {
+        let batch =
+            stated.editions.into_iter().fold(batch.in_zone(zone(&self.zone)?), Batch::edition);
+        let batch = stated.rows.into_iter().fold(batch, Batch::row);
+        Ok(stated.streams.into_iter().fold(batch, Batch::rows))
+    }
+
+    /// What this asserts.
     pub(super) fn read(&self, session: &Session) -> Result<Dated> {
+        session.check_may_write()?;
         let edition_only = self.effective.is_some() || self.valid_to.is_some();
         if (self.source.is_some() && self.effective.is_none())
             || (edition_only && self.source.is_none())
@@ -95,11 +104,7 @@ impl Evidence {
             }
             _ => return Err(Error::input("give either files, or one file's text, or rows")),
         };
-        let editions = stated.editions.iter().map(|edition| edition.source.as_str());
-        for source in editions.chain(stated.rows.iter().map(|row| row.address.source())) {
-            session.check_may_load(&Address::clean_source(source)?)?;
-        }
-        let published = session.times.read("published", &self.published)?.map(Moment::start);
+        let published = session.times.read("published", &self.published)?;
         let labels = self.labels.clone();
         Defaults { edition: self.edition.clone(), published, labels }.fill_all(&mut stated);
         stated.editions.iter_mut().for_each(|edition| edition.partial |= self.partial);
@@ -139,14 +144,20 @@ impl Evidence {
         let effective = session.times.read("effective", &self.effective)?;
         if let Some((source, effective)) = self.source.as_ref().zip(effective) {
             let end = if self.exclusive_end { Moment::start } else { Moment::end };
-            let valid_to = session.times.read("valid_to", &self.valid_to)?.map(end);
+            let last = session.times.read("valid_to", &self.valid_to)?;
+            let days = Days {
+                from: effective.is_day(),
+                to: last.is_some_and(Moment::is_day),
+                published: false,
+            };
             let place = Vec::from_iter(files.iter().map(|it| it.display().to_string())).join(", ");
             (session.progress)(&place);
             let document = ingest::read_edition(files, options)?;
             let edition = Edition::new(source, effective.start(), document.paragraphs);
             stated.editions.push(Edition {
                 reader: document.reader,
-                valid_to,
+                valid_to: last.map(end),
+                days,
                 place: Some(place),
                 ..edition
             });
@@ -176,24 +187,32 @@ impl Evidence {
 #[derive(Clone)]
 struct Defaults {
     edition: Option<String>,
-    published: Option<Instant>,
+    published: Option<Moment>,
     labels: Vec<String>,
 }
 
 impl Defaults {
     fn fill_all(&self, stated: &mut Dated) {
         for edition in &mut stated.editions {
-            self.fill(&mut edition.name, &mut edition.published, &mut edition.labels);
+            self.fill(
+                &mut edition.name,
+                (&mut edition.published, &mut edition.days),
+                &mut edition.labels,
+            );
         }
         for row in &mut stated.rows {
-            self.fill(&mut row.edition, &mut row.published, &mut row.labels);
+            self.fill(&mut row.edition, (&mut row.published, &mut row.days), &mut row.labels);
         }
         for stream in &mut stated.streams {
             let defaults = self.clone();
             let unfilled = stream.clone();
             *stream = RowStream::new(move |sink| {
                 unfilled.read(&mut |row| {
-                    defaults.fill(&mut row.edition, &mut row.published, &mut row.labels);
+                    defaults.fill(
+                        &mut row.edition,
+                        (&mut row.published, &mut row.days),
+                        &mut row.labels,
+                    );
                     sink(row)
                 })
             });
@@ -203,11 +222,13 @@ impl Defaults {
     fn fill(
         &self,
         name: &mut Option<String>,
-        published: &mut Option<Instant>,
+        (published, days): (&mut Option<Instant>, &mut Days),
         labels: &mut Option<Labels>,
     ) {
         *name = name.take().or_else(|| self.edition.clone());
-        *published = published.or(self.published);
+        if let Some(moment) = self.published.filter(|_| published.is_none()) {
+            (*published, days.published) = (Some(moment.start()), moment.is_day());
+        }
         for label in &self.labels {
             labels.get_or_insert_default().insert(label.clone());
         }

@@ -118,6 +118,7 @@ impl Miss {
                 ..Self::default()
             });
         };
+        let local = view.local_time(address.source(), valid)?;
         let versions = view.nearest(&address, valid)?.into_iter();
         let first_passages = versions.filter_map(|found| found.passages.into_iter().next());
         let nearest =
@@ -128,7 +129,7 @@ impl Miss {
                     valid_from,
                     valid_to,
                     published,
-                    later: valid_from > valid,
+                    later: valid_from > local,
                 }
             });
         Ok(Self { nearest: nearest.collect(), why, ..Self::default() })

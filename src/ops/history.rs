@@ -138,7 +138,8 @@ pub(crate) fn timeline(
         BTreeSet::from_iter(view.impact(Impact::from(address).open())?.iter().map(|it| it.id));
     let mut readings = Vec::new();
     for position in view.readers_of(address)?.iter().rev() {
-        let decision = view.record_at(position)?.map(Decision::new).transpose()?.flatten();
+        let decision =
+            view.record_at(position)?.map(|it| Decision::new(&view, it)).transpose()?.flatten();
         let Some(decision) = decision else { continue };
         let read = decision.sealed.record.reads.iter().find(|read| {
             read.found.iter().any(|found| found.address == *address)

@@ -7,12 +7,12 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     decisions::Which,
-    evidence::{Evidence, add},
+    evidence::Evidence,
     run::PlaybookRef,
     session::{Session, Why},
 };
 use crate::{
-    audit::{self, Affected, Impact, Outcome, Total},
+    audit::{self, Affected, Impact, Outcome, Total, proof::SecretKey},
     model::{Error, Moment, Result},
 };
 
@@ -32,6 +32,9 @@ pub struct ImpactRequest {
     /// Only some decisions.
     #[serde(flatten)]
     pub which: Which,
+    /// Values to total, besides the `amounts` that each playbook names.
+    #[serde(default)]
+    pub amount: Vec<String>,
     /// Evidence to try on the store as it is now. Nothing is written.
     pub what_if: Option<Evidence>,
     /// A playbook to try in place of those of its name. Nothing is written.
@@ -46,6 +49,8 @@ pub struct ImpactReply {
     pub manifests: Vec<Affected>,
     /// The amounts that differ, summed.
     pub totals: Vec<Total>,
+    /// The commit as of which this is told: the `seen` of a closing.
+    pub at_commit: u64,
     /// What the auditor should know.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
@@ -72,8 +77,10 @@ pub fn impact(session: &Session, request: ImpactRequest) -> Result<ImpactReply> 
             let store = session.present_at(None)?.store().clone();
             let mut stated = evidence.read(session)?;
             warnings.append(&mut stated.warnings);
-            let (receipt, view) =
-                store.imagine(add(stated, session.batch(Why::default())), &session.reader)?;
+            let (receipt, view) = store.imagine(
+                evidence.add(stated, session.batch(Why::default()).trial())?,
+                &session.reader,
+            )?;
             // Commit 0 changed nothing, like a load of what is there already.
             (view, Some(if receipt.written { receipt.pin.commit } else { 0 }))
         }
@@ -85,10 +92,12 @@ pub fn impact(session: &Session, request: ImpactRequest) -> Result<ImpactReply> 
         // What a retraction took out no longer resolves, and still has an impact.
         impact = impact.address(address.map_or_else(|| typed.parse(), Ok)?);
     }
+    let at_commit = view.pin().commit - u64::from(view.is_imagined() && commit != Some(0));
     let mut manifests = view.impact(impact)?;
     manifests
         .retain(|entry| request.outcome.is_empty() || request.outcome.contains(&entry.outcome));
-    Ok(ImpactReply { totals: audit::totals(&manifests), manifests, warnings })
+    manifests.iter_mut().for_each(|entry| entry.amounts.extend(request.amount.clone()));
+    Ok(ImpactReply { totals: audit::totals(&manifests), manifests, at_commit, warnings })
 }
 
 impl ImpactReply {
@@ -98,8 +107,15 @@ impl ImpactReply {
     }
 
     /// Writes the whole case to the new `dir`: this list, `report` for people, and the run
-    /// directory of each decision and successor.
-    pub fn export_case(&self, session: &Session, report: &str, dir: &Path) -> Result<()> {
-        session.view()?.export_case(&self.manifests, report, dir)
+    /// directory of each decision and successor. `sign` is a private key.
+    pub fn export_case(
+        &self,
+        session: &Session,
+        report: &str,
+        dir: &Path,
+        sign: Option<&Path>,
+    ) -> Result<()> {
+        let key = sign.map(SecretKey::read).transpose()?;
+        session.view()?.export_case(&self.manifests, report, dir, key.as_ref())
     }
 }

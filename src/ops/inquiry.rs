@@ -75,7 +75,7 @@ fn within<T>(
     valid: &Option<String>,
     read: impl FnOnce(&mut Inquiry, Instant) -> Result<T>,
 ) -> Result<T> {
-    let valid = session.times.read("valid", valid)?.map(Moment::start);
+    let valid = session.times.read("valid", valid)?;
     let slot = session.inquiries.find(id, client(session))?;
     let mut slot = locked(&slot);
     slot.as_mut().ok_or_else(gone)?.with(&session.store()?, |inquiry| {
@@ -83,7 +83,8 @@ fn within<T>(
             let cause = format!("an inquiry holds at most {MAX_SERVED_READS} reads");
             return Err(Error::refused(Refusal::TooMany, cause));
         }
-        read(inquiry, valid.unwrap_or(inquiry.valid()))
+        let valid = inquiry.asking_at(valid.unwrap_or(inquiry.view().moment()));
+        read(inquiry, valid)
     })
 }
 
@@ -146,7 +147,8 @@ pub fn inquiry_history(session: &Session, request: InquiryHistoryRequest) -> Res
             None => drop(inquiry.look_up(&request.address, valid)?),
             Some(address) => {
                 for period in &reply.periods {
-                    inquiry.look_up(address.as_str(), period.span.from)?;
+                    let from = inquiry.asking_at(Moment::Exact(period.span.from));
+                    inquiry.look_up(address.as_str(), from)?;
                 }
             }
         }

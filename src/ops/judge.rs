@@ -74,7 +74,7 @@ fn hearing<'a>(
 ) -> judgment::Session<'a> {
     judgment::Session::new(
         view,
-        session.times.valid.map(Moment::start),
+        session.times.valid.map(|_| view.valid()),
         max_seconds.map(Duration::from_secs),
     )
 }

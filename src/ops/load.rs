@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     browse::TITLE_CHARS,
-    evidence::{Evidence, add},
+    evidence::Evidence,
     session::{Session, Why},
 };
 use crate::{
@@ -101,7 +101,7 @@ pub fn load(session: &Session, request: LoadRequest) -> Result<LoadReply> {
     let warnings = std::mem::take(&mut stated.warnings);
 
     (session.progress)("comparing with the store");
-    let reply = commit(session, add(stated, session.batch(why)), dry_run)?;
+    let reply = commit(session, evidence.add(stated, session.batch(why))?, dry_run)?;
     Ok(LoadReply { outline, warnings: [warnings, reply.warnings].concat(), ..reply })
 }
 
@@ -118,8 +118,8 @@ pub(super) fn commit(session: &Session, batch: Batch, dry_run: bool) -> Result<L
         let view = store.view(session.reader.clone(), AsOf::pin(receipt.pin.clone()));
         (receipt, view)
     };
-    let Receipt { pin, recorded, written, skipped, changes, .. } = receipt;
-    let mut warnings = Vec::from_iter(changes.iter().flat_map(|change| change.warnings(recorded)));
+    let Receipt { pin, recorded, written, skipped, changes, mut warnings, .. } = receipt;
+    warnings.extend(changes.iter().flat_map(|change| change.warnings(recorded)));
     let affected =
         view.and_then(|view| if written { view.count_affected(pin.commit) } else { Ok(0) });
     if let Err(error) = &affected {

@@ -87,7 +87,7 @@ pub(crate) use self::{
 pub(crate) mod parts {
     pub(crate) use crate::{
         audit::{
-            Affected, Asked, Closed, How, Outcome, Seen, Three, Total, Touch, Verdict,
+            Affected, Asked, Closed, How, Outcome, Seen, Standing, Three, Total, Touch, Verdict,
             findings::{Authenticity, Conclusion, Difference, Verification},
             same_value,
             spec::Summary,
@@ -95,7 +95,7 @@ pub(crate) mod parts {
         },
         decide::{
             action::planning,
-            judgment::{Judged, Standing, reasoning},
+            judgment::{ChallengeState, Judged, reasoning},
             playbook::*,
         },
         ingest::{parse_json, read_json, read_mapping, read_text},

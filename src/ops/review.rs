@@ -12,7 +12,7 @@ use super::{
 use crate::{
     decide::{
         judgment::{
-            Conflict, Filter, Match, Reviewer, Standing,
+            ChallengeState, Conflict, Filter, Match, Reviewer,
             reasoning::{self, Annotation, Judgment, Kind, Stance, memo::Memo},
         },
         playbook::Disposition,
@@ -80,6 +80,12 @@ pub fn memo(session: &Session, request: MemoRequest) -> Result<IfValid<MemoReply
         status += &format!(" {}", body.outcome.answer);
     }
     let last = view.judgment(&judged.record.case)?.sealed.id;
+    if let (standing, _) = view.standing(sealed)?
+        && !standing.is_live()
+        && last == sealed.id
+    {
+        status += &format!(" It has since been {standing}.");
+    }
     if last != sealed.id {
         status += &format!(" It has since been regenerated as {}.", last.short());
     }
@@ -231,7 +237,7 @@ pub struct NodesRequest {
     /// Resting on this paragraph or source.
     pub standard: Option<String>,
     /// With a challenge in this state.
-    pub challenge: Option<Standing>,
+    pub challenge: Option<ChallengeState>,
     /// Also search judgments that have since been regenerated.
     #[serde(default)]
     pub all: bool,

@@ -11,7 +11,7 @@ use super::{
     session::Session,
 };
 use crate::{
-    audit::{Verdict, rundir::Bundle},
+    audit::{Standing, Verdict, rundir::Bundle},
     decide::playbook::{Envelope, Manifest, Playbook, Proposal, Ruling, RunOptions},
     ingest::read_text,
     inquiry::Inquiry,
@@ -231,7 +231,16 @@ impl ResumeRequest {
         let earlier = view.record(id)?.filter(|sealed| own(sealed.record.actor.as_deref()));
         let unknown =
             || Error::refused(Refusal::NotFound, format!("no run of yours has the id {id:?}"));
-        let mut earlier = earlier.ok_or_else(unknown)?.record.body;
+        let earlier = earlier.ok_or_else(unknown)?;
+        if let (standing @ (Standing::Superseded | Standing::Withdrawn), _) =
+            view.standing(&earlier)?
+        {
+            return Err(Error::refused(
+                Refusal::Conflict,
+                format!("{id} is {standing}, so nothing carries on from it"),
+            ));
+        }
+        let mut earlier = earlier.record.body;
         let pinned = earlier["playbook"]["source"].as_str().unwrap_or_default();
         if let Some(given) = &self.playbook
             && given.find(session)?.source != pinned
@@ -262,7 +271,7 @@ pub fn repropose(session: &Session, request: ResumeRequest) -> Result<RunReply> 
 /// The request of [`resolve`].
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 pub struct ResolveRequest {
-    /// A run that ended in ESCALATE.
+    /// A run, a judgment or another decision that waits for a ruling.
     pub id: String,
     /// Whether to release the decision.
     pub accept: bool,
@@ -270,9 +279,11 @@ pub struct ResolveRequest {
     pub reason: String,
     /// The reviewer's own words.
     pub note: Option<String>,
+    /// The last commit that the reviewer saw. The default is the latest.
+    pub seen: Option<u64>,
 }
 
-/// Settles a run that escalated. The result is a new manifest.
+/// Settles a decision that escalated. The result is a new manifest.
 pub fn resolve(session: &Session, request: ResolveRequest) -> Result<RunReply> {
     let ruling = if request.accept {
         Ruling::accept(request.reason)
@@ -280,9 +291,7 @@ pub fn resolve(session: &Session, request: ResolveRequest) -> Result<RunReply> {
         Ruling::reject(request.reason)
     };
     let ruling = request.note.into_iter().fold(ruling, Ruling::note);
-    let view = session.present()?;
-    view.decision_by_id(&request.id)?;
-    RunReply::new(session, view.rule_on(&request.id, ruling)?, None)
+    RunReply::new(session, session.seen(request.seen)?.rule_on(&request.id, ruling)?, None)
 }
 
 impl Playbook {

@@ -6,6 +6,7 @@ use serde_json::{Map, Value};
 
 use super::session::Session;
 use crate::{
+    inquiry::check_day,
     model::{Error, Query, Result, words::body},
     search::{Hit, snippet},
 };
@@ -51,6 +52,7 @@ pub struct SearchHit {
 pub fn search(session: &Session, request: SearchRequest) -> Result<SearchReply> {
     let query = request.into_query(session)?;
     let view = session.view()?;
+    check_day(view.moment(), |at| view.ask_search(&query, at))?;
     Ok(SearchReply::of(view.search(&query, view.valid())?, query))
 }
 

@@ -8,6 +8,7 @@ use std::{
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::{
     open_inquiries::OpenInquiries,
@@ -20,10 +21,11 @@ use crate::{
     },
     ingest,
     model::{Error, Instant, Moment, Pin, Reader, Refusal, Result, check_name},
-    store::{Batch, Store, View},
+    store::{AsOf, Batch, Store, View, system_time},
 };
 
 const DEFAULT_DIR: &str = ".knowable";
+const MAX_CLOCK_LEAD_MICROS: i64 = 60_000_000;
 
 /// What a server lets a client do. Each role may do all that an earlier one may.
 #[derive(
@@ -66,8 +68,8 @@ pub(crate) struct Client {
     /// Tells apart two clients of one reader.
     pub id: String,
     pub role: Role,
-    /// The only sources that it may load, if any are named. A final `*` stands for any ending.
-    pub sources: Vec<String>,
+    /// The only sources that it may load, if it is limited. A final `*` stands for any ending.
+    pub sources: Option<Vec<String>>,
 }
 
 /// One reader's use of one store. Cloning it is cheap.
@@ -216,7 +218,7 @@ impl Session {
         if let Some(most) = self.ceiling.known {
             times.known = times.known.filter(|known| known.last() < most.last()).or(Some(most));
         }
-        times.valid = times.valid.or(self.pinned.as_ref().map(|view| Moment::Exact(view.valid())));
+        times.valid = times.valid.or(self.pinned.as_ref().map(View::moment));
         let mut view = open(times)?;
         if self.ceiling.at_commit.is_some() || self.ceiling.recorded.is_some() {
             let most = self
@@ -229,7 +231,51 @@ impl Session {
         }
         // The pinned view has its search statistics worked out already.
         let reusable = self.pinned.as_ref().filter(|pinned| view.shows_the_same_as(pinned));
-        Ok(reusable.cloned().unwrap_or(view))
+        Ok(self.marked(reusable.cloned().unwrap_or(view)))
+    }
+
+    /// The owner has no name to seal under, so what the owner's tokens seal carries their ids.
+    fn marked(&self, view: View) -> View {
+        let token = self.client.as_ref().filter(|_| self.reader.name().is_none());
+        view.for_token(token.map(|client| client.id.as_str()))
+    }
+
+    /// What whoever chose this session's times should know of them.
+    pub fn cautions(&self) -> Vec<String> {
+        let Moments { known, recorded, .. } = self.times;
+        let (now, mut cautions) = (system_time(), Vec::new());
+        for (name, time) in [("known", known), ("recorded", recorded)] {
+            if time.is_some_and(|time| time.last() > now) {
+                cautions.push(format!("the {name} time has not come yet, so this answer can still change; a commit's number pins one"));
+            }
+        }
+        let present = || self.store()?.view(Reader::owner(), AsOf::now());
+        if known.or(recorded).is_some()
+            && let Ok(ahead) = present().map(|view| view.scope().known)
+            && ahead.micros() - system_time().micros() > MAX_CLOCK_LEAD_MICROS
+        {
+            cautions.push(format!("a commit was made on a clock that ran ahead, so it and all since count as recorded on {}", ahead.date()));
+        }
+        cautions
+    }
+
+    /// Adds [`Self::cautions`] to the `warnings` of a reply.
+    pub(crate) fn caution(&self, reply: &mut Value) {
+        let cautions = self.cautions();
+        if let Some(fields) = reply.as_object_mut().filter(|_| !cautions.is_empty())
+            && let Value::Array(warnings) =
+                fields.entry("warnings").or_insert(Value::Array(Vec::new()))
+        {
+            warnings.extend(cautions.into_iter().map(Value::from));
+        }
+    }
+
+    /// What a reviewer saw: the present, or the store after commit `seen`.
+    pub(super) fn seen(&self, seen: Option<u64>) -> Result<View> {
+        let present = self.present()?;
+        let then =
+            seen.map(|commit| present.reopen(&AsOf::commit(commit), &present.scope().access));
+        then.unwrap_or(Ok(present))
     }
 
     /// All that the reader may see now, for an operation that no time applies to.
@@ -241,7 +287,8 @@ impl Session {
     /// All that the reader may know now of the valid time `valid`.
     pub(super) fn present_at(&self, valid: Option<Moment>) -> Result<View> {
         self.refuse(self.times.looking_back())?;
-        self.store()?.view(self.reader.clone(), Moments { valid, ..Moments::default() }.as_of())
+        let as_of = Moments { valid, ..Moments::default() }.as_of();
+        Ok(self.marked(self.store()?.view(self.reader.clone(), as_of)?))
     }
 
     /// A time that is ignored would mislead. One that a server or a pin set was not asked for.
@@ -269,24 +316,16 @@ impl Session {
     /// An empty batch in the reader's name.
     pub(super) fn batch(&self, why: Why) -> Batch {
         let batch = why.note.into_iter().fold(Batch::new().by(self.reader.clone()), Batch::note);
-        why.key.into_iter().fold(batch, Batch::key)
+        let sources = self.client.as_ref().and_then(|client| client.sources.clone());
+        why.key.into_iter().fold(batch.limited_to(sources), Batch::key)
     }
 
-    /// This rests on the client alone, so a refusal tells nothing of what the store holds.
-    pub(super) fn check_may_load(&self, source: &str) -> Result<()> {
-        let Some(Client { role, sources, .. }) = &self.client else { return Ok(()) };
-        if *role != Role::Write {
-            return Err(Error::refused(Refusal::Forbidden, "this needs the role write"));
+    /// For evidence that comes with an operation which a lesser role may also ask for.
+    pub(super) fn check_may_write(&self) -> Result<()> {
+        match self.client.as_ref().is_some_and(|client| client.role != Role::Write) {
+            true => Err(Error::refused(Refusal::Forbidden, "this needs the role write")),
+            false => Ok(()),
         }
-        let covers = |own: &String| match own.strip_suffix('*') {
-            Some(start) => source.starts_with(start),
-            None => source == own,
-        };
-        if sources.is_empty() || sources.iter().any(covers) {
-            return Ok(());
-        }
-        Err(Error::refused(Refusal::Forbidden, format!("this token may not load {source}"))
-            .with_hint(format!("its sources are {}", sources.join(", "))))
     }
 
     pub(crate) fn offered(&self) -> &Offered {

@@ -75,6 +75,6 @@ impl Moments {
             (None, None) => AsOf::now(),
         };
         let as_of = self.known.map(Moment::last).into_iter().fold(as_of, AsOf::known);
-        self.valid.map(Moment::start).into_iter().fold(as_of, AsOf::valid)
+        self.valid.into_iter().fold(as_of, AsOf::valid_as_written)
     }
 }

@@ -6,12 +6,13 @@ use serde::{Deserialize, Serialize};
 
 use super::session::{Client, NoArguments, Role, Session};
 use crate::{
-    model::{Address, Error, Hash, Instant, Reader, Record, Result, check_name},
-    store::{Batch, TOKEN_KIND},
+    model::{Address, DAY_MICROS, Error, Hash, Instant, Reader, Record, Result, check_name},
+    store::{Batch, TOKEN_KIND, system_time},
 };
 
 /// Lets a scanner for leaked secrets know one when it sees it.
 const PREFIX: &str = "knw_";
+const DEFAULT_DAYS: i64 = 90;
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -22,6 +23,9 @@ enum Body {
         role: Role,
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         sources: Vec<String>,
+        /// Absent for a token of the first release, which with no sources loads any.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        expires: Option<Instant>,
     },
     Revoke {
         hash: Hash,
@@ -38,10 +42,12 @@ pub struct Token {
     pub name: Option<String>,
     /// What it may do.
     pub role: Role,
-    /// The only sources that it may load, if any are named. A final `*` stands for any ending.
+    /// The only sources that it may load. A final `*` stands for any ending.
     pub sources: Vec<String>,
     /// When it was made.
     pub created: Instant,
+    /// From when it is refused. Null if never.
+    pub expires: Option<Instant>,
     /// When it was revoked.
     pub revoked: Option<Instant>,
     /// The secret, in the reply that makes it and nowhere else.
@@ -62,7 +68,8 @@ impl Token {
 
     /// The session that this token has on a server that runs in `server`.
     pub(crate) fn session(&self, server: &Session) -> Session {
-        let client = Client { id: self.id.clone(), role: self.role, sources: self.sources.clone() };
+        let client =
+            Client { id: self.id.clone(), role: self.role, sources: Some(self.sources.clone()) };
         server.serving(self.reader(), client)
     }
 }
@@ -93,11 +100,16 @@ pub fn tokens(session: &Session, _: NoArguments) -> Result<TokensReply> {
     let mut tokens: Vec<Token> = Vec::new();
     for sealed in session.as_owner()?.records_of_kind(TOKEN_KIND)? {
         match sealed.record.body()? {
-            Body::Create { hash, reader, role, sources } => tokens.push(Token {
+            Body::Create { hash, reader, role, sources, expires } => tokens.push(Token {
                 id: sealed.id.short(),
                 name: reader,
                 role,
-                sources,
+                sources: if expires.is_none() && sources.is_empty() && role == Role::Write {
+                    vec!["*".into()]
+                } else {
+                    sources
+                },
+                expires: expires.filter(|at| *at != Instant::MAX),
                 created: sealed.recorded,
                 revoked: None,
                 token: None,
@@ -113,10 +125,13 @@ pub fn tokens(session: &Session, _: NoArguments) -> Result<TokensReply> {
     Ok(TokensReply { tokens })
 }
 
-/// The token with this hash, unless it is revoked.
+/// The token with this hash, unless it is revoked or has expired.
 pub(crate) fn live_token(session: &Session, hash: Hash) -> Result<Option<Token>> {
     let all = tokens(session, NoArguments {})?.tokens;
-    Ok(all.into_iter().find(|token| token.hash == hash && token.revoked.is_none()))
+    let is_live = |token: &Token| {
+        token.revoked.is_none() && token.expires.is_none_or(|at| system_time() < at)
+    };
+    Ok(all.into_iter().find(|token| token.hash == hash && is_live(token)))
 }
 
 /// The request of [`create_token`].
@@ -133,11 +148,23 @@ pub struct CreateTokenRequest {
     /// The only sources that it may load. A final `*` stands for any ending.
     #[serde(default)]
     pub sources: Vec<String>,
+    /// Its last day, or an instant, or `never`. The default is 90 days from now.
+    pub expires: Option<String>,
 }
 
 /// Makes a token. Its secret is in the reply, and is kept nowhere.
 pub fn create_token(session: &Session, request: CreateTokenRequest) -> Result<Token> {
-    let CreateTokenRequest { name, owner, role, sources } = request;
+    let CreateTokenRequest { name, owner, role, sources, expires } = request;
+    let expires = match &expires {
+        Some(word) if word.eq_ignore_ascii_case("never") => Instant::MAX,
+        typed => match session.times.read("expires", typed)? {
+            Some(moment) => moment.end().min(Instant::MAX),
+            None => Instant::from_micros(system_time().micros() + DEFAULT_DAYS * DAY_MICROS)?,
+        },
+    };
+    if expires <= system_time() {
+        return Err(Error::input("that time has passed").at_option("expires"));
+    }
     if name.is_some() == owner {
         return Err(Error::input("a token needs either a `name` or `owner`"));
     }
@@ -152,7 +179,10 @@ pub fn create_token(session: &Session, request: CreateTokenRequest) -> Result<To
     let reader = name.and_then(|name| Reader::named(name).name().map(String::from));
     let secret = format!("{PREFIX}{}", random_secret()?);
     let hash = hash_secret(&secret);
-    let record = Record::new(TOKEN_KIND, &Body::Create { hash, reader, role, sources });
+    let record = Record::new(
+        TOKEN_KIND,
+        &Body::Create { hash, reader, role, sources, expires: Some(expires) },
+    );
     session.as_owner()?.store().commit(Batch::new().record(record))?;
     let made = live_token(session, hash)?.ok_or_else(|| Error::input("it was revoked at once"))?;
     Ok(Token { token: Some(secret), ..made })

@@ -5,12 +5,22 @@ use std::{io::BufWriter, path::PathBuf};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::session::{NoArguments, Session};
+use super::{
+    evidence,
+    session::{NoArguments, Session},
+};
 use crate::{
     audit::cannot_write,
     model::{Error, Pin, Reader, Result},
-    store::{AsOf, Backup, Store},
+    store::{AsOf, Backup, Batch, Store},
 };
+
+/// The request of [`init`].
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+pub struct InitRequest {
+    /// The time zone of the store's days, such as Australia/Sydney. A source may state another.
+    pub zone: Option<String>,
+}
 
 /// The reply of [`init`].
 #[derive(Clone, Debug, Serialize)]
@@ -27,11 +37,15 @@ pub struct InitReply {
 }
 
 /// Makes an empty store in the session's directory, unless there is one.
-pub fn init(session: &Session, _: NoArguments) -> Result<InitReply> {
-    let dir = session.new_dir();
+pub fn init(session: &Session, request: InitRequest) -> Result<InitReply> {
+    let (dir, zone) = (session.new_dir(), evidence::zone(&request.zone)?);
     let created = !Store::exists(&dir);
-    let Pin { store, commit, .. } =
-        Store::open(&dir)?.view(Reader::owner(), AsOf::now())?.pin().clone();
+    let made = Store::open(&dir)?;
+    if zone.is_some() {
+        session.check_is_owner()?;
+        made.commit(Batch::new().in_zone(zone))?;
+    }
+    let Pin { store, commit, .. } = made.view(Reader::owner(), AsOf::now())?.pin().clone();
     Ok(InitReply { store, dir: dir.display().to_string(), created, commit })
 }
 

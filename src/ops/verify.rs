@@ -13,6 +13,7 @@ use super::{
 use crate::{
     audit::{
         findings::Verification,
+        handed_over,
         proof::{self, Envelope, Proof, PublicKey},
         rundir::{self, Inspection},
     },
@@ -68,7 +69,7 @@ pub fn replay_directory(session: &Session, request: Checked) -> Result<Verificat
 /// The request of [`verify`].
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 pub struct VerifyRequest {
-    /// A decision, a run directory, a checkpoint or a proof.
+    /// A decision, a checkpoint or a proof; or a run directory or a case, which may be zipped.
     #[serde(flatten)]
     pub checked: Checked,
     /// Require a signature by any one of these public keys.
@@ -81,7 +82,7 @@ pub struct VerifyRequest {
     pub require_accept: bool,
 }
 
-/// Checks a decision, a run directory, a checkpoint or a proof, layer by layer.
+/// Checks a decision, a run directory, a case, a checkpoint or a proof, layer by layer.
 pub fn verify(session: &Session, request: VerifyRequest) -> Result<Verification> {
     let trusted: Vec<_> =
         request.trust.iter().map(|path| PublicKey::read(path)).collect::<Result<_>>()?;
@@ -96,7 +97,14 @@ pub fn verify(session: &Session, request: VerifyRequest) -> Result<Verification>
             return Err(Error::input("a run directory alone cannot reach a checkpoint")
                 .with_hint("verify it, then verify the proof that `knowable prove ID` gives"));
         }
-        Target::Directory(dir) => rundir::verify(&request.checked.inspection(dir, trusted))?,
+        Target::Directory(dir) => handed_over::verify(&request.checked.inspection(dir, trusted))?,
+        #[cfg(feature = "documents")]
+        Target::File(path)
+            if held.is_none()
+                && let Some(dir) = handed_over::unzipped(path)? =>
+        {
+            handed_over::verify(&request.checked.inspection(dir.path(), trusted))?
+        }
         Target::File(path) => verify_file(session, path, held.as_ref(), &trusted)?,
     };
     Ok(if request.require_accept { found.requiring_accept() } else { found })

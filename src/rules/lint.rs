@@ -5,6 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::{Formula, Playbook, Problem, Rule, Template, Work, graph, syntax, table::suggest};
 use crate::model::{Component, Error, EvaluatorVersion, Result};
 
+/// How many inputs, steps, checks, rules and claims a playbook may have in all.
+const MAX_PARTS: usize = 10_000;
+
 impl Playbook {
     /// Reads a playbook. The error names the line of its first problem.
     pub fn parse(source: &str) -> Result<Self> {
@@ -42,6 +45,14 @@ impl Playbook {
 
 /// Orders the steps and adds every problem found.
 pub fn check(playbook: &mut Playbook, problems: &mut Vec<Problem>) {
+    let Playbook { inputs, steps, conditions, rules: all, claims: made, .. } = &*playbook;
+    let parts = inputs.len() + steps.len() + conditions.len() + all.len() + made.len();
+    if parts > MAX_PARTS && playbook.evaluator != EvaluatorVersion::Feel1 {
+        let message = format!(
+            "it has {parts} inputs, steps, checks, rules and claims; the limit is {MAX_PARTS}"
+        );
+        return problems.push(Problem::error(1, message));
+    }
     declared_once(playbook, problems);
     names_resolve(playbook, problems);
     if problems.is_empty() {

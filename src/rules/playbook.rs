@@ -24,6 +24,8 @@ pub struct Playbook {
     pub(crate) answer: Option<Template>,
     /// What a model that proposes is told, besides the contract.
     pub(crate) instructions: Option<String>,
+    /// The values that are sums of money or the like, which `impact` totals.
+    pub(crate) amounts: Vec<String>,
     pub(crate) contract: Contract,
     pub(crate) inputs: Vec<Input>,
     /// Each step comes after all that it needs.

@@ -31,12 +31,22 @@ fn playbook(item: Item, text: &str, evaluator: EvaluatorVersion) -> Option<Playb
     #[rustfmt::skip]
     let table = item.table(&[
         "name", "question", "answer", "instructions", "contract", "input", "evidence", "tool",
-        "values", "check", "rule", "claim", "test",
+        "values", "amounts", "check", "rule", "claim", "test",
     ])?;
     let mut steps = table.entries("evidence", |item| step(item, evidence(item)?));
     steps.extend(table.entries("tool", |item| step(item, tool(item)?)));
     steps.extend(table.entries("values", |item| step(item, Work::Value(item.formula()?))));
+    let amount = |item: Item| match item.string()? {
+        name if steps
+            .iter()
+            .any(|step| step.name == name && !matches!(step.work, Work::Evidence(_))) =>
+        {
+            Some(name)
+        }
+        name => item.fail(format!("the amount `{name}` is not a value of this playbook"), None),
+    };
     Some(Playbook {
+        amounts: table.list("amounts", amount),
         source: text.into(),
         evaluator,
         question: table.get("question", Item::template),

@@ -1,6 +1,10 @@
 //! Reads TOML tables key by key, and collects every problem with its line.
 
-use std::{cell::RefCell, time::Duration};
+use std::{
+    cell::RefCell,
+    sync::{Arc, atomic::AtomicUsize},
+    time::Duration,
+};
 
 use serde_json::Value as Json;
 use toml::{
@@ -25,12 +29,13 @@ pub struct Source<'a> {
     evaluator: EvaluatorVersion,
     newlines: Vec<usize>,
     problems: RefCell<Vec<Problem>>,
+    templates: Arc<AtomicUsize>,
 }
 
 impl<'a> Source<'a> {
     pub fn new(text: &'a str, evaluator: EvaluatorVersion) -> Self {
         let newlines = text.match_indices('\n').map(|(at, _)| at).collect();
-        Self { text, evaluator, newlines, problems: RefCell::default() }
+        Self { text, evaluator, newlines, problems: RefCell::default(), templates: Arc::default() }
     }
 
     /// The parsed document, or None after a syntax error.
@@ -141,7 +146,11 @@ impl<'a> Item<'a> {
 
     pub fn template(self) -> Option<Template> {
         let parsed = Template::parse(&self.string()?, self.text_line(), self.source.evaluator);
-        parsed.map_err(|problem| self.source.report(problem)).ok()
+        let template = parsed.map_err(|problem| self.source.report(problem)).ok()?;
+        Some(match self.source.evaluator {
+            EvaluatorVersion::Feel1 => template,
+            _ => template.sharing(&self.source.templates),
+        })
     }
 
     /// TOML drops a line break that directly follows the opening quotes.

@@ -1,6 +1,12 @@
 //! Text with holes: `£{excess:.2} is above the cap`.
 
-use std::collections::BTreeSet;
+use std::{
+    collections::BTreeSet,
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
+};
 
 use rust_decimal::RoundingStrategy;
 use serde_json::Value as Json;
@@ -11,10 +17,15 @@ use super::{
 };
 use crate::model::EvaluatorVersion;
 
+/// A playbook's templates have equal shares of this.
+const MAX_TEXT_BYTES: usize = 16 << 20;
+
 /// Text in which `{EXPRESSION}` stands for a value, and `{{` and `}}` for braces.
 #[derive(Debug)]
 pub struct Template {
     parts: Vec<Part>,
+    /// How many templates share the limit. Zero for no limit.
+    sharers: Arc<AtomicUsize>,
 }
 
 #[derive(Debug)]
@@ -51,7 +62,26 @@ impl Template {
             rest = &tail[end + 1..];
         }
         parts.push(Part::Text(rest.into()));
-        Ok(Self { parts })
+        Ok(Self { parts, sharers: Arc::default() })
+    }
+
+    /// This template, as one more of those that `sharers` counts.
+    pub fn sharing(self, sharers: &Arc<AtomicUsize>) -> Self {
+        sharers.fetch_add(1, Relaxed);
+        Self { sharers: sharers.clone(), ..self }
+    }
+
+    /// The parts end to end, unless they come to more than this template's share.
+    fn join(&self, parts: impl Iterator<Item = Result<String, String>>) -> Result<String, String> {
+        let most = MAX_TEXT_BYTES.checked_div(self.sharers.load(Relaxed)).unwrap_or(usize::MAX);
+        let mut text = String::new();
+        for part in parts {
+            text += &part?;
+            if text.len() > most {
+                return Err(format!("its text is longer than the limit of {most} bytes"));
+            }
+        }
+        Ok(text)
     }
 
     pub fn formulas(&self) -> impl Iterator<Item = &Formula> {
@@ -72,7 +102,7 @@ impl Template {
             Part::Text(text) => Ok(text.clone()),
             Part::Hole(formula, places) => fill(formula, *places, formula.trace(scope, used)),
         });
-        parts.collect()
+        self.join(parts)
     }
 
     /// The text with `?` in each hole that cannot be filled, for messages that release nothing.
@@ -83,7 +113,7 @@ impl Template {
                 fill(formula, *places, formula.eval(scope)).unwrap_or_else(|_| "?".into())
             }
         });
-        parts.collect()
+        self.join(parts.map(Ok)).unwrap_or_else(|_| "?".into())
     }
 }
 

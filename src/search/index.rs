@@ -15,15 +15,16 @@ use super::{
 };
 use crate::{
     model::{Error, Instant, Reader, Result},
-    store::{AsOf, Census, Columns, Fit, Store, View, locked},
+    store::{
+        AsOf, Census, Columns, Fit, Store, Summed, View, create_private_dir, lock_file, locked,
+        private_file, share,
+    },
 };
 
 /// A search reads up to this many contents from the store before it pays for an index commit.
 const TOLERATED_LAG: u64 = 256;
 /// Smaller columns are built in about the time that opening their file takes.
 const MIN_MARKS_SAVED: usize = if cfg!(test) { 10 } else { 20_000 };
-/// A larger part of the index is verified by `check`, and not each time it is opened.
-const MAX_BYTES_VERIFIED: u64 = 4 << 20;
 
 fn index_dir(store: &Store) -> PathBuf {
     store.dir().join("index")
@@ -46,18 +47,16 @@ fn close(store: &Store) {
     locked(&open.columns).take();
 }
 
+/// With `thorough`, every byte is verified now, and not as it is read.
 fn open_postings(view: &View, thorough: bool) -> Result<Postings> {
-    let dir = postings_dir(view.store());
-    let sizes = fs::read_dir(&dir).map_err(failed)?.flatten().flat_map(|file| file.metadata());
-    let is_small = sizes.map(|about| about.len()).sum::<u64>() <= MAX_BYTES_VERIFIED;
-    Postings::open(&dir, view, thorough || is_small)
+    Postings::open(&postings_dir(view.store()), view, thorough)
 }
 
 fn open_columns(store: &Store, thorough: bool) -> Result<Columns> {
     let dir = MmapDirectory::open(index_dir(store)).map_err(failed)?;
     let file = dir.open_read(Path::new("columns")).map_err(failed)?.read_bytes().map_err(failed)?;
-    let is_small = file.len() as u64 <= MAX_BYTES_VERIFIED;
-    Columns::read(file, thorough || is_small)
+    let file = Summed::open(file).filter(|file| !thorough || file.get(0..file.len()).is_some());
+    Columns::read(file.ok_or_else(broken)?)
 }
 
 /// The best postings to be had for `view` without waiting for another process.
@@ -114,12 +113,13 @@ fn save(store: &Store, columns: &Columns, wait: bool) -> Result<()> {
         return Ok(());
     }
     let write = || -> io::Result<()> {
-        fs::create_dir_all(&dir)?;
-        let mut out = BufWriter::new(fs::File::create(dir.join("columns.new"))?);
+        create_private_dir(&dir)?;
+        let mut out = BufWriter::new(private_file().open(dir.join("columns.new"))?);
         columns.write(&mut out)?;
         out.flush()?;
         out.get_ref().sync_all()?;
-        fs::rename(dir.join("columns.new"), dir.join("columns"))
+        fs::rename(dir.join("columns.new"), dir.join("columns"))?;
+        share(store.dir(), &dir)
     };
     write().map_err(failed)
 }
@@ -137,7 +137,7 @@ fn failed(cause: impl std::fmt::Display) -> Error {
 
 /// The right to change the index. It ends when the file is dropped.
 fn lock(store: &Store, wait: bool) -> Result<fs::File> {
-    let lock = fs::File::create(store.dir().join("index.lock")).map_err(failed)?;
+    let lock = lock_file(store.dir(), "index.lock").map_err(failed)?;
     if wait { lock.lock().map_err(failed) } else { lock.try_lock().map_err(failed) }?;
     Ok(lock)
 }
@@ -159,7 +159,11 @@ fn update(store: &Store, work: Work) -> Result<()> {
     let missing = view.content_count()?.saturating_sub(kept.as_ref().map_or(0, Postings::count));
     match work {
         Work::CatchUp(lag) if missing <= lag => Ok(()),
-        _ => postings::extend(&postings_dir(store), &view, kept, work == Work::Merge),
+        _ => {
+            let extended = postings::extend(&postings_dir(store), &view, kept, work == Work::Merge);
+            let _ = share(store.dir(), &index_dir(store));
+            extended
+        }
     }
 }
 

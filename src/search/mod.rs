@@ -7,6 +7,7 @@
 mod analyser;
 mod bitmap;
 mod corpus;
+mod directory;
 mod erase;
 mod index;
 mod language;

@@ -8,17 +8,19 @@ use std::{fs, ops::Range, path::Path, sync::Arc, thread};
 
 use tantivy::{
     Index, IndexWriter, InvertedIndexReader, SegmentReader, TantivyError, Term,
-    columnar::ColumnValues, index::SegmentId, indexer::NoMergePolicy, schema::IndexRecordOption,
+    columnar::ColumnValues, directory::MmapDirectory, index::SegmentId, indexer::NoMergePolicy,
+    schema::IndexRecordOption,
 };
 
 use super::{
     analyser::INDEXED,
+    directory::Verifying,
     schema::{TERMS, broken, guarded, schema},
     segment,
 };
 use crate::{
     model::{Component, Error, Reader, Result},
-    store::{AsOf, View},
+    store::{AsOf, View, create_private_dir},
 };
 
 /// Each thread takes at least this many contents, and there are at most this many threads.
@@ -56,7 +58,7 @@ impl Postings {
 
     fn read(dir: &Path, verify: bool) -> Result<(Self, Option<String>)> {
         guarded(|| {
-            let index = Index::open_in_dir(dir)?;
+            let index = Index::open(Verifying(MmapDirectory::open(dir)?))?;
             let (metas, mut segments) = (index.load_metas()?, Vec::new());
             let broken = || TantivyError::InternalError("it is damaged".into());
             if verify && !index.validate_checksum()?.is_empty() {
@@ -157,12 +159,13 @@ pub fn extend(dir: &Path, view: &View, kept: Option<Postings>, merge_all: bool) 
     }
     let mut writer: IndexWriter = guarded(|| {
         let index = match kept {
-            Some(_) => Index::open_in_dir(dir)?,
+            Some(_) => Index::open(Verifying(MmapDirectory::open(dir)?))?,
             None => {
                 // A missing directory is the usual case here; any other fault shows when it is made.
                 let _ = fs::remove_dir_all(dir);
+                dir.parent().map_or(Ok(()), create_private_dir)?;
                 fs::create_dir_all(dir)?;
-                Index::create_in_dir(dir, schema())?
+                Index::create(Verifying(MmapDirectory::open(dir)?), schema(), Default::default())?
             }
         };
         // It only commits and merges, so it gets the least that tantivy allows.

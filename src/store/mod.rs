@@ -12,7 +12,10 @@ mod write;
 
 pub(crate) use admin::{Backup, Erased};
 pub use disk::Store;
-pub(crate) use disk::{Unpacker, locked, put_number};
+pub(crate) use disk::{
+    Summed, Summing, Unpacker, create_private_dir, lock_file, locked, private_file, put_number,
+    share, system_time,
+};
 pub(crate) use log::{Control, ERASED};
 pub use read::{AsOf, Changed, Diff, Moved, View};
 pub(crate) use read::{

@@ -6,6 +6,7 @@ use crate::support::{Sandbox, strings};
 
 const PLAYBOOK: &str = r#"
 name = "meal-cap"
+amounts = ["excess"]
 [input]
 meal = "number"
 who = "string"
@@ -125,8 +126,10 @@ fn a_parameter_is_stale_until_restated() {
     let blocked = decide(&sandbox, "38", &[]);
     assert_ne!(sandbox.ok(&["show", &blocked[..8]])["disposition"], "ACCEPT");
 
-    assert_eq!(sandbox.load(&[parameter()])["written"], true, "a new pin makes a new row");
-    assert_eq!(impact(&sandbox, &[]), ["derived same", "derived changed knowable"]);
+    assert_eq!(sandbox.load(&[parameter()])["written"], false, "the same row keeps its pin");
+    assert_eq!(sandbox.ok(&["get", "policy"])["stale"], json!(["Handbook#4"]));
+    sandbox.ok(&["reaffirm", "policy"]);
+    assert_eq!(impact(&sandbox, &[]), ["derived same", "derived changed"]);
 }
 
 #[test]

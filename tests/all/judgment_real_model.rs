@@ -18,7 +18,7 @@ fn the_loop_ends_within_budget_in_a_valid_record_that_is_accepted_or_escalated()
         json!({"address": "file:notice", "valid_from": "2020-01-01", "text": says}),
     ]);
     let url = std::env::var("KNOWABLE_MODEL_URL").expect("KNOWABLE_MODEL_URL names the server");
-    let settings = "model = 'small'\ntimeout_seconds = 160\nrequest.repeat_penalty = 1.15";
+    let settings = "model = 'small'\nrequest.temperature = 0\ntimeout_seconds = 160\nrequest.repeat_penalty = 1.15";
     let config = sandbox.write("config.toml", format!("[model.m]\nurl = '{url}'\n{settings}"));
     let fact = json!({"id": "f1", "type": "fact", "text": says, "source": "file:notice"});
     let case = json!({"case": "notice", "question": "Was the notice reasonable?", "valid": "2026-01-01", "nodes": [fact]});

@@ -1,5 +1,6 @@
 //! Integration tests, in one binary.
 
+mod access;
 mod action;
 mod batch;
 mod impact;
@@ -13,6 +14,7 @@ mod layout;
 mod limits;
 mod manual;
 mod mcp;
+mod names;
 mod pipeline;
 mod pipeline_author;
 mod pipeline_models;
@@ -31,9 +33,12 @@ mod server_support;
 mod snapshots;
 mod spec;
 mod standards;
+mod standing;
+mod standing_model;
 mod support;
 mod surfaces;
 mod time;
 mod upkeep;
 mod warehouse;
 mod workflow;
+mod zones;

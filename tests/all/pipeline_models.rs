@@ -180,3 +180,44 @@ fn only_the_operators_configuration_starts_a_program() {
             .contains("config.toml, line 3")
     );
 }
+
+#[test]
+fn a_reply_that_was_cut_off_abstains_and_what_served_it_is_recorded() {
+    let sandbox = loaded("expense/evidence.jsonl");
+    let reply = json!({"model": "tiny-0314", "usage": {"prompt_tokens": 9, "completion_tokens": 4},
+        "choices": [{"finish_reason": "length", "message": {"content": "{\"decision"}}]});
+    let requests = serve(&sandbox, "", vec![(200, reply.to_string())]);
+    let run = expense(&sandbox, 1, &ASK);
+    says(&run, "ABSTAIN", "cut off");
+    assert!(requests.recv().unwrap().1.get("temperature").is_none());
+    let shown = sandbox.ok(&["show", run["id"].as_str().unwrap()]).to_string();
+    assert!(shown.contains("tiny-0314") && shown.contains(r#""completion_tokens":4"#), "{shown}");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_tool_that_replied_is_not_late_and_a_late_one_leaves_no_children() {
+    let sandbox = Sandbox::new();
+    let config =
+        sandbox.write("c.toml", "tool.t = { command = ['sh', 't.sh'], timeout_seconds = 2 }");
+    let playbook = sandbox.write("p.toml", "name = 'p'\ntool.t.use = 't'\nanswer = '{t}'");
+    for (last, code) in [("echo 1", 0), ("wait", 1)] {
+        sandbox.write("t.sh", format!("sleep 8 &\necho $! > child\n{last}\n"));
+        sandbox.expect(code, &["run", playbook, "--config", config]);
+    }
+    let child = std::fs::read_to_string(sandbox.dir().join("child")).unwrap();
+    let state = || std::fs::read_to_string(format!("/proc/{}/stat", child.trim()));
+    assert!((0..40).any(|_| {
+        thread::sleep(std::time::Duration::from_millis(50));
+        state().map_or(true, |it| it.contains(") Z"))
+    }));
+}
+
+#[test]
+fn a_template_that_outgrows_its_limit_abstains() {
+    let sandbox = Sandbox::new();
+    let input = sandbox.write("in.json", json!({"t": "x".repeat(1 << 20)}).to_string());
+    let playbook = format!("name = 'p'\ninput.t = 'string'\nanswer = '{}'", "{t}".repeat(1000));
+    let run = sandbox.expect(1, &["run", sandbox.write("p.toml", playbook), "--input", input]);
+    says(&run, "ABSTAIN", "longer than the limit");
+}

@@ -9,7 +9,7 @@ use crate::{
 
 fn configure(sandbox: &Sandbox) -> &'static str {
     let url = std::env::var("KNOWABLE_MODEL_URL").expect("KNOWABLE_MODEL_URL names the server");
-    let settings = "model = 'small'\ntimeout_seconds = 300\nrequest.max_tokens = 1500";
+    let settings = "model = 'small'\nrequest.temperature = 0\ntimeout_seconds = 300\nrequest.max_tokens = 1500";
     sandbox.write("config.toml", format!("[model.m]\nurl = '{url}'\n{settings}"))
 }
 

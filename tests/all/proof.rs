@@ -145,3 +145,19 @@ fn an_old_checkpoint_shows_a_rewritten_history() {
             .contains("is of store")
     );
 }
+
+#[test]
+fn an_envelope_may_have_other_signatures_unknown_fields_and_no_key_id() {
+    let sandbox = with_keys();
+    let mut envelope = sandbox.ok(&["checkpoint", "--sign", "ours"]);
+    let ours = envelope["signatures"][0]["sig"].clone();
+    let other = serde_json::json!({"keyid": "another", "sig": "AAAA"});
+    envelope["signatures"] = serde_json::json!([other, {"sig": ours, "note": 1}]);
+    envelope["note"] = "more".into();
+    sandbox.ok(&["verify", sandbox.write("c.json", envelope.to_string()), "--trust", "ours.pub"]);
+    envelope["signatures"] = serde_json::json!([other]);
+    sandbox.expect(
+        1,
+        &["verify", sandbox.write("c.json", envelope.to_string()), "--trust", "ours.pub"],
+    );
+}

@@ -92,7 +92,9 @@ impl<'a> Specimen<'a> {
             };
             for (path, bytes) in self.files.iter().filter(|it| !redigest || it.0 != "manifest.json")
             {
-                fs::write(self.dir.join(path), [bytes, &b" "[..]].concat()).unwrap();
+                // DSSE leaves the white space of an envelope free.
+                let more = if path.starts_with("signature") { b"x" } else { b" " };
+                fs::write(self.dir.join(path), [bytes, &more[..]].concat()).unwrap();
                 assert!(caught().contains(path.split('.').next().unwrap()), "{path}");
                 fs::remove_file(self.dir.join(path)).unwrap();
                 assert!(caught().contains("missing"), "{path}");

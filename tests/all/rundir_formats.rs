@@ -79,6 +79,6 @@ fn the_example_directory_is_as_first_written() {
     let digest = <sha2::Sha256 as sha2::Digest>::digest(manifest);
     assert_eq!(
         format!("{digest:x}"),
-        "476b803b5bb31f900ed4bdaba093990bc3abee8a9c99b50f03ae999be832669a"
+        "414fa4985f4bd4357eada3e74ec5c1073cd1d5c8f22e2edbee794b125fcf5cfa"
     );
 }

@@ -89,7 +89,8 @@ fn tries(line: &str, hidden: &[String]) -> Vec<(String, String)> {
         (_, "search") => queries(&["q=zebra", "q=logs", "q=P#2", "q=deal", "q=logs&source=deal:Z"]),
         (true, "impact") => with_each(&|at| json!({"what_if": {"rows": [row(at, "Gone.", "2022-01-01", &[])]}})),
         (true, "corrections") => with_each(&|at| json!({"address": at, "text": guess})),
-        (true, "repeals") => with_each(&|at| json!({"address": at, "effective": "2022-01-01"})),
+        (true, "reaffirmations") => with_each(&|at| json!({"address": at})),
+        (true, "repeals") => with_each(&|at| json!({"address": if at == "P" { "P#1" } else { at }, "effective": "2022-01-01"})),
         (true, "judgments" | "validation" | "capture" | "challenge") => record("revenue/record.json"),
         (true, "preparation") => record("revenue/case.json"),
         (true, "plans" | "actions") => {
@@ -110,9 +111,9 @@ fn tries(line: &str, hidden: &[String]) -> Vec<(String, String)> {
         (true, "resolution") => bodies(vec!["accept=true&reason=r".into()]),
         (true, "loads") => vec![
             (String::new(), json!({"address": "cap:1", "valid_from": "2020-01-01", "text": "x", "derived_from": ["P#2"]}).to_string()),
-            (String::new(), row("deal:Z", &guess, "2021-02-02", &["legal"]).to_string()),
-            (String::new(), json!({"address": "deal:Z", "valid_from": "2020-01-01", "text": "An unrelated sentence of at least six words."}).to_string()),
-            ("source=P&effective=2020-01-01".into(), "# 1 Logs\n\nKeep none.\n".into()),
+            // A writer does learn that a hidden address in its own sources is taken, so none is tried.
+            (String::new(), row("deal:Y", &guess, "2021-02-02", &["legal"]).to_string()),
+            ("source=P&effective=2020-01-01&partial=true".into(), "# 1 Logs\n\nKeep none.\n".into()),
         ],
         _ => queries(&[""]),
     }
@@ -139,7 +140,8 @@ fn transcript(world: &World, name: &str, hidden: &[String]) -> Vec<(String, Stri
     let pages = pages.map(|rest| rest.split('"').next().unwrap().to_string());
     let mut lines = Vec::from_iter(served.operations().into_iter().map(|it| it.0).chain(pages));
     lines.sort_by_key(|line| {
-        let changes_evidence = ["loads", "corrections", "repeals"].map(|it| line.ends_with(it));
+        let changes_evidence =
+            ["loads", "corrections", "repeals", "reaffirmations"].map(|it| line.ends_with(it));
         (line.starts_with("POST"), line.ends_with("signout"), changes_evidence)
     });
     let own = own_marks();

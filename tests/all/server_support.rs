@@ -70,7 +70,11 @@ impl Heard {
 }
 
 pub fn token(sandbox: &Sandbox, name: &str, role: &str) -> String {
-    sandbox.ok(&["token", "create", name, "--role", role])["token"].as_str().unwrap().into()
+    let sources: &[&str] = if role == "write" { &["--source", "*"] } else { &[] };
+    sandbox.ok(&[&["token", "create", name, "--role", role], sources].concat())["token"]
+        .as_str()
+        .unwrap()
+        .into()
 }
 
 impl Served {

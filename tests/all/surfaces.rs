@@ -141,10 +141,7 @@ fn http<'a>(
         let schema = json!({"allOf": [schema], "components": components});
         jsonschema::validate(&schema, &reply)
             .unwrap_or_else(|why| panic!("{line} breaks its schema: {why}"));
-        reply
-            .as_object_mut()
-            .unwrap()
-            .retain(|key, _| !["total", "next", "at_commit"].contains(&key.as_str()));
+        reply.as_object_mut().unwrap().retain(|key, _| !["total", "next"].contains(&key.as_str()));
         reply
     })
 }
@@ -200,6 +197,8 @@ fn masked(reply: &Value) -> String {
     let days = [-1, 0, 1].map(|days| (today + time::Duration::days(days)).to_string()).join("|");
     let own = format!(r#"(?<kept>"(hash|fingerprint)": "\w+)|[\w-]{{32,}}|({days})(T[\d:.]+Z)?"#);
     let mut reply = reply.clone();
+    // HTTP adds it to every list, for paging.
+    reply.as_object_mut().map(|fields| fields.remove("at_commit"));
     reply.sort_all_objects();
     Regex::new(&own).unwrap().replace_all(&format!("{reply:#}"), "$kept*").into()
 }

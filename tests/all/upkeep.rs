@@ -111,11 +111,21 @@ fn erasure_leaves_nothing_in_any_file_and_every_root_standing() {
 
 #[test]
 fn a_decision_that_is_kept_says_that_its_evidence_is_erased() {
-    let (sandbox, id) = with_a_secret();
+    let (sandbox, quoting) = with_a_secret();
+    let counts =
+        sandbox.write("counts.toml", COPIES.replace("'it.text'", "'string length(it.text)'"));
+    let run = sandbox.ok(&["run", counts]);
+    let id = run["id"].as_str().unwrap().to_string();
+    let hash = sandbox.ok(&["get", "person#1.1"])["passages"][0]["hash"].to_string();
     assert_eq!(
         sandbox.ok(&["erase", "person#1", "--reason", "asked"])["records_kept"],
         json!([id])
     );
+    assert_eq!(strings(&sandbox.ok(&["decisions"])["manifests"], "id"), [&*id], "{quoting} goes");
+    // Each of these would confirm a guess at the text.
+    let shown = sandbox.ok(&["show", &id]);
+    assert!(!shown.to_string().contains(&hash) && shown["fingerprint"] != run["fingerprint"]);
+    assert_eq!(shown["values"], json!({}));
     assert_eq!(sandbox.expect(1, &["replay", &id])["status"], "erased");
     assert_eq!(
         sandbox.ok(&["show", &id])["reads"][0]["found"][0]["passages"][0]["text"],

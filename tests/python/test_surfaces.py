@@ -75,7 +75,7 @@ def http(store, tokens):
                 reply = json.load(opener.open(request), parse_float=Decimal)
             except urllib.error.HTTPError as refusal:
                 return {"ok": False, "error": json.load(refusal)["error"]}
-            return {key: value for key, value in reply.items() if key not in ("total", "next", "at_commit")}
+            return {key: value for key, value in reply.items() if key not in ("total", "next")}
 
         try:
             yield ask
@@ -103,6 +103,8 @@ def filled(value, earlier):
 
 
 def masked(reply):
+    # HTTP adds it to every list, for paging.
+    reply = {key: value for key, value in reply.items() if key != "at_commit"}
     today = datetime.now(timezone.utc).date()
     days = "|".join(str(today + timedelta(days)) for days in (-1, 0, 1))
     own = rf'("(?:hash|fingerprint)": "\w+)|[\w-]{{32,}}|(?:{days})(?:T[\d:.]+Z)?'
@@ -111,7 +113,8 @@ def masked(reply):
 
 def play(steps, surface, store):
     cli(store, "init")
-    tokens = {name: cli(store, "token", "create", name, "--role", "write")["token"] for name in READERS}
+    writer = ["--role", "write", "--source", "*"]
+    tokens = {name: cli(store, "token", "create", name, *writer)["token"] for name in READERS}
     earlier = {}
     replies = []
     with surface(store, tokens) as ask:

@@ -2,7 +2,7 @@
 
 use base64::{
     Engine,
-    engine::general_purpose::{STANDARD, URL_SAFE},
+    engine::general_purpose::{STANDARD, STANDARD_NO_PAD, URL_SAFE_NO_PAD},
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -15,7 +15,7 @@ use crate::{
 
 /// A signed payload.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[serde(rename_all = "camelCase")]
 pub struct Envelope {
     pub payload_type: String,
     /// In Base64.
@@ -24,9 +24,10 @@ pub struct Envelope {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 struct Signature {
-    keyid: String,
+    /// Only a hint, which proves nothing.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    keyid: Option<String>,
     /// In Base64.
     sig: String,
 }
@@ -37,7 +38,8 @@ fn pre_authentication(kind: &str, payload: &[u8]) -> Vec<u8> {
 }
 
 fn decode(text: &str) -> Option<Vec<u8>> {
-    STANDARD.decode(text).or_else(|_| URL_SAFE.decode(text)).ok()
+    let text = text.trim_end_matches('=');
+    STANDARD_NO_PAD.decode(text).or_else(|_| URL_SAFE_NO_PAD.decode(text)).ok()
 }
 
 impl Envelope {
@@ -46,7 +48,7 @@ impl Envelope {
         Self {
             payload_type: kind.into(),
             payload: STANDARD.encode(payload),
-            signatures: vec![Signature { keyid: key.public().id(), sig }],
+            signatures: vec![Signature { keyid: Some(key.public().id()), sig }],
         }
     }
 
@@ -55,7 +57,7 @@ impl Envelope {
         decode(&self.payload).ok_or_else(|| Error::input("the payload is not Base64"))
     }
 
-    /// Checks that `signer` signed it, and that `signer` is among the `trusted`, if any are.
+    /// Checks that `signer` signed it, and one of the `trusted` too, if any are. Each signature stands alone.
     pub fn check(
         &self,
         what: &str,
@@ -65,19 +67,19 @@ impl Envelope {
     ) {
         let Some(payload) = found.expect(Layer::Signature, self.payload()) else { return };
         let message = pre_authentication(&self.payload_type, &payload);
-        let holds = |Signature { keyid, sig }: &Signature| {
-            *keyid == signer.id() && decode(sig).is_some_and(|sig| signer.signed(&message, &sig))
-        };
+        let signatures = Vec::from_iter(self.signatures.iter().filter_map(|it| decode(&it.sig)));
+        let has_signed = |key: &&PublicKey| signatures.iter().any(|sig| key.signed(&message, sig));
         let key = signer.short();
-        if self.signatures.is_empty() || !self.signatures.iter().all(holds) {
+        if !has_signed(&signer) {
             return found.fail(Layer::Signature, format!("{what} is not what key {key} signed"));
         }
-        found.signer = Some(signer.id());
+        let vouches = trusted.iter().find(has_signed);
+        found.signer = Some(vouches.unwrap_or(signer).id());
         found.authenticity = Some(match trusted {
             [] => Authenticity::SelfConsistent,
             _ => Authenticity::Authentic,
         });
-        if !trusted.is_empty() && !trusted.contains(signer) {
+        if !trusted.is_empty() && vouches.is_none() {
             found.fail(
                 Layer::Signature,
                 format!("{what} is signed by key {key}, which is not trusted"),

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use serde::Deserialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use crate::{
-    audit::{proof::Seal, prov},
+    audit::{proof::Seal, prov, standing::Standing},
     model::{Content, Error, Hash, Read, Record, Result, Scope, canonical},
 };
 
@@ -18,6 +19,7 @@ pub const META: &str = "run_meta.json";
 pub const RECORD: &str = "provenance/record.json";
 pub const SEAL: &str = "provenance/seal.json";
 pub const SIGNATURE: &str = "signature.dsse.json";
+pub const STANDING: &str = "standing.json";
 pub const PLAN: &str = "plan.json";
 pub const TRACE: &str = "trace.jsonl";
 pub const EVIDENCE: &str = "evidence";
@@ -29,6 +31,27 @@ pub struct Bundle {
     pub record: Record,
     pub seal: Seal,
     pub contents: BTreeMap<Hash, Content>,
+    /// None if nothing had befallen it.
+    pub afterwards: Option<Afterwards>,
+}
+
+/// What had become of a decision when it was exported.
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Afterwards {
+    pub standing: Standing,
+    /// The ruling or the decision that took its place.
+    pub successor: Option<Hash>,
+    /// Oldest first.
+    pub closings: Vec<Proven>,
+}
+
+/// A record as it was hashed, and its place in the log.
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Proven {
+    pub record: Json,
+    pub seal: Seal,
 }
 
 pub fn contents(reads: &[Read]) -> BTreeMap<Hash, Content> {
@@ -47,7 +70,7 @@ impl Bundle {
             let (id, kind) = (seal.id.short(), &record.kind);
             return Err(Error::input(format!("{id} is a record of kind {kind}, not a decision")));
         }
-        Ok(Self { logged, record, seal, contents })
+        Ok(Self { logged, record, seal, contents, afterwards: None })
     }
 
     /// For a run that was made with no store.
@@ -65,8 +88,15 @@ impl Bundle {
         self.seal.id
     }
 
+    pub fn standing(&self) -> Standing {
+        self.afterwards
+            .as_ref()
+            .map_or_else(|| Standing::when_sealed(&self.record), |it| it.standing)
+    }
+
     pub fn prov(&self) -> Json {
-        prov::document(self.id(), &self.record, self.closing("recorded"))
+        let standing = self.afterwards.as_ref().map(|it| it.standing);
+        prov::document(self.id(), &self.record, self.closing("recorded"), standing)
     }
 
     /// A field of the commit that sealed it, or null.

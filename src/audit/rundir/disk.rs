@@ -10,7 +10,7 @@ use tempfile::TempDir;
 
 use super::bundle::{EVIDENCE, Files};
 use crate::{
-    audit::proof::unwritable,
+    audit::{files::write_private, proof::unwritable},
     model::{Error, Result},
 };
 
@@ -18,10 +18,13 @@ const FOLDERS: [&str; 2] = [EVIDENCE, "provenance"];
 /// Of all the files together, since they are held in memory.
 const MAX_BYTES: u64 = 1 << 30;
 
-/// An empty directory under `root`, which is removed unless it is renamed.
+/// An empty directory under `root`, for its owner alone, which is removed unless it is renamed.
 pub fn draft(root: &Path) -> Result<TempDir> {
     fs::create_dir_all(root).map_err(unwritable(root))?;
-    tempfile::Builder::new().prefix(".partial-").tempdir_in(root).map_err(unwritable(root))
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    builder.prefix(".partial-").tempdir_in(root).map_err(unwritable(root))
 }
 
 /// Puts `files` at `root/name`. If something else is there, it stays, and the name gets a number.
@@ -37,7 +40,7 @@ pub fn write(root: &Path, name: &str, files: &Files) -> Result<PathBuf> {
         fs::create_dir(draft.path().join(folder)).map_err(unwritable(root))?;
     }
     for (path, bytes) in files {
-        fs::write(draft.path().join(path), bytes).map_err(unwritable(root))?;
+        write_private(&draft.path().join(path), bytes).map_err(unwritable(root))?;
     }
     let mut number = 1;
     loop {

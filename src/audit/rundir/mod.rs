@@ -11,10 +11,10 @@ mod tests;
 mod trace;
 mod verify;
 
-pub use bundle::Bundle;
-pub use bundle::{PLAN, TRACE};
+pub use bundle::{Afterwards, Bundle, Files, MANIFEST, META, PLAN, SIGNATURE, TRACE};
 pub(super) use disk::draft;
-pub use verify::{Inspection, replay, verify};
+pub(super) use render::{STATEMENT_TYPE, digests, manifest, statement_about};
+pub use verify::{Inspection, inspect, replay};
 #[cfg(test)]
 pub use {
     render::{Plan, Report, RunMeta},
@@ -23,16 +23,35 @@ pub use {
 
 use std::path::{Path, PathBuf};
 
-use super::proof::{Seal, SecretKey};
+use super::{
+    proof::{Seal, SecretKey},
+    standing::Standing,
+};
 use crate::{
     model::{Error, Result},
     store::{Sealed, View},
 };
-use bundle::{Files, MANIFEST, SIGNATURE, contents};
+use bundle::{Proven, contents};
 
-/// Writes the directory of `sealed` under `artifacts_dir`, and returns its path.
-pub fn export(view: &View, sealed: &Sealed, artifacts_dir: &Path) -> Result<PathBuf> {
-    Bundle::of(view, sealed)?.write(artifacts_dir, None)
+/// What has become of `sealed` since, if the log says anything.
+fn afterwards(view: &View, sealed: &Sealed) -> Result<Option<Afterwards>> {
+    let (standing, last) = view.standing(sealed)?;
+    let mut found = Afterwards { standing, successor: None, closings: Vec::new() };
+    for later in view.linking(&sealed.id)? {
+        match Standing::given_by(&later.record, &sealed.id) {
+            // It would show the hash of what is erased.
+            Some(_) if later.erased.is_some() => {}
+            Some(_) if later.record.kind == "closing" => {
+                let (seal, record) = Seal::of(view, &later)?;
+                found.successor = later.record.links.get(1).copied().or(found.successor);
+                found.closings.push(Proven { record, seal });
+            }
+            Some(_) => found.successor = Some(later.id),
+            None => {}
+        }
+    }
+    Ok((last > sealed.commit && !(standing.is_live() && found.closings.is_empty()))
+        .then_some(found))
 }
 
 /// Fails unless directories can be written under `artifacts_dir`, and leaves nothing behind.
@@ -43,9 +62,7 @@ pub fn prepare(artifacts_dir: &Path) -> Result<()> {
 
 impl Bundle {
     pub fn of(view: &View, sealed: &Sealed) -> Result<Self> {
-        if view.first_erased(&sealed.record.reads).is_some()
-            || sealed.record.kind == crate::store::ERASED
-        {
+        if sealed.erased.is_some() || sealed.record.kind == crate::store::ERASED {
             return Err(Error::input(format!(
                 "{} cannot be exported: what it read is erased",
                 sealed.id.short()
@@ -59,7 +76,10 @@ impl Bundle {
             ))
             .with_hint("run `knowable check`"));
         }
-        Self::new(logged, seal, contents(&sealed.record.reads))
+        Ok(Self {
+            afterwards: afterwards(view, sealed)?,
+            ..Self::new(logged, seal, contents(&sealed.record.reads))?
+        })
     }
 
     /// Writes the directory, unless an identical one is there. Nothing is ever overwritten.

@@ -1,4 +1,4 @@
-//! The bytes of each file. Verification compares them exactly, so any change needs a new `FORMAT`.
+//! The bytes of each file. Verification compares them exactly, so any change needs a new format.
 
 use std::collections::BTreeMap;
 
@@ -7,7 +7,9 @@ use serde::Serialize;
 use serde_json::{Value as Json, json};
 
 use super::{
-    bundle::{Bundle, EVIDENCE, Files, MANIFEST, META, PLAN, RECORD, SEAL, SIGNATURE, TRACE},
+    bundle::{
+        Bundle, EVIDENCE, Files, MANIFEST, META, PLAN, RECORD, SEAL, SIGNATURE, STANDING, TRACE,
+    },
     trace::{self, list},
 };
 use crate::{
@@ -15,13 +17,15 @@ use crate::{
         findings::Layer,
         proof::{Envelope, PublicKey, SecretKey, pretty, sha256},
         spec,
+        standing::Standing,
     },
     decide::playbook::{Playbook, Versions},
     model::{Component, Content, EvaluatorVersion, Found, Hash, Read, Result, canonical},
     rules::{Step, Work},
 };
 
-pub const FORMAT: &str = "run-directory/1";
+/// The second is that of a directory with a `standing.json`.
+pub const FORMATS: [&str; 2] = ["run-directory/1", "run-directory/2"];
 pub const STATEMENT_TYPE: &str = "application/vnd.in-toto+json";
 
 /// The files that every directory has, and the layer at fault when one is not what it should be.
@@ -107,7 +111,8 @@ fn text(value: &Json) -> &str {
 
 /// Every file but the manifest and the signature, which are about the others.
 pub fn files(bundle: &Bundle, signer: Option<PublicKey>) -> Result<Files> {
-    let Bundle { logged, record, seal, contents } = bundle;
+    let Bundle { logged, record, seal, contents, afterwards } = bundle;
+    let ended = Some(bundle.standing()).filter(|standing| !standing.is_live());
     let (body, outcome) = (&record.body, &record.body["outcome"]);
     let is_problem = record.kind == spec::KIND;
     let of_problem = |field: &str| if is_problem { &body["input"][field] } else { &Json::Null };
@@ -117,7 +122,7 @@ pub fn files(bundle: &Bundle, signer: Option<PublicKey>) -> Result<Files> {
         Versions::of(record)?;
     }
     let meta = RunMeta {
-        format: FORMAT,
+        format: FORMATS[usize::from(afterwards.is_some())],
         id: seal.id,
         kind: &record.kind,
         fingerprint: text(&body["fingerprint"]),
@@ -148,13 +153,14 @@ pub fn files(bundle: &Bundle, signer: Option<PublicKey>) -> Result<Files> {
             (PLAN, pretty(&plan(text(&body["playbook"]["name"]), source, &body["versions"])?)),
             (TRACE, trace::events(record).into_iter().flat_map(|(_, line)| line).collect()),
             (RETRIEVAL, pretty(&json!({"corpus": of_problem("corpus"), "reads": reads}))),
-            (REPORT, pretty(&report(outcome))),
-            (ANSWER, answer(outcome).into_bytes()),
+            (REPORT, pretty(&report(outcome, ended))),
+            (ANSWER, answer(outcome, ended).into_bytes()),
             (PROV, pretty(&bundle.prov())),
             (FINGERPRINT, format!("{}\n", meta.fingerprint).into_bytes()),
         ]
         .into_iter()
         .chain(source.map(|source| (PLAYBOOK, source.into())))
+        .chain(afterwards.as_ref().map(|it| (STANDING, pretty(it))))
         .map(|(path, bytes)| (path.to_string(), bytes)),
     );
     for (hash, Content { text, data }) in contents {
@@ -193,22 +199,30 @@ fn plan(name: &str, source: Option<&str>, versions: &Json) -> Result<Plan> {
     })
 }
 
-fn report(outcome: &Json) -> Report<'_> {
+fn report(outcome: &Json, ended: Option<Standing>) -> Report<'_> {
     let (disposition, checks) = (outcome["disposition"].as_str(), list(&outcome["checks"]));
     let failed = checks.iter().filter(|check| check["passed"] != true);
     let failures =
         failed.map(|check| format!("{}: {}", text(&check["id"]), text(&check["detail"])));
     Report {
         disposition,
-        released: disposition == Some("ACCEPT"),
+        released: disposition == Some("ACCEPT") && ended.is_none(),
         failures: failures.collect(),
         checks,
     }
 }
 
-fn answer(outcome: &Json) -> String {
+fn answer(outcome: &Json, ended: Option<Standing>) -> String {
+    let notice = ended.map(|it| {
+        format!("{}: this no longer stands. See {STANDING}.", it.to_string().to_uppercase())
+    });
     let headline = format!("{} {}", text(&outcome["disposition"]), text(&outcome["decision"]));
-    let lines = [text(&outcome["question"]), headline.trim(), text(&outcome["answer"])];
+    let lines = [
+        notice.as_deref().unwrap_or_default(),
+        text(&outcome["question"]),
+        headline.trim(),
+        text(&outcome["answer"]),
+    ];
     lines.into_iter().filter(|line| !line.is_empty()).map(|line| format!("{line}\n")).collect()
 }
 
@@ -243,15 +257,20 @@ pub fn manifest(files: &Files) -> Vec<u8> {
 }
 
 /// An in-toto statement whose subjects are all the files but the manifest and the signature.
-pub fn statement(bundle: &Bundle, files: &Files) -> Vec<u8> {
+pub fn statement_about(files: &Files, kind: &str, predicate: Json) -> Vec<u8> {
     let signed = digests(files).into_iter().filter(|(path, _)| path != SIGNATURE);
     let subjects = signed.map(|(path, digest)| json!({"name": path, "digest": {"sha256": digest}}));
     canonical::to_bytes(&json!({
         "_type": "https://in-toto.io/Statement/v1",
         "subject": Vec::from_iter(subjects),
-        "predicateType": "urn:knowable:run-directory:1",
-        "predicate": {"id": bundle.id(), "fingerprint": bundle.record.body["fingerprint"]},
+        "predicateType": kind,
+        "predicate": predicate,
     }))
+}
+
+pub fn statement(bundle: &Bundle, files: &Files) -> Vec<u8> {
+    let predicate = json!({"id": bundle.id(), "fingerprint": bundle.record.body["fingerprint"]});
+    statement_about(files, "urn:knowable:run-directory:1", predicate)
 }
 
 pub fn signature(bundle: &Bundle, files: &Files, key: &SecretKey) -> Vec<u8> {

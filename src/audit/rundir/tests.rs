@@ -48,14 +48,19 @@ impl Fixture {
 
     /// What the store and an exported directory each say of `record`, once it is sealed.
     fn judge(&self, record: Record) -> [Verification; 2] {
-        let sealed = self.1.seal(Batch::new().record(record)).unwrap();
-        let dir = export(&self.view(), &sealed, self.0.path()).unwrap();
+        let sealed = self
+            .1
+            .view(Reader::owner(), AsOf::now())
+            .unwrap()
+            .seal(Batch::new().record(record), || Ok(()))
+            .unwrap();
+        let dir = Bundle::of(&self.view(), &sealed).unwrap().write(self.0.path(), None).unwrap();
         [self.view().verify(&sealed.id.to_string(), None, &[]).unwrap(), verify_dir(dir)]
     }
 }
 
 fn verify_dir(dir: PathBuf) -> Verification {
-    verify(&Inspection { dir, ..Inspection::default() }).unwrap()
+    inspect(&Inspection { dir, ..Inspection::default() }).unwrap().0
 }
 
 #[test]
@@ -88,7 +93,13 @@ fn a_later_version_is_unsupported_and_does_not_differ() {
     later.body["versions"]["evaluator"] = "feel/99".into();
     later.body["playbook"]["source"] = "a language yet to come".into();
     for record in [later, Record { version: 2, ..fixture.honest() }] {
-        let id = fixture.1.seal(Batch::new().record(record)).unwrap().id;
+        let id = fixture
+            .1
+            .view(Reader::owner(), AsOf::now())
+            .unwrap()
+            .seal(Batch::new().record(record), || Ok(()))
+            .unwrap()
+            .id;
         let found = fixture.view().replay(&id.to_string()).unwrap();
         assert_eq!((found.ok, found.status), (false, Conclusion::Unsupported));
         assert!(found.diff.is_empty() && found.failures[0].starts_with("unsupported"));

@@ -5,13 +5,15 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use serde::de::DeserializeOwned;
+use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::Value as Json;
 
 use super::{
-    bundle::{Bundle, EVIDENCE, Files, MANIFEST, META, RECORD, SEAL, SIGNATURE, TRACE},
+    bundle::{
+        Bundle, EVIDENCE, Files, MANIFEST, META, Proven, RECORD, SEAL, SIGNATURE, STANDING, TRACE,
+    },
     disk,
-    render::{self, FORMAT, REQUIRED, STATEMENT_TYPE},
+    render::{self, FORMATS, REQUIRED, STATEMENT_TYPE},
     trace,
 };
 use crate::{
@@ -20,13 +22,14 @@ use crate::{
         proof::{Envelope, PublicKey, Seal, parse, pretty},
         replay::compare,
         spec,
+        standing::Standing,
     },
     inquiry::Frozen,
-    model::{Content, Error, Hash, Read, Result},
+    model::{Content, Error, Hash, Read, Record, Result},
 };
 
 /// A directory to check, and what the caller brings to it.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Inspection {
     pub dir: PathBuf,
     /// Files, wherever they lie, that must equal the directory's file of this name.
@@ -35,13 +38,8 @@ pub struct Inspection {
     pub trusted: Vec<PublicKey>,
 }
 
-/// Checks every layer.
-pub fn verify(inspection: &Inspection) -> Result<Verification> {
-    Ok(inspect(inspection)?.0)
-}
-
 /// Checks that the files are those of the record, and derives the record again. The manifest of
-/// digests and the signature are left to [`verify`].
+/// digests and the signature are left to [`inspect`].
 pub fn replay(inspection: &Inspection) -> Result<Verification> {
     let mut inspector = Inspector::open(inspection)?;
     inspector.run()?;
@@ -60,7 +58,8 @@ impl Bundle {
     }
 }
 
-fn inspect(inspection: &Inspection) -> Result<(Verification, Option<Bundle>)> {
+/// Checks every layer, and gives the run if it can be read.
+pub fn inspect(inspection: &Inspection) -> Result<(Verification, Option<Bundle>)> {
     let mut inspector = Inspector::open(inspection)?;
     inspector.inventory();
     let bundle = inspector.run()?;
@@ -140,7 +139,14 @@ impl Inspector {
     /// Rebuilds the run from its record, and returns it with the key that is said to have signed.
     fn run(&mut self) -> Result<Option<(Bundle, Option<PublicKey>)>> {
         let Some((mut bundle, signer)) = self.bundle() else { return Ok(None) };
-        self.found.subject = Subject::of(bundle.id(), &bundle.record);
+        if self.files.contains_key(STANDING) {
+            bundle.afterwards = self.parsed(STANDING);
+        }
+        self.found.subject = Subject {
+            standing: Some(bundle.standing()),
+            ..Subject::of(bundle.id(), &bundle.record)
+        };
+        self.closings(&bundle);
         self.log(&bundle);
         let broken = self.evidence(&mut bundle);
         if let Some(expected) = self.found.expect(Layer::Schema, render::files(&bundle, signer)) {
@@ -160,7 +166,9 @@ impl Inspector {
     fn bundle(&mut self) -> Option<(Bundle, Option<PublicKey>)> {
         let meta = self.parsed::<Json>(META);
         let format = meta.as_ref().and_then(|meta| meta["format"].as_str());
-        if let Some(later) = format.filter(|it| *it != FORMAT && it.starts_with("run-directory/")) {
+        if let Some(later) =
+            format.filter(|it| !FORMATS.contains(it) && it.starts_with("run-directory/"))
+        {
             let error = Error::unsupported(format!("{later} is unsupported"));
             return self.found.expect(Layer::Schema, Err(error));
         }
@@ -192,6 +200,24 @@ impl Inspector {
             if !seal.is_rooted() {
                 self.found
                     .fail(Layer::Log, format!("{SEAL} does not lead to the root that it states"));
+            }
+        }
+    }
+
+    /// Each closing must be in the log, and be of this decision. That there is no other is attested.
+    fn closings(&mut self, bundle: &Bundle) {
+        for Proven { record, seal } in bundle.afterwards.iter().flat_map(|it| &it.closings) {
+            let given = Record::deserialize(record)
+                .ok()
+                .and_then(|it| Standing::given_by(&it, &bundle.id()));
+            if !seal.names(record) || !seal.is_rooted() {
+                self.found.fail(
+                    Layer::Log,
+                    format!("a closing in {STANDING} is not the one that was sealed"),
+                );
+            } else if given.is_none_or(|given| given > bundle.standing()) {
+                self.found
+                    .fail(Layer::Outcome, format!("{STANDING} does not follow from its closings"));
             }
         }
     }
@@ -268,9 +294,6 @@ impl Inspector {
             || envelope.payload().ok() != Some(render::statement(bundle, &self.files))
         {
             self.found.fail(Layer::Signature, "the files are not the ones that were signed");
-        } else if self.files[SIGNATURE] != pretty(&envelope) {
-            self.found
-                .fail(Layer::Signature, format!("{SIGNATURE} is not laid out as it was written"));
         }
     }
 }

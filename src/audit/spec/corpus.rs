@@ -149,6 +149,7 @@ impl Corpus {
             edition: None,
             valid_from: TIMELESS,
             valid_to: None,
+            zone: None,
             published: TIMELESS,
             recorded: TIMELESS,
             commit: 0,

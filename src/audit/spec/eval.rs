@@ -154,7 +154,7 @@ fn case(spec: &ProblemSpec, solved: Solved, artifacts_dir: &Path) -> Result<Case
     let Solved { manifest, bundle, documents } = solved;
     let (expected, dir) = (spec.expected()?, bundle.write(artifacts_dir, None)?);
     let run_dir = dir.display().to_string();
-    let mut failures = rundir::verify(&Inspection { dir, ..Inspection::default() })?.failures;
+    let mut failures = rundir::inspect(&Inspection { dir, ..Inspection::default() })?.0.failures;
     if failures.is_empty()
         && manifest.disposition() != Disposition::Accept
         && !expected.unanswerable

@@ -65,7 +65,14 @@ impl Solver {
         let body = decide(spec, &input, &Versions::current(), &mut reading)?;
         let record = Record { reads: reading.reads().into(), ..Record::new(KIND, &body) };
         let bundle = Bundle::unlogged(record.clone())?;
-        let sealed = Sealed { id: bundle.id(), position: 0, commit: 0, recorded: TIMELESS, record };
+        let sealed = Sealed {
+            id: bundle.id(),
+            position: 0,
+            commit: 0,
+            recorded: TIMELESS,
+            record,
+            erased: None,
+        };
         Ok(Solved { manifest: Manifest { sealed, body }, bundle, documents: reading.documents })
     }
 

@@ -12,7 +12,7 @@ use super::{
     cells::{Cell, Columns},
     parquet,
 };
-use crate::{audit::files::cannot_write, model::Result};
+use crate::{audit::files::cannot_write, model::Result, store::private_file};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Format {
@@ -57,7 +57,7 @@ impl Table {
             Format::Parquet => format!("{name}.parquet"),
         };
         let (draft, path) = (drafts.join(&file), dir.join(file));
-        let encoder = File::create(&draft).and_then(|out| match format {
+        let encoder = private_file().open(&draft).and_then(|out| match format {
             Format::JsonLines => Ok(Encoder::JsonLines(BufWriter::new(out))),
             Format::Parquet => Ok(Encoder::Parquet(parquet::Writer::new(out, columns)?.into())),
         });

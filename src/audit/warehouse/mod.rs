@@ -7,16 +7,19 @@ mod tables;
 
 pub use file::{Dumped, Format};
 
-use std::{fs, path::Path};
+use std::path::Path;
 
 use super::files::cannot_write;
-use crate::{model::Result, store::View};
+use crate::{
+    model::Result,
+    store::{View, create_private_dir},
+};
 use file::Table;
 
 impl View {
     /// Writes the visible passages, decisions and reads into `dir`, over those of an earlier dump.
     pub(crate) fn dump(&self, dir: &Path, format: Format) -> Result<Vec<Dumped>> {
-        let drafts = fs::create_dir_all(dir).and_then(|()| tempfile::tempdir_in(dir));
+        let drafts = create_private_dir(dir).and_then(|()| tempfile::tempdir_in(dir));
         let drafts = drafts.map_err(|cause| cannot_write(dir, cause))?;
         let start = |name, columns| Table::start(name, columns, format, drafts.path(), dir);
         let mut passages = start("passages", tables::PASSAGES)?;

@@ -53,6 +53,7 @@ pub(super) const MANIFESTS: Columns = &[
     ("recorded", Time),
     ("commit", Count),
     ("links", Json),
+    ("standing", Text),
 ];
 
 pub(super) const READS: Columns = &[
@@ -170,7 +171,7 @@ pub(super) fn decisions(view: &View, manifests: &mut Table, reads: &mut Table) -
 }
 
 fn manifest(decision: &Decision) -> Vec<Cell> {
-    let Decision { sealed, scope, name, verdict } = decision;
+    let Decision { sealed, scope, name, verdict, standing } = decision;
     let body = &sealed.record.body;
     vec![
         text(&scope.pin.store),
@@ -191,6 +192,7 @@ fn manifest(decision: &Decision) -> Vec<Cell> {
         Cell::Time(sealed.recorded),
         Cell::Count(sealed.commit),
         nested(&sealed.record.links),
+        text(standing),
     ]
 }
 

@@ -99,7 +99,7 @@ impl World for Live<'_> {
     }
 
     fn call(&mut self, request: &Request, acts: bool) -> Result<Call> {
-        let called_at = self.present()?.valid();
+        let called_at = self.present()?.scope().known;
         let found = self.options.tools.tools.iter().find(|(info, _)| info.name == request.tool);
         let missing =
             || ToolError::new(Class::Unavailable, format!("no tool is named {}", request.tool));
@@ -123,7 +123,7 @@ impl World for Live<'_> {
             version: found.map(|(info, _)| info.version.clone()),
             arguments: request.arguments.clone(),
             called_at,
-            returned_at: self.present()?.valid().max(called_at),
+            returned_at: self.present()?.scope().known.max(called_at),
             failure: result.as_ref().err().map(failure),
             reply: result.unwrap_or(Json::Null),
         })

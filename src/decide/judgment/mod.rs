@@ -19,6 +19,6 @@ pub use body::{Judged, KIND, rederive};
 pub use calibrate::{Score, calibrate};
 pub use capture::{Examined, examine};
 pub use party::Party;
-pub use query::{Conflict, Filter, Match, Standing};
+pub use query::{ChallengeState, Conflict, Filter, Match};
 pub use review::Reviewer;
 pub use rounds::{Panel, Session};

@@ -20,7 +20,7 @@ pub struct Filter {
     pub below: Option<f64>,
     /// A citation: nodes that rest on it, on a part of it, or on something it is part of.
     pub standard: Option<String>,
-    pub challenge: Option<Standing>,
+    pub challenge: Option<ChallengeState>,
     /// Also search the judgments that have been regenerated.
     pub all: bool,
 }
@@ -28,7 +28,7 @@ pub struct Filter {
 /// What became of a challenge.
 #[derive(Clone, Copy, PartialEq, Eq, serde::Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub enum Standing {
+pub enum ChallengeState {
     /// Unanswered or escalated.
     Surviving,
     Defended,
@@ -55,7 +55,7 @@ impl Match {
     }
 }
 
-impl Standing {
+impl ChallengeState {
     fn of(question: &Node) -> Option<Self> {
         question.challenge.as_ref().map(|_| match question.action() {
             None | Some(Action::Escalate) => Self::Surviving,
@@ -124,7 +124,8 @@ impl View {
             }
             let taken = nodes.into_iter().filter(|node| {
                 let confidence = node.confidence.as_ref().and_then(|it| it.as_f64());
-                let mut standings = graph.questions_on(&node.id).chain([*node]).map(Standing::of);
+                let mut standings =
+                    graph.questions_on(&node.id).chain([*node]).map(ChallengeState::of);
                 filter.kind.is_none_or(|kind| kind == node.kind)
                     && filter.below.is_none_or(|limit| confidence.is_some_and(|it| it < limit))
                     && (filter.challenge.is_none() || standings.any(|it| it == filter.challenge))

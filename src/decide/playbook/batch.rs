@@ -10,7 +10,7 @@ use super::{
     run::Request,
 };
 use crate::{
-    model::{Error, Hash, Instant, Reader, Record, Result, Scope},
+    model::{Error, Hash, Instant, Moment, Reader, Record, Result, Scope},
     rules::bind,
     store::{AsOf, Batch, Sealing, Store, View},
 };
@@ -55,6 +55,8 @@ pub struct Runs<'a> {
     reader: Reader,
     scope: Scope,
     valid: Instant,
+    /// The same, as it was written.
+    moment: Moment,
     key: Option<&'a str>,
 }
 
@@ -67,7 +69,16 @@ impl<'a> Runs<'a> {
         key: Option<&'a str>,
     ) -> Self {
         let (store, scope, valid) = (view.store().clone(), view.scope().clone(), view.valid());
-        Self { playbook, options, reader: scope.access.to_reader(), store, scope, valid, key }
+        Self {
+            moment: view.moment(),
+            playbook,
+            options,
+            reader: scope.access.to_reader(),
+            store,
+            scope,
+            valid,
+            key,
+        }
     }
 
     /// Fails if `input` does not fit the playbook.
@@ -137,6 +148,7 @@ impl<'a> Runs<'a> {
     fn decide_one(&self, view: &View, input: &Json) -> Result<(Sealing, Decided)> {
         let (playbook, scope, valid) = (self.playbook, &self.scope, self.valid);
         let (mut inquiry, input) = (view.inquiry(), &bind(&playbook.inputs, input)?);
+        inquiry.asking_at(self.moment);
         let body = Request::new(playbook, scope, valid, input).live(
             &mut inquiry,
             self.options,
@@ -149,7 +161,7 @@ impl<'a> Runs<'a> {
             (gist["playbook"], gist["input"]) = (json!(body.playbook), body.input.clone());
         }
         let record = inquiry.signed(Record { body: gist, ..Record::new(KIND, &()) });
-        Ok((Sealing::with_body(record, Some(&body)), Decided::new(Hash([0; 32]), body)))
+        Ok((Sealing::with_body(record, Some(&body)), Decided::new(Hash::BLANK, body)))
     }
 
     fn seal(&self, number: usize, group: Group) -> Result<Vec<Decided>> {

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     model::{
-        Instant,
+        Instant, Moment, Zone,
         typography::{fold, fold_number},
     },
     rules::{ClaimSpec, ClaimType, Figures, Formula, Turn, Work, plain, plain_json},
@@ -85,7 +85,7 @@ pub fn temporal(
         return CheckResult::revise(format!("The value of claim {id} is not a date."));
     };
     if let Some(formula) = spec.and_then(|spec| spec.value.as_ref()) {
-        match evidence::instant(formula, &state.scope) {
+        match evidence::moment(formula, &state.scope).map(Moment::start) {
             Ok(wanted) if wanted == at => {}
             Ok(wanted) => {
                 return CheckResult::revise(format!(
@@ -102,8 +102,13 @@ pub fn temporal(
     if cited.is_empty() {
         return CheckResult::revise(format!("Claim {id} cites nothing in the envelope."));
     }
-    let applies =
-        |address| cited.iter().any(|cited| cited.address == address && cited.span().contains(at));
+    let applies = |address| {
+        cited.iter().any(|cited| {
+            let zone = cited.passages.first().and_then(|it| Zone::named(it.zone.as_ref()?).ok());
+            cited.address == address
+                && cited.span().contains(zone.map_or(at, |zone| zone.place(at)))
+        })
+    };
     match cited.iter().find(|cited| !applies(cited.address)) {
         Some(Cited { address, .. }) => CheckResult::revise(format!(
             "The version of {address} that was read was not in force on {}.",

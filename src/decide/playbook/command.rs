@@ -13,8 +13,10 @@ use serde_json::Value;
 
 use super::{Tool, ToolCall, ToolError, ToolErrorClass as Class, ToolInfo};
 
-const MAX_OUTPUT_BYTES: u64 = 1 << 20;
+const MAX_OUTPUT_BYTES: usize = 1 << 20;
 const POLL: Duration = Duration::from_millis(2);
+/// How long the pipes of a program that has ended may be quiet. What it started may hold them open.
+const QUIET: Duration = Duration::from_millis(100);
 
 /// Only the operator's configuration makes one, so no playbook or manifest can name a program.
 #[derive(Clone)]
@@ -25,11 +27,19 @@ pub struct Program {
     pub directory: PathBuf,
 }
 
-/// A child that does not outlive its call.
+/// A program that is stopped, with all that it started, unless it has ended by itself.
 struct Running(Child);
 
 impl Drop for Running {
     fn drop(&mut self) {
+        if let Ok(Some(_)) = self.0.try_wait() {
+            return;
+        }
+        #[cfg(unix)]
+        let _ = nix::sys::signal::killpg(
+            nix::unistd::Pid::from_raw(self.0.id() as i32),
+            nix::sys::signal::Signal::SIGKILL,
+        );
         let _ = self.0.kill();
         let _ = self.0.wait();
     }
@@ -44,7 +54,10 @@ impl Tool for Program {
         let started = Instant::now();
         let left = || call.timeout.saturating_sub(started.elapsed());
         let late = || ToolError::new(Class::Timeout, "it did not reply in time");
-        let mut child = Command::new(&self.program)
+        let mut command = Command::new(&self.program);
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        let mut child = command
             .args(&self.arguments)
             .current_dir(&self.directory)
             .env("KNOWABLE_IDEMPOTENCY_KEY", &call.idempotency_key)
@@ -62,23 +75,33 @@ impl Tool for Program {
         thread::spawn(move || stdin.map(|mut stdin| stdin.write_all(input.as_bytes())));
         let (stdout, stderr) = (collect(child.0.stdout.take()), collect(child.0.stderr.take()));
 
-        let output = stdout.recv_timeout(left()).map_err(|_| late())?;
-        if output.len() as u64 > MAX_OUTPUT_BYTES {
-            return Err(ToolError::new(
-                Class::Result,
-                format!("it wrote more than {MAX_OUTPUT_BYTES} bytes"),
-            ));
-        }
+        let mut output = Vec::new();
+        let too_long = || {
+            ToolError::new(Class::Result, format!("it wrote more than {MAX_OUTPUT_BYTES} bytes"))
+        };
         let status = loop {
+            output.extend(stdout.try_iter().flatten());
             match child.0.try_wait() {
+                _ if output.len() > MAX_OUTPUT_BYTES => return Err(too_long()),
                 Ok(Some(status)) => break status,
                 Ok(None) if left().is_zero() => return Err(late()),
                 Ok(None) => thread::sleep(POLL),
                 Err(cause) => return Err(ToolError::new(Class::Unavailable, cause.to_string())),
             }
         };
+        let is_whole =
+            |output: &[u8]| !status.success() || serde_json::from_slice::<Value>(output).is_ok();
+        while let Ok(more) =
+            stdout.recv_timeout(if is_whole(&output) { QUIET } else { left().max(QUIET) })
+        {
+            output.extend(more);
+        }
+        if output.len() > MAX_OUTPUT_BYTES {
+            return Err(too_long());
+        }
         if !status.success() {
-            let said = stderr.recv_timeout(left()).unwrap_or_default();
+            let said =
+                Vec::from_iter(std::iter::from_fn(|| stderr.recv_timeout(QUIET).ok()).flatten());
             let said = String::from_utf8_lossy(&said);
             let last = said
                 .trim()
@@ -96,14 +119,16 @@ impl Tool for Program {
     }
 }
 
-/// What a pipe holds, cut one byte past the limit. The rest is read and dropped.
+/// What comes through a pipe, piece by piece, to one byte past the limit. The rest is dropped.
 fn collect(pipe: Option<impl Read + Send + 'static>) -> Receiver<Vec<u8>> {
     let (sender, receiver) = mpsc::channel();
     thread::spawn(move || {
-        let (mut pipe, mut bytes) = (pipe?, Vec::new());
-        pipe.by_ref().take(MAX_OUTPUT_BYTES + 1).read_to_end(&mut bytes).ok()?;
-        sender.send(bytes).ok()?;
-        std::io::copy(&mut pipe, &mut std::io::sink()).ok()
+        let (mut pipe, mut piece) = (pipe?.take(MAX_OUTPUT_BYTES as u64 + 1), vec![0; 64 << 10]);
+        while let Ok(length @ 1..) = pipe.read(&mut piece) {
+            sender.send(piece[..length].to_vec()).ok()?;
+        }
+        drop(sender);
+        std::io::copy(&mut pipe.into_inner(), &mut std::io::sink()).ok()
     });
     receiver
 }

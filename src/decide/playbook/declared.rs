@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     inquiry::{Evidence, Inquiry},
-    model::{Error, Hash, Record, Result, canonical, check_name},
+    model::{Error, Hash, Instant, Record, Result, Scope, canonical, check_name},
     rules::{MAX_INPUT_DEPTH, Packet},
 };
 
@@ -101,6 +101,24 @@ impl Declaration {
         self
     }
 
+    /// A body that still lacks its fingerprint.
+    pub(super) fn into_body(self, scope: Scope, valid: Instant) -> Body {
+        Body {
+            scope,
+            valid,
+            playbook: Embedded { name: self.name, source: String::new() },
+            input: self.input.into(),
+            declared: true,
+            versions: Versions::current(),
+            replies: Default::default(),
+            proposals: Vec::new(),
+            resolution: None,
+            follows: None,
+            outcome: self.outcome,
+            fingerprint: Hash::BLANK,
+        }
+    }
+
     /// Seals it with every read of `inquiry`. `ACCEPT` is refused beside a failed check.
     pub fn seal(self, inquiry: Inquiry) -> Result<Manifest> {
         let Self { name, input, mut outcome } = self;
@@ -116,20 +134,8 @@ impl Declaration {
                 "a value is nested more than {MAX_INPUT_DEPTH} deep"
             )));
         }
-        let mut body = Body {
-            scope: inquiry.scope().clone(),
-            valid: inquiry.valid(),
-            playbook: Embedded { name, source: String::new() },
-            input: input.into(),
-            declared: true,
-            versions: Versions::current(),
-            replies: Default::default(),
-            proposals: Vec::new(),
-            resolution: None,
-            follows: None,
-            outcome,
-            fingerprint: Hash([0; 32]),
-        };
+        let mut body =
+            Self { name, input, outcome }.into_body(inquiry.scope().clone(), inquiry.valid());
         body.fingerprint = body.fingerprint_with(Evidence::reads(&inquiry));
         Manifest::from_sealed(inquiry.seal(Record::new(KIND, &body))?)
     }

@@ -15,7 +15,8 @@ use super::{
 use crate::{
     inquiry::Evidence,
     model::{
-        Found, Instant, Passage, Query, Read, Result, joined_text, typography::fold_data, wording,
+        Found, Instant, Moment, Passage, Query, Read, Result, joined_text, straddled,
+        typography::fold_data, wording,
     },
     rules::{
         EvidenceSpec, Formula, Rule, RulePin, Step, Tag,
@@ -52,15 +53,15 @@ pub fn acquire<'a>(
             return Ok(());
         }
     };
-    let at = valid.unwrap_or(state.valid);
-    let read = match &query {
-        Some(query) => store.search(query, at)?,
-        None => store.get(&target, at)?,
-    };
+    let (read, doubt) = read_at(state, store, valid, |store, at| match &query {
+        Some(query) => store.search(query, at),
+        None => store.get(&target, at),
+    })?;
+    let valid = valid.map(Moment::start);
     let exhibit = Exhibit { name, read, optional: spec.optional, historical: spec.historical };
     let (read, scope) = (&exhibit.read, &state.scope);
 
-    let mut checks = Vec::new();
+    let mut checks = Vec::from_iter(doubt.map(|verdict| check("day", verdict)));
     let mut tags = BTreeSet::new();
     if !spec.optional {
         checks.push(check("effective", effective(name, spec, &target, valid, read, scope)));
@@ -110,11 +111,35 @@ pub fn acquire<'a>(
     Ok(())
 }
 
-type Request = (String, Option<Query>, Option<Instant>);
+/// A read at `valid`, or else at the run's own valid time, and a failure if its day is in doubt.
+fn read_at(
+    state: &State,
+    store: &mut dyn Evidence,
+    valid: Option<Moment>,
+    ask: impl Fn(&mut dyn Evidence, Instant) -> Result<Read>,
+) -> Result<(Read, Option<CheckResult>)> {
+    let at = valid.map_or(state.valid, |moment| store.valid_time(moment));
+    let read = ask(store, at)?;
+    let is_zoned = read.shown().next().is_some() && read.shown().all(|it| it.zone.is_some());
+    let Some(own) = valid.and_then(Moment::own_day).filter(|_| state.minds_days && !is_zoned)
+    else {
+        return Ok((read, None));
+    };
+    let doubt = straddled(&read, &ask(store, own)?).map(|source| {
+let (own, utc) = (own.date(), at.date());
+CheckResult::abstain(
+format!("The time is on {own} where it was written and on {utc} in UTC, and {source} changes between the two."),
+"Read it at a plain date, or load the source with --zone to say where its days begin.",
+)
+});
+    Ok((read, doubt))
+}
+
+type Request = (String, Option<Query>, Option<Moment>);
 
 fn request(spec: &EvidenceSpec, scope: &Scope) -> std::result::Result<Request, String> {
     let target = spec.target.text(scope)?;
-    let valid = spec.valid.as_ref().map(|valid| instant(valid, scope)).transpose()?;
+    let valid = spec.valid.as_ref().map(|valid| moment(valid, scope)).transpose()?;
     let Some(top) = spec.top else {
         return match target.trim() {
             "" => Err(format!("`{}` is empty", spec.target.source)),
@@ -132,9 +157,9 @@ fn request(spec: &EvidenceSpec, scope: &Scope) -> std::result::Result<Request, S
 }
 
 /// A date, a date and time, or text that holds one.
-pub fn instant(formula: &Formula, scope: &Scope) -> std::result::Result<Instant, String> {
+pub fn moment(formula: &Formula, scope: &Scope) -> std::result::Result<Moment, String> {
     let value = formula.known(scope)?;
-    let at = value.to_instant();
+    let at = value.to_moment();
     at.ok_or_else(|| format!("`{}` is not a date", formula.source))
 }
 
@@ -306,7 +331,7 @@ pub fn rule_wording(state: &mut State, rule: &Rule, store: &mut dyn Evidence) ->
     let mut verdicts = BTreeMap::new();
     for (at, pin) in encodes.iter().enumerate() {
         let RulePin { address, .. } = pin;
-        let valid = match pin.valid.as_ref().map(|valid| instant(valid, &state.scope)).transpose() {
+        let valid = match pin.valid.as_ref().map(|valid| moment(valid, &state.scope)).transpose() {
             Ok(valid) => valid,
             Err(why) => {
                 let detail =
@@ -315,7 +340,11 @@ pub fn rule_wording(state: &mut State, rule: &Rule, store: &mut dyn Evidence) ->
                 continue;
             }
         };
-        let read = store.basis(&format!("rule {id}"), address, valid.unwrap_or(state.valid))?;
+        let (read, doubt) = read_at(state, store, valid, |store, at| {
+            store.basis(&format!("rule {id}"), address, at)
+        })?;
+        verdicts.extend(doubt.map(|verdict| ((1, at), verdict)));
+        let valid = valid.map(Moment::start);
         let now = read.found.first().map(|found| wording(&found.passages));
         let fault = match (&pin.wording, now) {
             (_, None) => format!("no version of {address} is in force{}", on(valid)),

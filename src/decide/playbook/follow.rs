@@ -6,17 +6,16 @@ use serde_json::{Value as Json, json};
 
 use super::{
     Body, Check, Disposition, Manifest, Playbook, RunOptions,
-    manifest::{Embedded, Follows, KIND, Resolution, Versions},
+    manifest::{Embedded, Follows, KIND, Versions},
     options::Proposer,
     outside::Outside,
     prompts,
     replies::Replies,
-    rerun,
     run::Request,
 };
 use crate::{
     inquiry::{Evidence, Inquiry},
-    model::{Error, Hash, Instant, Record, Result, Scope, canonical, check_name},
+    model::{Error, Hash, Instant, Record, Result, Scope, canonical},
     rules::bind,
     store::{Batch, Sealed, View},
 };
@@ -95,31 +94,6 @@ impl Playbook {
     }
 }
 
-/// A person's ruling on a run that escalated.
-#[derive(Clone, Debug)]
-pub struct Ruling {
-    release: bool,
-    reason_code: String,
-    note: Option<String>,
-}
-
-impl Ruling {
-    /// The decision may be released.
-    pub fn accept(reason_code: impl Into<String>) -> Self {
-        Self { release: true, reason_code: reason_code.into(), note: None }
-    }
-
-    /// It may not.
-    pub fn reject(reason_code: impl Into<String>) -> Self {
-        Self { release: false, ..Self::accept(reason_code) }
-    }
-
-    /// The reviewer's own words.
-    pub fn note(self, note: impl Into<String>) -> Self {
-        Self { note: Some(note.into()), ..self }
-    }
-}
-
 impl View {
     /// Checks a proposal against an [`Envelope`], or against a run that ended in `REVISE`.
     ///
@@ -174,58 +148,14 @@ impl View {
         self.propose_on(&earlier, Follows::Reproposes(earlier.id), options, 0, None)
     }
 
-    /// Settles an escalation as this view's reader. The result is a new manifest.
-    pub fn rule_on(&self, id: &str, ruling: Ruling) -> Result<Manifest> {
-        let escalated = Manifest::from_sealed(self.earlier(id)?)?;
-        let (id, link) = (escalated.id(), Follows::Resolves(escalated.id()));
-        let short = id.short();
-        if escalated.disposition() != Disposition::Escalate {
-            return Err(Error::input(format!(
-                "{short} ended in {}, not ESCALATE",
-                escalated.disposition()
-            )));
-        }
-        if let Some(earlier) = self.following(id, link)?.first() {
-            return Err(Error::input(format!(
-                "{short} is already resolved, by {}",
-                earlier.id().short()
-            )));
-        }
-        let playbook =
-            Versions::of(&escalated.sealed.record)?.playbook(&escalated.body.playbook.source)?;
-        let (contract, by) = (&playbook.contract, self.scope().access.reader.clone());
-        let Ruling { release, reason_code, note } = ruling;
-        check_name("reason code", &reason_code)?;
-        if !contract.reason_codes.is_empty() && !contract.reason_codes.contains(&reason_code) {
-            return Err(Error::input(format!("the contract has no reason code {reason_code}"))
-                .with_hint(format!("use one of {}", contract.reason_codes.join(", "))));
-        }
-        if !contract.reviewers.is_empty()
-            && !by.as_ref().is_some_and(|by| contract.reviewers.contains(by))
-        {
-            return Err(Error::input(format!(
-                "only {} may resolve {short}",
-                contract.reviewers.join(" or ")
-            )));
-        }
-
-        let mut body = escalated.body;
-        let propositions =
-            body.outcome.blockers.iter().map(|blocker| blocker.proposition.clone()).collect();
-        let decision = body.outcome.decision.clone();
-        body.resolution =
-            Some(Resolution { by, release, reason_code, note, decision, propositions });
-        let mut inquiry =
-            self.store().view_at(&body.scope)?.searching_like(&escalated.sealed.record).inquiry();
-        let body = rerun(&body, &playbook, &mut inquiry)?;
-        self.seal_following(body, &inquiry, link, Some(format!("resolves {id}")))
-    }
-
     /// The manifest or envelope whose id starts with `id`.
     fn earlier(&self, id: &str) -> Result<Sealed> {
         let sealed =
             self.record(id)?.filter(|sealed| [KIND, ENVELOPE].contains(&&*sealed.record.kind));
         let sealed = sealed.ok_or_else(|| Error::input(format!("no run has the id {id:?}")))?;
+        if let Some(address) = &sealed.erased {
+            return Err(Error::input(format!("{address}, which {id} read, has been erased")));
+        }
         if sealed.record.body["declared"] == true {
             return Err(Error::input(format!(
                 "{id} was decided by an outside pipeline, so it cannot be carried on"
@@ -250,7 +180,7 @@ impl View {
         let versions = Versions::of(&earlier.record)?;
         let Pinned { scope, valid, playbook, input, replies, .. } = earlier.record.body()?;
         let playbook = versions.playbook(&playbook.source)?;
-        let mut inquiry = self.store().view_at(&scope)?.searching_like(&earlier.record).inquiry();
+        let mut inquiry = self.as_seen_by(&earlier.record, &scope)?.inquiry();
         let request = Request::new(&playbook, &scope, valid, &input).under(&versions);
         let body = request.live(&mut inquiry, options, replies.tools, spent)?;
         self.seal_following(body, &inquiry, link, key)
@@ -270,7 +200,7 @@ impl View {
         (record.links, record.reads) = (vec![id], inquiry.reads().to_vec());
         let ours = canonical::to_bytes(&record.body);
         let sealed =
-            self.store().seal(key.into_iter().fold(Batch::new().record(record), Batch::key))?;
+            self.seal(key.into_iter().fold(Batch::new().record(record), Batch::key), || Ok(()))?;
         if canonical::to_bytes(&sealed.record.body) != ours {
             return Err(Error::input(format!(
                 "{} was sealed first, for the same run",

@@ -301,4 +301,7 @@ pub struct Resolution {
     pub note: Option<String>,
     pub decision: Option<String>,
     pub propositions: Vec<String>,
+    /// The last commit that they had seen.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub seen: Option<u64>,
 }

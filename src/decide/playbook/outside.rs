@@ -13,7 +13,7 @@ use super::{
     replies::{ModelReply, Replies, Role, ToolReply},
 };
 use crate::{
-    llm::{Model, Prompt},
+    llm::{Model, Prompt, Served},
     model::{Hash, canonical},
     rules::{Contract, MAX_INPUT_DEPTH, ToolSpec},
 };
@@ -126,11 +126,15 @@ impl<'a> Outside<'a> {
     }
 
     /// Asks a model and records nothing: a proposer's replies are kept as proposals.
-    pub fn ask(&mut self, model: &dyn Model, mut prompt: Prompt) -> Result<String, String> {
+    pub fn ask(
+        &mut self,
+        model: &dyn Model,
+        mut prompt: Prompt,
+    ) -> (Result<String, String>, Option<Served>) {
         prompt.time_left = self.time_left();
         let reply = match prompt.time_left {
-            Some(Duration::ZERO) => Err("the contract's time limit is spent".into()),
-            _ => model.ask(&prompt),
+            Some(Duration::ZERO) => (Err("the contract's time limit is spent".into()), None),
+            _ => model.ask_served(&prompt),
         };
         self.note_time();
         reply
@@ -159,12 +163,12 @@ impl<'a> Outside<'a> {
         };
         // The gate has closed by the time of the explanation, so its delay changes nothing.
         let late = self.replies.late;
-        let answer = self.ask(&**model, prompt);
+        let (answer, served) = self.ask(&**model, prompt);
         if role == Role::Explainer {
             self.replies.late = late;
         }
         let (reply, error) = (answer.clone().ok(), answer.clone().err());
-        self.replies.models.push(ModelReply { role, prompt: hash, reply, error });
+        self.replies.models.push(ModelReply { role, prompt: hash, reply, error, served });
         Some((name, answer))
     }
 }
@@ -180,7 +184,7 @@ pub fn invoke(info: &ToolInfo, tool: &Arc<dyn Tool>, call: ToolCall) -> Result<J
 
     // A tool that ignores its time-out is left to finish on its own thread, unheard.
     let (sender, receiver) = mpsc::channel();
-    let (tool, started) = (Arc::clone(tool), Instant::now());
+    let tool = Arc::clone(tool);
     thread::Builder::new()
         .spawn(move || sender.send(tool.call(&call)))
         .map_err(|cause| ToolError::new(Class::Unavailable, cause.to_string()))?;
@@ -188,7 +192,7 @@ pub fn invoke(info: &ToolInfo, tool: &Arc<dyn Tool>, call: ToolCall) -> Result<J
         Err(mpsc::RecvTimeoutError::Disconnected) => {
             Err(ToolError::new(Class::Failed, "it panicked"))
         }
-        Ok(result) if started.elapsed() <= timeout => result,
+        Ok(result) => result,
         _ => Err(late()),
     }?;
     if canonical::depth(&result) > MAX_INPUT_DEPTH {

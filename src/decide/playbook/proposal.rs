@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
 use crate::{
+    llm::Served,
     model::{Error, Result, canonical, typography::fold_number},
     rules::{ClaimType, MAX_INPUT_DEPTH, plain_json},
 };
@@ -120,6 +121,9 @@ pub struct Sample {
     pub reply: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
+    /// What the server said of it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub served: Option<Served>,
 }
 
 impl Offer {

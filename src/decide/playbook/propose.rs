@@ -162,14 +162,16 @@ pub fn from_model(
         let mut prompt = prompt.clone();
         prompt.sample =
             (samples > 1).then_some(revision.saturating_mul(samples).saturating_add(number));
-        let reply = match outside.ask(model, prompt) {
+        let (reply, served) = outside.ask(model, prompt);
+        let sample = Sample { served, ..Sample::default() };
+        let reply = match reply {
             Ok(reply) => reply,
-            Err(error) => return Sample { error: Some(error), ..Sample::default() },
+            Err(error) => return Sample { error: Some(error), ..sample },
         };
         let json = prompts::json_in(&reply);
         match json.and_then(|json| Proposal::from_json(&json).map_err(|error| error.to_string())) {
-            Ok(proposal) => Sample { proposal: Some(proposal), ..Sample::default() },
-            Err(error) => Sample { proposal: None, reply: Some(reply), error: Some(error) },
+            Ok(proposal) => Sample { proposal: Some(proposal), ..sample },
+            Err(error) => Sample { reply: Some(reply), error: Some(error), ..sample },
         }
     };
     Offer {

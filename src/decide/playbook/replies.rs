@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use super::ToolError;
-use crate::model::Hash;
+use crate::{llm::Served, model::Hash};
 
 /// What came from outside, enough to run again with nothing to call.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -58,4 +58,7 @@ pub struct ModelReply {
     pub prompt: Hash,
     pub reply: Option<String>,
     pub error: Option<String>,
+    /// What the server said of it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub served: Option<Served>,
 }

@@ -160,7 +160,7 @@ impl<'a> Request<'a> {
         let pipeline = PipelineVersion::named(&self.versions.pipeline)?;
         let mut state = State::new(self.playbook, self.input, self.valid, pipeline);
         match pipeline {
-            PipelineVersion::Pipeline1 => contract::open(&mut state),
+            PipelineVersion::Pipeline1 | PipelineVersion::Pipeline2 => contract::open(&mut state),
             #[cfg(test)]
             PipelineVersion::Test => {}
         }

@@ -24,6 +24,8 @@ pub struct State<'a> {
     /// The names of the versions at work, for receipts.
     pub pipeline: &'static str,
     pub evaluator: &'static str,
+    /// Whether an instant is held to its own calendar day too.
+    pub minds_days: bool,
     /// The value of each input and step.
     pub scope: Scope,
     pub envelope: Vec<Exhibit<'a>>,
@@ -66,6 +68,7 @@ impl<'a> State<'a> {
             input,
             valid,
             pipeline: pipeline.name(),
+            minds_days: pipeline != PipelineVersion::Pipeline1,
             evaluator: playbook.evaluator.name(),
             scope: input_scope(&playbook.inputs, input),
             envelope: Vec::new(),

@@ -6,10 +6,19 @@ use crate::{
     ops::{self, Committed, NoArguments, parts::word},
 };
 
-pub fn init(context: &Context) -> Result<Reply> {
-    let reply = ops::init(&context.session()?, NoArguments {})?;
-    let verb = if reply.created { "Made an empty store" } else { "There is already a store" };
-    Ok(Reply::new(&reply, format!("{verb} in {}.", reply.dir)))
+#[derive(clap::Args)]
+pub struct Init {
+    /// The time zone of the store's days, such as Australia/Sydney [default: UTC]
+    #[arg(long)]
+    zone: Option<String>,
+}
+
+impl Init {
+    pub fn run(self, context: &Context) -> Result<Reply> {
+        let reply = ops::init(&context.session()?, ops::InitRequest { zone: self.zone })?;
+        let verb = if reply.created { "Made an empty store" } else { "There is already a store" };
+        Ok(Reply::new(&reply, format!("{verb} in {}.", reply.dir)))
+    }
 }
 
 /// `done` says what happened to the address that the citation came to.

@@ -54,6 +54,25 @@ impl Correct {
 }
 
 #[derive(clap::Args)]
+pub struct Reaffirm {
+    /// The parameter. --valid picks the version [default: the one in force now]
+    address: String,
+    /// Show what would change, and write nothing
+    #[arg(long)]
+    dry_run: bool,
+    #[command(flatten)]
+    why: WhyFlags,
+}
+
+impl Reaffirm {
+    pub fn run(self, context: &Context) -> Result<Reply> {
+        let Self { address, dry_run, why } = self;
+        let request = ops::ReaffirmRequest { address, dry_run, why: why.into() };
+        amended("Reaffirming", ops::reaffirm(&context.session()?, request)?)
+    }
+}
+
+#[derive(clap::Args)]
 pub struct Repeal {
     /// An address or citation
     address: String,

@@ -10,7 +10,7 @@ pub struct Erase {
     /// Why, for the log. It is kept, so leave out what is being erased
     #[arg(long)]
     reason: String,
-    /// Also erase the decisions that read it, and the records that cite or link to those
+    /// Erase every decision that rests on it, and not only those that repeat its words
     #[arg(long)]
     decisions: bool,
     /// Say what would be erased, and erase nothing

@@ -49,6 +49,9 @@ pub struct Source {
     /// A date as valid_to is the first day not covered, as in SQL exports
     #[arg(long)]
     exclusive_end: bool,
+    /// The time zone of the source's days, such as Australia/Sydney. Later loads keep it
+    #[arg(long)]
+    zone: Option<String>,
 }
 
 impl Source {
@@ -71,6 +74,7 @@ impl Source {
             text_column: self.text_column,
             sheet: self.sheet,
             exclusive_end: self.exclusive_end,
+            zone: self.zone,
             ..Default::default()
         }
     }

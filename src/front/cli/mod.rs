@@ -35,11 +35,13 @@ pub enum Command {
     /// Tell the whole story on a small example, and leave a store to explore
     Demo(demo::Demo),
     /// Make an empty store
-    Init,
+    Init(admin::Init),
     /// Load an edition, a file of rows or a plan
     Load(load::Args),
     /// Fix one paragraph over the span of the version it replaces
     Correct(amend::Correct),
+    /// Say that a STALE parameter is still right, and pin it to the wording in force
+    Reaffirm(amend::Reaffirm),
     /// End a paragraph or source, and all beneath it
     Repeal(amend::Repeal),
     /// Undo a mistaken commit with a new one
@@ -60,7 +62,7 @@ pub enum Command {
     Show(browse::Show),
     /// Decide by a playbook, and seal the manifest
     Run(decide::Run),
-    /// Settle a run that escalated, with a reason code
+    /// Settle a decision that escalated, with a reason code
     Resolve(decide::Resolve),
     /// Run the proposal stage again, on the evidence that a run pinned
     Repropose(decide::Repropose),
@@ -80,7 +82,7 @@ pub enum Command {
     Lab(action::Lab),
     /// Derive a decision again, and show where it differs
     Replay(proof::Replay),
-    /// Check a decision, a run directory, a checkpoint or a proof
+    /// Check a decision, a run directory, a case, a checkpoint or a proof
     Verify(proof::Verify),
     /// Write a decision as a directory that proves itself, or as W3C PROV
     Export(proof::Export),
@@ -134,9 +136,10 @@ impl Command {
     pub fn run(self, context: &Context) -> Result<Reply> {
         match self {
             Self::Demo(args) => args.run(context),
-            Self::Init => admin::init(context),
+            Self::Init(args) => args.run(context),
             Self::Load(args) => args.run(context),
             Self::Correct(args) => args.run(context),
+            Self::Reaffirm(args) => args.run(context),
             Self::Repeal(args) => args.run(context),
             Self::Retract(args) => args.run(context),
             Self::Get(args) => args.run(context),

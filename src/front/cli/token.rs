@@ -19,9 +19,12 @@ pub enum Token {
         /// read; review adds closing and annotating; write adds loads, runs and inquiries
         #[arg(long, default_value = "read", value_parser = parse_word::<Role>)]
         role: Role,
-        /// Let it load only this source; a final * stands for any ending. Repeat it for more
+        /// Let it load this source; a final * stands for any ending. Repeat it for more
         #[arg(long = "source", value_name = "SOURCE")]
         sources: Vec<String>,
+        /// Its last day, or never [default: 90 days from now]
+        #[arg(long, value_name = "DATE")]
+        expires: Option<String>,
     },
     /// List the tokens, without their secrets
     List,
@@ -37,16 +40,26 @@ impl Token {
     pub fn run(self, context: &Context) -> Result<Reply> {
         let session = context.session()?;
         match self {
-            Self::Create { name, owner, role, sources } => {
+            Self::Create { name, owner, role, sources, expires } => {
                 let token = ops::create_token(
                     &session,
-                    ops::CreateTokenRequest { name, owner, role, sources },
+                    ops::CreateTokenRequest { name, owner, role, sources, expires },
                 )?;
+                let until = token
+                    .expires
+                    .map(|at| format!(" until {}", at.previous().date()))
+                    .unwrap_or_default();
+                let loads_nothing = role == Role::Write && token.sources.is_empty();
+                let limit = if loads_nothing {
+                    " With no --source, it runs and seals, and loads nothing."
+                } else {
+                    ""
+                };
                 let secret = token.token.as_deref().unwrap_or_default();
                 Ok(Reply::new(
                     &token,
                     format!(
-                        "{secret}\nThis lets {} {}. It is shown once.",
+                        "{secret}\nThis lets {} {}{until}. It is shown once.{limit}",
                         token.holder(),
                         word(role)
                     ),
@@ -64,6 +77,7 @@ impl Token {
                         token
                             .revoked
                             .map(|at| format!("revoked {}", at.date()))
+                            .or(token.expires.map(|at| format!("until {}", at.previous().date())))
                             .unwrap_or_default(),
                     ]
                 }));

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{
     call::{Call, MAX_LISTED},
-    http::{Answer, Response},
+    message::{Answer, Response},
     route::{Body, Route},
 };
 use crate::ops;
@@ -61,6 +61,7 @@ pub static ROUTES: LazyLock<Vec<Route>> = LazyLock::new(|| {
         Route { body: Body::File, ..Route::new("POST /v1/loads", load).like("load") }
             .without(&["text", "rows"]),
         route("POST /v1/corrections", "correct").json(),
+        route("POST /v1/reaffirmations", "reaffirm").json(),
         route("POST /v1/repeals", "repeal").json(),
         route("POST /v1/runs", "run").json(),
         route("POST /v1/envelopes", "prepare").json(),

@@ -1,16 +1,17 @@
 //! One admitted request.
 
 use std::{
-    collections::VecDeque,
+    collections::{HashMap, VecDeque},
     ops::Range,
     sync::{Mutex, MutexGuard, PoisonError},
+    time::Instant,
 };
 
 use schemars::JsonSchema;
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Map, Value};
 
-use super::http::{Head, Settings};
+use super::message::{Head, Settings};
 use crate::{
     model::{Error, Hash, Result},
     ops::{self, Operation, Parameters, Session, Token, parts::parse_json},
@@ -25,11 +26,24 @@ pub struct App {
     pub settings: Settings,
     /// The hash of each browser's cookie, with that of the token it signed in with.
     signed_in: Mutex<VecDeque<(Hash, Hash)>>,
+    /// For each token, when its present minute began, and its requests since.
+    rates: Mutex<HashMap<Hash, (Instant, u32)>>,
 }
 
 impl App {
     pub fn new(session: Session, settings: Settings) -> Self {
-        Self { session, settings, signed_in: Mutex::default() }
+        Self { session, settings, signed_in: Mutex::default(), rates: Mutex::default() }
+    }
+
+    /// Counts a request, and says whether it is within the token's rate.
+    pub fn is_within_rate(&self, token: Hash) -> bool {
+        let mut rates = self.rates.lock().unwrap_or_else(PoisonError::into_inner);
+        let (began, count) = rates.entry(token).or_insert((Instant::now(), 0));
+        if began.elapsed().as_secs() >= 60 {
+            (*began, *count) = (Instant::now(), 0);
+        }
+        *count = count.saturating_add(1);
+        *count <= self.settings.requests_a_minute
     }
 
     pub fn signed_in(&self) -> MutexGuard<'_, VecDeque<(Hash, Hash)>> {

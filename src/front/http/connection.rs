@@ -23,7 +23,7 @@ use tokio::{
 use super::{
     call::App,
     gate,
-    http::{Answer, Head, Refusal, Response},
+    message::{Answer, Head, Refusal, Response},
 };
 
 const MAX_HEAD_BYTES: usize = 32 << 10;

@@ -2,7 +2,7 @@
 
 use super::{
     call::{App, Call},
-    http::{Answer, Head, Response},
+    message::{Answer, Head, Response},
 };
 use crate::{model::Hash, ops::hash_secret};
 

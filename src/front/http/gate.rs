@@ -6,7 +6,7 @@ use super::{
     api,
     call::{App, Call, Params},
     cookies::{cookie, local, proof, set_cookie, signed_in_token},
-    http::{Answer, Head, Refusal, Response, Settings},
+    message::{Answer, Head, Refusal, Response, Settings},
     openapi, pages,
     route::{self, Body, Route},
 };
@@ -54,6 +54,13 @@ pub fn admit(app: &App, head: &Head) -> Answer<Admitted> {
         Refusal::new(401, "a valid token is needed")
             .hint("send `Authorization: Bearer TOKEN`; `knowable token create` makes one")
     })?;
+    if !app.is_within_rate(token.hash) {
+        let cause =
+            format!("a token may make {} requests a minute", app.settings.requests_a_minute);
+        return Err(
+            Refusal::new(429, cause).hint("wait, or start the server with a higher --rate-limit")
+        );
+    }
     let (route, id) = route::find(routes, head)?;
     if token.role < route.role {
         let (needed, held) = (word(route.role), word(token.role));
@@ -141,7 +148,7 @@ fn sign_in(app: &App, head: &Head, body: &[u8]) -> Answer {
         return Ok(pages::sign_in(next, None));
     };
     let Some(token) = ops::live_token(&app.session, hash_secret(secret))? else {
-        return Ok(pages::sign_in(next, Some("That token is unknown or revoked.")));
+        return Ok(pages::sign_in(next, Some("That token is unknown, expired or revoked.")));
     };
     let cookie = ops::random_secret()?;
     let sessions = &mut *app.signed_in();

@@ -15,7 +15,7 @@ use tokio::{
     sync::{Semaphore, mpsc},
 };
 
-use super::{call::App, connection, http::Settings};
+use super::{call::App, connection, message::Settings};
 use crate::{
     model::{Error, Result},
     ops::Session,

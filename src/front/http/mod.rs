@@ -5,10 +5,10 @@ mod call;
 mod connection;
 mod cookies;
 mod gate;
-mod http;
 mod listen;
+mod message;
 mod openapi;
 mod pages;
 mod route;
 
-pub use self::{http::Settings, listen::Server};
+pub use self::{listen::Server, message::Settings};

@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 
 use super::{
     call::{Call, Paging, Params},
-    http::{Answer, Head, Refusal},
+    message::{Answer, Head, Refusal},
 };
 use crate::{
     model::{Error, Result},

@@ -12,7 +12,7 @@ use crate::{
 /// do all that a token of that role may.
 pub fn serve(operator: &Session, reader: Reader, role: Option<Role>) -> Result<()> {
     // Sealing is a writer's power, and the tools that are offered are all that it can use it on.
-    let client = |role| Client { id: String::new(), role, sources: Vec::new() };
+    let client = |role| Client { id: String::new(), role, sources: None };
     let mut tools = tools::for_agents(&operator.serving(reader.clone(), client(Role::Write)));
     if let Some(role) = role {
         tools.extend(tools::for_role(&operator.serving(reader, client(role)), role));

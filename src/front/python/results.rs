@@ -97,7 +97,9 @@ shapes! {
         valid: instant, recorded: instant, commit: plain; values
     }
     /// How a decision came out. All of it is empty where it cannot be made again.
-    Verdict [disposition, decision, values] { disposition: plain, decision: plain; values }
+    Verdict [disposition, decision, values] {
+        disposition: plain, decision: plain, answer: plain, effects: plain; values
+    }
     /// A changed passage that reaches a decision.
     Change [address, how] {
         address: plain, how: plain, valid: instant, path: plain, before: passage, after: passage
@@ -105,7 +107,8 @@ shapes! {
     /// A decision that a change touches.
     Affected [id, playbook, how, outcome] {
         id: plain, playbook: plain, input: exact, decided: instant, how: plain, outcome: plain,
-        why: plain, knowable_then: plain, changes: changes, open: plain; before, after
+        why: plain, knowable_then: plain, changes: changes, open: plain,
+        standing: plain; before, after
     }
     /// The result of deriving a decision again.
     Replay [ok, failures] { ok: plain, failures: plain }

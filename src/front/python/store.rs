@@ -41,7 +41,7 @@ impl Store {
     #[pyo3(signature = (
         *files, source=None, effective=None, valid_to=None, edition=None, published=None,
         labels=Vec::new(), partial=false, replace=false, format=None, id_column=None,
-        text_column=None, sheet=None, date_order=None, exclusive_end=false, dry_run=false,
+        text_column=None, sheet=None, date_order=None, exclusive_end=false, zone=None, dry_run=false,
         note=None, key=None,
     ))]
     #[expect(clippy::too_many_arguments, reason = "they are keywords in Python")]
@@ -63,6 +63,7 @@ impl Store {
         sheet: Option<String>,
         date_order: Option<String>,
         exclusive_end: bool,
+        zone: Option<String>,
         dry_run: bool,
         note: Option<String>,
         key: Option<String>,
@@ -82,6 +83,7 @@ impl Store {
             text_column,
             sheet,
             exclusive_end,
+            zone,
             ..Evidence::default()
         };
         let session = self.0.at(&Times { date_order, ..Times::default() })?;
@@ -149,7 +151,9 @@ impl Store {
         };
         let [valid, known, recorded] = [valid, known, recorded].map(typed_time);
         let times = Times { valid, known, recorded, at_commit, date_order };
-        released(reader.py(), || self.0.for_reader(who).at(&times)?.pinned()).map(View)
+        let session = released(reader.py(), || self.0.for_reader(who).at(&times)?.pinned())?;
+        results::warn(reader.py(), &json!({"warnings": session.cautions()}))?;
+        Ok(View(session))
     }
 
     /// Runs any operation as the store's owner, and returns its reply as a dictionary.

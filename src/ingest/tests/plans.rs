@@ -17,6 +17,7 @@ fn a_plan_gives_editions_with_all_it_states() {
     let one = [crate::Paragraph::new("1", crate::Content::text("One"))];
     let bare = |edition: &crate::Edition| crate::Edition {
         place: None,
+        days: Default::default(),
         reader: "library/1".into(),
         ..edition.clone()
     };

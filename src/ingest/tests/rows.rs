@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 
 use super::*;
-use crate::model::{Content, End};
+use crate::model::{Content, Days, End};
 
 fn row(fields: &str) -> Result<Row> {
     let line = format!(r#"{{"address": "S#1", "valid_from": "2026-01-13", {fields}}}"#);
@@ -18,7 +18,11 @@ fn every_form_of_the_same_rows_agrees() {
             .edition("4")
             .labels(["finance", "hr"]),
         Row::repeal("P#9".parse().unwrap(), at("2026-01-13")),
-    ];
+    ]
+    .map(|row| Row {
+        days: Days { from: true, to: row.content.is_some(), published: false },
+        ..row
+    });
     let first = r#"{"address": "P#17", "valid_from": "2026-01-13", "valid_to": "2026-06-30",
         "edition": 4, "text": "Meals, \"capped\".\nSee below.", "labels": ["hr", "finance"],
         "data": {"cap": 1035.50, "code": "007", "due": "2026-02-20"}}"#;

@@ -12,7 +12,7 @@ use super::{
     fault::Outcome,
     number,
 };
-use crate::model::Instant;
+use crate::model::{Instant, Moment};
 
 impl Value {
     /// Strings stay strings. A number that cannot be held exactly is unknown.
@@ -60,14 +60,19 @@ impl Value {
     }
 
     /// From a date, a date and time, or either in ISO form. A time with no offset is no instant.
-    pub fn to_instant(&self) -> Option<Instant> {
+    pub fn to_moment(&self) -> Option<Moment> {
         let at = match self {
             Self::String(text) => return text.parse().ok(),
             Self::Date(date) => date.start(),
             Self::DateTime(at) if at.time.offset.is_some() => *at,
             _ => return None,
         };
-        Instant::from_micros(i64::try_from(at.position().div_euclid(1000)).ok()?).ok()
+        let instant =
+            Instant::from_micros(i64::try_from(at.position().div_euclid(1000)).ok()?).ok()?;
+        Some(match self {
+            Self::Date(_) => Moment::Day(instant),
+            _ => Moment::with_offset(instant, at.time.offset?),
+        })
     }
 }
 

@@ -65,7 +65,7 @@ impl Expression {
     pub fn eval(&self, scope: &Scope, mode: Mode) -> Evaluation {
         let machine = eval::Machine::new(scope, mode);
         match self.1 {
-            EvaluatorVersion::Feel1 => machine.run(&self.0),
+            EvaluatorVersion::Feel1 | EvaluatorVersion::Feel2 => machine.run(&self.0),
             #[cfg(test)]
             EvaluatorVersion::Test => {
                 let first = machine.run(&self.0);

@@ -12,7 +12,14 @@ impl Store {
         stored.check_layout()?;
         let mut faults = Vec::new();
         let mut note = |outcome: Result<Option<String>>| match outcome {
-            Err(error) if error.kind() != ErrorKind::Damaged => Err(error),
+            // After one bad page, the file reads nothing more.
+            Err(error) if error.kind() != ErrorKind::Damaged => {
+                if faults.is_empty() {
+                    Err(error)
+                } else {
+                    Ok(())
+                }
+            }
             outcome => {
                 faults.extend(outcome.unwrap_or_else(|error| Some(error.to_string())));
                 Ok(())

@@ -6,11 +6,12 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use super::{copies::Copies, rebuild::copy_without};
 use crate::{
     model::{Address, Error, Hash, Labels, Read, Reader, Record, Result},
     store::{
-        disk::{Store, Table, Tables, last_number},
-        log::{Block, Control, EditionBody, Erasure, ParagraphBody, RowBody},
+        disk::{Store, Tables},
+        log::{Control, EditionBody, Erasure, ParagraphBody, RowBody},
         read::{AsOf, DECISION_PREFIX, View},
         write::Appender,
     },
@@ -24,9 +25,9 @@ pub struct Erased {
     pub versions: usize,
     /// Decisions and the records about them.
     pub records_erased: usize,
-    /// Records that read it and were not erased. They hold its hash, and perhaps its values.
+    /// Records that read it and repeat none of its words. They are shown without hashes and values.
     pub records_kept: Vec<Hash>,
-    /// Parameters that pin its wording by hash.
+    /// Parameters that were derived from it, and are now `STALE`.
     pub pinned_by: BTreeSet<Address>,
 }
 
@@ -36,7 +37,10 @@ struct Sweep {
     report: Erased,
     labels: Labels,
     positions: Vec<u64>,
+    /// The records that rest on it, and those of them that go.
     ids: HashSet<String>,
+    gone: HashSet<String>,
+    copies: Copies,
     /// Content that something erased named, and content that something kept still needs.
     dropped: HashSet<Hash>,
     needed: HashSet<Hash>,
@@ -51,6 +55,7 @@ impl Sweep {
             (String::new(), Labels::new(), false);
         for position in 0..tables.head()?.frontier.size() {
             let (id, record) = tables.record(position)?;
+            let dropped = sweep.dropped.len();
             let goes = match record.kind.as_str() {
                 "edition" => {
                     let edition: EditionBody = record.body()?;
@@ -79,6 +84,12 @@ impl Sweep {
                 "request" => commit_touched,
                 _ => sweep.sealed(id, &record, targets, with_decisions),
             };
+            if sweep.dropped.len() > dropped
+                && let Some(hash) = record.body["content"].as_str()
+                && let Some(content) = tables.find_content(&hash.parse()?)?
+            {
+                sweep.copies.learn(&tables.content(content)?.1);
+            }
             commit_touched = (commit_touched || goes) && record.kind != "commit";
             sweep.positions.extend(goes.then_some(position));
         }
@@ -106,10 +117,17 @@ impl Sweep {
         let shown = || record.reads.iter().flat_map(Read::shown);
         let cited =
             shown().filter_map(|passage| passage.address.as_str().strip_prefix(DECISION_PREFIX));
-        let mut about = record.links.iter().map(Hash::to_string).chain(cited.map(String::from));
+        let about =
+            Vec::from_iter(record.links.iter().map(Hash::to_string).chain(cited.map(String::from)));
         let copied = shown().any(|passage| targets.contains(&passage.address))
-            || about.any(|id| self.ids.contains(&id));
-        let goes = copied && erase;
+            || about.iter().any(|id| self.ids.contains(id));
+        // A decision that stays must not come back into force because its successor goes.
+        let ends_another =
+            record.kind == "closing" && record.reads.is_empty() && !self.gone.contains(&about[0]);
+        let goes = copied
+            && (self.copies.are_in(&record.body)
+                || !ends_another && (erase || about.iter().any(|id| self.gone.contains(id))));
+        self.gone.extend(goes.then(|| id.to_string()));
         for passage in shown() {
             let gone = goes || targets.contains(&passage.address);
             (if gone { &mut self.dropped } else { &mut self.needed }).insert(passage.hash);
@@ -117,7 +135,7 @@ impl Sweep {
         }
         self.ids.extend(copied.then(|| id.to_string()));
         self.report.records_erased += usize::from(goes);
-        self.report.records_kept.extend((copied && !erase).then_some(id));
+        self.report.records_kept.extend((copied && !goes).then_some(id));
         goes
     }
 }
@@ -175,31 +193,6 @@ impl Store {
         report.commit += 1;
         Ok(report)
     }
-}
-
-/// Fills `new` with the log and the content of `old`, less these records and contents.
-fn copy_without(
-    old: &Tables,
-    mut new: Tables,
-    positions: &BTreeSet<u64>,
-    contents: &HashSet<u64>,
-) -> Result<Tables> {
-    for table in Table::TRUTH {
-        for pair in old.scan(table, &[]) {
-            let (key, mut stored) = pair?;
-            if table == Table::Log {
-                let block = Block::read(&key, &stored)?;
-                if positions.range(block.positions()).next().is_some() {
-                    stored = block.without(old, |position| positions.contains(&position))?;
-                }
-            } else if contents.contains(&last_number(&key)?) {
-                stored.clear();
-            }
-            new.put(table, key, stored);
-            new.relieve()?;
-        }
-    }
-    new.rederived()
 }
 
 impl View {

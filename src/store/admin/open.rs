@@ -26,10 +26,8 @@ impl Store {
         if !Self::exists(self.dir()) {
             create(self.dir(), |empty| Appender::genesis(empty, self.clock()))?;
         }
-        let tables = self.read()?;
-        let is_current = tables.check_layout()?;
-        tables.check_format()?;
-        drop(tables);
+        let is_current = self.read()?.check_layout()?;
+        self.read()?.check_format()?;
         if is_current { Ok(()) } else { self.rebuild_tables() }
     }
 }

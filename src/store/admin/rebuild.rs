@@ -1,12 +1,12 @@
 //! Deriving the tables from the log again.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use crate::{
-    model::Result,
+    model::{ErrorKind, Result},
     store::{
         disk::{Store, Table, Tables, last_number, lost},
-        log::{CommitBody, Control, ERASED, Head, stated_requirement, verified},
+        log::{Block, CommitBody, Control, ERASED, Head, stated_requirement, verified},
         read::SharedResolvers,
         write::Indexer,
     },
@@ -16,9 +16,17 @@ impl Store {
     /// Derives every table afresh from the log.
     pub(crate) fn rebuild_tables(&self) -> Result<()> {
         let lock = self.write_lock()?;
-        let tables = self.draft(&lock)?;
-        tables.check_layout()?;
-        tables.rederived()?.save()?;
+        self.read()?.check_layout()?;
+        match self.draft(&lock).and_then(Tables::rederived).and_then(Tables::save) {
+            // A table with a damaged page cannot be deleted, so it is left behind with the file.
+            Err(error) if error.kind() == ErrorKind::Damaged => {
+                let (old, none) = (self.read()?, Default::default());
+                self.replace_file(&lock, |empty| {
+                    copy_without(&old, empty, &BTreeSet::new(), &none)
+                })?;
+            }
+            outcome => outcome?,
+        }
         self.caches().get::<SharedResolvers>().clear();
         Ok(())
     }
@@ -97,4 +105,29 @@ impl Tables {
             None => Ok(tables),
         }
     }
+}
+
+/// Fills `new` with the log and the content of `old`, less these records and contents.
+pub fn copy_without(
+    old: &Tables,
+    mut new: Tables,
+    positions: &BTreeSet<u64>,
+    contents: &HashSet<u64>,
+) -> Result<Tables> {
+    for table in Table::TRUTH {
+        for pair in old.scan(table, &[]) {
+            let (key, mut stored) = pair?;
+            if table == Table::Log {
+                let block = Block::read(&key, &stored)?;
+                if positions.range(block.positions()).next().is_some() {
+                    stored = block.without(old, |position| positions.contains(&position))?;
+                }
+            } else if contents.contains(&last_number(&key)?) {
+                stored.clear();
+            }
+            new.put(table, key, stored);
+            new.relieve()?;
+        }
+    }
+    new.rederived()
 }

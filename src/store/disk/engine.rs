@@ -7,9 +7,12 @@ use std::{
     sync::OnceLock,
 };
 
-use redb::{ReadableDatabase, ReadableTable};
+use redb::{ReadableDatabase, ReadableTable, backends::FileBackend};
 
-use super::table::Table;
+use super::{
+    page_checks::{BadPage, Checked},
+    table::Table,
+};
 use crate::model::{Error, Result};
 
 type Bytes = &'static [u8];
@@ -23,7 +26,7 @@ fn definition(table: Table) -> redb::TableDefinition<'static, Bytes, Bytes> {
     redb::TableDefinition::new(table.name())
 }
 
-/// redb verifies nothing on reads, so every value ends with a checksum of its key and itself.
+/// Every value ends with a checksum of its key and itself, which also covers its time in memory.
 fn checksum(key: &[u8], value: &[u8]) -> [u8; 4] {
     let mut sum = crc32fast::Hasher::new();
     sum.update(key);
@@ -49,6 +52,14 @@ fn guarded<T>(work: impl FnOnce() -> Attempt<T>) -> Result<T> {
     match catch_unwind(AssertUnwindSafe(work)) {
         Ok(Ok(value)) => Ok(value),
         Ok(Err(redb::Error::Corrupted(cause))) => Err(damaged(&cause)),
+        Ok(Err(redb::Error::Backend(cause))) if cause.is::<BadPage>() => {
+            Err(damaged(&cause.to_string()))
+        }
+        // An erasure swaps the file, and the old one is closed beneath its views.
+        Ok(Err(redb::Error::DatabaseClosed)) => Err(Error::unavailable(
+            "something was erased, or the store was closed, while this view was open",
+        )
+        .with_hint("try again")),
         Ok(Err(cause)) => Err(Error::unavailable(format!("the store is unavailable: {cause}"))),
         Err(_) => Err(damaged("a page cannot be read")),
     }
@@ -76,22 +87,27 @@ fn builder() -> redb::Builder {
 
 impl File {
     pub fn open(path: &Path, purpose: Purpose) -> Result<Self> {
+        let backend = |writes: bool| -> Attempt<_> {
+            let file = std::fs::File::options().read(true).write(writes).open(path)?;
+            if purpose != Purpose::Create && file.metadata()?.len() == 0 {
+                return Err(redb::Error::Corrupted("it is empty".into()));
+            }
+            Ok(Checked::new(FileBackend::new(file)))
+        };
         // Closing a writable file writes to it, which a mere reader should neither do nor wait for.
         if purpose == Purpose::Read
-            && let Ok(database) = guarded(|| Ok(builder().open_read_only(path)?))
+            && let Ok(database) =
+                guarded(|| Ok(builder().open_read_only_with_backend(backend(false)?)?))
         {
             return Ok(Self::ReadOnly(database));
         }
-        guarded(|| match purpose {
-            Purpose::Create => Ok(Self::Writable(builder().create(path)?)),
-            _ => Ok(Self::Writable(builder().open(path)?)),
-        })
+        guarded(|| Ok(Self::Writable(builder().create_with_backend(backend(true)?)?)))
     }
 
     /// A file with no name, which is gone once it is dropped.
     pub fn scratch() -> Result<Self> {
         guarded(|| {
-            let backend = redb::backends::FileBackend::new(tempfile::tempfile()?);
+            let backend = FileBackend::new(tempfile::tempfile()?);
             let mut builder = redb::Builder::new();
             builder.set_cache_size(CACHE_BYTES);
             Ok(Self::Writable(builder.create_with_backend(backend)?))
@@ -100,7 +116,7 @@ impl File {
 
     #[cfg(test)]
     pub fn over(backend: impl redb::StorageBackend) -> Result<Self> {
-        guarded(|| Ok(Self::Writable(builder().create_with_backend(backend)?)))
+        guarded(|| Ok(Self::Writable(builder().create_with_backend(Checked::new(backend))?)))
     }
 
     /// The tables as last committed by any process.

@@ -7,15 +7,16 @@ use std::{
     time::{SystemTime, UNIX_EPOCH},
 };
 
+use file_id::FileId;
+
 use super::{
     caches::Caches,
     engine::{File, Purpose},
+    permissions::{DATABASE, create_private_dir, lock_file, private_file, share},
     tables::{Tables, locked},
     write_lock::WriteLock,
 };
 use crate::model::{Error, ErrorKind, Instant, Result};
-
-const FILE_NAME: &str = "store.redb";
 
 pub type Clock = Box<dyn Fn() -> Instant + Send + Sync>;
 pub type Opener = Box<dyn Fn(&Path, Purpose) -> Result<File> + Send + Sync>;
@@ -27,7 +28,7 @@ pub struct Store(Arc<Inner>);
 struct Inner {
     dir: PathBuf,
     /// The open file and its identity. An erasure, by any process, puts a new file in its place.
-    file: Mutex<Option<(Arc<File>, u64)>>,
+    file: Mutex<Option<(Arc<File>, FileId)>>,
     opener: Opener,
     clock: Clock,
     caches: Caches,
@@ -42,7 +43,7 @@ pub fn system_time() -> Instant {
 impl Store {
     /// Whether `dir` holds a store.
     pub(crate) fn exists(dir: &Path) -> bool {
-        dir.join(FILE_NAME).is_file()
+        dir.join(DATABASE).is_file()
     }
 
     /// The file is opened when it is first read.
@@ -65,7 +66,7 @@ impl Store {
     }
 
     fn file(&self, purpose: Purpose) -> Result<Arc<File>> {
-        let (path, mut open) = (self.dir().join(FILE_NAME), locked(&self.0.file));
+        let (path, mut open) = (self.dir().join(DATABASE), locked(&self.0.file));
         loop {
             let found = identity(&path)?;
             if let Some((file, _)) = open.as_ref().filter(|(_, known)| *known == found)
@@ -134,13 +135,9 @@ fn io_failure(cause: std::io::Error) -> Error {
     Error::unavailable(format!("the store's directory cannot be used: {cause}"))
 }
 
-/// Tells a file from the one that replaces it. Where an open file cannot be replaced, all are one.
-fn identity(path: &Path) -> Result<u64> {
-    let about = fs::metadata(path).map_err(io_failure)?;
-    #[cfg(unix)]
-    return Ok(std::os::unix::fs::MetadataExt::ino(&about));
-    #[cfg(not(unix))]
-    Ok(u64::from(about.is_file()))
+/// Tells a file from the one that replaces it. Windows too lets an open file be replaced.
+fn identity(path: &Path) -> Result<FileId> {
+    file_id::get_file_id(path).map_err(io_failure)
 }
 
 fn drafted(file: &File) -> Result<Tables> {
@@ -150,19 +147,19 @@ fn drafted(file: &File) -> Result<Tables> {
 
 /// Makes the store's file from what `fill` writes, unless another process has just made one.
 pub fn create(dir: &Path, fill: impl FnOnce(Tables) -> Result<Tables>) -> Result<()> {
-    fs::create_dir_all(dir).map_err(io_failure)?;
-    let lock = fs::File::create(dir.join("create.lock")).map_err(io_failure)?;
+    create_private_dir(dir).map_err(io_failure)?;
+    let lock = lock_file(dir, "create.lock").map_err(io_failure)?;
     lock.lock().map_err(io_failure)?;
     if Store::exists(dir) { Ok(()) } else { write_file(dir, fill) }
 }
 
 /// Builds the file under another name, so that no process ever opens half of one.
 fn write_file(dir: &Path, fill: impl FnOnce(Tables) -> Result<Tables>) -> Result<()> {
-    let (path, draft) = (dir.join(FILE_NAME), dir.join("store.new"));
+    let (path, draft) = (dir.join(DATABASE), dir.join("store.new"));
     let build = || {
-        fs::File::create(&draft).map_err(io_failure)?;
-        if let Ok(old) = fs::metadata(&path) {
-            fs::set_permissions(&draft, old.permissions()).map_err(io_failure)?;
+        private_file().open(&draft).map_err(io_failure)?;
+        if path.exists() {
+            share(dir, &draft).map_err(io_failure)?;
         }
         let file = File::open(&draft, Purpose::Create)?;
         fill(drafted(&file)?)?.save()

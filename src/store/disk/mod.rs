@@ -5,6 +5,9 @@ mod engine;
 mod handle;
 mod overlay;
 mod packing;
+mod page_checks;
+mod permissions;
+mod summed;
 mod table;
 mod tables;
 mod write_lock;
@@ -15,5 +18,7 @@ pub use handle::{Clock, Opener, Store, create, system_time};
 pub use packing::{
     Unpacker, key, last_number, next_part, numbered, put_number, put_sized, put_time,
 };
+pub use permissions::{create_private_dir, lock_file, private_file, share};
+pub use summed::{Summed, Summing};
 pub use table::Table;
 pub use tables::{Tables, decode, encode, locked, lost};

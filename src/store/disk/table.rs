@@ -55,6 +55,8 @@ tables! {
     Readers = "readers",
     /// commit, what was read
     Touched = "touched",
+    /// `source` and a source, or `rules` and a zone's name; then a commit → that name, or that zone
+    Zones = "zones",
 }
 
 impl Table {

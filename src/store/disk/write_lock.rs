@@ -13,7 +13,7 @@ pub struct WriteLock {
 }
 
 fn open(dir: &Path) -> io::Result<fs::File> {
-    fs::File::options().write(true).create(true).truncate(false).open(dir.join(FILE_NAME))
+    super::permissions::lock_file(dir, FILE_NAME)
 }
 
 impl WriteLock {

@@ -18,6 +18,17 @@ pub struct StoreBody {
     pub id: String,
 }
 
+/// States the zone of a source's days, or the store's default.
+#[derive(Serialize, Deserialize)]
+pub struct ZoneBody {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
+    pub name: String,
+    /// Its rules, the first time that the log names it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub offsets: Vec<(i64, i32)>,
+}
+
 /// Closes a commit.
 #[derive(Serialize, Deserialize)]
 pub struct CommitBody {

@@ -14,10 +14,11 @@ pub use blocks::{
 };
 pub use bodies::{
     CommitBody, EditionBody, FORMAT, Inherited, ParagraphBody, RequestBody, RowBody, StoreBody,
+    ZoneBody,
 };
 pub use commits::Head;
 pub use contents::verified;
 pub use controls::{Control, Controls, Erasure, Erasures};
 pub use entries::{Commit, EditionEntry, Entry, Stamp, StatedBy, Traits};
 pub use histories::{Digest, Flags, History, Made, Mark, Marks, RowTimes};
-pub use requirements::{check_kind, needed_by, requirement_record, stated_requirement};
+pub use requirements::{ZONES, check_kind, needed_by, requirement_record, stated_requirement};

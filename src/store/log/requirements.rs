@@ -33,11 +33,32 @@ struct Requirement {
     field: Option<&'static str>,
 }
 
+pub const ZONES: &str = "zones";
+/// The kinds of record that have reads.
+const READERS: &[&str] = &["manifest", "envelope", "judgment", "closing", "trace", "lab"];
+
 const REQUIREMENTS: &[Requirement] = &[
+    Requirement { name: ZONES, kinds: &["zone"], field: None },
+    Requirement { name: "token-limits", kinds: &["token"], field: Some("body/create/expires") },
+    Requirement {
+        name: "checked-rulings",
+        kinds: &["manifest"],
+        field: Some("body/resolution/seen"),
+    },
     Requirement {
         name: "hits-alone",
         kinds: &["manifest", "closing"],
         field: Some("reads/*/search/hits_alone"),
+    },
+    Requirement {
+        name: "withheld-pins",
+        kinds: READERS,
+        field: Some("reads/*/found/*/passages/*/derived_from/*/withheld"),
+    },
+    Requirement {
+        name: "withheld-pins",
+        kinds: READERS,
+        field: Some("reads/*/nearest/passages/*/derived_from/*/withheld"),
     },
     #[cfg(test)]
     Requirement { name: "test-kind", kinds: &["test-note"], field: None },

@@ -1,6 +1,6 @@
 //! The times that choose a view.
 
-use crate::model::{Instant, Pin};
+use crate::model::{Instant, Moment, Pin};
 
 /// Which state of knowledge a view shows.
 #[derive(Clone, Debug, Default)]
@@ -9,7 +9,7 @@ pub struct AsOf {
     pub(in crate::store) pin: Option<Pin>,
     pub(in crate::store) recorded: Option<Instant>,
     pub(in crate::store) known: Option<Instant>,
-    pub(in crate::store) valid: Option<Instant>,
+    pub(in crate::store) valid: Option<Moment>,
     pub(in crate::store) believed: Option<u64>,
 }
 
@@ -40,10 +40,14 @@ impl AsOf {
         self
     }
 
-    /// The valid time of a decision that names none. The default is now.
-    pub fn valid(mut self, at: Instant) -> Self {
-        self.valid = Some(at);
-        self
+    /// The valid time of a decision that names none. The default is now. Midnight UTC stands for
+    /// the start of that day in each source's own zone.
+    pub fn valid(self, at: Instant) -> Self {
+        self.valid_as_written(Moment::Day(at))
+    }
+
+    pub(crate) fn valid_as_written(self, moment: Moment) -> Self {
+        Self { valid: Some(moment), ..self }
     }
 
     /// Keeps what the store held at `commit`, even if that was retracted later. A retraction is

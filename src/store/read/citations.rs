@@ -2,7 +2,7 @@
 
 use super::view::{Version, View};
 use crate::{
-    model::{Address, Content, Error, Instant, Result, Row, citation},
+    model::{Address, Error, Instant, Result, citation},
     store::disk::Table,
 };
 
@@ -91,28 +91,6 @@ impl View {
         Err(Error::input(format!("there is nothing at {typed}")).with_hint(hint))
     }
 
-    /// A row that corrects the version of `typed` in force at the view's valid time, over its
-    /// span. What `fix` leaves out stays as it is.
-    pub(crate) fn correction(&self, typed: &str, fix: Content) -> Result<Row> {
-        let address = self.locate(typed)?;
-        let version = self.version(&address, self.valid())?.ok_or_else(|| {
-            Error::input(format!("{address} has no version of its own on {}", self.valid().date()))
-                .with_hint("name one paragraph, and pick its version with --valid")
-        })?;
-        let old = self.passage(&version)?;
-        // Only new data restates a parameter. Mending its text must not clear a `STALE`.
-        let (restated, kept_pins) =
-            old.derived_from.into_iter().partition::<Vec<_>, _>(|_| fix.data.is_some());
-        let content = Content { text: fix.text.or(old.text), data: None }
-            .with_data(fix.data.or(old.data).unwrap_or_default());
-        Ok(Row {
-            edition: old.edition,
-            derived_from: restated.into_iter().map(|basis| basis.address.into()).collect(),
-            kept_pins,
-            ..Row::new(address, old.valid_from, content)
-        })
-    }
-
     /// Whether `address`, or anything beneath it, has a visible version at any time.
     pub(in crate::store) fn shows(&self, address: &Address) -> Result<bool> {
         for (span, entry) in self.timeline(address)?.versions() {
@@ -179,7 +157,7 @@ impl View {
             bare if bare.to_lowercase() == number.to_lowercase() => Some(3),
             _ => (!key.is_empty() && citation::paragraph_key(name) == key).then_some(4),
         };
-        let mut ranked = Vec::new();
+        let (mut ranked, valid) = (Vec::new(), self.local_time(source, valid)?);
         for paragraph in self.tables().parts_under(Table::Names, &[&key, source])? {
             let address = Address::join(source, &paragraph);
             for Version { span, entry, .. } in self.versions(&address)? {

@@ -8,7 +8,9 @@ use serde::Serialize;
 use super::view::View;
 use crate::{
     model::{Address, Hash, Instant, Record, Result},
-    store::log::{CommitBody, Control, ERASED, EditionBody, Erasure, RowBody, stated_requirement},
+    store::log::{
+        CommitBody, Control, ERASED, EditionBody, Erasure, RowBody, ZoneBody, stated_requirement,
+    },
 };
 
 /// Beyond this many sources, a commit's rows are counted together.
@@ -62,7 +64,8 @@ impl View {
                     Some(entry) => {
                         entries.push(entry);
                         records.extend(
-                            (!matches!(kind, "store" | "edition" | "control")).then_some(id),
+                            (!matches!(kind, "store" | "edition" | "control" | "zone"))
+                                .then_some(id),
                         );
                     }
                     None => whole = false,
@@ -110,6 +113,14 @@ impl View {
                 })
             }
             "control" => self.describe_control(record.body()?)?,
+            "zone" => match record.body()? {
+                ZoneBody { source: None, name, .. } => {
+                    Some(format!("put the store's days in {name}"))
+                }
+                ZoneBody { source: Some(source), name, .. } => self
+                    .shows(&Address::join(&source, ""))?
+                    .then(|| format!("put the days of {source} in {name}")),
+            },
             kind => self.may_see_record(record)?.then(|| {
                 let (name, outcome) = (&record.body["playbook"]["name"], &record.body["outcome"]);
                 let words = [name, &outcome["disposition"], &outcome["decision"]];

@@ -87,6 +87,7 @@ impl View {
     fn sorted(&self, mut siblings: Vec<Version>, valid: Instant) -> Result<Vec<Version>> {
         let [first, _, ..] = siblings.as_slice() else { return Ok(siblings) };
         let editions = self.resolver().editions(self.tables(), first.address.source())?;
+        let valid = self.local_time(first.address.source(), valid)?;
         let whole = editions.governing(valid).map(|found| StatedBy::Edition(found.stamp.position));
         siblings.sort_by_key(|version| version.entry.stamp.position);
         let mut places = Vec::new();

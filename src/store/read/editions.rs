@@ -35,13 +35,14 @@ impl View {
         };
         let mut passages = stated.map(|found| found.passages).unwrap_or_default();
         let mut in_force = !passages.is_empty();
+        let valid = self.local_time(address.source(), self.valid())?;
         for passage in &mut passages {
             // Read alone, an edition never ends. Its real end comes from the whole view.
             let versions = self.versions(&passage.address)?;
             let own = versions.iter().rev().find(|v| v.entry.edition.as_deref() == Some(name));
             let rival = versions.iter().find(|version| version.span.contains(passage.valid_from));
             passage.valid_to = own.or(rival).map_or(passage.valid_to, |version| version.span.end());
-            in_force &= own.is_some_and(|version| version.span.contains(self.valid()));
+            in_force &= own.is_some_and(|version| version.span.contains(valid));
         }
         Ok((passages, in_force))
     }

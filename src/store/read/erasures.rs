@@ -1,7 +1,7 @@
 //! What a view knows of the erasures that have reached it.
 
 use super::view::View;
-use crate::model::{Address, Read, Result, citation};
+use crate::model::{Address, Result, citation};
 
 impl View {
     /// The erased address that `typed` means, and the commit that last erased it, if the reader
@@ -28,12 +28,6 @@ impl View {
     /// Whether what `commit` recorded at `address` has since been erased.
     pub(crate) fn is_erased(&self, address: &Address, commit: u64) -> bool {
         self.erasures().get(address).is_some_and(|(erased, _)| commit < *erased)
-    }
-
-    /// The first passage of `reads` that has since been erased.
-    pub(crate) fn first_erased<'a>(&self, reads: &'a [Read]) -> Option<&'a Address> {
-        let mut shown = reads.iter().flat_map(Read::shown);
-        shown.find(|passage| self.is_erased(&passage.address, passage.commit)).map(|p| &p.address)
     }
 
     /// Whether anything that the store held at `commit` may since have been erased.

@@ -11,14 +11,17 @@ mod erasures;
 mod lookup;
 mod moves;
 mod painter;
+mod pins;
 mod proofs;
 mod reader_index;
 mod records;
+mod redaction;
 mod resolver;
 mod revisions;
 mod seek;
 mod timeline;
 mod view;
+mod zones;
 
 pub use as_of::AsOf;
 pub(crate) use citations::Resolution;

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::view::View;
+use super::{redaction::redact, view::View};
 use crate::{
     model::{Address, Content, Error, Hash, Instant, Passage, Read, Record, Result},
     store::{
@@ -27,7 +27,7 @@ pub fn id_key(id: &Hash) -> &[u8] {
 
 impl Tables {
     /// The positions of the records whose ids start with these lower-case digits.
-    fn positions_of(&self, digits: &str) -> Result<Vec<u64>> {
+    pub fn positions_of(&self, digits: &str) -> Result<Vec<u64>> {
         let Ok(padded) = format!("{digits:0<64}").parse::<Hash>() else { return Ok(Vec::new()) };
         let (start, mut found) = (id_key(&padded), Vec::new());
         for pair in self.scan(Table::Ids, &start[..start.len().min(digits.len() / 2)]) {
@@ -48,6 +48,8 @@ pub(crate) struct Sealed {
     pub commit: u64,
     pub recorded: Instant,
     pub record: Record,
+    /// Something that it rests on, and that has been erased since. The record is then redacted.
+    pub erased: Option<Address>,
 }
 
 impl Sealed {
@@ -78,6 +80,7 @@ impl Sealed {
             parent: None,
             labels: self.record.labels(),
             derived_from: Vec::new(),
+            zone: None,
         }
     }
 }
@@ -101,6 +104,20 @@ impl View {
     /// The visible records that link to `id`, oldest first.
     pub(crate) fn linking(&self, id: &Hash) -> Result<Vec<Sealed>> {
         self.records_of_kind(&id.to_string())
+    }
+
+    /// Every record that links to `id`, with its commit. This checks no entitlement.
+    pub(crate) fn all_linking(&self, id: &Hash) -> Result<Vec<(u64, Record)>> {
+        let mut found = Vec::new();
+        for link in self.tables().scan(Table::Links, &key(&[&id.to_string()])) {
+            let position = last_number(&link?.0)?;
+            if position < self.commit().records.end {
+                let commit =
+                    self.tables().find_commit(|commit| commit.records.start <= position)?;
+                found.push((commit.number, self.tables().record(position)?.1));
+            }
+        }
+        Ok(found)
     }
 
     /// The visible records of one kind, oldest first.
@@ -130,16 +147,65 @@ impl View {
         if !self.may_see_record(&record)? {
             return Ok(None);
         }
+        let commit = self.tables().find_commit(|commit| commit.records.start <= position)?;
+        let erased = self.erased_beneath(&record, commit.number)?;
         for passage in record.reads.iter_mut().flat_map(Read::shown_mut) {
             // Another address may hold the same content, which must not show through here.
-            if self.is_erased(&passage.address, passage.commit) {
+            let is_decision = passage.address.as_str().starts_with(DECISION_PREFIX);
+            if self.is_erased(&passage.address, passage.commit) || (erased.is_some() && is_decision)
+            {
+                passage.hash = Hash::BLANK;
                 continue;
             }
             let (_, content) = self.content(self.tables().content_id(&passage.hash)?)?;
             (passage.text, passage.data) = (content.text, content.data);
         }
-        let commit = self.tables().find_commit(|commit| commit.records.start <= position)?;
-        Ok(Some(Sealed { id, position, commit: commit.number, recorded: commit.recorded, record }))
+        if erased.is_some() {
+            redact(&mut record);
+        }
+        Ok(Some(Sealed {
+            id,
+            position,
+            commit: commit.number,
+            recorded: commit.recorded,
+            record,
+            erased,
+        }))
+    }
+
+    /// What `record`, sealed in `commit`, or a decision that it cites, read or pinned and has lost.
+    fn erased_beneath(&self, record: &Record, commit: u64) -> Result<Option<Address>> {
+        if !self.has_erased_since(commit) {
+            return Ok(None);
+        }
+        let (mut todo, mut seen) = (vec![record.reads.clone()], std::collections::BTreeSet::new());
+        while let Some(reads) = todo.pop() {
+            for passage in reads.iter().flat_map(Read::shown) {
+                let mut named = [&passage.address]
+                    .into_iter()
+                    .chain(passage.derived_from.iter().map(|pin| &pin.address));
+                if let Some(address) = named.find(|address| self.is_erased(address, commit)) {
+                    return Ok(Some(address.clone()));
+                }
+                if let Some(id) = passage.address.as_str().strip_prefix(DECISION_PREFIX)
+                    && id.parse::<Hash>().is_ok()
+                    && let Some(position) = self.tables().positions_of(id)?.pop()
+                    && seen.insert(position)
+                {
+                    match self.tables().record(position)?.1 {
+                        cited if cited.kind == ERASED => return Ok(Some(passage.address.clone())),
+                        cited => todo.push(cited.reads),
+                    }
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    /// The id of the owner's token through which `sealed` came, if it came through one.
+    pub(crate) fn token_behind(&self, sealed: &Sealed) -> Result<Option<String>> {
+        let (_, next) = self.tables().record(sealed.position + 1)?;
+        Ok(next.body["token"].as_str().filter(|_| next.kind == UPLOAD_KIND).map(String::from))
     }
 
     /// A record carries the labels of all that it read, and of the records that it is about.

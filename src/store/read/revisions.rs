@@ -10,7 +10,7 @@ use super::{
     view::{Version, View},
 };
 use crate::{
-    model::{Address, End, Instant, Passage, Result, Span},
+    model::{Address, End, Instant, Moment, Passage, Result, Span},
     store::log::StatedBy,
 };
 
@@ -95,7 +95,7 @@ impl View {
         }
         let mut periods: Vec<Period> = Vec::new();
         for time in times {
-            let passages = self.read(address, time)?;
+            let passages = self.read(address, self.valid_time(Moment::Exact(time)))?;
             let named: Vec<_> = passages.iter().filter_map(|p| p.edition.clone()).collect();
             let before = periods.last().map_or(&[][..], |period| &period.passages);
             let same = |(old, new): (&Passage, &Passage)| {

@@ -10,12 +10,12 @@ use super::{
 };
 use crate::{
     model::{
-        Access, Address, Content, Error, Found, Hash, Instant, Labels, Passage, Pin, Reader,
-        Record, Result, Scope, SearchMethod, Span,
+        Access, Address, Content, Error, Found, Hash, Instant, Labels, Moment, Passage, Pin, Read,
+        Reader, Record, Result, Scope, SearchMethod, Span,
     },
     store::{
         disk::{Caches, Store, Tables},
-        log::{Commit, Controls, Entry, Erasures, Flags, Traits},
+        log::{Commit, Controls, Entry, Erasures, Flags, Traits, ZONES},
     },
 };
 
@@ -36,7 +36,17 @@ impl Version {
 
 /// What one reader may see at one commit and known time. Its answers never change.
 #[derive(Clone)]
-pub struct View(Arc<Inner>, SearchMethod);
+pub struct View(Arc<Inner>, Manner);
+
+/// How a view reads and seals, which the views made from it keep.
+#[derive(Clone)]
+struct Manner {
+    search: SearchMethod,
+    /// It shows every pin, as the record that it derives again was shown them.
+    bare_pins: bool,
+    /// The id of the owner's token that asks.
+    token: Option<Arc<str>>,
+}
 
 #[derive(Clone)]
 struct Inner {
@@ -47,7 +57,8 @@ struct Inner {
     resolver: Arc<Resolver>,
     scope: Scope,
     commit: Commit,
-    valid: Instant,
+    valid: Moment,
+    has_zones: bool,
     controls: Controls,
     /// The controls of the commit that decides access.
     present: Controls,
@@ -90,14 +101,24 @@ impl View {
     ) -> Result<Self> {
         let head = tables.head()?;
         let last = tables.commit(head.commits.saturating_sub(1))?;
-        let now = store.clock().max(last.recorded);
+        // A commit on a fast clock is still known, but it does not move the present.
+        let clock = store.clock();
+        let now = clock.max(last.recorded);
+        let has_zones = head.requires.contains(ZONES);
+        let home = if has_zones { tables.zone_name("", last.number)? } else { None };
+        let home = home.map_or(Ok(None), |name| tables.zone_rules(&name))?;
+        // The last instant of a day in UTC stands for the end of that day in the store's zone.
+        let at_home = |at: Instant| match &home {
+            Some(zone) if at == at.end_of_day() => zone.start_of(at.next()).previous(),
+            _ => at,
+        };
         let commit = match (as_of.commit, as_of.recorded) {
             (Some(number), _) if number > last.number => {
                 return Err(Error::input(format!("there is no commit {number}"))
                     .with_hint(format!("the last is {}", last.number)));
             }
             (Some(number), _) => tables.commit(number)?,
-            (None, Some(at)) => tables.find_commit(|commit| commit.recorded <= at)?,
+            (None, Some(at)) => tables.find_commit(|commit| commit.recorded <= at_home(at))?,
             (None, None) => last.clone(),
         };
         let pin = Pin { store: head.store, commit: commit.number, root: commit.root };
@@ -122,7 +143,7 @@ impl View {
             true => present.erasures.clone(),
             false => Controls::at(&tables, last.number)?.erasures,
         };
-        let known = as_of.known.map_or(now, |known| known.min(now));
+        let known = as_of.known.map_or(now, |known| at_home(known).min(now));
         let mut retracted = controls.retracted.clone();
         if let Some(believed) = as_of.believed.filter(|believed| *believed < commit.number) {
             retracted.retain(|commit| *commit > believed);
@@ -155,13 +176,14 @@ impl View {
                 resolver,
                 scope: Scope { pin, known, access },
                 commit,
-                valid: as_of.valid.unwrap_or(now),
+                valid: as_of.valid.unwrap_or(Moment::Exact(clock)),
+                has_zones,
                 controls,
                 present,
                 erasures,
                 caches: Arc::default(),
             }),
-            SearchMethod::newest(),
+            Manner { search: SearchMethod::newest(), bare_pins: false, token: None },
         ))
     }
 
@@ -170,18 +192,50 @@ impl View {
         let tables = (self.0.tables.clone(), self.0.imagined);
         let other =
             Self::open(self.0.store.clone(), tables, &Reader::owner(), as_of, Some(access))?;
-        Ok(Self(other.0, self.1))
+        Ok(Self(other.0, self.1.clone()))
     }
 
     /// This view, searching with the analyser and scorer that `record` names. Where this release
     /// lacks them it keeps its own, so that impact can still compare hits. Whatever derives the
     /// record again asks [`SearchMethod::of`] first, and so refuses it.
     pub(crate) fn searching_like(&self, record: &Record) -> Self {
-        Self(self.0.clone(), SearchMethod::of(record).unwrap_or(self.1))
+        let search = SearchMethod::of(record).unwrap_or(self.1.search);
+        Self(self.0.clone(), Manner { search, ..self.1.clone() })
+    }
+
+    /// The view in which `record` was made, reading as it did.
+    pub(crate) fn as_seen_by(&self, record: &Record, scope: &Scope) -> Result<Self> {
+        let mut then = self.at_scope(scope)?.searching_like(record);
+        let mut pins = record.reads.iter().flat_map(Read::shown).flat_map(|it| &it.derived_from);
+        then.1.bare_pins = pins.all(|pin| pin.wording != Hash::BLANK);
+        Ok(then)
+    }
+
+    /// This view, for the holder of one of the owner's tokens, who has no name to seal under.
+    pub(crate) fn for_token(mut self, id: Option<&str>) -> Self {
+        self.1.token = id.map(Arc::from);
+        self
+    }
+
+    pub(crate) fn token(&self) -> Option<&str> {
+        self.1.token.as_deref()
+    }
+
+    pub(in crate::store) fn shows_bare_pins(&self) -> bool {
+        self.1.bare_pins
+    }
+
+    pub(in crate::store) fn has_zones(&self) -> bool {
+        self.0.has_zones
+    }
+
+    /// The valid time as it was written.
+    pub(crate) fn moment(&self) -> Moment {
+        self.0.valid
     }
 
     pub(crate) fn search_method(&self) -> SearchMethod {
-        self.1
+        self.1.search
     }
 
     /// The view that an inquiry had, from the same tables.
@@ -214,7 +268,10 @@ impl View {
     /// This view, as if nothing had been loaded but what `filter` keeps.
     pub(in crate::store) fn filtered(&self, filter: Filter) -> Self {
         let resolver = Arc::new(self.0.resolver.filtered(filter));
-        Self(Arc::new(Inner { resolver, caches: Arc::default(), ..Inner::clone(&self.0) }), self.1)
+        Self(
+            Arc::new(Inner { resolver, caches: Arc::default(), ..Inner::clone(&self.0) }),
+            self.1.clone(),
+        )
     }
 
     /// The state of the store that this view shows.
@@ -224,10 +281,11 @@ impl View {
 
     /// The valid time that [`AsOf::valid`] set, else the time at which the view was opened.
     pub fn valid(&self) -> Instant {
-        self.0.valid
+        self.valid_time(self.0.valid)
     }
 
     /// An address or citation and all beneath it, as in force at `valid`, in document order.
+    /// Midnight UTC stands for the start of that day in the source's zone.
     /// Empty if nothing is; an error if the citation is ambiguous.
     pub fn get(&self, citation: impl AsRef<str>, valid: Instant) -> Result<Vec<Passage>> {
         if let Some(passage) = self.leaf(citation.as_ref(), valid)? {
@@ -271,10 +329,13 @@ impl View {
                 spans.extend(self.versions(&beneath)?.iter().map(|version| version.span));
             }
         }
+        let valid = self.local_time(address.source(), valid)?;
         let before = spans.iter().map(|span| span.to).filter(|to| *to <= valid).max();
         let after = spans.iter().map(|span| span.from).filter(|from| *from > valid).min();
         let times = before.map(Instant::previous).into_iter().chain(after);
-        times.filter_map(|time| self.find(address, time).transpose()).collect()
+        times
+            .filter_map(|time| self.find(address, self.valid_time(Moment::Exact(time))).transpose())
+            .collect()
     }
 
     /// The visible version of `address` itself at `valid`.
@@ -289,6 +350,7 @@ impl View {
         address: &Address,
         valid: Instant,
     ) -> Result<(Flags, InForce)> {
+        let valid = self.local_time(address.source(), valid)?;
         self.resolver().version((self.tables(), &self.0.deep_histories), address, valid)
     }
 
@@ -355,6 +417,7 @@ impl View {
             Arc::unwrap_or_clone(entry.traits);
         labels.extend(self.restrictions(&address)?);
         Ok(Passage {
+            zone: self.zone(address.source())?.map(|zone| zone.name.clone()),
             address,
             text,
             data,
@@ -367,7 +430,7 @@ impl View {
             hash,
             parent,
             labels,
-            derived_from,
+            derived_from: self.shown_pins(derived_from, span.from)?,
         })
     }
 

@@ -1,6 +1,6 @@
 //! Bytes flipped all over a store's file.
 
-use std::{cell::RefCell, collections::BTreeSet, fs};
+use std::{cell::RefCell, fs};
 
 use serde_json::{Value, json};
 
@@ -64,9 +64,13 @@ fn answers(store: &Store) -> Vec<Result<Value>> {
     vec![get(Reader::owner(), "E"), get(Reader::named("ana"), "R"), search(), impact()]
 }
 
-fn contents(answer: &Value) -> impl Iterator<Item = String> {
-    let passages = answer.as_array().unwrap().iter().filter(|it| it.get("hash").is_some());
-    passages.map(|passage| json!([passage["text"], passage["data"], passage["hash"]]).to_string())
+pub fn assert_right_or_refused(found: &[Result<Value>], expected: &[Value], at: usize) {
+    for (found, expected) in found.iter().zip(expected) {
+        match found {
+            Ok(found) => assert!(found == expected, "byte {at} gave a wrong answer"),
+            Err(error) => assert_ne!(error.kind(), crate::ErrorKind::Input, "byte {at}: {error}"),
+        }
+    }
 }
 
 #[test]
@@ -76,17 +80,13 @@ fn a_seed_gives_one_file() {
 
 /// `KNOWABLE_FLIPS` asks for a longer run, and `KNOWABLE_SEED` for another file and other flips.
 #[test]
-fn no_read_returns_altered_content_and_check_reports_whatever_changes_an_answer() {
+fn every_read_gives_the_right_answer_or_an_error_that_check_reports() {
     let seed = std::env::var("KNOWABLE_SEED").map_or(1, |seed| seed.parse().unwrap());
     println!("KNOWABLE_SEED={seed}");
     let image = image(seed);
     let (_dir, store) = open(&image);
     let store = store.unwrap();
     let expected = Vec::from_iter(answers(&store).into_iter().map(Result::unwrap));
-    let view = store.view(Reader::owner(), AsOf::now()).unwrap();
-    let every =
-        (0..5).flat_map(|at| ["E", "R"].map(|source| json!(view.get(source, day(at)).unwrap())));
-    let genuine = BTreeSet::from_iter(every.flat_map(|answer| Vec::from_iter(contents(&answer))));
 
     // Half the flips land at the start of a page, where its structure is.
     let used = Vec::from_iter((0..image.len()).filter(|at| image[*at] != 0));
@@ -106,9 +106,7 @@ fn no_read_returns_altered_content_and_check_reports_whatever_changes_an_answer(
         bytes[at] ^= 1 << (mixed / 3 % 8);
         let (_dir, Ok(store)) = open(&bytes) else { continue };
         let found = answers(&store);
-        for content in found.iter().flatten().flat_map(contents) {
-            assert!(genuine.contains(&content), "byte {at} gave {content}");
-        }
+        assert_right_or_refused(&found, &expected, at);
         if !found.iter().map(|it| it.as_ref().ok()).eq(expected.iter().map(Some)) {
             assert!(
                 !store.check().is_ok_and(|faults| faults.is_empty()),

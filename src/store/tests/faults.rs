@@ -1,6 +1,7 @@
 //! An I/O error, a full disk and a power cut, at every step of a commit.
 
 use std::{
+    collections::BTreeSet,
     io,
     ops::Bound,
     sync::{Arc, Mutex},
@@ -34,13 +35,20 @@ struct State {
     /// The fault, and how many steps are left before it.
     fault: Option<(Fault, usize)>,
     struck: bool,
+    reads: BTreeSet<(u64, usize)>,
 }
 
 #[derive(Clone, Debug)]
-struct Disk(Arc<Mutex<State>>);
+pub struct Disk(Arc<Mutex<State>>);
 
 impl Disk {
-    fn holding(bytes: Vec<u8>) -> Self {
+    /// Where each read began, and its length.
+    #[cfg(unix)]
+    pub fn reads(&self) -> BTreeSet<(u64, usize)> {
+        locked(&self.0).reads.clone()
+    }
+
+    pub fn holding(bytes: Vec<u8>) -> Self {
         Self(Arc::new(Mutex::new(State { now: bytes.clone(), synced: bytes, ..State::default() })))
     }
 
@@ -88,6 +96,7 @@ impl StorageBackend for Disk {
 
     fn read(&self, offset: u64, out: &mut [u8]) -> Done {
         let copy = |state: &mut State, _| {
+            state.reads.insert((offset, out.len()));
             state
                 .now
                 .get(offset as usize..offset as usize + out.len())

@@ -192,9 +192,9 @@ fn a_store_from_a_later_release_is_refused_by_name_and_left_as_it_is() {
 fn an_unknown_requirement_or_kind_is_neither_restored_nor_filed() {
     let (dir, store) = with_one_row();
     store.commit(note()).unwrap();
-    let other_kind = backup(&store).replace("test-note", "zone");
-    refused(restore(&other_kind, &dir), "kind zone");
-    refused(restore(&other_kind.replace("test-kind", "zones"), &dir), "requires zones");
+    let other_kind = backup(&store).replace("test-note", "omen");
+    refused(restore(&other_kind, &dir), "kind omen");
+    refused(restore(&other_kind.replace("test-kind", "omens"), &dir), "requires omens");
     assert!(!Store::exists(&dir.path().join("copy")));
-    refused(store.commit(Batch::new().record(Record::new("zone", &json!({})))), "kind zone");
+    refused(store.commit(Batch::new().record(Record::new("omen", &json!({})))), "kind omen");
 }

@@ -1,6 +1,8 @@
 //! Tests of the store through its own interface.
 
 mod damage;
+#[cfg(unix)]
+mod damage_large;
 mod faults;
 mod format;
 mod model;

@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use crate::{
-    AsOf, Batch, Content, Edition, Paragraph, Reader, Row, Store,
+    AsOf, Batch, Content, Edition, Paragraph, Reader, Refusal, Row, Store,
     store::Receipt,
     testing::{day, seeded, store},
 };
@@ -63,7 +63,14 @@ fn a_named_writer_is_told_what_the_owner_is_in_a_store_with_nothing_hidden() {
         let owner = Reader::owner();
         for load in tries.into_iter().chain(history.iter().map(|(load, _)| *load)) {
             for label in [None, Some("secret")] {
-                let named = whole.imagine(add(by_bot(), load, label), &owner).unwrap().0;
+                let named = match whole.imagine(add(by_bot(), load, label), &owner) {
+                    Ok((named, _)) => named,
+                    Err(error) => {
+                        assert_eq!(error.refusal(), Some(Refusal::Forbidden), "{error}");
+                        assert!(history.iter().any(|(_, hidden)| *hidden), "{error}");
+                        continue;
+                    }
+                };
                 let expected = open.imagine(add(Batch::new(), load, label), &owner).unwrap().0;
                 assert_eq!(told(&named), told(&expected), "{load:?} {label:?}");
                 assert!(named.written);
@@ -82,12 +89,14 @@ fn a_right_guess_at_a_restricted_paragraph_reads_like_a_wrong_one_and_loads_noth
     };
     let restricted = Batch::new().edition(guess("Right.")).restrict("S#2".parse().unwrap(), ["x"]);
     store.commit(restricted).unwrap();
-    let wrong = store.imagine(by_bot().edition(guess("Wrong.")), &Reader::owner()).unwrap().0;
-    let right = store.load(by_bot().edition(guess("Right."))).unwrap();
-    assert_eq!(told(&right), told(&wrong));
-    assert_eq!((right.written, right.pin.commit), (true, 2));
-    let view = store.view(Reader::owner(), AsOf::now()).unwrap();
-    assert_eq!(view.get("S#2", day(0)).unwrap()[0].commit, 1);
+    let refusal = |text| store.load(by_bot().edition(guess(text))).unwrap_err().to_string();
+    assert_eq!(refusal("Right."), refusal("Wrong."));
+    let repeal = Row::repeal("S".parse().unwrap(), day(1));
+    for row in [row("S#2", "Mine.").labels([""; 0]), repeal] {
+        assert_eq!(store.load(by_bot().row(row)).unwrap_err().refusal(), Some(Refusal::Forbidden));
+    }
+    assert_eq!(store.view(Reader::owner(), AsOf::now()).unwrap().pin().commit, 1);
+    store.load(by_bot().row(row("S#1", "Still open."))).unwrap();
 }
 
 #[test]
@@ -125,4 +134,17 @@ fn a_heavy_removal_is_refused_until_it_is_confirmed() {
     assert!(told(&imagined)[1][0].as_str().unwrap().contains("removes 9 of the 10"));
     let confirmed = store.commit(Batch::new().edition(short().replace())).unwrap();
     assert_eq!(confirmed.commit, first.commit + 1);
+}
+
+#[test]
+fn one_commit_on_a_fast_clock_does_not_move_now() {
+    let (dir, store) = store();
+    let next_year = Row { valid_from: "8000-01-01".parse().unwrap(), ..row("cap", "45") };
+    store.commit(Batch::new().row(row("cap", "35")).row(next_year)).unwrap();
+    let clock = Box::new(|| "9000-01-01".parse().unwrap());
+    let fast = Store::open_with(dir.path(), clock, Box::new(crate::store::disk::File::open));
+    fast.unwrap().commit(Batch::new().row(row("note", "Late."))).unwrap();
+    let view = store.view(Reader::owner(), AsOf::now()).unwrap();
+    let text = |address| view.get(address, view.valid()).unwrap()[0].text.clone().unwrap();
+    assert_eq!([text("cap"), text("note")], ["35", "Late."]);
 }

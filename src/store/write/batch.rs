@@ -4,7 +4,7 @@ use super::{append::record_bytes, change::Change};
 use crate::{
     model::{
         Address, Content, Edition, Hash, Instant, Labels, Pin, Read, Reader, Record, Result, Row,
-        RowStream,
+        RowStream, Zone,
     },
     store::log::Control,
 };
@@ -16,6 +16,8 @@ pub(in crate::store) enum Item {
     Edition(Edition),
     Control(Control),
     Record(Sealing),
+    /// A record that links to the one before it, and names it under this key of its body.
+    Sequel(Record, &'static str),
 }
 
 /// A record as the log will hold it. Making one needs no store, so any thread can.
@@ -53,6 +55,12 @@ pub struct Batch {
     pub(in crate::store) key: Option<String>,
     /// Whose key it is, if not the writer's.
     pub(in crate::store) key_holder: Option<Reader>,
+    /// The zone of the days of every source that it states. With none stated, the store's default.
+    pub(in crate::store) zone: Option<Zone>,
+    /// The only sources that it may state. A final `*` stands for any ending.
+    pub(in crate::store) sources: Option<Vec<String>>,
+    /// It is only tried, so it may replace what its writer cannot see.
+    pub(in crate::store) is_trial: bool,
     /// None is the owner.
     pub(in crate::store) by: Option<Reader>,
 }
@@ -138,6 +146,23 @@ impl Batch {
         self
     }
 
+    pub(crate) fn in_zone(self, zone: Option<Zone>) -> Self {
+        Self { zone, ..self }
+    }
+
+    pub(crate) fn limited_to(self, sources: Option<Vec<String>>) -> Self {
+        Self { sources, ..self }
+    }
+
+    pub(crate) fn trial(self) -> Self {
+        Self { is_trial: true, sources: None, ..self }
+    }
+
+    /// Adds `first`, and then `second` with a link to it and its id under `key`.
+    pub(crate) fn pair(self, first: Record, second: Record, key: &'static str) -> Self {
+        self.record(first).with(Item::Sequel(second, key))
+    }
+
     pub(crate) fn control(self, control: Control) -> Self {
         self.with(Item::Control(control))
     }
@@ -165,6 +190,8 @@ pub(crate) struct Receipt {
     /// Rows, editions and controls that were there already.
     pub skipped: usize,
     pub changes: Vec<Change>,
+    /// What its writer should know of names and pins.
+    pub warnings: Vec<String>,
     /// The position of the commit's first record.
     pub first: u64,
     /// The ids of the batch's records, if they were written now.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::{
+    admission::Admission,
     batch::{Batch, Item, Receipt, Sealing},
     change::Change,
     derived_from::Pins,
@@ -36,7 +37,17 @@ impl Store {
 
     /// Like [`Self::commit`], and says what changed.
     pub(crate) fn load(&self, batch: Batch) -> Result<Receipt> {
+        self.load_if(batch, || Ok(()))
+    }
+
+    /// Like [`Self::load`], if `allows` does. No other commit can come between the two.
+    pub(crate) fn load_if(
+        &self,
+        batch: Batch,
+        allows: impl FnOnce() -> Result<()>,
+    ) -> Result<Receipt> {
         let lock = self.write_lock()?;
+        allows()?;
         let (receipt, tables) = self.prepare(batch, || self.draft(&lock))?;
         let unconfirmed = receipt.changes.iter().filter(|change| !change.confirmed);
         if let Some(removal) = unconfirmed.filter_map(Change::heavy_removal).next() {
@@ -48,13 +59,6 @@ impl Store {
             tables.save()?;
         }
         Ok(receipt)
-    }
-
-    /// Commits a batch of one record, and returns that record as sealed, now or by an earlier try.
-    pub(crate) fn seal(&self, batch: Batch) -> Result<Sealed> {
-        let position = self.load(batch)?.first;
-        let sealed = self.view(Reader::owner(), AsOf::now())?.record_at(position)?;
-        sealed.ok_or_else(|| Error::damaged("the record just sealed cannot be read back"))
     }
 
     /// What committing would do, and the view that `reader` would then have. Writes nothing.
@@ -80,8 +84,18 @@ impl Store {
         let last = base.last_commit()?;
         let store = base.head()?.store;
         let recorded = self.clock().max(last.recorded.next());
-        validate::batch(&mut batch, recorded)?;
+        validate::batch(&mut batch)?;
         let writer = batch.by.take().unwrap_or_else(Reader::owner);
+        let before = self.unsaved_view(Arc::new(base.committed(None)), &writer)?;
+        let mut admission = Admission::new(before, &batch, recorded)?;
+        // The rows of a stream are admitted as they come.
+        for item in &mut batch.items {
+            match item {
+                Item::Row(row) => admission.row(row)?,
+                Item::Edition(edition) => admission.edition(edition)?,
+                _ => {}
+            }
+        }
         if let Some(name) = writer.name() {
             // With this record there is always a commit. Without one, the writer would learn that
             // their guess at a hidden passage was there already.
@@ -95,10 +109,12 @@ impl Store {
             written: outcome.wrote > 0,
             skipped: outcome.items - outcome.wrote,
             changes: outcome.changes,
+            warnings: outcome.warnings,
             first: commit.records.start,
             sealed: outcome.sealed,
         };
         let mut plan = StagingPlan {
+            admission,
             recorded,
             key: None,
             pins: Pins::default(),
@@ -125,12 +141,14 @@ impl Store {
         if writer.name().is_some() {
             let unsaved = || Ok(base.committed(None));
             plan.no_ops = NoOps::default();
+            plan.pins.kept.clear();
             plan.sight = Some(self.unsaved_view(Arc::new(unsaved()?), &writer)?);
             let in_sight = stage(unsaved()?, &batch, &mut plan)?;
             let in_sight = self.without_no_ops(in_sight, &batch, &mut plan, &unsaved)?.outcome;
             outcome.sealed.pop();
             outcome = Outcome { sealed: outcome.sealed, ..in_sight };
         }
+        outcome.warnings.extend(plan.admission.warnings().chain(plan.pins.warning()));
         Ok(match outcome.wrote {
             0 => (receipt(last, outcome), base),
             _ => (receipt(tables.last_commit()?, outcome), tables),
@@ -165,6 +183,18 @@ impl Store {
     }
 }
 
+impl View {
+    /// Commits a batch of one record if `allows` does, and returns that record as sealed, now or by
+    /// an earlier try.
+    pub(crate) fn seal(&self, batch: Batch, allows: impl FnOnce() -> Result<()>) -> Result<Sealed> {
+        let through = self.token().map(|id| Record::new(UPLOAD_KIND, &json!({"token": id})));
+        let position =
+            self.store().load_if(through.into_iter().fold(batch, Batch::record), allows)?.first;
+        let sealed = self.store().view(Reader::owner(), AsOf::now())?.record_at(position)?;
+        sealed.ok_or_else(|| Error::damaged("the record just sealed cannot be read back"))
+    }
+}
+
 /// Equal for a batch and its retry, with how many items it has. A run's retry reads a later commit,
 /// so only its request counts.
 fn request_digest(batch: &Batch) -> Result<(Hash, usize)> {
@@ -187,7 +217,8 @@ fn request_digest(batch: &Batch) -> Result<(Hash, usize)> {
                 add(json!(body.digest(&paragraphs)))
             }
             Item::Control(control) => add(json!(control)),
-            Item::Record(Sealing { record: Record { kind, actor, links, body, .. }, .. }) => {
+            Item::Record(Sealing { record: Record { kind, actor, links, body, .. }, .. })
+            | Item::Sequel(Record { kind, actor, links, body, .. }, _) => {
                 add(match kind.as_str() {
                     "manifest" => json!([actor, links, body["playbook"], body["input"]]),
                     _ => json!([kind, actor, links]),

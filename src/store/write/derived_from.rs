@@ -3,7 +3,7 @@
 //! A row may pin wording that comes later in its batch. So the batch is staged once to learn what
 //! is wanted, the pins are read from that state, and it is staged again.
 
-use std::collections::{BTreeMap, btree_map::Entry};
+use std::collections::{BTreeMap, BTreeSet, btree_map::Entry};
 
 use super::validate;
 use crate::{
@@ -17,6 +17,12 @@ pub struct Pins {
     wanting: Vec<Row>,
     /// By citation and valid time: the pin, and the addresses that it covers.
     found: BTreeMap<(String, Instant), (Basis, Vec<Address>)>,
+    /// The parameters that were loaded again unchanged, and kept a pin on other wording.
+    pub kept: BTreeSet<Address>,
+}
+
+fn read_at(row: &Row) -> Instant {
+    row.pinned_at.unwrap_or(row.valid_from)
 }
 
 impl Pins {
@@ -32,7 +38,7 @@ impl Pins {
         let pin = |citation: &String| {
             let changed = || Error::input("the file changed while it was being loaded");
             let (basis, covered) =
-                self.found.get(&(citation.clone(), row.valid_from)).ok_or_else(changed)?;
+                self.found.get(&(citation.clone(), read_at(row))).ok_or_else(changed)?;
             match covered.contains(&row.address) {
                 true => {
                     Err(Error::input(format!("derived_from: {citation} holds this row itself")))
@@ -47,6 +53,14 @@ impl Pins {
             .map_err(|it| validate::at_row(it, row))
     }
 
+    pub fn warning(&self) -> Option<String> {
+        let (first, others) = (self.kept.first()?, self.kept.len() - 1);
+        let others = if others > 0 { format!(", like {others} more") } else { String::new() };
+        Some(format!(
+            "{first} is unchanged and so stays STALE{others}; check it against the new wording, then correct or reaffirm it"
+        ))
+    }
+
     pub fn are_wanted(&self) -> bool {
         !self.wanting.is_empty()
     }
@@ -54,8 +68,8 @@ impl Pins {
     pub fn read(&mut self, view: &View) -> Result<()> {
         for row in std::mem::take(&mut self.wanting) {
             for citation in &row.derived_from {
-                if let Entry::Vacant(slot) = self.found.entry((citation.clone(), row.valid_from)) {
-                    let found = view.basis_of(citation, row.valid_from);
+                if let Entry::Vacant(slot) = self.found.entry((citation.clone(), read_at(&row))) {
+                    let found = view.basis_of(citation, read_at(&row));
                     let Found { address, passages, .. } =
                         found.map_err(|it| validate::at_row(it, &row))?;
                     let basis = Basis { wording: wording(&passages), address };

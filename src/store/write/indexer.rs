@@ -78,6 +78,7 @@ impl Indexer {
                 self.paragraph(position, body, content)?;
             }
             "control" => self.control(position, record.body()?)?,
+            "zone" => self.tables.put_zone(self.head.commits, record.body()?),
             kind => {
                 check_kind(kind)?;
                 self.tables.put(Table::Ids, numbered(id_key(&id).into(), position), Vec::new());

@@ -1,5 +1,6 @@
 //! From a batch to a commit.
 
+mod admission;
 mod append;
 mod batch;
 mod change;

@@ -14,33 +14,22 @@ use crate::{
 
 const MAX_DATA_DEPTH: usize = 64;
 
-/// Also brings names into their stored form.
-pub fn batch(batch: &mut Batch, now: Instant) -> Result<()> {
+/// Checks all but the rows and editions, and brings names into their stored form.
+pub fn batch(batch: &mut Batch) -> Result<()> {
     if let Some(key) = &batch.key {
         check_name("key", key)?;
     }
-    for item in &mut batch.items {
-        match item {
-            Item::Row(item) => placed_row(item, now)?,
-            Item::Edition(item) => edition(item, now)
-                .map_err(|error| error.at(item.place.as_ref().unwrap_or(&item.source)))?,
-            Item::Control(item) => control(item)?,
-            // The rows of a stream are checked as they come.
-            Item::Rows(_) | Item::Record(_) => {}
-        }
-    }
-    Ok(())
-}
-
-pub fn placed_row(item: &mut Row, now: Instant) -> Result<()> {
-    row(item, now).map_err(|error| at_row(error, item))
+    batch
+        .items
+        .iter_mut()
+        .try_for_each(|item| if let Item::Control(item) = item { control(item) } else { Ok(()) })
 }
 
 pub fn at_row(error: Error, row: &Row) -> Error {
     error.at(row.place.as_deref().unwrap_or(row.address.as_str()))
 }
 
-fn row(row: &mut Row, now: Instant) -> Result<()> {
+pub fn row(row: &mut Row, now: Instant) -> Result<()> {
     source(row.address.source())?;
     // A span through 9999-12-31 has no instant left to end at.
     if row.valid_to == End::At(Instant::NEVER) {
@@ -61,8 +50,7 @@ fn row(row: &mut Row, now: Instant) -> Result<()> {
     Ok(())
 }
 
-fn edition(edition: &mut Edition, now: Instant) -> Result<()> {
-    edition.source = Address::clean_source(&edition.source)?;
+pub fn edition(edition: &mut Edition, now: Instant) -> Result<()> {
     source(&edition.source)?;
     edition.valid_to = edition.valid_to.filter(|end| *end != Instant::NEVER);
     times(edition.effective, edition.valid_to, edition.published, now)?;

@@ -35,6 +35,9 @@ pub struct Close {
     /// Why, for the record
     #[arg(long)]
     reason: String,
+    /// The last commit that you saw. It is refused if anything has moved since [default: the latest]
+    #[arg(long, value_name = "N")]
+    seen: Option<u64>,
 }
 
 impl Close {
@@ -45,8 +48,14 @@ impl Close {
             _ => CloseAction::Reaffirm,
         };
         let playbook = self.playbook.map(Playbook::read).transpose()?.map(Into::into);
-        let request =
-            ops::CloseRequest { ids: self.ids, action, reason: self.reason, by: self.by, playbook };
+        let request = ops::CloseRequest {
+            ids: self.ids,
+            action,
+            reason: self.reason,
+            by: self.by,
+            playbook,
+            seen: self.seen,
+        };
         let reply = ops::close(&context.session()?, request)?;
         let lines = reply.closings.iter().map(|closed| {
             let successor =

@@ -1,10 +1,13 @@
 //! `decisions`, and one decision for `show`.
 
-use super::{inputs, verdict};
+use super::{inputs, standing, verdict};
 use crate::{
-    front::cli::{Context, Reply, action, decide, judge, style},
+    front::cli::{self, Context, Reply, action, decide, judge, style},
     model::Result,
-    ops::{self, DecisionReply, SealedRecord, parts::word},
+    ops::{
+        self, DecisionReply, SealedRecord,
+        parts::{Standing, word},
+    },
 };
 
 /// Which decisions. `impact` takes the same flags.
@@ -22,6 +25,9 @@ pub struct Which {
     /// Only decisions sealed with this word of the playbook's
     #[arg(long, value_name = "WORD")]
     decision: Option<String>,
+    /// Only decisions with this standing: stands, waiting, resolved, superseded or withdrawn
+    #[arg(long, value_parser = cli::word::<Standing>)]
+    standing: Option<Standing>,
     /// Only decisions sealed at or after this time
     #[arg(long, value_name = "TIME")]
     since: Option<String>,
@@ -32,9 +38,9 @@ pub struct Which {
 
 impl Which {
     pub fn request(self) -> Result<ops::Which> {
-        let Self { playbook, inputs, disposition, decision, since, until } = self;
+        let Self { playbook, inputs, disposition, decision, standing, since, until } = self;
         let input = ops::assignments(&inputs, false).map_err(|it| it.at_option("input"))?;
-        Ok(ops::Which { playbook, input, disposition, decision, since, until })
+        Ok(ops::Which { playbook, input, disposition, decision, standing, since, until })
     }
 }
 
@@ -54,6 +60,7 @@ impl Decisions {
                 it.decided.date(),
                 it.playbook.clone(),
                 verdict(&it.verdict),
+                standing(it.standing),
                 inputs(&it.input),
             ]
         }));
@@ -75,6 +82,23 @@ pub fn show(reply: DecisionReply) -> Reply {
             format!("{heading}, sealed {recorded}\n{body:#}\n")
         }
     };
+    if let Some(ended) = reply.standing.filter(|standing| !standing.is_live()) {
+        let later = reply
+            .followed_by
+            .last()
+            .filter(|_| ended != Standing::Withdrawn)
+            .map(|id| format!(" See {}.", id.short()));
+        let kept = text
+            .lines()
+            .filter(|line| !line.starts_with("To resolve:"))
+            .map(|line| format!("{line}\n"));
+        text = format!(
+            "{}: this no longer stands.{}\n\n{}",
+            standing(ended),
+            later.unwrap_or_default(),
+            String::from_iter(kept)
+        );
+    }
     for closing in &reply.closings {
         let by = closing.by.as_deref().unwrap_or("the owner");
         let successor = closing.successor.map(|id| format!(" (see {})", id.short()));

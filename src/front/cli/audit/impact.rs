@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, path::PathBuf};
 
-use super::{decisions::Which, inputs, verdict};
+use super::{decisions::Which, inputs, standing, verdict};
 use crate::{
     front::cli::{self, Context, Reply, load, style},
     model::{Error, Result},
@@ -33,6 +33,12 @@ pub struct Impact {
     /// Write the whole case to a new directory: list, closings and every run directory
     #[arg(long, value_name = "DIR", conflicts_with = "what_if")]
     export: Option<PathBuf>,
+    /// Sign the case with this private key
+    #[arg(long, value_name = "KEY", requires = "export")]
+    sign: Option<PathBuf>,
+    /// Total this value, besides the amounts that each playbook names
+    #[arg(long, value_name = "NAME")]
+    amount: Vec<String>,
     /// Try files as `load` takes them, or a playbook (.toml), and write nothing
     #[arg(long, value_name = "FILE", num_args = 1.., help_heading = "What if")]
     what_if: Vec<PathBuf>,
@@ -58,6 +64,7 @@ impl Impact {
             commit: self.commit,
             open: self.open,
             outcome: self.outcome,
+            amount: self.amount,
             which: self.which.request()?,
             what_if: (!files.is_empty()).then(|| self.source.evidence(files)),
             what_if_playbook: playbooks.first().map(Playbook::read).transpose()?.map(Into::into),
@@ -66,7 +73,12 @@ impl Impact {
         let found = ops::impact(&session, request)?;
         let mut reply = Reply::new(&found, show(&found.manifests, &found.totals));
         if let Some(dir) = &self.export {
-            found.export_case(&session, &style::render(&reply.text, false), dir)?;
+            found.export_case(
+                &session,
+                &style::render(&reply.text, false),
+                dir,
+                self.sign.as_deref(),
+            )?;
             reply.text += &format!("The case is in {}.\n", dir.display());
             reply.json["case_dir"] = dir.display().to_string().into();
         }
@@ -154,5 +166,10 @@ fn show_entry(entry: &Affected) -> String {
         lines.push(style::dim(format!("{action} on {day}{reopened}: {}", closing.reason)));
     }
     let (id, input) = (style::bold(entry.id.short()), inputs(&entry.input));
-    format!("{id}  {outcome}  {} {input}\n{}", entry.playbook, style::indent(&lines.join("\n"), 4))
+    format!(
+        "{id}  {outcome}  {} {input}  {}\n{}",
+        entry.playbook,
+        standing(entry.standing),
+        style::indent(&lines.join("\n"), 4)
+    )
 }

@@ -13,7 +13,7 @@ pub use impact::Impact;
 use serde_json::Value;
 
 use super::style;
-use crate::ops::parts::{Verdict, plain_json, word};
+use crate::ops::parts::{Standing, Verdict, plain_json, word};
 
 /// `ACCEPT PARTIAL`, or a dash where there is no result.
 fn verdict(verdict: &Verdict) -> String {
@@ -29,4 +29,12 @@ fn inputs(input: &Value) -> String {
     let pairs: Vec<_> =
         fields.map(|(name, value)| format!("{name}={}", plain_json(value))).collect();
     style::excerpt(&pairs.join(" "), 60)
+}
+
+fn standing(standing: Standing) -> String {
+    match standing {
+        Standing::Stands => style::dim(standing),
+        Standing::Waiting => style::yellow(standing),
+        _ => style::red(standing.to_string().to_uppercase()),
+    }
 }

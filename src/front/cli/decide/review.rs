@@ -10,7 +10,7 @@ use crate::{
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("ruling").required(true))]
 pub struct Resolve {
-    /// A run that ended in ESCALATE
+    /// A run, a judgment or another decision that ended in ESCALATE
     id: String,
     /// Release the decision
     #[arg(long, group = "ruling")]
@@ -24,12 +24,15 @@ pub struct Resolve {
     /// Your own words, kept beside the code
     #[arg(long, value_name = "TEXT")]
     note: Option<String>,
+    /// The last commit that you saw. It is refused if anything has moved since [default: the latest]
+    #[arg(long, value_name = "N")]
+    seen: Option<u64>,
 }
 
 impl Resolve {
     pub fn run(self, context: &Context) -> Result<Reply> {
-        let Self { id, accept, reason, note, .. } = self;
-        ops::resolve(&context.session()?, ops::ResolveRequest { id, accept, reason, note })
+        let Self { id, accept, reason, note, seen, .. } = self;
+        ops::resolve(&context.session()?, ops::ResolveRequest { id, accept, reason, note, seen })
             .map(report::run)
     }
 }

@@ -11,7 +11,7 @@ use crate::{
     ops::{
         self, NoArguments,
         parts::{
-            Standing, read_json,
+            ChallengeState, read_json,
             reasoning::{Kind, Stance},
             write_whole,
         },
@@ -139,8 +139,8 @@ pub struct Query {
     #[arg(long, value_name = "ADDRESS")]
     standard: Option<String>,
     /// With a challenge that is surviving (unanswered or escalated), defended or extended
-    #[arg(long, value_name = "STATE", value_parser = word::<Standing>)]
-    challenge: Option<Standing>,
+    #[arg(long, value_name = "STATE", value_parser = word::<ChallengeState>)]
+    challenge: Option<ChallengeState>,
     /// Also search judgments that have since been regenerated
     #[arg(long)]
     all: bool,

@@ -11,7 +11,7 @@ use crate::{
 
 #[derive(clap::Args)]
 struct Target {
-    /// The id of a decision, or the start of one; or a run directory
+    /// The id of a decision, or the start of one; or a run directory. `verify` also takes a case, and zip files
     #[arg(value_name = "ID|PATH", required_unless_present_any = ["trace", "plan"])]
     target: Option<PathBuf>,
     /// The run directory that holds this trace

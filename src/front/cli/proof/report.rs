@@ -77,7 +77,7 @@ pub fn verified(found: &Verification) -> Reply {
 }
 
 /// What a pass does and does not establish.
-fn caveats(found: &Verification) -> [Option<String>; 3] {
+fn caveats(found: &Verification) -> [Option<String>; 4] {
     let subject = &found.subject;
     let key = found.signer.as_deref().map(|signer| signer.get(..12).unwrap_or(signer));
     let origin = found.authenticity.map(|authenticity| match (authenticity, key) {
@@ -95,6 +95,10 @@ fn caveats(found: &Verification) -> [Option<String>; 3] {
     let on_trust = subject.fingerprint.is_some() && !subject.rederived;
     [
         origin,
+        subject
+            .standing
+            .filter(|it| !it.is_live())
+            .map(|it| style::yellow(format!("It has been {it}, and no longer stands."))),
         withheld.map(|it| style::yellow(format!("The run ended in {it}: it releases no answer."))),
         on_trust.then(|| "Its reads were checked. Its outcome stands on its author's word.".into()),
     ]
@@ -103,6 +107,7 @@ fn caveats(found: &Verification) -> [Option<String>; 3] {
 fn name(found: &Verification) -> String {
     let kind = match found.subject.kind.as_deref() {
         Some("inclusion") => "proof of inclusion for",
+        Some("runs") => "folder of runs",
         Some("consistency") => "proof of consistency",
         kind => kind.unwrap_or("run"),
     };

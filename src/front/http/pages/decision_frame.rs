@@ -4,15 +4,18 @@ use maud::{Markup, html};
 
 use super::{
     frame::{Section, page},
-    parts::{self, badge, version_url},
+    parts::{self, badge, may_review, proof, version_url},
 };
 use crate::{
     front::http::{
         call::Call,
-        http::{Answer, Refusal},
+        message::{Answer, Refusal},
     },
-    model::Read,
-    ops::{self, DecisionReply, SealedRecord, parts::DECISION_PREFIX},
+    model::{Hash, Read},
+    ops::{
+        self, DecisionReply, SealedRecord,
+        parts::{DECISION_PREFIX, Standing},
+    },
 };
 
 /// The title, the tabs, and what has befallen the decision since it was sealed.
@@ -45,7 +48,7 @@ pub fn framed(call: &Call, found: &DecisionReply, body: Markup) -> Answer {
         header.title {
             nav.crumbs { a href="/decisions" { "Decisions" } span.id { (id.short()) } }
             h1 { (title) }
-            p { (parts::verdict(&decision.verdict)) }
+            p { (parts::verdict(&decision.verdict)) " " (parts::standing(decision.standing)) }
             div.actions { a.button href={ "/decisions/" (id) "/export" } { "Export the run directory" } }
         }
         p.provenance {
@@ -53,13 +56,16 @@ pub fn framed(call: &Call, found: &DecisionReply, body: Markup) -> Answer {
             span { "As known on " (scope.known.date()) }
             span { "Evidence up to commit " (scope.pin.commit) }
         }
-        @if let Some(it) = waiting {
+        @if let Some(it) = &waiting {
             p.banner.bad role="status" {
                 strong { "Its evidence has changed since. " } "Outcome: " (parts::plain(it.outcome).to_lowercase()) ". "
                 a href=(worklist) { "Open it in the worklist" }
             }
         }
         @for closed in &found.closings { p.banner.info { (parts::closing(closed)) } }
+        @if decision.standing == Standing::Waiting && may_review(call) {
+            (ruling_form(call, found, decision.id, waiting.is_none()))
+        }
         nav.tabs aria-label="This decision" {
             @for (tail, name) in tabs.into_iter().take(if follows { 3 } else { 2 }) {
                 a href={ "/decisions/" (id) (tail) } aria-current=[here(tail)] { (name) }
@@ -68,6 +74,35 @@ pub fn framed(call: &Call, found: &DecisionReply, body: Markup) -> Answer {
         (body)
     };
     Ok(page(call, Section::Decisions, &format!("{title} {}", id.short()), main))
+}
+
+fn ruling_form(call: &Call, found: &DecisionReply, id: Hash, may_release: bool) -> Markup {
+    let codes = match &found.record {
+        SealedRecord::Manifest(it) => {
+            it.body.playbook().map(|it| it.contract.reason_codes).unwrap_or_default()
+        }
+        _ => Vec::new(),
+    };
+    html! {
+        form.card.filters method="post" action={ "/decisions/" (id) "/resolution" } {
+            (proof(call))
+            (parts::seen(found.at_commit))
+            label {
+                "Ruling"
+                select name="accept" {
+                    @if may_release { option value="true" { "Release it" } }
+                    option value="false" { "Refuse it" }
+                }
+            }
+            label {
+                "Reason code"
+                @if codes.is_empty() { input name="reason" required; }
+                @else { select name="reason" { @for code in &codes { option { (code) } } } }
+            }
+            label.wide { "Note" input name="note"; }
+            button.primary { "Resolve" }
+        }
+    }
 }
 
 /// Every read as it was captured, misses included.

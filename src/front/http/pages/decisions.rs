@@ -10,7 +10,7 @@ use super::{
     parts::{self, date_field, pager, select, text_field},
 };
 use crate::{
-    front::http::{call::Call, http::Answer},
+    front::http::{call::Call, message::Answer},
     model::{Result, words::count},
     ops::{
         self, SealedRecord,
@@ -21,6 +21,15 @@ use crate::{
 const PER_PAGE: usize = 100;
 const DISPOSITIONS: [&str; 6] =
     ["ACCEPT", "REVISE", "GATHER_EVIDENCE", "ABSTAIN", "ESCALATE", "REJECT"];
+
+const STANDINGS: [(&str, &str); 6] = [
+    ("", "Any"),
+    ("stands", "Stands"),
+    ("waiting", "Waiting"),
+    ("resolved", "Resolved"),
+    ("superseded", "Superseded"),
+    ("withdrawn", "Withdrawn"),
+];
 
 pub fn list(call: &Call) -> Answer {
     let mut found = ops::decisions(&call.session()?, call.request()?)?.manifests;
@@ -33,20 +42,21 @@ pub fn list(call: &Call) -> Answer {
             (text_field(call, "playbook", "Playbook", "Any"))
             (text_field(call, "input", "Input", "name=value"))
             (select(call, "disposition", "Disposition", &choices))
+            (select(call, "standing", "Standing", &STANDINGS))
             (date_field(call, "since", "Sealed from"))
             (date_field(call, "until", "Sealed until"))
             button { "Filter" }
         }
         div.card.flush {
             table {
-                thead { tr { th { "Decision" } th { "Sealed" } th { "Playbook" } th { "Input" } th { "Outcome" } } }
+                thead { tr { th { "Decision" } th { "Sealed" } th { "Playbook" } th { "Input" } th { "Outcome" } th { "Standing" } } }
                 tbody { @for it in &found[shown.clone()] {
                     tr data-item tabindex="-1" {
                         td { (parts::decision_link(&it.id)) }
                         td.date { (it.decided.date()) }
                         td { (it.playbook) }
                         td { (parts::inputs(&it.input)) }
-                        td { (parts::verdict(&it.verdict)) }
+                        td { (parts::verdict(&it.verdict)) } td { (parts::standing(it.standing)) }
                     }
                 } }
             }
@@ -60,7 +70,7 @@ pub fn list(call: &Call) -> Answer {
 pub fn one(call: &Call) -> Answer {
     let found = ops::decision(&call.present(), call.request()?)?;
     let body = match &found.record {
-        SealedRecord::Manifest(manifest) => manifest::body(call, &found, manifest)?,
+        SealedRecord::Manifest(manifest) => manifest::body(&found, manifest),
         SealedRecord::Judgment(judged) => judgment::memo(call, &found, judged)?,
         other => html! {
             section.card { h2 { "The record" } pre { (format!("{:#}", serde_json::json!(other))) } }

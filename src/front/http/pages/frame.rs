@@ -6,7 +6,7 @@ use super::parts::{carried, proof};
 use crate::{
     front::http::{
         call::{App, Call},
-        http::{self, Answer, Head, Refusal, Response},
+        message::{self, Answer, Head, Refusal, Response},
     },
     ops::parts::word,
 };
@@ -79,13 +79,19 @@ pub fn page(call: &Call, section: Section, title: &str, main: Markup) -> Respons
             button.quiet { "Sign out" }
         }
     };
-    document(title, tools, main)
+    let cautions =
+        call.request().and_then(|times| call.present().at(&times)).map(|it| it.cautions());
+    document(
+        title,
+        tools,
+        html! { @for caution in cautions.unwrap_or_default() { p.banner.warn role="status" { "Note: " (caution) "." } } (main) },
+    )
 }
 
 fn told(Refusal { status, error }: &Refusal) -> Markup {
     html! {
         section.card.narrow role="alert" {
-            h1 { @if *status == 400 { "That did not work" } @else { (http::reason(*status)) } }
+            h1 { @if *status == 400 { "That did not work" } @else { (message::reason(*status)) } }
             p { (error) }
             @if let Some(hint) = error.hint() { p.muted { (hint) } }
             a.button href="/" data-back { "Go back" }
@@ -94,12 +100,12 @@ fn told(Refusal { status, error }: &Refusal) -> Markup {
 }
 
 pub fn refused(call: &Call, refusal: &Refusal) -> Response {
-    page(call, Section::None, http::reason(refusal.status), told(refusal)).status(refusal.status)
+    page(call, Section::None, message::reason(refusal.status), told(refusal)).status(refusal.status)
 }
 
 /// For someone not yet known to be signed in.
 pub fn bare_refusal(refusal: &Refusal) -> Response {
-    document(http::reason(refusal.status), html! {}, told(refusal)).status(refusal.status)
+    document(message::reason(refusal.status), html! {}, told(refusal)).status(refusal.status)
 }
 
 pub fn sign_in(next: &str, fault: Option<&str>) -> Response {

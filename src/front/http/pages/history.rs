@@ -6,7 +6,7 @@ use super::{
     reader,
 };
 use crate::{
-    front::http::{call::Call, http::Answer},
+    front::http::{call::Call, message::Answer},
     model::{
         Address, Instant, Passage, Span,
         words::{body, count, excerpt},

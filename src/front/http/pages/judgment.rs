@@ -10,7 +10,7 @@ use super::{
 use crate::{
     front::http::{
         call::Call,
-        http::{Answer, Response},
+        message::{Answer, Response},
     },
     model::{Result, words::count},
     ops::{

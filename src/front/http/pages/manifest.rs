@@ -4,17 +4,17 @@ use maud::{Markup, html};
 
 use super::{
     decision_frame::evidence,
-    parts::{self, badge, may_review, plain, proof},
+    parts::{self, badge, plain},
 };
 use crate::{
     front::http::{
         call::Call,
-        http::{Answer, Response},
+        message::{Answer, Response},
     },
-    model::{Result, words::count},
+    model::words::count,
     ops::{
         self, DecisionReply,
-        parts::{Disposition, Manifest, Playbook, Status, word},
+        parts::{Manifest, Status, word},
     },
 };
 
@@ -77,30 +77,13 @@ fn stages(manifest: &Manifest) -> Markup {
     } } }
 }
 
-fn ruling_form(call: &Call, manifest: &Manifest) -> Result<Markup> {
-    let codes = Playbook::parse(&manifest.body.playbook.source)?.contract.reason_codes.clone();
-    Ok(
-        html! { form.card.filters method="post" action={ "/decisions/" (manifest.id()) "/resolution" } {
-            (proof(call))
-            label { "Ruling" select name="accept" { option value="true" { "Release it" } option value="false" { "Refuse it" } } }
-            label { "Reason code"
-                @if codes.is_empty() { input name="reason" required; }
-                @else { select name="reason" { @for code in &codes { option { (code) } } } }
-            }
-            label.wide { "Note" input name="note"; }
-            button.primary { "Resolve" }
-        } },
-    )
-}
-
-pub fn body(call: &Call, found: &DecisionReply, manifest: &Manifest) -> Result<Markup> {
+pub fn body(found: &DecisionReply, manifest: &Manifest) -> Markup {
     let (body, outcome) = (&manifest.body, &manifest.body.outcome);
-    let waits = outcome.disposition == Disposition::Escalate && !body.declared && !found.resolved;
+
     let passed = Vec::from_iter(outcome.checks.iter().filter(|check| check.passed));
-    Ok(html! {
+    html! {
         (attention(manifest))
-        @if waits && may_review(call) { (ruling_form(call, manifest)?) }
-        @if body.declared {
+        @if body.declared && body.resolution.is_none() {
             p.banner.warn { strong { "Declared. " } "An outside pipeline decided, and the outcome rests on its word." }
         }
         div.halves {
@@ -130,7 +113,7 @@ pub fn body(call: &Call, found: &DecisionReply, manifest: &Manifest) -> Result<M
             }
             div { (evidence(&manifest.sealed.record.reads, body.scope.pin.commit)) }
         }
-    })
+    }
 }
 
 pub fn resolve(call: &Call) -> Answer {

@@ -17,7 +17,7 @@ use crate::{
     },
     ops::{
         Role,
-        parts::{Closed, Diff, Disposition, Verdict, plain_json, word},
+        parts::{Closed, Diff, Disposition, Standing, Verdict, plain_json, word},
     },
 };
 
@@ -142,6 +142,20 @@ pub fn verdict(verdict: &Verdict) -> Markup {
             None => span.muted { "Cannot be decided again" },
         }
     }
+}
+
+pub fn standing(standing: Standing) -> Markup {
+    let tone = match standing {
+        Standing::Stands => "plain",
+        Standing::Waiting => "warn",
+        _ => "bad",
+    };
+    badge(tone, plain(standing))
+}
+
+/// Has a form name the commit that its page showed.
+pub fn seen(commit: u64) -> Markup {
+    html! { input type="hidden" name="seen" value=(commit); }
 }
 
 /// An object's fields on one line.

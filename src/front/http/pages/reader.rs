@@ -5,7 +5,7 @@ use super::{
     parts::{self, again, date_field, history_url, pager, read_url, times, url},
 };
 use crate::{
-    front::http::{call::Call, http::Answer},
+    front::http::{call::Call, message::Answer},
     model::{
         Address, Passage, Span,
         words::{body, count, excerpt},

@@ -12,7 +12,7 @@ use crate::{
     front::http::{
         call::{Call, Params},
         cookies,
-        http::{Answer, Response},
+        message::{Answer, Response},
     },
     model::{
         Error,
@@ -79,6 +79,12 @@ fn side(entry: &Affected, own: &Verdict) -> Markup {
         |name| entry.after.disposition.is_some() && !same_value(before.get(name), after.get(name));
     html! {
         (parts::verdict(own))
+        @if entry.outcome == Outcome::Changed && entry.before.effects != entry.after.effects {
+            div.pair { span.muted { "effects" } " " (own.effects.join(", ")) }
+        }
+        @if entry.outcome == Outcome::Changed && before == after {
+            small { (excerpt(own.answer.as_deref().unwrap_or_default(), 120)) }
+        }
         @for (name, value) in &own.values { @if differs(name) {
             div.pair { span.muted { (name) } " " (excerpt(&plain_json(value), 60)) }
         } }
@@ -115,14 +121,17 @@ fn row(call: &Call, entry: &Affected) -> Markup {
         td.status {
             @if entry.open { (badge("info", if last.is_some() { "Reopened" } else { "Open" })) }
             @else { (badge("plain", "Closed")) }
-            @if let Some(closed) = last { small { (parts::closing(closed)) } }
+                            " " (parts::standing(entry.standing))
+                @if let Some(closed) = last { small { (parts::closing(closed)) } }
         }
     } }
 }
 
-fn close_bar(call: &Call) -> Markup {
+fn close_bar(call: &Call, seen: u64) -> Markup {
     html! { div.filters.closing {
-        (proof(call))
+                    (proof(call))
+            (parts::seen(seen))
+
         input type="hidden" name="next" value=(again(call, "/impact", &["offset"], &[]));
         label { "Close the chosen" select name="action" {
             option value="supersede" { "Supersede: decide again now" }
@@ -136,7 +145,7 @@ fn close_bar(call: &Call) -> Markup {
 
 pub fn show(call: &Call) -> Answer {
     let session = call.session()?;
-    let ImpactReply { manifests: affected, totals, warnings } =
+    let ImpactReply { manifests: affected, totals, at_commit, warnings } =
         ops::impact(&session, call.request()?)?;
     let shown = call.page(affected.len(), PER_PAGE)?;
     let with = |outcome| affected.iter().filter(|entry| entry.outcome == outcome).count();
@@ -144,7 +153,7 @@ pub fn show(call: &Call) -> Answer {
     let main = html! {
         header.title {
             h1 { "Impact" }
-            p.muted { (count(affected.len(), "decision")) " touched by changes, up to commit " (session.sight()?.pin.commit) }
+            p.muted { (count(affected.len(), "decision")) " touched by changes, up to commit " (at_commit) }
             div.actions { a.button #export href=(again(call, "/impact.csv", &["offset", "limit"], &[])) {
                 "Export " (count(affected.len(), "row")) " as CSV"
             } }
@@ -172,7 +181,7 @@ pub fn show(call: &Call) -> Answer {
                     } }
                     tbody { @for entry in &affected[shown.clone()] { (row(call, entry)) } }
                 }
-                @if may_review(call) && open > 0 { (close_bar(call)) }
+                @if may_review(call) && open > 0 { (close_bar(call, at_commit)) }
             }
             (pager(call, &shown, affected.len(), PER_PAGE))
             p.keys { kbd { "j" } kbd { "k" } " move " kbd { "Enter" } " open "
@@ -188,6 +197,11 @@ pub fn close(call: &Call) -> Answer {
     let action = serde_json::from_value(form.get("action").into());
     let action = action.map_err(|cause| Error::input(cause.to_string()).at("action"))?;
     let reason = form.get("reason").unwrap_or_default().into();
-    ops::close(&call.present(), ops::CloseRequest { ids, action, reason, ..Default::default() })?;
+    let seen = form.get("seen").map(str::parse).transpose();
+    let seen = seen.map_err(|_| Error::input("it is not a commit's number").at("seen"))?;
+    ops::close(
+        &call.present(),
+        ops::CloseRequest { ids, action, reason, seen, ..Default::default() },
+    )?;
     Ok(Response::redirect(cookies::local(form.get("next"))))
 }

@@ -205,11 +205,17 @@ fn instants_convert_both_ways() {
         let instant = text.parse().unwrap();
         let value = Value::from_instant(instant);
         assert_eq!((value.to_string().as_str(), value.type_name()), (text, type_name));
-        assert_eq!(value.to_instant(), Some(instant));
-        assert_eq!(Value::string(text).to_instant(), Some(instant));
+        assert_eq!(value.to_moment().map(crate::model::Moment::start), Some(instant));
+        assert_eq!(Value::string(text).to_moment().map(crate::model::Moment::start), Some(instant));
     }
     for text in [r#"@"2026-01-01T10:00:00""#, r#"@"-2026-01-01""#, "20260101"] {
-        assert_eq!(super::evaluate(text, super::Mode::Strict).value.to_instant(), None);
+        assert_eq!(
+            super::evaluate(text, super::Mode::Strict)
+                .value
+                .to_moment()
+                .map(crate::model::Moment::start),
+            None
+        );
     }
 }
 

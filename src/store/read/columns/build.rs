@@ -14,7 +14,7 @@ use super::{
 use crate::{
     model::{Address, End, Error, Instant, Labels, Pin, Result},
     store::{
-        disk::{Table, Tables, decode, next_part},
+        disk::{Summed, Table, Tables, decode, next_part},
         log::{Controls, EditionEntry, Flags, History, Made, Mark, Marks},
         read::view::View,
     },
@@ -221,11 +221,11 @@ impl Columns {
     fn settled(&self) -> Vec<u8> {
         let Header { evidence, published, retracted, .. } = &self.header;
         let pass = Pass::new(self, Instant::MAX, (*evidence, *published), retracted);
-        let (mut out, mut start) = (Vec::with_capacity(self.bytes(Section::Addresses).len()), 0);
+        let (mut out, mut start) = (Vec::with_capacity(self.count::<1>(Section::Addresses)), 0);
+        let all = self.rows::<24>(Section::Marks);
         for row in self.rows::<16>(Section::Addresses) {
             let end = field(row, 0);
-            let marks = &self.rows::<24>(Section::Marks)
-                [std::mem::replace(&mut start, end as usize)..end as usize];
+            let marks = &all[std::mem::replace(&mut start, end as usize)..end as usize];
             let times = marks.iter().flat_map(|mark| [field(mark, 0), field(mark, 1)]);
             let settled = times.filter(|time| *time < FOREVER).max().map_or(0, |last| last + 1);
             let [content, labels] = pass.winner(marks);
@@ -239,5 +239,5 @@ impl Columns {
 
 fn section(bytes: Vec<u8>) -> (Shared, std::ops::Range<usize>) {
     let length = bytes.len();
-    (Arc::new(bytes), 0..length)
+    (Arc::new(Summed::in_memory(bytes)), 0..length)
 }

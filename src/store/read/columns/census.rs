@@ -213,15 +213,15 @@ impl View {
     pub(crate) fn census(&self, columns: Arc<Columns>, fit: Fit, valid: Instant) -> Result<Census> {
         let (knowledge, access) = (&self.resolver().knowledge, &self.scope().access);
         let commit = knowledge.commit.min(fit.commit);
-        let pass = Pass::new(&columns, valid, (commit, knowledge.known), &knowledge.retracted);
+        let usual = self.local_time("", valid)?;
+        let pass = Pass::new(&columns, usual, (commit, knowledge.known), &knowledge.retracted);
         let Header { evidence, published, retracted, label_sets, .. } = &columns.header;
         let holds_all = commit >= *evidence
             && knowledge.known >= *published
             && knowledge.retracted == *retracted;
         let allowed = Vec::from_iter(label_sets.iter().map(|labels| access.allows(labels)));
 
-        let (addresses, marks) =
-            (columns.rows::<16>(Section::Addresses), columns.rows(Section::Marks));
+        let addresses = columns.rows::<16>(Section::Addresses);
         let fill = |first: usize, contents: &mut [u32]| {
             let mut start =
                 first.checked_sub(1).map_or(0, |before| field(&addresses[before], 0) as usize);
@@ -230,7 +230,9 @@ impl View {
                     std::mem::replace(&mut start, field(row, 0) as usize)..field(row, 0) as usize;
                 let [content, labels] = match holds_all && field(row, 1) <= pass.valid {
                     true => [field(row, 2), field(row, 3)],
-                    false => pass.winner(marks.get(own).ok_or_else(malformed)?),
+                    false => pass.winner(
+                        columns.part(Section::Marks, own.start * 24..own.end * 24)?.as_chunks().0,
+                    ),
                 };
                 *slot = select_unpredictable(
                     allowed.get(labels as usize) == Some(&true),
@@ -254,6 +256,11 @@ impl View {
         let mut unsure = fit.stale;
         for row in columns.rows::<4>(Section::Irregular) {
             unsure.insert(Address::stored(columns.name(field(row, 0) as usize)?));
+        }
+        for source in self.zoned_sources()? {
+            if self.local_time(&source, valid)? != usual {
+                unsure.extend(self.family(&Address::join(&source, ""))?);
+            }
         }
         for address in self.restricted() {
             match address.paragraph() {

@@ -11,11 +11,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     model::{Error, Instant, Labels, Pin, Result},
-    store::disk::{decode, encode},
+    store::disk::{Summed, Summing, decode, encode},
 };
 
 /// Raised with any change to the sections.
-pub(super) const COLUMNS_LAYOUT: u32 = 1;
+pub(super) const COLUMNS_LAYOUT: u32 = 2;
 
 /// Stands for no content.
 pub(super) const NONE: u32 = u32::MAX;
@@ -61,7 +61,7 @@ pub(super) struct Header {
     pub lengths: [usize; SECTIONS],
 }
 
-pub(super) type Shared = Arc<dyn AsRef<[u8]> + Send + Sync>;
+pub(super) type Shared = Arc<Summed>;
 
 pub(crate) struct Columns {
     pub(super) header: Header,
@@ -79,18 +79,27 @@ pub(super) fn field<const N: usize>(row: &[u8; N], at: usize) -> u32 {
 }
 
 impl Columns {
-    pub(super) fn bytes(&self, section: Section) -> &[u8] {
-        let (bytes, range) = &self.sections[section as usize];
-        &(**bytes).as_ref()[range.clone()]
+    /// A part of a section, verified.
+    #[inline]
+    pub(super) fn part(&self, section: Section, part: Range<usize>) -> Result<&[u8]> {
+        let (bytes, whole) = &self.sections[section as usize];
+        let found = bytes.get(whole.start + part.start..whole.start + part.end);
+        found.filter(|_| part.end <= whole.len()).ok_or_else(malformed)
     }
 
+    /// How many rows of `N` bytes a section has.
+    pub(super) fn count<const N: usize>(&self, section: Section) -> usize {
+        self.header.lengths[section as usize] / N
+    }
+
+    /// A section that was built here or verified on opening.
     pub(super) fn rows<const N: usize>(&self, section: Section) -> &[[u8; N]] {
-        self.bytes(section).as_chunks().0
+        self.part(section, 0..self.count::<1>(section)).unwrap_or_default().as_chunks().0
     }
 
     /// How many assertions they hold.
     pub fn marks(&self) -> usize {
-        self.rows::<24>(Section::Marks).len()
+        self.count::<24>(Section::Marks)
     }
 
     pub fn erasure(&self) -> Option<u64> {
@@ -104,16 +113,18 @@ impl Columns {
     }
 
     pub(super) fn name(&self, address: usize) -> Result<&str> {
-        let ends = self.rows::<4>(Section::NameEnds);
-        let end = |address: usize| ends.get(address).map_or(0, |row| field(row, 0) as usize);
+        let end = |address: usize| {
+            let row = self.part(Section::NameEnds, address * 4..address * 4 + 4)?;
+            Ok(field::<4>(&row.as_chunks().0[0], 0) as usize)
+        };
         let name =
-            self.bytes(Section::Names).get(address.checked_sub(1).map_or(0, end)..end(address));
-        name.and_then(|name| str::from_utf8(name).ok()).ok_or_else(malformed)
+            self.part(Section::Names, address.checked_sub(1).map_or(Ok(0), end)?..end(address)?)?;
+        str::from_utf8(name).map_err(|_| malformed())
     }
 
     /// How many addresses sort before `name`.
     pub(super) fn before(&self, name: &str) -> Result<usize> {
-        let (mut low, mut high) = (0, self.rows::<4>(Section::NameEnds).len());
+        let (mut low, mut high) = (0, self.count::<4>(Section::NameEnds));
         while low < high {
             let middle = low + (high - low) / 2;
             if self.name(middle)? < name { low = middle + 1 } else { high = middle }
@@ -123,40 +134,38 @@ impl Columns {
 
     pub(super) fn find(&self, name: &str) -> Result<Option<usize>> {
         let at = self.before(name)?;
-        Ok((at < self.rows::<4>(Section::NameEnds).len() && self.name(at)? == name).then_some(at))
+        Ok((at < self.count::<4>(Section::NameEnds) && self.name(at)? == name).then_some(at))
     }
 
-    /// The header's length and the header, the sections, and a checksum of all those.
-    pub fn write(&self, mut out: impl Write) -> io::Result<()> {
-        let header = encode(&self.header);
-        let (length, mut sum) = ((header.len() as u64).to_le_bytes(), crc32fast::Hasher::new());
-        let sections =
-            self.sections.iter().map(|(bytes, range)| &(**bytes).as_ref()[range.clone()]);
-        for part in [&length[..], &header].into_iter().chain(sections) {
-            sum.update(part);
-            out.write_all(part)?;
+    /// The header's length and the header, then the sections.
+    pub fn write(&self, out: impl Write) -> io::Result<()> {
+        let (header, mut out) = (encode(&self.header), Summing::new(out));
+        out.write_all(&(header.len() as u64).to_le_bytes())?;
+        out.write_all(&header)?;
+        for (bytes, range) in &self.sections {
+            out.write_all(bytes.get(range.clone()).ok_or(io::ErrorKind::InvalidData)?)?;
         }
-        out.write_all(&sum.finalize().to_le_bytes())
+        out.finish()
     }
 
-    /// Unless `verify`, this touches nothing but the header.
-    pub fn read(file: impl AsRef<[u8]> + Send + Sync + 'static, verify: bool) -> Result<Self> {
-        let (body, sum) = file.as_ref().split_last_chunk().ok_or_else(malformed)?;
-        let (length, rest) = body.split_first_chunk().ok_or_else(malformed)?;
-        let header = rest.get(..u64::from_le_bytes(*length) as usize).ok_or_else(malformed)?;
-        let mut start = length.len() + header.len();
-        let header: Header = decode(header)?;
+    /// Verifies the sections that every search reads whole. The others are verified as they are read.
+    pub fn read(file: Summed) -> Result<Self> {
+        let length = file.get(0..8).and_then(<[u8]>::first_chunk).ok_or_else(malformed)?;
+        let mut start = (u64::from_le_bytes(*length) as usize).saturating_add(8);
+        let header: Header = decode(file.get(8..start).ok_or_else(malformed)?)?;
         let end = header.lengths.iter().try_fold(start, |end, length| end.checked_add(*length));
-        if (header.layout, end) != (COLUMNS_LAYOUT, Some(body.len()))
-            || (verify && crc32fast::hash(body) != u32::from_le_bytes(*sum))
-        {
+        if (header.layout, end) != (COLUMNS_LAYOUT, Some(file.len())) {
             return Err(malformed());
         }
-        let file: Shared = Arc::new(file);
+        let file = Arc::new(file);
         let sections = header.lengths.map(|length| {
             start += length;
             (file.clone(), start - length..start)
         });
-        Ok(Self { header, sections })
+        let columns = Self { header, sections };
+        for section in [Section::Times, Section::Addresses, Section::Editions, Section::Irregular] {
+            columns.part(section, 0..columns.count::<1>(section))?;
+        }
+        Ok(columns)
     }
 }

@@ -17,14 +17,13 @@ use self::{
 use super::{
     append::Appender,
     batch::{Batch, Item, Sealing},
-    validate,
 };
 use crate::{
-    model::{Error, Record, Result},
+    model::{Error, Hash, Read, Record, Refusal, Result, Zone},
     store::{
         disk::Tables,
-        log::{Control, Controls, ERASED},
-        read::Resolver,
+        log::{Control, Controls, ERASED, ZoneBody},
+        read::{DECISION_PREFIX, Resolver},
     },
 };
 
@@ -52,6 +51,7 @@ pub fn stage(base: Tables, batch: &Batch, plan: &mut StagingPlan) -> Result<Stag
         sums,
     };
     batch.items.iter().try_for_each(|item| stager.item(item))?;
+    stager.zones()?;
     let Stager { log, mut outcome, row_changes, plan, .. } = stager;
     outcome.changes.extend(row_changes.into_values().map(|change| *change));
     Ok(Staged { tables: log.close(batch.note.clone(), plan.key.clone())?, outcome })
@@ -63,7 +63,7 @@ impl Stager<'_> {
             Item::Row(row) => return self.row(row),
             Item::Rows(rows) => {
                 return rows.read(&mut |row| {
-                    validate::placed_row(row, self.plan.recorded)?;
+                    self.plan.admission.row(row)?;
                     self.row(row)
                 });
             }
@@ -77,9 +77,58 @@ impl Stager<'_> {
             }
             Item::Control(control) => self.control(control)?,
             Item::Record(sealing) => self.record(sealing).map(|()| true)?,
+            Item::Sequel(record, key) => {
+                let mut record = record.clone();
+                record.links.extend(self.outcome.sealed.last());
+                record.body[key] = serde_json::json!(self.outcome.sealed.last());
+                self.record(&Sealing::new(record)).map(|()| true)?
+            }
         };
         self.tally(wrote);
         Ok(())
+    }
+
+    fn zones(&mut self) -> Result<()> {
+        let Some(Zone { name, offsets }) = self.plan.admission.zone().cloned() else {
+            return Ok(());
+        };
+        for source in self.plan.admission.rezoned.clone() {
+            let is_logged = self.log.tables().zone_rules(&name)?.is_some();
+            let offsets = if is_logged { Vec::new() } else { offsets.clone() };
+            let source = Some(source).filter(|source| !source.is_empty());
+            self.log
+                .append(&Record::new("zone", &ZoneBody { source, name: name.clone(), offsets }))?;
+            self.tally(true);
+        }
+        Ok(())
+    }
+
+    /// A run that was under way during an erasure must not put back what it took.
+    fn check_not_erased(&self, record: &Record) -> Result<()> {
+        let (erasures, tables) = (&self.controls.erasures, self.log.tables());
+        if erasures.is_empty() {
+            return Ok(());
+        }
+        let shown = || record.reads.iter().flat_map(Read::shown);
+        let mut is_erased = shown()
+            .any(|it| erasures.get(&it.address).is_some_and(|(erased, _)| it.commit < *erased));
+        let cited = shown()
+            .filter_map(|it| it.address.as_str().strip_prefix(DECISION_PREFIX)?.parse().ok());
+        for id in
+            cited.chain(record.links.iter().copied()).filter(|id| !self.outcome.sealed.contains(id))
+        {
+            for position in tables.positions_of(&Hash::to_string(&id))? {
+                is_erased |= tables.record(position)?.1.kind == ERASED;
+            }
+        }
+        match is_erased {
+            true => Err(Error::refused(
+                Refusal::Conflict,
+                "something that it read was erased before it could be sealed",
+            )
+            .with_hint("start again, on what is there now")),
+            false => Ok(()),
+        }
     }
 
     fn control(&mut self, control: &Control) -> Result<bool> {
@@ -111,6 +160,11 @@ impl Stager<'_> {
                 "commit {commit} is an erasure, which cannot be undone"
             )));
         }
+        if first.kind == "zone" {
+            return Err(Error::input(format!(
+                "commit {commit} states a zone, which cannot be undone"
+            )));
+        }
         if !matches!(first.kind.as_str(), "row" | "edition" | "control" | ERASED) {
             return Err(Error::input(format!("commit {commit} sealed a {}", first.kind))
                 .with_hint("what was decided stays on record; `knowable close` withdraws it"));
@@ -119,6 +173,7 @@ impl Stager<'_> {
     }
 
     fn record(&mut self, Sealing { record, bytes, contents }: &Sealing) -> Result<()> {
+        self.check_not_erased(record)?;
         for (hash, content) in contents {
             if self.present.insert(*hash) && self.log.tables().find_content(hash)?.is_none() {
                 self.log.put_content(&content.hash(), &content.to_bytes())?;

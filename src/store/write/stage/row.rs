@@ -1,18 +1,66 @@
 //! Staging a row.
 
+use std::sync::Arc;
+
 use super::{
     stager::{Stager, inheritance},
     twins::is_shown,
 };
 use crate::{
-    model::{End, Hash, Result, Row},
-    store::{log::RowBody, write::change::Change},
+    model::{Content, End, Hash, Result, Row, Span},
+    store::{
+        log::{Entry, RowBody, StatedBy},
+        read::Timeline,
+        write::change::Change,
+    },
 };
 
 impl Stager<'_> {
     pub(super) fn row(&mut self, row: &Row) -> Result<()> {
         let wrote = !self.plan.no_ops.has(&row.address) && self.write_row(row)?;
         self.tally(wrote);
+        Ok(())
+    }
+
+    /// A row that repeats the data and dates of an earlier one says nothing of newer wording.
+    fn keep_pins(
+        &mut self,
+        row: &Row,
+        body: &mut RowBody,
+        entries: &[Arc<Entry>],
+        timeline: &Timeline,
+    ) -> Result<()> {
+        let gist = |content: Content| {
+            if content.data.is_some() { Content { text: None, ..content } } else { content }
+        };
+        let (new, from) = (gist(row.content.clone().unwrap_or_default()), row.valid_from);
+        // An export gives each version the end that it has come to have.
+        let shown = timeline
+            .at(from)
+            .filter(|it| it.span == Span::new(from, body.valid_to))
+            .and_then(|it| it.version());
+        for entry in entries
+            .iter()
+            .rev()
+            .filter(|it| it.stamp.commit < self.number && !it.derived_from.is_empty())
+        {
+            let same_dates = (entry.stated == StatedBy::Row(from, row.valid_to)
+                || shown == Some(entry))
+                && row.published.is_none_or(|at| at == entry.stamp.published);
+            let Some(content) = entry.content.filter(|_| same_dates) else { continue };
+            if !gist(self.log.tables().content(content)?.1).says_the_same(&new) {
+                continue;
+            }
+            for pin in &mut body.derived_from {
+                if let Some(old) =
+                    entry.derived_from.iter().find(|old| old.address == pin.address && *old != pin)
+                {
+                    *pin = old.clone();
+                    self.plan.pins.kept.insert(row.address.clone());
+                }
+            }
+            break;
+        }
         Ok(())
     }
 
@@ -30,8 +78,11 @@ impl Stager<'_> {
         let mut body = RowBody::stated(row, hash, self.plan.pins.of(row)?);
 
         let (entries, timeline) = self.resolver.entries_and_timeline(self.log.tables(), address)?;
+        if !row.reaffirms && !row.derived_from.is_empty() {
+            self.keep_pins(row, &mut body, &entries, &timeline)?;
+        }
         if content.is_none_or(|id| id < known_contents)
-            && (self.twins.has_twin(&entries, &body, content)
+            && (!row.reaffirms && self.twins.has_twin(&entries, &body, content)
                 || is_shown(&timeline, &body, content))
         {
             return Ok(false);

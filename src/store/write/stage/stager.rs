@@ -7,6 +7,7 @@ use crate::{
         log::{Controls, Inherited},
         read::{Filter, Resolver, Timeline, View},
         write::{
+            admission::Admission,
             append::Appender,
             change::Change,
             derived_from::Pins,
@@ -25,10 +26,12 @@ pub struct Outcome {
     pub candidates: NoOpCandidates,
     pub changes: Vec<Change>,
     pub sealed: Vec<Hash>,
+    pub warnings: Vec<String>,
 }
 
 /// What is settled before a batch is staged, or between one try and the next.
 pub struct StagingPlan {
+    pub admission: Admission,
     pub recorded: Instant,
     pub key: Option<(String, Hash)>,
     pub pins: Pins,

@@ -30,6 +30,8 @@ pub struct Settings {
     /// Names under which it is reached, besides loopback and its own address.
     pub hosts: Vec<String>,
     pub max_upload_bytes: usize,
+    /// For each token.
+    pub requests_a_minute: u32,
     /// For each of receiving a body, answering, and sending the answer.
     pub time_limit: Duration,
 }
@@ -54,7 +56,11 @@ impl Refusal {
     pub fn to_json(&self) -> Response {
         let json = json!({"ok": false, "error": self.error.to_string(), "hint": self.error.hint()});
         let response = Response::json(&json).status(self.status);
-        if self.status == 401 { response.header("WWW-Authenticate", "Bearer") } else { response }
+        match self.status {
+            401 => response.header("WWW-Authenticate", "Bearer"),
+            429 => response.header("Retry-After", "60"),
+            _ => response,
+        }
     }
 }
 
