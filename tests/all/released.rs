@@ -46,9 +46,12 @@ fn the_specimen_holds_every_kind_of_record_that_the_format_names() {
         let record: Value = serde_json::from_str(line["record"]["bytes"].as_str()?).unwrap();
         record["kind"].as_str().map(String::from)
     };
-    let table = include_str!("../../formats/log.md").split("| Kind | Body |").nth(1).unwrap();
+    let format = include_str!("../../formats/log.md");
+    let table = format.split("| Kind | Body |").nth(1).unwrap();
     let rows = table.lines().skip(2).take_while(|line| line.starts_with('|'));
     let named = rows.flat_map(|row| row.split('|').nth(1).unwrap().split('`').skip(1).step_by(2));
+    // A kind that came later is a requirement.
+    let named = named.filter(|kind| !format.contains(&format!("| A `{kind}` record |")));
     assert_eq!(
         BTreeSet::from_iter(backup.lines().filter_map(kind)),
         named.map(String::from).collect()
