@@ -21,3 +21,19 @@ pub enum Block {
     /// Ends every open section. What follows, up to the next heading, has this id.
     Part(String),
 }
+
+impl Block {
+    #[cfg(feature = "documents")]
+    pub fn texts(&mut self) -> &mut [String] {
+        match self {
+            Self::Heading { text, .. }
+            | Self::Text(text)
+            | Self::Item { text, .. }
+            | Self::Term { text, .. }
+            | Self::Verbatim(text)
+            | Self::More { text, .. } => std::slice::from_mut(text),
+            Self::Row { cells, .. } => cells,
+            Self::Part(_) => &mut [],
+        }
+    }
+}

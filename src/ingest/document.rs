@@ -9,6 +9,8 @@ pub struct Document {
     pub paragraphs: Vec<Paragraph>,
     /// The reader and its version, such as `markdown/1`.
     pub reader: String,
+    /// How the ids start that its kind of document leaves out without repealing them.
+    pub omits: Vec<String>,
     /// What the loader should know, such as a number used twice.
     pub warnings: Vec<String>,
 }
@@ -24,4 +26,13 @@ pub struct Dated {
     pub editions: Vec<Edition>,
     /// What the loader should know.
     pub warnings: Vec<String>,
+}
+
+impl Document {
+    /// Notes that this is an EU consolidation. Most leave out the preamble, which still stands.
+    pub(super) fn note_consolidation(&mut self) {
+        if !self.paragraphs.iter().any(|it| it.id.starts_with("recital-")) {
+            self.omits = ["preamble", "recital-", "signatures"].map(String::from).into();
+        }
+    }
 }

@@ -20,8 +20,8 @@ use crate::model::{Error, Result};
 /// What a reader makes of one file.
 enum Part {
     Paragraphs(Document),
-    /// Blocks still to be outlined, and the reader's name.
-    Blocks(Vec<Block>, &'static str),
+    /// Blocks still to be outlined, the reader's name, and whether they are an EU consolidation.
+    Blocks(Vec<Block>, &'static str, bool),
 }
 
 /// The paragraphs of these files and folders, in order, as one edition.
@@ -30,13 +30,14 @@ pub fn read_edition(paths: &[PathBuf], options: &Options) -> Result<Document> {
     let mut parts = Vec::new();
     // Files of blocks are outlined together, since a section may run on into the next file.
     let (mut unbuilt, mut readers, mut first) = (Vec::new(), Vec::new(), None);
-    let mut size = 0;
+    let (mut size, mut is_consolidation) = (0, false);
     for (path, given) in expand(paths, &mut warnings)? {
         let mut own = Vec::new();
         let part = guarded(|| read(&open(&path, options, &mut size)?, options, &mut own));
         match part.map_err(|error| error.at(path.display()))? {
             Part::Paragraphs(document) => parts.push((path.clone(), document)),
-            Part::Blocks(blocks, reader) => {
+            Part::Blocks(blocks, reader, consolidates) => {
+                is_consolidation |= consolidates;
                 let name = path.file_name().unwrap_or_default().to_string_lossy();
                 unbuilt.push((name.into_owned(), blocks));
                 readers.push(reader);
@@ -53,6 +54,9 @@ pub fn read_edition(paths: &[PathBuf], options: &Options) -> Result<Document> {
         warnings.extend(part.warnings.drain(..).map(|it| format!("{}: {it}", path.display())));
     }
     let mut document = join(parts)?;
+    if is_consolidation {
+        document.note_consolidation();
+    }
     numerals::alias_in_figures(&mut document.paragraphs);
     if document.paragraphs.is_empty() {
         let names = table::brief_list(paths.iter().map(|path| path.display()));
@@ -105,16 +109,21 @@ fn open(path: &Path, options: &Options, size: &mut u64) -> Result<Input> {
 #[cfg_attr(not(feature = "documents"), expect(unused_variables, clippy::ptr_arg))]
 fn read(input: &Input, options: &Options, warnings: &mut Vec<String>) -> Result<Part> {
     let text = &input.text;
-    let blocks = |blocks: Result<_>, reader| blocks.map(|blocks| Part::Blocks(blocks, reader));
+    let blocks =
+        |blocks: Result<_>, reader| blocks.map(|blocks| Part::Blocks(blocks, reader, false));
     let document = match input.format {
-        Format::Markdown => return blocks(markdown::blocks(text), "markdown/1"),
+        Format::Markdown => return blocks(markdown::noted_blocks(text, warnings), "markdown/2"),
         Format::Text => return blocks(text::blocks(text), "text/1"),
         #[cfg(feature = "documents")]
-        Format::Html => return blocks(super::html::blocks(text), "html/1"),
+        Format::Html => {
+            let page = super::html::page(text)?;
+            warnings.extend(page.warning);
+            return Ok(Part::Blocks(page.blocks, "html/2", page.is_consolidation));
+        }
         #[cfg(feature = "documents")]
-        Format::Docx => return blocks(super::docx::blocks(&input.bytes, warnings), "docx/1"),
+        Format::Docx => return blocks(super::docx::blocks(&input.bytes, warnings), "docx/2"),
         #[cfg(feature = "documents")]
-        Format::Pdf => return blocks(super::pdf::blocks(&input.bytes, warnings), "pdf/1"),
+        Format::Pdf => return blocks(super::pdf::blocks(&input.bytes, warnings), "pdf/2"),
         #[cfg(not(feature = "documents"))]
         Format::Html | Format::Docx | Format::Pdf => {
             Err(super::format::not_built("HTML, DOCX or PDF"))
@@ -148,10 +157,15 @@ fn join(mut parts: Vec<(PathBuf, Document)>) -> Result<Document> {
     let mut whole = Document::default();
     let mut seen = HashMap::new();
     for (path, part) in &parts {
+        whole.omits.extend(part.omits.iter().cloned());
         for paragraph in &part.paragraphs {
             match seen.insert(&paragraph.id, (path, paragraph)) {
                 None => whole.paragraphs.push(paragraph.clone()),
                 Some((_, first)) if first == paragraph => {}
+                // One file may give a provision several texts, each with its dates.
+                Some((first, _)) if first == path && paragraph.force.is_some() => {
+                    whole.paragraphs.push(paragraph.clone())
+                }
                 Some((first, _)) => {
                     let (id, first) = (&paragraph.id, first.display());
                     return Err(Error::input(format!("the paragraph {id:?} is also in {first}"))

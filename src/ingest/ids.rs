@@ -57,6 +57,11 @@ impl Unique {
         free
     }
 
+    pub fn set_free(&mut self, id: &str, free: bool) {
+        self.repeats.remove(id);
+        _ = if free { self.taken.remove(id) } else { self.taken.insert(id.into()) };
+    }
+
     /// True if `id` has been handed out.
     pub fn contains(&self, id: &str) -> bool {
         self.taken.contains(id)

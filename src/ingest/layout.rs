@@ -19,7 +19,7 @@ pub fn symbol(ch: char, font: &str) -> char {
         code @ 0xf020..=0xf0ff => (code - 0xf000) as u8,
         _ => return ch,
     };
-    let greek = |letters: &str, first: u8| letters.chars().nth((code - first).into()).unwrap_or(ch);
+    let nth = |table: &str, first: u8| table.chars().nth((code - first).into()).unwrap_or(ch);
     match (font.contains("Wingdings"), code) {
         (_, b' ') => ' ',
         (_, 0xb7) | (true, 0x6c | 0x6e | 0x76 | 0x9f | 0xa7 | 0xd8) => '•',
@@ -31,15 +31,24 @@ pub fn symbol(ch: char, font: &str) -> char {
         (true, 0xe0 | 0xe8) | (false, 0xae) => '→',
         (true, _) => ch,
         _ if !font.contains("Symbol") => ch,
-        (_, b'a'..=b'z') => greek("αβχδεφγηιϕκλμνοπθρστυϖωξψζ", b'a'),
-        (_, b'A'..=b'Z') => greek("ΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ", b'A'),
-        (_, b'!' | b'#' | b'%' | b'&' | b'(' | b')' | b'+'..=b'?') => code.into(),
-        (_, 0xa3) => '≤',
-        (_, 0xb0) => '°',
-        (_, 0xb1) => '±',
-        (_, 0xb3) => '≥',
-        (_, 0xb4) => '×',
-        (_, 0xb9) => '≠',
+        (_, b'!'..=b'~') => nth(SYMBOLS[0], b'!'),
+        (_, 0xa0..) => nth(SYMBOLS[1], 0xa0),
         _ => ch,
     }
+}
+
+/// The two halves of the Symbol font's encoding.
+const SYMBOLS: [&str; 2] = [
+    "!∀#∃%&∋()∗+,-./0123456789:;<=>?≅ΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ[∴]⊥_‾αβχδεφγηιϕκλμνοπθρστυϖωξψζ{|}∼",
+    "€ϒ′≤⁄∞ƒ♣♦♥♠↔←↑→↓°±″≥×∝∂•÷≠≡≈…⏐⎯↵ℵℑℜ℘⊗⊕∅∩∪⊃⊇⊄⊂⊆∈∉∠∇®©™∏√⋅¬∧∨⇔⇐⇑⇒⇓◊⟨®©™∑⎛⎜⎝⎡⎢⎣⎧⎨⎩⎪ ⟩∫⌠⎮⌡⎞⎟⎠⎤⎥⎦⎫⎬⎭",
+];
+
+/// What `text` shows in `font`. A symbol font draws other characters for ordinary codes too.
+pub fn in_font(text: &str, font: &str) -> String {
+    let is_symbolic = matches!(font, "Symbol" | "Wingdings");
+    let shown = |ch: char| {
+        let is_code = is_symbolic && ch <= 'ÿ' && !ch.is_whitespace() && !ch.is_control();
+        symbol(char::from_u32(u32::from(ch) + 0xf000).filter(|_| is_code).unwrap_or(ch), font)
+    };
+    text.chars().map(shown).collect()
 }

@@ -3,6 +3,7 @@
 #[cfg(feature = "documents")]
 mod archive;
 mod block;
+mod cells;
 mod dated;
 mod dates;
 mod decode;
@@ -22,8 +23,10 @@ mod json;
 mod law;
 #[cfg(feature = "documents")]
 mod layout;
+mod left_out;
 mod mapping;
 pub(crate) mod markdown;
+mod math;
 mod numerals;
 mod options;
 mod oscal;
@@ -31,6 +34,7 @@ pub(crate) mod outline;
 #[cfg(feature = "documents")]
 mod pdf;
 mod plan;
+mod raised;
 mod rows;
 mod stream;
 mod table;
@@ -39,6 +43,7 @@ mod tests;
 pub(crate) mod text;
 mod tree;
 mod xml;
+mod xml_text;
 
 pub use dated::{read_dated, read_rows};
 pub use dates::{DateOrder, parse_moment};

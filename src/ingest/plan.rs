@@ -43,6 +43,7 @@ pub fn read(
         dated.editions.push(Edition {
             paragraphs: document.paragraphs,
             reader: document.reader,
+            omits: document.omits,
             place: Some(format!("{}, {}", path.display(), line.place())),
             ..edition
         });

@@ -159,6 +159,15 @@ fn data(cell: Value, line: &Line, extras: &[&Extra]) -> Result<Value> {
         }
         *slot = extra.typing.value(&line.cells[extra.column]).map_err(|it| it.at(extra.name))?;
     }
+    for extra in extras {
+        if let Some((key, path)) = extra.path.split_last()
+            && let Some((key, currency)) = extra.typing.currency(key, &line.cells[extra.column])
+            && let Some(Value::Object(fields)) =
+                path.iter().try_fold(&mut data, |it, step| it.get_mut(step))
+        {
+            fields.entry(key).or_insert(currency);
+        }
+    }
     Ok(data)
 }
 

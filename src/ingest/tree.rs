@@ -2,7 +2,7 @@
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::{Document, ids::Unique};
+use super::{Document, cells, ids::Unique};
 use crate::model::{Content, Paragraph, typography::is_dash};
 
 /// Short enough to be an address in any script.
@@ -59,12 +59,30 @@ impl Tree {
         }
     }
 
+    pub fn paragraph(&mut self, at: usize) -> &mut Paragraph {
+        &mut self.paragraphs[at]
+    }
+
+    pub fn count(&self) -> usize {
+        self.paragraphs.len()
+    }
+
+    /// Whether the ids of the paragraphs from `first` on may be given again, to other texts of them.
+    pub fn set_free(&mut self, first: usize, free: bool) {
+        self.paragraphs[first..].iter().for_each(|it| self.ids.set_free(&it.id, free));
+    }
+
     pub fn warn(&mut self, warning: String) {
         self.warnings.push(warning);
     }
 
-    pub fn finish(self, reader: &str) -> Document {
-        Document { paragraphs: self.paragraphs, reader: reader.into(), warnings: self.warnings }
+    pub fn finish(mut self, reader: &str) -> Document {
+        for Paragraph { content, .. } in &mut self.paragraphs {
+            let Content { text, data } = std::mem::take(content);
+            *content = cells::content(&text.unwrap_or_default(), data.unwrap_or_default());
+        }
+        let Self { paragraphs, warnings, .. } = self;
+        Document { paragraphs, reader: reader.into(), warnings, ..Document::default() }
     }
 }
 
@@ -112,7 +130,11 @@ pub mod inspect {
     pub fn assert_sound(document: &Document) {
         let (mut seen, mut open) = (HashSet::new(), Vec::new());
         for paragraph in &document.paragraphs {
-            assert!(seen.insert(&paragraph.id), "{} is repeated", paragraph.id);
+            assert!(
+                seen.insert(&paragraph.id) || paragraph.force.is_some(),
+                "{} is repeated",
+                paragraph.id
+            );
             while open.last().is_some_and(|id| Some(*id) != paragraph.parent.as_ref()) {
                 open.pop();
             }

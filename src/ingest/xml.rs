@@ -1,4 +1,4 @@
-//! XML that is safe to walk, and its words as plain text.
+//! XML that is safe to walk.
 
 use roxmltree::{Document, Node, ParsingOptions};
 
@@ -84,144 +84,6 @@ pub fn child<'a, 'i>(node: Node<'a, 'i>, wanted: &str) -> Option<Node<'a, 'i>> {
     children(node, wanted).next()
 }
 
-/// What an element contributes to plain text.
-pub enum Role {
-    Inline,
-    /// Lines of its own.
-    Block,
-    /// Nothing.
-    Skip,
-    /// One line, whose cells are set apart by bars.
-    Row,
-    Cell,
-    /// A list, with its first number if it is numbered.
-    List(Option<u64>),
-    Item,
-    /// Its words on a line that opens with this number.
-    Numbered(String),
-    /// This number instead of its own words, on one line with the words that follow it.
-    Number(String),
-    /// Its words between these two.
-    Between(&'static str, &'static str),
-    /// These words instead of its own.
-    Replace(String),
-}
-
-/// Plain text in the making: single spaces within lines, and no empty line.
-#[derive(Default)]
-pub struct Lines {
-    text: String,
-    gap: Option<char>,
-    /// True from an item's marker to its first word, which stay on one line.
-    after_marker: bool,
-    /// The cells so far in each open row.
-    rows: Vec<usize>,
-    /// The next number of each open list, if it is numbered.
-    lists: Vec<Option<u64>>,
-}
-
-impl Lines {
-    pub fn push(&mut self, words: &str) {
-        for ch in words.chars() {
-            if ch.is_whitespace() {
-                self.gap.get_or_insert(' ');
-                continue;
-            }
-            if let Some(gap) = self.gap.take().filter(|_| !self.text.is_empty()) {
-                self.text.push(gap);
-            }
-            self.after_marker = false;
-            self.text.push(ch);
-        }
-    }
-
-    pub fn end_line(&mut self) {
-        if self.rows.is_empty() && !self.after_marker {
-            self.gap = Some('\n');
-        } else {
-            self.push(" ");
-        }
-    }
-
-    pub fn start_list(&mut self, first: Option<u64>) {
-        self.lists.push(first);
-    }
-
-    pub fn end_list(&mut self) {
-        self.lists.pop();
-    }
-
-    pub fn start_item(&mut self) {
-        let marker = match self.lists.last_mut() {
-            Some(Some(next)) => format!("{}.", std::mem::replace(next, next.saturating_add(1))),
-            _ => "-".into(),
-        };
-        self.start_with(&marker);
-    }
-
-    fn start_with(&mut self, marker: &str) {
-        self.end_line();
-        self.push(marker);
-        self.push(" ");
-        self.after_marker = true;
-    }
-
-    pub fn start_row(&mut self) {
-        self.end_line();
-        self.rows.push(0);
-    }
-
-    pub fn start_cell(&mut self) {
-        let earlier = self.rows.last_mut().map(|cells| std::mem::replace(cells, *cells + 1));
-        self.push(if earlier.is_some_and(|cells| cells > 0) { " | " } else { " " });
-    }
-
-    pub fn end_row(&mut self) {
-        self.rows.pop();
-        self.end_line();
-    }
-
-    /// Adds `node` and all within it.
-    pub fn add(&mut self, node: Node, role: &dyn Fn(Node) -> Role) {
-        if !node.is_element() {
-            return self.push(node.text().filter(|_| node.is_text()).unwrap_or_default());
-        }
-        let own = role(node);
-        match &own {
-            Role::Skip => return,
-            Role::Replace(words) => return self.push(words),
-            Role::Number(number) => return self.start_with(number),
-            Role::Numbered(number) => self.start_with(number),
-            Role::Inline => {}
-            Role::Block => self.end_line(),
-            Role::Row => self.start_row(),
-            Role::Cell => self.start_cell(),
-            Role::List(first) => self.start_list(*first),
-            Role::Item => self.start_item(),
-            Role::Between(open, _) => self.push(open),
-        }
-        node.children().for_each(|child| self.add(child, role));
-        match own {
-            Role::Block | Role::Item | Role::Numbered(_) => self.end_line(),
-            Role::List(_) => self.end_list(),
-            Role::Row => self.end_row(),
-            Role::Between(_, close) => self.push(close),
-            _ => {}
-        }
-    }
-
-    pub fn finish(self) -> String {
-        self.text
-    }
-}
-
-/// The words within `node`, with each element beneath it treated as `role` says.
-pub fn text(node: Node, role: &dyn Fn(Node) -> Role) -> String {
-    let mut lines = Lines::default();
-    node.children().for_each(|child| lines.add(child, role));
-    lines.finish()
-}
-
 pub fn children<'a, 'x>(node: Node<'a, 'x>, tag: &str) -> impl Iterator<Item = Node<'a, 'x>> {
     node.children().filter(move |child| name(*child) == tag)
 }
@@ -243,7 +105,7 @@ mod tests {
     fn a_doctype_and_small_entities_are_read() {
         let xml = "\u{feff}\n<?xml version='1.0'?><!DOCTYPE a SYSTEM 'a.dtd' [<!ENTITY s '§'>]>\
                    <a>&s; 1<!-- no --><?page 2?></a>";
-        assert_eq!(text(parse(xml).unwrap().root_element(), &|_| Role::Inline), "§ 1");
+        assert_eq!(parse(xml).unwrap().root_element().text(), Some("§ 1"));
     }
 
     #[test]

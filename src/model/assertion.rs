@@ -2,7 +2,7 @@
 
 use std::{fmt, sync::Arc};
 
-use super::{Address, Basis, Content, Instant, Labels, Result};
+use super::{Address, Basis, Content, Force, Instant, Labels, Result};
 
 /// Where a row's span ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -158,12 +158,14 @@ pub struct Paragraph {
     pub(crate) content: Content,
     /// Other numbers that the publisher gives it.
     pub(crate) aliases: Vec<String>,
+    /// Its own dates. With these, an edition may have an id more than once.
+    pub(crate) force: Option<Force>,
 }
 
 impl Paragraph {
     /// A top-level paragraph with the publisher's own number.
     pub fn new(id: impl Into<String>, content: Content) -> Self {
-        Self { id: id.into(), parent: None, content, aliases: Vec::new() }
+        Self { id: id.into(), parent: None, content, aliases: Vec::new(), force: None }
     }
 
     /// The paragraph that this one lies beneath.
@@ -208,6 +210,8 @@ pub struct Edition {
     pub(crate) replace: bool,
     /// The reader and its version, such as `markdown/1`.
     pub(crate) reader: String,
+    /// How the ids start that it leaves out without removing them, as a consolidation does recitals.
+    pub(crate) omits: Vec<String>,
     /// In document order.
     pub(crate) paragraphs: Vec<Paragraph>,
     pub(crate) days: Days,
@@ -232,6 +236,7 @@ impl Edition {
             partial: false,
             replace: false,
             reader: "library/1".into(),
+            omits: Vec::new(),
             paragraphs: paragraphs.into_iter().collect(),
             days: Days::default(),
             place: None,

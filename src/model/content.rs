@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Hash, canonical, typography};
+use super::{Hash, canonical, table, typography};
 
 /// A passage's text and data. Numbers in `data` are exact decimals.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -43,11 +43,14 @@ impl Content {
         canonical::to_bytes(self)
     }
 
-    /// This content with differences of typography alone taken out.
+    /// This content with differences of typography and layout alone taken out.
     pub(crate) fn folded(&self) -> Self {
         Self {
             text: self.text.as_deref().map(typography::fold).filter(|text| !text.is_empty()),
-            data: self.data.as_ref().map(typography::fold_data),
+            data: match table::split(self.text.as_deref(), self.data.as_ref()) {
+                Some((_, rest)) => rest.as_ref().map(typography::fold_data),
+                None => self.data.as_ref().map(typography::fold_data),
+            },
         }
     }
 

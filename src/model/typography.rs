@@ -94,6 +94,29 @@ fn plain(ch: char) -> Option<&'static str> {
     })
 }
 
+/// Each digit or sign, and its raised and lowered forms.
+pub const SCRIPTS: [&str; 3] = ["0123456789+-", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻", "₀₁₂₃₄₅₆₇₈₉₊₋"];
+
+/// `ch`, of the script at `from`, in the one at `to`.
+pub fn in_script(ch: char, from: usize, to: usize) -> Option<char> {
+    let ch = if is_dash(ch) { '-' } else { ch };
+    SCRIPTS[to].chars().nth(SCRIPTS[from].chars().position(|known| known == ch)?)
+}
+
+/// `10⁶` as `10^6`, which is how every reader writes a power.
+pub fn with_carets(text: &str) -> String {
+    let (mut out, mut in_power) = (String::with_capacity(text.len()), false);
+    for ch in text.chars() {
+        let may_rise = !ch.is_ascii() && !is_dash(ch);
+        let follows = may_rise && (in_power || out.ends_with(|last: char| last.is_ascii_digit()));
+        let plain = follows.then(|| in_script(ch, 1, 0)).flatten();
+        out.extend((plain.is_some() && !in_power).then_some('^'));
+        out.push(plain.unwrap_or(ch));
+        in_power = plain.is_some();
+    }
+    out
+}
+
 /// Any hyphen, dash or minus sign.
 pub fn is_dash(ch: char) -> bool {
     matches!(ch, '-' | '\u{2010}'..='\u{2015}' | '\u{2212}' | '\u{fe63}' | '\u{ff0d}')

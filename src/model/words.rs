@@ -22,9 +22,7 @@ pub fn excerpt(text: &str, max_chars: usize) -> String {
 
 /// A passage's text, then its data.
 pub fn body(passage: &Passage) -> String {
-    let data = passage
-        .data
-        .as_ref()
+    let data = super::table::own_data(passage.text.as_deref(), passage.data.as_ref())
         .map(|data| format!("{data:#}").lines().map(str::trim).collect::<Vec<_>>().join(" "));
     let parts = passage.text.clone().filter(|text| !text.is_empty()).into_iter().chain(data);
     parts.collect::<Vec<_>>().join("\n")

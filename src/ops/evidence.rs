@@ -156,6 +156,7 @@ impl Evidence {
             let edition = Edition::new(source, effective.start(), document.paragraphs);
             stated.editions.push(Edition {
                 reader: document.reader,
+                omits: document.omits,
                 valid_to: last.map(end),
                 days,
                 place: Some(place),

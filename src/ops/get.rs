@@ -16,6 +16,9 @@ pub struct GetRequest {
     pub address: String,
     /// Read what the edition of this name said, in force or not.
     pub edition: Option<String>,
+    /// Also read what its publisher marks as ended or not yet started.
+    #[serde(default)]
+    pub out_of_force: bool,
 }
 
 /// The reply of [`get`].
@@ -26,7 +29,7 @@ pub struct GetReply {
     pub passages: Vec<Passage>,
     /// Wording that these were derived from, and that is no longer in force.
     pub stale: Vec<Address>,
-    /// For a read by edition, whether that edition is the one in force.
+    /// For a read by edition, or of what is out of force: whether all of it is in force.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub in_force: Option<bool>,
     /// Set if nothing is in force.
@@ -43,6 +46,8 @@ pub struct GetReply {
 pub struct Miss {
     /// Whether what was there has been erased.
     pub erased: bool,
+    /// Whether its publisher marks it as ended or not yet started. `out_of_force` then reads it.
+    pub out_of_force: bool,
     /// The versions closest before and after.
     pub nearest: Vec<Nearest>,
     /// Addresses that look like the citation.
@@ -75,6 +80,16 @@ pub fn get(session: &Session, request: GetRequest) -> Result<GetReply> {
     if let Some(edition) = &request.edition {
         let (passages, in_force) = view.get_edition(&request.address, edition)?;
         return Ok(GetReply { passages, in_force: Some(in_force), ..GetReply::default() });
+    }
+    if request.out_of_force
+        && let passages = view.waking().get(&request.address, view.valid())?
+        && !passages.is_empty()
+    {
+        let dormant =
+            passages.iter().map(|it| view.dormancy(&it.address, view.valid()).transpose());
+        let warnings: Vec<String> = dormant.flatten().collect::<Result<_>>()?;
+        let in_force = Some(warnings.is_empty());
+        return Ok(GetReply { passages, in_force, warnings, ..GetReply::default() });
     }
     let read = view.inquiry().look_up(&request.address, view.valid())?;
     GetReply::of(&view, &request.address, read)
@@ -118,6 +133,10 @@ impl Miss {
                 ..Self::default()
             });
         };
+        let why = match view.dormancy(&address, valid)? {
+            Some(cause) => format!("{why}: {cause}"),
+            None => why,
+        };
         let local = view.local_time(address.source(), valid)?;
         let versions = view.nearest(&address, valid)?.into_iter();
         let first_passages = versions.filter_map(|found| found.passages.into_iter().next());
@@ -132,6 +151,7 @@ impl Miss {
                     later: valid_from > local,
                 }
             });
-        Ok(Self { nearest: nearest.collect(), why, ..Self::default() })
+        let out_of_force = view.dormancy(&address, valid)?.is_some();
+        Ok(Self { nearest: nearest.collect(), out_of_force, why, ..Self::default() })
     }
 }

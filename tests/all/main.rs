@@ -3,6 +3,7 @@
 mod access;
 mod action;
 mod batch;
+mod force;
 mod impact;
 mod judgment;
 mod judgment_authors;

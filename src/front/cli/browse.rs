@@ -163,7 +163,10 @@ impl Show {
             found => return found.map(audit::show),
         }
         let is_id = self.object.len() >= 4 && self.object.bytes().all(|it| it.is_ascii_hexdigit());
-        match get::get(context, self.object.clone(), None)? {
+        match get::get(
+            context,
+            ops::GetRequest { address: self.object.clone(), ..Default::default() },
+        )? {
             reply if is_id && reply.json["passages"] == json!([]) => Ok(Reply::new(
                 json!({"found": false}),
                 format!("No record has the id {}.", self.object),

@@ -14,16 +14,20 @@ pub struct Args {
     /// Read what the edition of this name said, in force or not
     #[arg(long, value_name = "NAME")]
     edition: Option<String>,
+    /// Also read what its publisher marks as ended or not yet started
+    #[arg(long, conflicts_with = "edition")]
+    out_of_force: bool,
 }
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Reply> {
-        get(context, self.words.join(" "), self.edition)
+        let Self { words, edition, out_of_force } = self;
+        get(context, ops::GetRequest { address: words.join(" "), edition, out_of_force })
     }
 }
 
-pub fn get(context: &Context, address: String, edition: Option<String>) -> Result<Reply> {
-    let request = ops::GetRequest { address: address.clone(), edition: edition.clone() };
+pub fn get(context: &Context, request: ops::GetRequest) -> Result<Reply> {
+    let ops::GetRequest { address, edition, .. } = request.clone();
     let reply = ops::get(&context.session()?, request)?;
     let text = match (&reply.miss, edition) {
         (Some(miss), _) => told(miss),
@@ -57,6 +61,9 @@ fn show(passages: &[Passage]) -> String {
 /// The negative answer for a citation with nothing in force: the nearest versions, or near matches.
 pub fn told(miss: &Miss) -> String {
     let mut text = format!("{}.\n", miss.why);
+    if miss.out_of_force {
+        text += "  `knowable get --out-of-force` reads its text.\n";
+    }
     for it in &miss.nearest {
         let side = if it.later { "Later" } else { "Earlier" };
         let edition =

@@ -63,7 +63,7 @@ impl View {
         citation: String,
         valid: Option<Time>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let request = ops::GetRequest { address: citation, edition: None };
+        let request = ops::GetRequest { address: citation, ..Default::default() };
         results::passages(py, &released(py, || Ok(json!(ops::get(&self.on(valid)?, request)?)))?)
     }
 

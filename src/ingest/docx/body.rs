@@ -13,7 +13,10 @@ use super::{
 };
 use crate::ingest::{
     block::Block,
+    cells::{ABOVE, BESIDE},
     layout::ends_clause,
+    left_out::STRUCK,
+    raised,
     xml::{attribute, name},
 };
 
@@ -72,6 +75,12 @@ impl<'a, 'x> Body<'a, 'x> {
             ),
         ];
         warnings.extend(concerns.iter().filter(|(met, _)| *met).map(|(_, text)| text.to_string()));
+        let deleted = body.descendants().filter(|it| name(*it) == "delText");
+        for text in deleted.flat_map(|it| it.text()) {
+            self.runs.struck.pause();
+            self.runs.struck.add(text);
+        }
+        warnings.extend(self.runs.struck.warning(STRUCK));
         blocks
     }
 
@@ -79,7 +88,7 @@ impl<'a, 'x> Body<'a, 'x> {
     fn story(&mut self, node: Node<'a, 'x>) -> Vec<Block> {
         let mut out = Vec::new();
         self.walk(node, &mut out);
-        let rest = tidy(&std::mem::take(&mut self.carried).text);
+        let rest = tidy(&raised::resolve(&std::mem::take(&mut self.carried).text));
         out.extend((!rest.is_empty()).then_some(Block::Text(rest)));
         out
     }
@@ -109,6 +118,8 @@ impl<'a, 'x> Body<'a, 'x> {
             return;
         }
         self.has_plain |= words.has_plain;
+        self.runs.struck.pause();
+        words.text = raised::resolve(&words.text).into();
         let text = tidy(&words.text);
         // Word gives no number to a hidden paragraph or to a bare section break.
         let is_unseen =
@@ -119,7 +130,7 @@ impl<'a, 'x> Body<'a, 'x> {
         let is_numbered = label.as_ref().is_some_and(|label| label.marker.is_some());
         match (role, out.last_mut()) {
             (Role::Contents, _) => {}
-            _ if text.is_empty() && !is_numbered => {}
+            _ if text.is_empty() && (!is_numbered || words.has_struck) => {}
             (Role::Verbatim, _) if label.is_none() => {
                 out.push(Block::Verbatim(words.text.trim_end().into()));
             }
@@ -166,16 +177,21 @@ impl<'a, 'x> Body<'a, 'x> {
         let mut rows = Vec::new();
         for row in within(node, "tr") {
             self.has_plain = false;
-            let blank = || Cell { blocks: Vec::new(), continues: false };
+            let blank = |covered| Cell { blocks: Vec::new(), covered };
             let span = |node, path| number(node, path).unwrap_or(0).min(MAX_COLUMNS);
-            let mut cells: Vec<Cell> = (0..span(row, "trPr/gridBefore")).map(|_| blank()).collect();
+            let mut cells: Vec<Cell> =
+                (0..span(row, "trPr/gridBefore")).map(|_| blank(None)).collect();
             let own = within(row, "tc");
             for &cell in &own {
-                let continues = find(cell, "tcPr/vMerge").is_some()
-                    && value(cell, "tcPr/vMerge") != Some("restart");
-                cells.push(Cell { blocks: self.story(cell), continues });
+                let goes_on =
+                    |path| find(cell, path).is_some() && value(cell, path) != Some("restart");
+                let above = goes_on("tcPr/vMerge").then_some(ABOVE);
+                let covered = above.or(goes_on("tcPr/hMerge").then_some(BESIDE));
+                cells.push(Cell { blocks: self.story(cell), covered });
                 if own.len() > 1 {
-                    cells.extend((1..span(cell, "tcPr/gridSpan")).map(|_| blank()));
+                    cells.extend(
+                        (1..span(cell, "tcPr/gridSpan")).map(|_| blank(above.or(Some(BESIDE)))),
+                    );
                 }
             }
             let is_bold_first = rows.is_empty() && !self.has_plain;

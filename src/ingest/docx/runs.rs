@@ -3,11 +3,13 @@
 use roxmltree::Node;
 
 use super::{
-    markup::{shown, within},
+    markup::{find, number, shown, value, within},
     styles::Styles,
 };
 use crate::ingest::{
-    layout::symbol,
+    layout::in_font,
+    left_out::LeftOut,
+    math, raised,
     xml::{attribute, name},
 };
 
@@ -16,6 +18,7 @@ pub struct Words<'a, 'x> {
     pub text: String,
     /// Whether any word is not bold.
     pub has_plain: bool,
+    pub has_struck: bool,
     /// The references to footnotes and endnotes.
     pub notes: Vec<Node<'a, 'x>>,
     pub text_boxes: Vec<Node<'a, 'x>>,
@@ -26,6 +29,7 @@ pub struct Words<'a, 'x> {
 pub struct Runs {
     /// The open fields, outermost first.
     fields: Vec<Field>,
+    pub struck: LeftOut,
     pub met_hidden_text: bool,
     pub met_embedded_text: bool,
 }
@@ -63,6 +67,7 @@ impl Runs {
                 }
                 "fldSimple" if attribute(child, "instr").is_some_and(is_generated) => {}
                 "footnoteReference" | "endnoteReference" => words.notes.push(child),
+                "oMath" => words.text.push_str(&math::formula(child)),
                 "drawing" | "pict" | "object" => {
                     words.text_boxes.extend(within(child, "txbxContent"));
                     let holds_text = |node| matches!(name(node), "relIds" | "OLEObject");
@@ -75,11 +80,21 @@ impl Runs {
                     Some(text) if styles.is_on(node, paragraph, "rPr/vanish") => {
                         self.met_hidden_text |= !text.trim().is_empty();
                     }
+                    Some(text)
+                        if ["rPr/strike", "rPr/dstrike"]
+                            .iter()
+                            .any(|it| styles.is_on(node, paragraph, it)) =>
+                    {
+                        self.struck.add(&text);
+                        words.has_struck = true;
+                    }
+                    Some(text) if name(child) == "sym" => words.text.push_str(&text),
                     Some(text) => {
+                        self.struck.pause();
                         words.has_plain = words.has_plain
                             || text.contains(char::is_alphabetic)
                                 && !styles.is_on(node, paragraph, "rPr/b");
-                        words.text.push_str(&text);
+                        words.text.push_str(&as_shown(&text, node, paragraph, styles));
                     }
                 },
             }
@@ -97,6 +112,28 @@ impl Runs {
             Some("end") => drop(self.fields.pop()),
             _ => {}
         }
+    }
+}
+
+/// A run's text in its font, marked if it is raised or lowered.
+fn as_shown<'a, 'x>(
+    text: &str,
+    run: Node<'a, 'x>,
+    paragraph: Node<'a, 'x>,
+    styles: &Styles<'a, 'x>,
+) -> String {
+    let each = || styles.of_run(run, paragraph);
+    let font = each().find_map(|it| {
+        let fonts = find(it, "rPr/rFonts")?;
+        ["asciiTheme", "ascii", "hAnsi"].into_iter().find_map(|key| attribute(fonts, key))
+    });
+    let text = in_font(text, font.unwrap_or_default());
+    // A few characters may also be raised by hand, by so many half-points.
+    let lift = number::<i32>(run, "rPr/position").filter(|_| text.len() <= 3).unwrap_or(0);
+    match (each().find_map(|it| value(it, "rPr/vertAlign")), lift) {
+        (Some("superscript"), _) | (_, 4..) => [raised::RAISE, &text, raised::END].concat(),
+        (Some("subscript"), _) => [raised::LOWER, &text, raised::END].concat(),
+        _ => text,
     }
 }
 
@@ -120,7 +157,7 @@ fn characters(node: Node) -> Option<String> {
         "noBreakHyphen" => "-".into(),
         "sym" => {
             let code = u32::from_str_radix(attribute(node, "char")?, 16).ok()?;
-            symbol(char::from_u32(code)?, attribute(node, "font").unwrap_or_default()).into()
+            in_font(&char::from_u32(code)?.to_string(), attribute(node, "font").unwrap_or_default())
         }
         _ => return None,
     })

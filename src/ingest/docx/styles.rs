@@ -45,11 +45,18 @@ impl<'a, 'x> Styles<'a, 'x> {
 
     /// Whether a property such as `rPr/b` is on for a run.
     pub fn is_on(&self, run: Node<'a, 'x>, paragraph: Node<'a, 'x>, path: &str) -> bool {
+        self.of_run(run, paragraph).find_map(|node| switch(node, path)).unwrap_or(false)
+    }
+
+    /// A run and then its styles: where its properties are looked for, in order.
+    pub fn of_run(
+        &self,
+        run: Node<'a, 'x>,
+        paragraph: Node<'a, 'x>,
+    ) -> impl Iterator<Item = Node<'a, 'x>> {
         std::iter::once(run)
             .chain(self.chain(value(run, "rPr/rStyle")))
             .chain(self.cascade(paragraph))
-            .find_map(|node| switch(node, path))
-            .unwrap_or(false)
     }
 
     pub fn role(&self, paragraph: Node<'a, 'x>) -> Role {

@@ -1,12 +1,12 @@
 //! Turns a table's cells into rows, or into running text where the table only lays out the page.
 
-use crate::ingest::block::Block;
 use crate::ingest::layout::is_identifier;
+use crate::ingest::{block::Block, cells};
 
 pub struct Cell {
     pub blocks: Vec<Block>,
-    /// Whether it is merged with the cell above.
-    pub continues: bool,
+    /// Whether it is merged with the cell above or beside it.
+    pub covered: Option<&'static str>,
 }
 
 pub struct Row {
@@ -17,35 +17,21 @@ pub struct Row {
 }
 
 pub fn blocks(rows: Vec<Row>, out: &mut Vec<Block>) {
-    // Where in `out` the last row with an identifier is.
-    let mut numbered = None;
     for row in rows {
         let first = row.cells.iter().map(|cell| text(&cell.blocks)).find(|text| !text.is_empty());
         let Some(first) = first else { continue };
         let has_id = is_identifier(&first);
         if !has_id && is_layout(&row) {
             out.extend(row.cells.into_iter().flat_map(|cell| cell.blocks));
-            numbered = None;
             continue;
         }
-        let continues = !has_id && row.cells[0].continues;
         let (mut cells, mut nested) = (Vec::new(), Vec::new());
         for mut cell in row.cells {
             nested.extend(cell.blocks.extract_if(.., |block| is_numbered_row(block)));
-            cells.push(text(&cell.blocks));
+            let text = text(&cell.blocks);
+            cells.push(cell.covered.filter(|_| text.is_empty()).map_or(text, String::from));
         }
-        if let Some(Block::Row { cells: above, .. }) =
-            numbered.filter(|_| continues).and_then(|at| out.get_mut(at))
-        {
-            above.resize(above.len().max(cells.len()), String::new());
-            for (above, text) in above.iter_mut().zip(cells).filter(|(_, text)| !text.is_empty()) {
-                above.extend((!above.is_empty()).then_some('\n'));
-                above.push_str(&text);
-            }
-        } else {
-            numbered = has_id.then_some(out.len());
-            out.push(Block::Row { cells, header: row.header && !has_id });
-        }
+        out.push(Block::Row { cells, header: row.header && !has_id });
         out.append(&mut nested);
     }
 }
@@ -73,7 +59,7 @@ pub fn text(blocks: &[Block]) -> String {
         | Block::More { text, .. }
         | Block::Text(text)
         | Block::Verbatim(text) => text.clone(),
-        Block::Row { cells, .. } => cells.join(" | "),
+        Block::Row { cells, .. } => cells::plain(&cells.join(" | ")),
         Block::Part(_) => String::new(),
     });
     lines.collect::<Vec<_>>().join("\n")

@@ -176,7 +176,8 @@ fn tables_merge_nest_and_frame() {
         read(&format!("<tbl><tr>{}</tr></tbl>", rows.join("</tr><tr>")), &[]),
         [
             row(&["No.", "Rule"], true),
-            row(&["1.1", "Lock up.\nEvery night."], false),
+            row(&["1.1", "Lock up."], false),
+            row(&[crate::ingest::cells::ABOVE, "Every night."], false),
             row(&["1.3", "Destroy:\nPaper | Shred"], false),
             text("A remark."),
         ]

@@ -30,6 +30,10 @@ pub fn is_act(root: ElementRef) -> bool {
         .any(|element| element.value().classes().any(|class| OWN_CLASSES.contains(&class)))
 }
 
+pub fn is_consolidation(root: ElementRef) -> bool {
+    root.descendent_elements().any(|it| it.value().classes().any(|it| it == "title-article-norm"))
+}
+
 pub fn role(element: ElementRef) -> Option<Role> {
     let signs =
         |element: ElementRef| element.value().classes().any(|class| class.ends_with("signatory"));

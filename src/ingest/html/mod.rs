@@ -2,6 +2,7 @@
 
 mod eurlex;
 mod furniture;
+mod looks;
 mod source;
 #[cfg(test)]
 mod tests;
@@ -12,21 +13,24 @@ use super::{
     block::Block,
     guard::guarded,
     ids::slug,
+    left_out::STRUCK,
+    math,
     outline::{
         Writer,
         lines::{is_marker, split_number},
     },
+    raised,
 };
 use crate::model::{Result, roman::to_roman};
 use eurlex::Role;
+use looks::Looks;
 
-const BLOCKS: [&str; 23] = [
+const BLOCKS: [&str; 22] = [
     "address",
     "article",
     "aside",
     "blockquote",
     "br",
-    "caption",
     "center",
     "dd",
     "details",
@@ -46,8 +50,18 @@ const BLOCKS: [&str; 23] = [
     "th",
 ];
 
-/// The blocks of a page.
+pub struct Page {
+    pub blocks: Vec<Block>,
+    pub warning: Option<String>,
+    pub is_consolidation: bool,
+}
+
+#[cfg(test)]
 pub fn blocks(html: &str) -> Result<Vec<Block>> {
+    Ok(page(html)?.blocks)
+}
+
+pub fn page(html: &str) -> Result<Page> {
     // The walk recurses, and the caller's stack may be too small for the deepest page allowed.
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size(source::MAX_DEPTH * 32 * 1024);
@@ -58,20 +72,30 @@ pub fn blocks(html: &str) -> Result<Vec<Block>> {
     })
 }
 
-fn read(html: &str) -> Result<Vec<Block>> {
+fn read(html: &str) -> Result<Page> {
     let html = source::with_end_tags(html.trim_start_matches('\u{feff}'));
-    let page = source::parse(&html)?;
-    let root = page.root_element();
+    let mut page = source::parse(&html)?;
+    let looks = Looks::apply(&mut page);
+    let (root, warning) = (page.root_element(), looks.struck.warning(STRUCK));
     if let Some(text) = typescript(root) {
-        return super::text::blocks(&text);
+        return Ok(Page { blocks: super::text::blocks(&text)?, warning, is_consolidation: false });
     }
-    let mut reader =
-        Reader { out: Writer::default(), is_act: eurlex::is_act(root), in_footer: false, depth: 0 };
+    let mut reader = Reader {
+        out: Writer::default(),
+        looks,
+        is_act: eurlex::is_act(root),
+        in_footer: false,
+        depth: 0,
+    };
     if reader.is_act {
         reader.out.part(eurlex::HEADER);
     }
     reader.element(root)?;
-    Ok(reader.out.finish())
+    Ok(Page {
+        blocks: reader.out.finish(),
+        warning,
+        is_consolidation: eurlex::is_consolidation(root),
+    })
 }
 
 /// The text of a page that is all but wholly `<pre>`, as older RFCs and statutes are served.
@@ -96,6 +120,7 @@ fn typescript(root: ElementRef) -> Option<String> {
 
 struct Reader {
     out: Writer,
+    looks: Looks,
     /// True for a page of EUR-Lex.
     is_act: bool,
     in_footer: bool,
@@ -158,9 +183,23 @@ impl Reader {
                 self.out.picture(element.attr("alt").unwrap_or_default());
                 Ok(())
             }
-            "sup" => {
-                self.out.superscript();
-                self.children(element)
+            "math" if let Some(formula) = math::from_source(&element.html()) => {
+                self.out.write(&formula);
+                Ok(())
+            }
+            "caption" => {
+                self.out.end_paragraph();
+                self.children(element)?;
+                self.out.end_caption();
+                Ok(())
+            }
+            name if !BLOCKS.contains(&name)
+                && let Some(mark) = self.looks.shifts.get(&element.id()) =>
+            {
+                self.out.write(mark);
+                self.children(element)?;
+                self.out.write(raised::END);
+                Ok(())
             }
             name if BLOCKS.contains(&name) => {
                 if furniture::is_page_footer(element) {
@@ -234,7 +273,10 @@ impl Reader {
     fn item(&mut self, element: ElementRef, marker: Option<String>) -> Result<()> {
         self.out.start_item(marker);
         self.children(element)?;
-        self.out.end_item();
+        match self.looks.struck_items.contains(&element.id()) {
+            true => self.out.end_struck_item(),
+            false => self.out.end_item(),
+        }
         Ok(())
     }
 
@@ -295,7 +337,12 @@ impl Reader {
         }
         let has_header =
             rows.iter().flat_map(|row| row.child_elements()).any(|cell| name(&cell) == "th");
+        // Beneath a cell that spans rows, one cell is no box around some text.
+        let has_spans = rows.iter().flat_map(|row| row.child_elements()).any(|it| size(it).0 != 1);
         for row in rows.into_iter().filter(|row| !furniture::is_left_out(*row)) {
+            if row.prev_siblings().all(|it| !it.value().is_element()) {
+                self.out.end_rows();
+            }
             let cells: Vec<ElementRef> = row.child_elements().collect();
             let filled: Vec<ElementRef> = cells
                 .iter()
@@ -307,11 +354,12 @@ impl Reader {
                     .any(|inner| name(&inner) == "table" || heading_level(inner).is_some())
             };
             match filled[..] {
-                [marker, words] if !has_header && is_point(marker) => {
+                [marker, words] if !has_header && !has_spans && is_point(marker) => {
                     self.item(words, Some(text(marker)))?
                 }
                 _ if self.out.in_line()
-                    || !has_header && (cells.len() == 1 || cells.iter().any(lays_out)) =>
+                    || !has_header
+                        && (cells.len() == 1 && !has_spans || cells.iter().any(lays_out)) =>
                 {
                     self.block(row)?;
                 }
@@ -323,15 +371,22 @@ impl Reader {
 
     fn row(&mut self, cells: &[ElementRef]) -> Result<()> {
         for cell in cells {
-            self.out.start_cell();
+            self.out.start_cell(size(*cell));
             self.children(*cell)?;
-            // Empty cells keep the later ones beneath their headers.
-            let span = cell.attr("colspan").and_then(|span| span.parse::<u8>().ok());
-            (1..span.unwrap_or(1)).for_each(|_| self.out.start_cell());
         }
-        self.out.end_row(cells.iter().all(|cell| name(cell) == "th"));
+        let mut outer =
+            cells.iter().take(1).flat_map(|it| it.ancestors().take(2)).filter_map(ElementRef::wrap);
+        self.out.end_row(
+            cells.iter().all(|cell| name(cell) == "th") || outer.any(|it| name(&it) == "thead"),
+        );
         Ok(())
     }
+}
+
+/// A cell's height and width.
+fn size(cell: ElementRef) -> (usize, usize) {
+    let span = |key| cell.attr(key).and_then(|it| it.trim().parse().ok()).unwrap_or(1);
+    (span("rowspan"), span("colspan"))
 }
 
 /// True for a cell that holds only a point's marker or its dash.

@@ -1,22 +1,23 @@
 //! Akoma Ntoso, in any version of its namespace.
 
-use std::sync::LazyLock;
+use std::{collections::HashMap, sync::LazyLock};
 
 use regex::Regex;
 use roxmltree::{Node, NodeId};
 
 use super::{
     number,
-    unit::{self, Kind},
+    unit::Kind,
     walk::{self, Dialect, Shape, html_role, opening, parent_name},
 };
 use crate::{
     ingest::{
         Document,
         ids::slug,
-        xml::{self, Role, attribute},
+        xml::{self, attribute},
+        xml_text::Role,
     },
-    model::{Result, pattern},
+    model::{Force, Result, pattern},
 };
 
 const DIVISIONS: &str = "book tome part subpart title subtitle chapter subchapter division \
@@ -36,8 +37,37 @@ pub fn read(text: &str) -> Result<Document> {
         namespace: root.tag_name().namespace(),
         has_articles: has_articles(root),
         main: root.descendants().find(|n| matches!(xml::name(*n), "act" | "bill")).map(|n| n.id()),
+        periods: periods(root),
     };
-    unit::document(&walk::body(&dialect, root, None), "akn/1", "Akoma Ntoso")
+    walk::document(&dialect, root, "akn/2", "Akoma Ntoso")
+}
+
+/// The dates of each temporal group, by its id. Of several intervals, that of force counts.
+fn periods<'a>(root: Node<'a, '_>) -> HashMap<&'a str, Force> {
+    let id = |node: Node<'a, '_>| attribute(node, "eId").or(attribute(node, "id"));
+    let named = |tag| root.descendants().filter(move |it| xml::name(*it) == tag);
+    let events =
+        named("eventRef").filter_map(|it| Some((id(it)?, walk::day(attribute(it, "date"))?)));
+    let events = HashMap::<_, _>::from_iter(events);
+    let period = |group| {
+        let is_force = |it: &Node| {
+            attribute(*it, "refersTo").is_some_and(|it| it.to_lowercase().contains("force"))
+        };
+        let interval = xml::children(group, "timeInterval")
+            .find(is_force)
+            .or(xml::child(group, "timeInterval"))?;
+        let date = |key| events.get(attribute(interval, key)?.trim_start_matches('#')).copied();
+        Some((id(group)?, Force::dated(date("start"), date("end"))?))
+    };
+    let mut periods = HashMap::from_iter(named("temporalGroup").filter_map(period));
+    // As in CLML, these date each wording. Only what had ended by the file's own date has ended.
+    let is_uk = named("FRBRthis")
+        .any(|it| attribute(it, "value").is_some_and(|it| it.contains("legislation.gov.uk")));
+    if is_uk {
+        let latest = periods.values().filter_map(|it: &Force| it.from).max();
+        periods.retain(|_, it| it.to.is_some() && it.to <= latest);
+    }
+    periods
 }
 
 struct Akn<'a> {
@@ -46,6 +76,7 @@ struct Akn<'a> {
     has_articles: bool,
     /// The law whose provisions are cited by number alone.
     main: Option<NodeId>,
+    periods: HashMap<&'a str, Force>,
 }
 
 fn has_articles(node: Node) -> bool {
@@ -61,6 +92,18 @@ fn among(names: &str, name: &str) -> bool {
 }
 
 impl Dialect for Akn<'_> {
+    fn force(&self, node: Node) -> Option<Force> {
+        let status = match attribute(node, "status") {
+            Some("prospective" | "pending") => Some(Force::PENDING),
+            status => status.filter(|it| ["removed", "repealed", "abrogated"].contains(it)),
+        };
+        let period =
+            || self.periods.get(attribute(node, "period")?.trim_start_matches('#')).cloned();
+        // The metadata uses the same attributes, to date amendments.
+        let is_text = |_: &Force| !node.ancestors().any(|it| xml::name(it) == "meta");
+        status.map(Force::never).or_else(period).filter(is_text)
+    }
+
     fn role(&self, node: Node) -> Role {
         let name = xml::name(node);
         // Publishers put their own metadata beside the text of a provision.
@@ -71,7 +114,7 @@ impl Dialect for Akn<'_> {
             return html_role(node).unwrap_or(if is_metadata { Role::Skip } else { Role::Inline });
         }
         match name {
-            "meta" | "toc" | "noteRef" | "del" | "eop" => Role::Skip,
+            "meta" | "toc" | "noteRef" | "eop" => Role::Skip,
             "authorialNote" if parent_name(node) == "num" => Role::Skip,
             "authorialNote" => self.footnote(node),
             "num" => Role::Number(self.line(node)),

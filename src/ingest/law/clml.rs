@@ -3,6 +3,7 @@
 use roxmltree::Node;
 
 use super::{
+    clml_marks::{self, is_only_section},
     number,
     unit::{self, Kind},
     walk::{self, Dialect, Shape, html_role, opening, parent_name},
@@ -11,26 +12,61 @@ use crate::{
     ingest::{
         Document,
         ids::slug,
-        xml::{self, Role, attribute},
+        xml::{self, attribute},
+        xml_text::Role,
     },
-    model::Result,
+    model::{Force, Instant, Result},
 };
 
 /// Reads an act, a statutory instrument or retained EU law.
 pub fn read(text: &str) -> Result<Document> {
     let source = xml::parse(text)?;
     let root = source.root_element();
-    let mut document = unit::document(&walk::body(&Clml, root, None), "clml/1", "CLML")?;
-    let prospective = root.descendants().filter(|n| attribute(*n, "Status") == Some("Prospective"));
-    if let count @ 1.. = prospective.count() {
-        document.warnings.push(format!("loaded provisions marked as not yet in force: {count}"));
+    let (dialect, mut warnings) = (Clml::of(root), Vec::from_iter(clml_marks::unapplied(root)));
+    let mut document = walk::document(&dialect, root, "clml/2", "CLML")?;
+    // Only the provisions that differ have an extent of their own.
+    let preamble = document.paragraphs.iter_mut().find(|it| it.id == "preamble");
+    if let Some(preamble) = preamble.filter(|_| dialect.extent != WHOLE_UK) {
+        preamble.content.data.get_or_insert_default()["extent"] = dialect.extent.into();
     }
+    warnings.extend(dialect.superseded.map(|day| {
+        let day = day.date();
+        format!("the file says that it was amended on {day}; load the version of that day too, or end this one with --valid-to")
+    }));
+    document.warnings.extend(warnings);
     Ok(document)
 }
 
-struct Clml;
+const WHOLE_UK: &str = "E+W+S+N.I.";
 
-impl Dialect for Clml {
+struct Clml<'a> {
+    /// That of the whole law.
+    extent: &'a str,
+    /// When a later version of the file starts.
+    superseded: Option<Instant>,
+}
+
+impl<'a> Clml<'a> {
+    fn of(root: Node<'a, '_>) -> Self {
+        Self {
+            extent: attribute(root, "RestrictExtent").unwrap_or(WHOLE_UK),
+            superseded: walk::day(attribute(root, "RestrictEndDate")),
+        }
+    }
+}
+
+impl Dialect for Clml<'_> {
+    fn force(&self, node: Node) -> Option<Force> {
+        clml_marks::force(node, self.superseded)
+    }
+
+    fn extent(&self, node: Node) -> Option<String> {
+        let section = xml::child(node, "P1").filter(|it| is_only_section(*it));
+        let stated =
+            section.into_iter().chain([node]).find_map(|it| attribute(it, "RestrictExtent"))?;
+        Some(if stated == self.extent { String::new() } else { stated.into() })
+    }
+
     fn role(&self, node: Node) -> Role {
         match xml::name(node) {
             // Commentaries record amendments, whose effect is already in the text.
@@ -44,13 +80,17 @@ impl Dialect for Clml {
                 None => Role::Block,
             },
             "Character" => Role::Replace(character(node).into()),
-            "Superior" => walk::raised(node),
+            "Superior" => Role::RAISED,
+            "Inferior" => Role::LOWERED,
+            "Repeal" | "Addition" | "Substitution" if let Some(scope) = clml_marks::scope(node) => {
+                Role::Replace(format!("[{}: {scope}]", self.line(node)))
+            }
             "Image" => Role::Replace("[image]".into()),
             "Addition" | "Substitution" | "Repeal" | "Emphasis" | "Strong" | "SmallCaps"
-            | "Uppercase" | "Underline" | "Inferior" | "Span" | "Term" | "Definition"
-            | "Proviso" | "Abbreviation" | "Acronym" | "Citation" | "CitationSubRef"
-            | "CitationList" | "InternalLink" | "ExternalLink" | "InlineAmendment"
-            | "InlineExtract" | "AppendText" => Role::Inline,
+            | "Uppercase" | "Underline" | "Span" | "Term" | "Definition" | "Proviso"
+            | "Abbreviation" | "Acronym" | "Citation" | "CitationSubRef" | "CitationList"
+            | "InternalLink" | "ExternalLink" | "InlineAmendment" | "InlineExtract"
+            | "AppendText" => Role::Inline,
             _ => html_role(node).unwrap_or(Role::Block),
         }
     }
@@ -105,11 +145,6 @@ impl Dialect for Clml {
         let printed = label.map(|label| self.line(label)).unwrap_or_default();
         Shape::numbered(kind, &printed, label, opening(node, "Title").is_some())
     }
-}
-
-fn is_only_section(node: Node) -> bool {
-    let mut others = node.prev_siblings().skip(1).chain(node.next_siblings().skip(1));
-    parent_name(node) == "P1group" && others.all(|other| xml::name(other) != "P1")
 }
 
 fn list_item<'a, 'i>(node: Node<'a, 'i>, earlier: usize) -> Shape<'a, 'i> {

@@ -4,14 +4,15 @@ use roxmltree::Node;
 
 use super::{
     number,
-    unit::{self, Kind},
+    unit::Kind,
     walk::{self, Dialect, Shape, opening, parent_name},
 };
 use crate::{
     ingest::{
         Document,
         ids::slug,
-        xml::{self, Role, attribute},
+        xml::{self, attribute},
+        xml_text::Role,
     },
     model::Result,
 };
@@ -26,7 +27,11 @@ pub fn read(text: &str) -> Result<Document> {
     }
     kept += &source[done..];
     let document = xml::parse(&kept).map_err(|error| error.at("without its deleted text"))?;
-    unit::document(&walk::body(&Formex, document.root(), None), "formex/1", "Formex")
+    let mut read = walk::document(&Formex, document.root(), "formex/2", "Formex")?;
+    if xml::name(document.root_element()).starts_with("CONS.") {
+        read.note_consolidation();
+    }
+    Ok(read)
 }
 
 struct Formex;
@@ -67,7 +72,8 @@ impl Dialect for Formex {
             }
             "NO.P" | "NO.PARAG" => Role::Number(self.line(node)),
             "INCL.ELEMENT" => Role::Replace("[image]".into()),
-            "HT" if attribute(node, "TYPE") == Some("SUP") => walk::raised(node),
+            "HT" if attribute(node, "TYPE") == Some("SUP") => Role::RAISED,
+            "HT" if attribute(node, "TYPE") == Some("SUB") => Role::LOWERED,
             "EXPONENT" => Role::Between("^", ""),
             "ROW" => Role::Row,
             "CELL" => Role::Cell,

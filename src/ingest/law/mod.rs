@@ -4,6 +4,7 @@
 pub mod akn;
 pub mod cfr;
 pub mod clml;
+mod clml_marks;
 pub mod formex;
 mod number;
 #[cfg(test)]

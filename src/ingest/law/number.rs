@@ -1,7 +1,7 @@
 //! The numbers of provisions, as printed and as counted.
 
 use crate::model::citation::bare_number;
-use crate::model::roman;
+use crate::model::{roman, typography::in_script};
 
 /// Words for a part of a law that numbers its provisions afresh.
 const SCHEDULES: [&str; 12] = [
@@ -22,7 +22,10 @@ const SCHEDULES: [&str; 12] = [
 /// A printed number without its word and punctuation: `Art. 5 bis.` gives `5bis`.
 /// `word` is what the unit is called. A bullet gives the empty string.
 pub fn plain(printed: &str, word: &str) -> String {
-    let printed = bare_number(printed);
+    // Some publishers raise the number of each paragraph.
+    let lowered = |ch| in_script(ch, 1, 0).filter(|_| !ch.is_ascii()).unwrap_or(ch);
+    let printed = String::from_iter(printed.chars().map(lowered));
+    let printed = bare_number(&printed);
     let mut tokens: Vec<&str> = printed
         .split_whitespace()
         .map(|token| token.trim_matches(|ch: char| !ch.is_alphanumeric()))

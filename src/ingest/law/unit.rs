@@ -6,7 +6,7 @@ use regex::Regex;
 
 use crate::{
     ingest::{Document, ids::slug, tree::Tree},
-    model::{Error, Result},
+    model::{DAY_MICROS, Error, Force, Result},
 };
 
 /// How a unit's address is made.
@@ -30,18 +30,53 @@ pub enum Kind {
     Named,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Item {
     Text(String),
     Unit(Unit),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Unit {
     pub kind: Kind,
     pub number: String,
     /// Its heading, its words and the units within it, in order.
     pub body: Vec<Item>,
+    pub force: Option<Force>,
+    /// The places to which it and all within it extend, if it names any.
+    pub extent: Option<String>,
+}
+
+impl Unit {
+    pub fn new(kind: Kind, number: impl Into<String>, body: Vec<Item>) -> Self {
+        Self { kind, number: number.into(), body, force: None, extent: None }
+    }
+
+    /// Keeps it out of force wherever `force` is.
+    pub fn narrow(&mut self, force: &Force) {
+        self.force = Some(self.force.take().unwrap_or_default().within(force));
+    }
+
+    /// Its dates, but for a last day that is also the first of `next`.
+    fn force_before(&self, next: Option<&Self>) -> Force {
+        let mut force = self.force.clone().unwrap_or_default();
+        let starts = next.and_then(|it| it.force.as_ref()?.from);
+        if force
+            .to
+            .zip(starts)
+            .is_some_and(|(to, starts)| to.micros() - starts.micros() == DAY_MICROS)
+        {
+            force.to = starts;
+        }
+        force
+    }
+
+    /// Whether `next` is this provision again, for other dates.
+    fn is_twin(&self, next: &Self) -> bool {
+        (&self.kind, &self.number) == (&next.kind, &next.number)
+            && (self.kind != Kind::Heading || first_line(&self.body) == first_line(&next.body))
+            && !self.force_before(Some(next)).overlaps(&next.force_before(None))
+    }
 }
 
 impl Item {
@@ -50,7 +85,11 @@ impl Item {
     }
 
     pub fn unit(kind: Kind, number: impl Into<String>, body: Vec<Self>) -> Self {
-        Self::Unit(Unit { kind, number: number.into(), body })
+        Self::Unit(Unit::new(kind, number, body))
+    }
+
+    pub fn as_unit(&self) -> Option<&Unit> {
+        if let Self::Unit(unit) = self { Some(unit) } else { None }
     }
 }
 
@@ -97,29 +136,69 @@ struct Place<'a> {
     number: &'a str,
     /// The outermost provision.
     section: String,
+    /// Within a provision that has several texts: the dates of this one.
+    force: Option<Force>,
+    /// Unless it is that of the whole law.
+    extent: Option<String>,
 }
 
 fn add_body(tree: &mut Tree, body: &[Item], at: Option<usize>, place: &Place) {
     // Text after a child needs a paragraph of its own to stay in order.
     let (mut open, mut last) = (at, None);
-    for item in body {
-        match item {
-            Item::Text(text) => {
-                let own = *open.get_or_insert_with(|| match at {
-                    Some(at) => tree.named(&format!("{}-continued", tree.id(at)), Some(at)),
-                    None => match last {
-                        Some(last) => tree.named(&format!("after-{}", tree.id(last)), None),
-                        None => tree.named("preface", None),
-                    },
-                });
-                tree.say(own, text);
-            }
-            Item::Unit(unit) => {
-                last = Some(add_unit(tree, unit, at, place));
-                open = None;
-            }
-        }
+    let are_twins = |one: &Item, next: &Item| {
+        one.as_unit().zip(next.as_unit()).is_some_and(|(one, next)| one.is_twin(next))
+    };
+    for run in body.chunk_by(are_twins) {
+        let [Item::Text(text)] = run else {
+            last = add_twins(tree, &Vec::from_iter(run.iter().flat_map(Item::as_unit)), at, place);
+            open = None;
+            continue;
+        };
+        let own = *open.get_or_insert_with(|| {
+            let own = match (at, last) {
+                (Some(at), _) => tree.named(&format!("{}-continued", tree.id(at)), Some(at)),
+                (None, Some(last)) => tree.named(&format!("after-{}", tree.id(last)), None),
+                (None, None) => tree.named("preface", None),
+            };
+            mark(tree, own, place);
+            own
+        });
+        tree.say(own, text);
     }
+}
+
+fn mark(tree: &mut Tree, at: usize, place: &Place) {
+    let paragraph = tree.paragraph(at);
+    paragraph.force.clone_from(&place.force);
+    paragraph.content.data = place.extent.as_ref().map(|it| serde_json::json!({"extent": it}));
+}
+
+/// Adds each text of one provision at the same address. Most have just one.
+fn add_twins(tree: &mut Tree, twins: &[&Unit], at: Option<usize>, place: &Place) -> Option<usize> {
+    let (first, mut last) = (tree.count(), None);
+    let mut earlier: Vec<Force> = Vec::new();
+    for (index, unit) in twins.iter().enumerate() {
+        let mut place = place.clone();
+        if let Some(extent) = &unit.extent {
+            place.extent = Some(extent.clone()).filter(|it| !it.is_empty());
+        }
+        let own = unit.force_before(twins.get(index + 1).copied());
+        if twins.len() > 1 || place.force.is_some() {
+            place.force = Some(own.within(&place.force.unwrap_or_default()));
+        }
+        if index > 0 {
+            tree.set_free(first, !earlier.iter().any(|it| it.overlaps(&own)));
+        }
+        let added = add_unit(tree, unit, at, &place);
+        let paragraph = tree.paragraph(added);
+        paragraph.force = paragraph.force.take().or_else(|| unit.force.clone());
+        last = Some(added);
+        earlier.push(own);
+    }
+    if twins.len() > 1 {
+        tree.set_free(first, false);
+    }
+    last
 }
 
 fn add_unit(tree: &mut Tree, unit: &Unit, parent: Option<usize>, place: &Place) -> usize {
@@ -157,12 +236,14 @@ fn add_unit(tree: &mut Tree, unit: &Unit, parent: Option<usize>, place: &Place) 
             at
         }
     };
+    mark(tree, at, place);
     let id = tree.id(at).to_string();
     let mut within = place.clone();
     match unit.kind {
         Kind::Heading => {}
         Kind::Schedule(_) => {
-            within = Place { schedule: id.clone(), holder: id, ..Place::default() };
+            let Place { force, extent, .. } = within;
+            within = Place { schedule: id.clone(), holder: id, force, extent, ..Place::default() };
         }
         Kind::Container | Kind::Division(_) if provision.is_empty() => within.holder = id,
         _ => {

@@ -3,22 +3,23 @@
 use roxmltree::Node;
 
 use super::{
-    unit::{self, Kind},
+    unit::Kind,
     walk::{self, Dialect, Shape, html_role, parent_name},
 };
 use crate::{
     ingest::{
         Document,
         ids::slug,
-        xml::{self, Role, attribute},
+        xml::{self, attribute},
+        xml_text::Role,
     },
-    model::Result,
+    model::{Force, Moment, Result},
 };
 
 /// Reads a USLM document of version 1 or 2.
 pub fn read(text: &str) -> Result<Document> {
     let document = xml::parse(text)?;
-    unit::document(&walk::body(&Uslm, document.root_element(), None), "uslm/1", "USLM")
+    walk::document(&Uslm, document.root_element(), "uslm/2", "USLM")
 }
 
 struct Uslm;
@@ -40,12 +41,30 @@ fn kind(node: Node) -> Option<Kind> {
 }
 
 impl Dialect for Uslm {
+    fn force(&self, node: Node) -> Option<Force> {
+        match attribute(node, "status").unwrap_or_default() {
+            "proposed" | "pending" => Some(Force::never(Force::PENDING)),
+            "hadItsEffect" => Some(Force::never("spent")),
+            "notAdopted" => Some(Force::never("not adopted")),
+            status @ ("withdrawn" | "cancelled" | "suspended" | "renumbered" | "repealed"
+            | "expired" | "terminated" | "omitted" | "transferred" | "redesignated") => {
+                Some(Force::never(status))
+            }
+            _ => {
+                let day = |key| walk::day(attribute(node, key));
+                Force::dated(
+                    day("startPeriod"),
+                    day("endPeriod").map(|last| Moment::Day(last).end()),
+                )
+            }
+        }
+    }
+
     fn role(&self, node: Node) -> Role {
         let is = |key, value| attribute(node, key).is_some_and(|given| given.contains(value));
         match xml::name(node) {
             "meta" | "toc" | "page" | "editionNote" | "centerRunningHead" | "leftRunningHead"
-            | "rightRunningHead" | "ear" | "endMarker" | "deletedText" => Role::Skip,
-            _ if is("changed", "deleted") => Role::Skip,
+            | "rightRunningHead" | "ear" | "endMarker" => Role::Skip,
             "ref" if is("class", "footnoteRef") => Role::Skip,
             "note" if is("type", "footnote") => self.footnote(node),
             "footnote" | "sidenote" => self.footnote(node),

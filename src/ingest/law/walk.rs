@@ -1,12 +1,20 @@
 //! Reads XML whose elements nest as the law's units do.
 
+use std::collections::BTreeSet;
+
 use roxmltree::Node;
 
 use super::{
     number,
-    unit::{Item, Kind, first_line, quoted_term},
+    unit::{self, Item, Kind, Unit, first_line, quoted_term},
 };
-use crate::ingest::xml::{self, Lines, Role};
+use crate::{
+    ingest::{
+        Document, xml,
+        xml_text::{self, Lines, Role},
+    },
+    model::{Error, Force, Instant, Result, Span},
+};
 
 /// What an element is to the structure.
 pub enum Shape<'a, 'i> {
@@ -53,9 +61,19 @@ pub trait Dialect {
     /// `earlier` counts the siblings of the same name before `node`, for lists that print no numbers.
     fn shape<'a, 'i>(&self, node: Node<'a, 'i>, earlier: usize) -> Shape<'a, 'i>;
 
+    /// When `node` is in force, if it says.
+    fn force(&self, _node: Node) -> Option<Force> {
+        None
+    }
+
+    /// The places that a unit extends to, if it says. Empty for those of the whole law.
+    fn extent(&self, _node: Node) -> Option<String> {
+        None
+    }
+
     /// The words within `node`, on one line.
     fn line(&self, node: Node) -> String {
-        xml::text(node, &|inner| self.role(inner)).replace('\n', " ")
+        xml_text::text(node, &|inner| self.role(inner)).replace('\n', " ")
     }
 
     /// A footnote, in brackets where its mark stood.
@@ -64,9 +82,60 @@ pub trait Dialect {
     }
 }
 
-/// The text and units within `node`.
-pub fn body(dialect: &dyn Dialect, node: Node, label: Option<Node>) -> Vec<Item> {
-    let mut walk = Walk { dialect, items: Vec::new(), lines: Lines::default() };
+/// The paragraphs of a document, and what its loader should know of what was left out.
+pub fn document(dialect: &dyn Dialect, root: Node, reader: &str, format: &str) -> Result<Document> {
+    if root.descendants().filter(|it| is_dated_text(dialect, *it)).nth(MAX_DATED_TEXTS).is_some() {
+        return Err(Error::input(format!(
+            "over {MAX_DATED_TEXTS} passages within provisions have dates of their own"
+        )));
+    }
+    let mut body = body(dialect, root, None, Span::new(Instant::MIN, None));
+    narrow(&mut body, dialect.force(root));
+    let mut document = unit::document(&body, reader, format)?;
+    let is_never = |it: Node| {
+        is_dated_text(dialect, it) && dialect.force(it).is_some_and(|it| it.status.is_some())
+    };
+    document.warnings.extend(xml_text::struck_warning(root, &is_never));
+    Ok(document)
+}
+
+/// Each may have its provision read twice more.
+const MAX_DATED_TEXTS: usize = 2000;
+
+/// Whether `node` has dates, and is only a part of a provision's words.
+fn is_dated_text(dialect: &dyn Dialect, node: Node) -> bool {
+    let is_unit = |it: Node| it.is_element() && matches!(dialect.shape(it, 0), Shape::Unit { .. });
+    node.is_element() && dialect.force(node).is_some() && !node.descendants().any(is_unit)
+}
+
+fn narrow(items: &mut [Item], force: Option<Force>) {
+    for item in items {
+        if let (Item::Unit(unit), Some(force)) = (item, &force) {
+            unit.narrow(force);
+        }
+    }
+}
+
+/// `during`, cut wherever some of the own words of `unit` start or end.
+fn stretches(dialect: &dyn Dialect, unit: Node, during: Span) -> Vec<Span> {
+    let mut cuts = BTreeSet::from([during.from, during.to]);
+    let mut pending = Vec::from_iter(unit.children());
+    while let Some(node) = pending.pop() {
+        if !node.is_element() || matches!(dialect.shape(node, 0), Shape::Unit { .. }) {
+            continue;
+        }
+        if is_dated_text(dialect, node) {
+            let dates = dialect.force(node).into_iter().flat_map(|it| [it.from, it.to]);
+            cuts.extend(dates.flatten().filter(|at| during.contains(*at)));
+        }
+        pending.extend(node.children());
+    }
+    cuts.iter().zip(cuts.iter().skip(1)).map(|(&from, &to)| Span { from, to }).collect()
+}
+
+/// The text and units within `node`, as they read at the start of `during`.
+fn body(dialect: &dyn Dialect, node: Node, label: Option<Node>, during: Span) -> Vec<Item> {
+    let mut walk = Walk { dialect, during, items: Vec::new(), lines: Lines::default() };
     walk.within(node, label);
     walk.flush();
     walk.items
@@ -74,6 +143,7 @@ pub fn body(dialect: &dyn Dialect, node: Node, label: Option<Node>) -> Vec<Item>
 
 struct Walk<'d> {
     dialect: &'d dyn Dialect,
+    during: Span,
     items: Vec<Item>,
     lines: Lines,
 }
@@ -89,21 +159,40 @@ impl Walk<'_> {
     }
 
     fn add(&mut self, node: Node, earlier: usize, label: Option<Node>) {
-        let dialect = self.dialect;
-        let role = if node.is_element() { dialect.role(node) } else { Role::Skip };
+        let (dialect, during) = (self.dialect, self.during);
+        let role_of = |node: Node| match dialect.force(node) {
+            Some(force) if !force.span().contains(during.from) && is_dated_text(dialect, node) => {
+                Role::Skip
+            }
+            _ => dialect.role(node),
+        };
+        let is_open =
+            node.is_element() && !xml_text::is_struck(node) && !xml_text::is_formula(node);
+        let role = if is_open { role_of(node) } else { Role::Skip };
         let shape =
             if matches!(role, Role::Skip) { Shape::Closed } else { dialect.shape(node, earlier) };
+        let first = self.items.len();
         match (shape, role) {
             (Shape::Unit { kind, number, label }, _) => {
                 self.flush();
-                let body = without_lone_term(body(dialect, node, label));
-                if !body.is_empty() || !matches!(kind, Kind::Named | Kind::Heading) {
-                    self.items.push(Item::unit(kind, number, body));
+                let stretches = stretches(dialect, node, during);
+                for stretch in &stretches {
+                    let body = without_lone_term(body(dialect, node, label, *stretch));
+                    let from = Some(stretch.from).filter(|it| *it != Instant::MIN);
+                    let force = Force::dated(from, stretch.end()).filter(|_| stretches.len() > 1);
+                    if !body.is_empty() || !matches!(kind, Kind::Named | Kind::Heading) {
+                        let unit = Unit::new(kind.clone(), &number, body);
+                        self.items.push(Item::Unit(Unit {
+                            force,
+                            extent: dialect.extent(node),
+                            ..unit
+                        }));
+                    }
                 }
             }
             (Shape::Passage, _) => {
                 self.flush();
-                self.passage(body(dialect, node, label));
+                self.passage(body(dialect, node, label, during));
             }
             (Shape::Open, Role::Inline) => self.within(node, label),
             (Shape::Open, Role::Block) => {
@@ -111,8 +200,9 @@ impl Walk<'_> {
                 self.within(node, label);
                 self.lines.end_line();
             }
-            _ => self.lines.add(node, &|inner| dialect.role(inner)),
+            _ => return self.lines.add(node, &role_of),
         }
+        narrow(&mut self.items[first..], dialect.force(node));
     }
 
     /// Adds what an unnumbered passage holds. The opening words of a unit stay its own even if
@@ -170,7 +260,8 @@ fn append(item: &mut Item, marks: String) {
 /// The role of the HTML elements that these vocabularies borrow.
 pub fn html_role(node: Node) -> Option<Role> {
     match xml::name(node) {
-        "sup" => Some(raised(node)),
+        "sup" => Some(Role::RAISED),
+        "sub" => Some(Role::LOWERED),
         "table" | "caption" | "br" => Some(Role::Block),
         "tr" => Some(Role::Row),
         "td" | "th" => Some(Role::Cell),
@@ -178,12 +269,9 @@ pub fn html_role(node: Node) -> Option<Role> {
     }
 }
 
-/// Raised text runs on, as in `1er`, unless that would make ten cubed read as 103.
-pub fn raised(node: Node) -> Role {
-    let before = node.prev_sibling().and_then(|before| before.text()).unwrap_or_default();
-    let is_exponent = before.ends_with(|ch: char| ch.is_ascii_digit())
-        && node.text().is_some_and(|text| !text.starts_with(char::is_alphabetic));
-    if is_exponent { Role::Between("^", "") } else { Role::Inline }
+/// The day that an attribute names, with or without a time after it.
+pub fn day(text: Option<&str>) -> Option<Instant> {
+    text?.trim().get(..10)?.parse().ok()
 }
 
 pub fn parent_name<'a>(node: Node<'a, '_>) -> &'a str {

@@ -4,14 +4,17 @@ mod tags;
 #[cfg(test)]
 mod tests;
 
-use std::{collections::HashMap, sync::LazyLock};
+use std::{borrow::Cow, collections::HashMap, sync::LazyLock};
 
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 use regex::Regex;
 
 use super::{
     block::Block,
+    left_out::{LeftOut, STRUCK},
+    math,
     outline::{Writer, lines::opens_item},
+    raised,
 };
 use crate::model::{Result, pattern};
 
@@ -21,14 +24,32 @@ const MAX_NESTING: u8 = 8;
 pub const OPTIONS: Options = Options::ENABLE_TABLES
     .union(Options::ENABLE_FOOTNOTES)
     .union(Options::ENABLE_TASKLISTS)
+    .union(Options::ENABLE_STRIKETHROUGH)
     .union(Options::ENABLE_GFM);
 
 /// The blocks of a Markdown file.
-pub fn blocks(source: &str) -> Result<Vec<Block>> {
+pub fn noted_blocks(source: &str, warnings: &mut Vec<String>) -> Result<Vec<Block>> {
     let source = source.trim_start_matches('\u{feff}').replace("\r\n", "\n");
     let mut reader = Reader::default();
-    reader.read(without_front_matter(&source));
+    reader.read(&with_formulas(without_front_matter(&source)));
+    warnings.extend(reader.struck.warning(STRUCK));
     Ok(reader.out.finish())
+}
+
+#[cfg(any(test, feature = "fuzzing"))]
+pub fn blocks(source: &str) -> Result<Vec<Block>> {
+    noted_blocks(source, &mut Vec::new())
+}
+
+/// `source` with each piece of MathML as the line that it shows.
+fn with_formulas(source: &str) -> Cow<'_, str> {
+    static MATH: LazyLock<Regex> = pattern!(r"(?s)<math[\s>][^`]*?</math>");
+    MATH.replace_all(source, |found: &regex::Captures| match math::from_source(&found[0]) {
+        Some(formula) => {
+            formula.replace('_', "\\_").replace('*', "\\*").replace('<', "\\<").replace('|', "\\|")
+        }
+        None => found[0].into(),
+    })
 }
 
 /// The file after any YAML between `---` lines, or TOML between `+++` lines. That is metadata:
@@ -65,6 +86,11 @@ struct Reader {
     nesting: u8,
     quotes: usize,
     html: State,
+    struck: LeftOut,
+    /// The open tags that strike, raise or lower their text, and the mark that each has written.
+    spans: Vec<(String, Option<&'static str>)>,
+    /// For each open item, whether it has lost words.
+    struck_items: Vec<bool>,
 }
 
 type Spanned<'a> = (Event<'a>, std::ops::Range<usize>);
@@ -87,21 +113,49 @@ impl Reader {
                     at += used;
                     self.out.picture(&literal(&rest[..used]).0);
                 }
+                // One tilde is as likely to mean `about`, or a lowered digit.
+                Event::Start(Tag::Strikethrough) | Event::End(TagEnd::Strikethrough)
+                    if !source[span.clone()].starts_with("~~") =>
+                {
+                    self.write("~")
+                }
+                Event::Start(Tag::Strikethrough) => self.spans.push(("~~".into(), None)),
+                Event::End(TagEnd::Strikethrough) => self.end_span("~~"),
                 Event::Start(Tag::Item) => self.start_item(&source[span.clone()]),
                 Event::Start(tag) => self.start(tag),
                 Event::End(tag) => self.end(*tag, &source[span.clone()]),
                 Event::Text(text)
                     if matches!(rest.first(), Some((Event::End(TagEnd::Heading(_)), _))) =>
                 {
-                    self.out.write(without_attributes(text));
+                    self.write(without_attributes(text));
                 }
-                Event::Text(text) | Event::Code(text) => self.out.write(text),
+                Event::Text(text) | Event::Code(text) => self.write(text),
                 Event::InlineHtml(tag) => self.inline_tag(tag),
                 Event::SoftBreak => self.out.wrap(line_start(rest)),
                 Event::HardBreak | Event::Rule => self.out.end_paragraph(),
                 Event::FootnoteReference(_) => self.out.note_mark(),
                 _ => {}
             }
+        }
+    }
+
+    fn is_struck(&self) -> bool {
+        self.spans.iter().any(|(_, mark)| mark.is_none())
+    }
+
+    fn write(&mut self, text: &str) {
+        if !self.is_struck() {
+            self.struck.pause();
+            return self.out.write(text);
+        }
+        self.struck.add(text);
+        self.struck_items.iter_mut().rev().take(1).for_each(|it| *it = true);
+    }
+
+    fn end_span(&mut self, name: &str) {
+        let Some(at) = self.spans.iter().rposition(|(open, _)| open == name) else { return };
+        if self.spans.remove(at).1.is_some_and(|mark| !mark.is_empty()) {
+            self.out.write(raised::END);
         }
     }
 
@@ -117,12 +171,16 @@ impl Reader {
 
     fn literal(&mut self, tag: &Tag, text: &str) {
         match tag {
-            Tag::HtmlBlock => self.html_block(text),
+            Tag::HtmlBlock => {
+                self.html_block(text);
+                self.html.block_spans = self.spans.len();
+            }
             Tag::CodeBlock(CodeBlockKind::Indented) if self.html.in_table => self.html_block(text),
             // Lists such as `a.` and `(i)` are unknown to CommonMark, which takes them for code.
             Tag::CodeBlock(CodeBlockKind::Indented) if opens_item(text.trim_start()) => {
                 self.read_nested(text)
             }
+            _ if self.is_struck() => self.write(text),
             _ => self.out.verbatim(text),
         }
     }
@@ -131,7 +189,7 @@ impl Reader {
         match tag {
             Tag::Heading { level, .. } if self.quotes == 0 => self.out.start_heading(*level as u8),
             Tag::List(first) => self.lists.push(first.map(|_| 0)),
-            Tag::TableCell => self.out.start_cell(),
+            Tag::TableCell => self.out.start_cell((1, 1)),
             Tag::BlockQuote(_) => {
                 self.out.end_paragraph();
                 self.quotes += 1;
@@ -150,10 +208,20 @@ impl Reader {
             *last = if *last == 0 { written } else { written.max(*last + 1) };
             format!("{last}{}", if source[digits..].starts_with(')') { ')' } else { '.' })
         });
+        self.struck_items.push(false);
         self.out.start_item(marker);
     }
 
     fn end(&mut self, tag: TagEnd, source: &str) {
+        // A tag within a line, such as the placeholder `<s>`, reaches no further than its block.
+        if self.nesting == 0
+            && matches!(
+                tag,
+                TagEnd::Paragraph | TagEnd::Heading(_) | TagEnd::Item | TagEnd::TableCell
+            )
+        {
+            self.spans.truncate(self.html.block_spans);
+        }
         match tag {
             TagEnd::Heading(_) if self.quotes == 0 => self.out.end_heading(),
             TagEnd::Paragraph | TagEnd::Heading(_) => {
@@ -168,7 +236,10 @@ impl Reader {
             }
             TagEnd::BlockQuote(_) => self.quotes -= 1,
             TagEnd::List(_) => drop(self.lists.pop()),
-            TagEnd::Item => self.out.end_item(),
+            TagEnd::Item => match self.struck_items.pop() {
+                Some(true) => self.out.end_struck_item(),
+                _ => self.out.end_item(),
+            },
             TagEnd::TableCell => self.out.end_cell(),
             TagEnd::TableHead => self.out.end_row(true),
             TagEnd::TableRow => self.out.end_row(false),
@@ -245,6 +316,8 @@ pub struct State {
     pub in_table: bool,
     /// True once the open row has a cell that is no header.
     has_data: bool,
+    /// How many of the open spans began in a block of HTML, and so may hold paragraphs.
+    block_spans: usize,
     /// For each open list: the last number, if it counts, and whether an item is open.
     lists: Vec<(Option<u32>, bool)>,
 }

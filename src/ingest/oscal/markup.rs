@@ -6,7 +6,10 @@ use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 use roxmltree::Node;
 use serde::Deserialize;
 
-use crate::ingest::xml::{self, Lines, Role};
+use crate::ingest::{
+    xml::{self},
+    xml_text::{self, Lines, Role},
+};
 
 /// The plain text of any number of paragraphs, lists and tables.
 #[derive(Default, Deserialize)]
@@ -48,7 +51,9 @@ fn from_markdown(markdown: &str) -> String {
             Event::Start(Tag::Item) => lines.start_item(),
             Event::Start(Tag::TableHead | Tag::TableRow) => lines.start_row(),
             Event::Start(Tag::TableCell) => lines.start_cell(),
-            Event::End(TagEnd::TableHead | TagEnd::TableRow) => lines.end_row(),
+            Event::End(end @ (TagEnd::TableHead | TagEnd::TableRow)) => {
+                lines.end_row(end == TagEnd::TableHead)
+            }
             Event::HardBreak
             | Event::End(TagEnd::Paragraph | TagEnd::Heading(_) | TagEnd::Item)
             | Event::End(TagEnd::CodeBlock | TagEnd::HtmlBlock) => lines.end_line(),
@@ -60,7 +65,7 @@ fn from_markdown(markdown: &str) -> String {
 
 /// The plain text within an element, without what the model holds apart.
 pub fn from_xml(node: Node) -> String {
-    xml::text(node, &role)
+    xml_text::text(node, &role)
 }
 
 fn role(node: Node) -> Role {

@@ -186,7 +186,13 @@ fn the_csf_keeps_its_own_numbers_and_every_paragraph() {
     let (source, all) = (corpus(path).unwrap(), outline(&csf).join("\n"));
     for node in xml::parse(&source).unwrap().descendants() {
         if xml::name(node) == "p" && xml::name(node.parent().unwrap()) == "part" {
-            assert!(all.contains(&xml::text(node, &|_| xml::Role::Inline)), "{:?}", node.text());
+            assert!(
+                all.contains(&crate::ingest::xml_text::text(node, &|_| {
+                    crate::ingest::xml_text::Role::Inline
+                })),
+                "{:?}",
+                node.text()
+            );
         }
     }
 }

@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use crate::{
-    ingest::{Document, ids::Unique},
-    model::{Address, Content, Paragraph, Result, citation::paragraph_key},
+    ingest::{Document, cells, ids::Unique},
+    model::{Address, Paragraph, Result, citation::paragraph_key},
 };
 
 const MAX_REPEATS_TOLD: usize = 20;
@@ -42,11 +42,17 @@ pub fn document(nodes: Vec<Node>, reader: &str) -> Result<Document> {
         Paragraph {
             id: id.clone(),
             parent: node.parent.map(|parent| ids[parent].clone()),
-            content: Content::text(node.text).with_data(node.data),
+            content: cells::content(&node.text, node.data),
             aliases: node.aliases,
+            force: None,
         }
     });
-    Ok(Document { paragraphs: paragraphs.collect(), reader: reader.into(), warnings })
+    Ok(Document {
+        paragraphs: paragraphs.collect(),
+        reader: reader.into(),
+        warnings,
+        ..Document::default()
+    })
 }
 
 fn ids(nodes: &[Node]) -> Result<(Vec<String>, Vec<String>)> {

@@ -9,7 +9,7 @@ use super::{
     number::{Counter, Kind, Number, Style, gap},
     unit::{Form, Unit},
 };
-use crate::ingest::ids::Unique;
+use crate::ingest::{cells, ids::Unique};
 use crate::model::pattern;
 
 /// Headers of a column that numbers the rows.
@@ -46,13 +46,35 @@ pub fn find(units: &mut Vec<Unit>) {
         }
         table.rows.retain(|(_, number)| !is_taken(number));
         let Some(wording) = table.wording(units) else { continue };
-        // The header lives on in the keys of each row's data.
-        if table.rows.len() + 1 == table.span.len() && is_header(&units[table.span.start]) {
-            spent.insert(table.span.start);
-        }
+        let mut filled =
+            Vec::from_iter(units[table.span.clone()].iter().map(|it| cells(it).to_vec()));
+        cells::fill(&mut filled);
+        let titles = Vec::from_iter(table.header.iter().map(|title| cells::plain(title)));
+        let (start, mut used) = (table.span.start, table.rows.len());
         for (at, number) in table.rows {
+            // A number that spans rows has all of them.
+            let mut own = filled[at - start].clone();
+            let goes_on =
+                |next: &usize| cells(&units[*next]).first().is_some_and(|it| it == cells::ABOVE);
+            for next in (at + 1..table.span.end).take_while(goes_on) {
+                for (cell, more) in own.iter_mut().zip(cells(&units[next])) {
+                    if !more.is_empty() && !cells::is_covered(more) {
+                        *cell = format!("{cell}\n{}", cells::plain(more)).trim().into();
+                    }
+                }
+                spent.insert(next);
+                used += 1;
+            }
+            // Wording that spans other columns is not their data.
+            let beside =
+                cells(&units[at]).iter().skip(wording + 1).take_while(|it| *it == cells::BESIDE);
+            own.iter_mut().skip(wording + 1).zip(beside).for_each(|(cell, _)| cell.clear());
             taken.insert(number.value.clone());
-            units[at] = record(cells(&units[at]), &table.header, wording, number);
+            units[at] = record(&own, &titles, wording, number);
+        }
+        // The header lives on in the keys of each row's data.
+        if used + 1 == table.span.len() && is_header(&units[start]) {
+            spent.insert(start);
         }
     }
     let mut places = 0..;

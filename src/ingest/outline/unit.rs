@@ -9,7 +9,7 @@ use super::{
     headings,
     number::{Number, is_label},
 };
-use crate::ingest::block::Block;
+use crate::ingest::{block::Block, cells};
 use crate::model::pattern;
 
 /// What the format says a unit is.
@@ -86,8 +86,9 @@ impl Unit {
             Block::More { depth, text } => (Form::More(depth), clean(&text)),
             Block::Row { cells, header } => {
                 let cells: Vec<String> = cells.iter().map(|cell| clean(cell)).collect();
+                cells.iter().find(|cell| !cell.is_empty() && !cells::is_covered(cell))?;
                 let shown = cells.iter().rposition(|cell| !cell.is_empty())?;
-                let text = cells[..=shown].join(" | ").trim().to_string();
+                let text = cells::line(&cells[..=shown], header);
                 (Form::Row { cells, header }, text)
             }
             Block::Term { term, text } => {

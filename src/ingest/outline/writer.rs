@@ -8,7 +8,11 @@ use super::{
     lines::{breaks_before, is_marker},
     unit::without_marks,
 };
-use crate::ingest::block::Block;
+use crate::ingest::{
+    block::Block,
+    cells::{self, Placer},
+    raised,
+};
 use crate::model::pattern;
 
 /// Stands for a footnote's number until the brackets around it are known. A noncharacter.
@@ -33,6 +37,7 @@ pub struct Writer {
     items: Vec<Lead>,
     /// The finished cells of the open row, and whether one is open.
     row: Option<(Vec<String>, bool)>,
+    placer: Placer,
 }
 
 impl Writer {
@@ -46,13 +51,6 @@ impl Writer {
         // `Image 1` and `flow.png` describe nothing.
         if words.len() > 2 && !self.in_line() && !self.in_item() {
             self.pictures.push(format!("[Image: {}]", words.join(" ")));
-        }
-    }
-
-    /// Starts a raised number, so that 10 to the 6 does not read `106`.
-    pub fn superscript(&mut self) {
-        if self.text.ends_with(|ch: char| ch.is_ascii_digit()) {
-            self.text.push('^');
         }
     }
 
@@ -83,9 +81,10 @@ impl Writer {
     /// The text since the last block, which then belongs to none.
     pub fn take(&mut self) -> String {
         static NOTES: LazyLock<Regex> =
-            pattern!(r"\^?\s*(?:\(\s*\x{fdd0}\s*\)|\[\x{fdd0}\]|\x{fdd0})|\^(st|nd|rd|th|er|e)\b");
+            pattern!(r"\s*(?:\(\s*\x{fdd0}\s*\)|\[\x{fdd0}\]|\x{fdd0})");
         let text = std::mem::take(&mut self.text).replace('\u{ad}', "");
-        let text = NOTES.replace_all(&text, "$1");
+        let text = raised::resolve(&text);
+        let text = NOTES.replace_all(&text, "");
         without_marks(&text).split_whitespace().collect::<Vec<_>>().join(" ")
     }
 
@@ -223,16 +222,38 @@ impl Writer {
         }
     }
 
+    /// Ends an item whose words are all struck, and so is gone. One with other words stays.
+    pub fn end_struck_item(&mut self) {
+        self.settle();
+        self.items.pop();
+    }
+
     pub fn end_item(&mut self) {
         self.settle_item();
         self.items.pop();
     }
 
-    pub fn start_cell(&mut self) {
+    /// Starts a cell of this height and width.
+    pub fn start_cell(&mut self, size: (usize, usize)) {
         self.end_heading();
         self.end_cell();
         self.settle_item();
-        self.row.get_or_insert_default().1 = true;
+        let (cells, open) = self.row.get_or_insert_default();
+        cells.extend(self.placer.before(size, 0).into_iter().map(String::from));
+        *open = true;
+    }
+
+    /// Ends a table or a group of its rows, beyond which no cell reaches.
+    pub fn end_rows(&mut self) {
+        if !self.in_line() {
+            self.placer = Placer::default();
+        }
+    }
+
+    pub fn end_caption(&mut self) {
+        self.text.truncate(self.text.trim_end().len());
+        self.text.extend((!self.text.is_empty()).then_some(cells::CAPTION));
+        self.end_paragraph();
     }
 
     pub fn end_cell(&mut self) {
@@ -246,10 +267,12 @@ impl Writer {
 
     pub fn end_row(&mut self, header: bool) {
         self.end_cell();
-        match self.row.take() {
-            Some((cells, _)) if self.in_item() => self.paragraph(cells.join(" | ").trim().into()),
-            Some((cells, _)) => self.blocks.push(Block::Row { cells, header }),
-            None => {}
+        let Some((mut cells, _)) = self.row.take() else { return };
+        cells.extend(self.placer.after_row().into_iter().map(String::from));
+        if !self.in_item() {
+            self.blocks.push(Block::Row { cells, header });
+        } else if cells.iter().any(|cell| !cell.is_empty()) {
+            self.paragraph(cells::line(&cells, header));
         }
     }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::columns::{self, Region};
+use super::lattice;
 use super::marker::after_number;
 use super::notes;
 use super::page::{Line, Page};
@@ -69,7 +70,15 @@ fn divide(
 ) {
     let Region { mut lines, is_column } = region;
     let mut notes = notes::take(&mut lines, body_size, vocabulary);
-    let mut tables = table::find(&lines, &page.rules, vocabulary).into_iter().peekable();
+    let (mut tables, mut done) = (Vec::new(), 0);
+    for ruled in lattice::find(&lines, &page.bars, vocabulary).into_iter().map(Some).chain([None]) {
+        let between = done..ruled.as_ref().map_or(lines.len(), |(range, _)| range.start);
+        let found = table::find(&lines[between], &page.rules, vocabulary).into_iter();
+        tables.extend(found.map(|(range, table)| (done + range.start..done + range.end, table)));
+        done = ruled.as_ref().map_or(done, |(range, _)| range.end);
+        tables.extend(ruled);
+    }
+    let mut tables = tables.into_iter().peekable();
     let left = lines.iter().map(Line::left).fold(f64::MAX, f64::min);
     let mut rights: Vec<f64> = lines.iter().map(Line::right).collect();
     rights.sort_by(|a, b| b.total_cmp(a));
@@ -80,7 +89,12 @@ fn divide(
     for (at, line) in lines.into_iter().enumerate() {
         let y = line.y;
         if tables.peek().is_none_or(|(range, _)| at < range.start) {
-            let gap = above.map(|above| y - above);
+            // Struck lines leave no gap of their own.
+            let gap = above.map(|above: f64| {
+                let struck = &page.struck[page.struck.partition_point(|at| *at <= above)..];
+                let steps = struck.iter().copied().take_while(|at| *at < y).chain([y]);
+                steps.fold((above, 0.0), |(last, widest), at| (at, f64::max(widest, at - last))).1
+            });
             out.push(Piece::Text(TextLine {
                 text: line.text(),
                 line,

@@ -53,7 +53,14 @@ pub fn remove(pages: &mut [Page], body_size: f64) {
                 && slot.iter().all(|line| {
                     line.is_unbroken && line.forms.iter().any(|form| slot[0].forms.contains(form))
                 });
-            for (line, is_furniture) in slot.iter().zip(judge(slot, pages.len())) {
+            let judged = judge(slot, pages.len());
+            // Nor does one that counts the pages, or that takes turns with another on facing pages.
+            let is_running = slot.len() >= 6
+                && slot.len() + 2 >= pages.len()
+                && judged.iter().all(|(it, _)| *it);
+            for (line, (is_furniture, counts_pages)) in slot.iter().zip(judged) {
+                let is_constant =
+                    is_constant || is_furniture && counts_pages || is_running && line.is_unbroken;
                 let is_furniture = is_furniture || line.is_page_number && line.is_set_off;
                 verdicts[line.page].insert(
                     line.depth,
@@ -70,8 +77,8 @@ pub fn remove(pages: &mut [Page], body_size: f64) {
     }
 }
 
-/// Which of the lines that lie at one height on their pages are furniture.
-fn judge(slot: &[Candidate], pages: usize) -> Vec<bool> {
+/// Which of the lines that lie at one height on their pages are furniture, and which count pages.
+fn judge(slot: &[Candidate], pages: usize) -> Vec<(bool, bool)> {
     let mut counts = HashMap::<&str, usize>::new();
     for form in slot.iter().flat_map(|line| &line.forms) {
         *counts.entry(form).or_default() += 1;
@@ -83,7 +90,14 @@ fn judge(slot: &[Candidate], pages: usize) -> Vec<bool> {
     let set_off = slot.iter().filter(|line| line.is_set_off).count();
     let is_reserved = repeated.len() >= 4 && set_off * 10 >= slot.len() * 9;
     let is_alike = |line: &Candidate| is_reserved && (line.size - repeated[0].size).abs() < 0.1;
-    slot.iter().map(|line| is_running && (repeats(line) || is_alike(line))).collect()
+    let counts_pages = |line: &Candidate| {
+        line.forms
+            .iter()
+            .any(|form| form.contains('\0') && counts[form.as_str()] >= (pages / 3).max(3))
+    };
+    slot.iter()
+        .map(|line| (is_running && (repeats(line) || is_alike(line)), counts_pages(line)))
+        .collect()
 }
 
 fn candidates(number: usize, page: &Page, from_top: bool, body_size: f64) -> Vec<Candidate> {

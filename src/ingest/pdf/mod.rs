@@ -7,11 +7,15 @@ mod file;
 mod flow;
 mod font;
 mod furniture;
+mod lattice;
+mod line_numbers;
 mod marker;
 mod notes;
 mod page;
 mod paint;
 mod prose;
+mod seen;
+mod shapes;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -21,7 +25,7 @@ mod words;
 use self::file::Entries;
 use self::page::{Line, Page};
 use super::block::Block;
-use crate::model::{Error, Result};
+use crate::model::{Error, Result, typography::with_carets};
 
 const MAX_PAGES: usize = 20_000;
 /// A scanned page may still have this many characters stamped on it.
@@ -30,16 +34,22 @@ const USE_OCR: &str = "run it through OCR, or load another format of the documen
 
 /// The blocks of a PDF, without its running heads, page numbers and tables of contents.
 pub fn blocks(bytes: &[u8], warnings: &mut Vec<String>) -> Result<Vec<Block>> {
-    let mut pages = pages(bytes)?;
+    let mut omissions = seen::Omissions::default();
+    let mut pages = pages(bytes, &mut omissions)?;
     check_legible(&pages, warnings)?;
+    warnings.extend(omissions.warnings());
+    line_numbers::remove(&mut pages);
     let spans = pages.iter().flat_map(|page| &page.lines).flat_map(|line| &line.spans);
     let body_size = page::commonest(spans.map(|span| (span.size, span.text.len()))).unwrap_or(10.0);
     furniture::remove(&mut pages, body_size);
     contents::remove(&mut pages);
-    Ok(flow::blocks(pages, body_size))
+    let mut blocks = flow::blocks(pages, body_size);
+    // Raised digits stay as they are until the marks of notes are out.
+    blocks.iter_mut().flat_map(Block::texts).for_each(|text| *text = with_carets(text));
+    Ok(blocks)
 }
 
-fn pages(bytes: &[u8]) -> Result<Vec<Page>> {
+fn pages(bytes: &[u8], omissions: &mut seen::Omissions) -> Result<Vec<Page>> {
     let document = file::open(bytes)?;
     let catalog =
         Entries { document: &document, own: document.catalog().map_err(|_| file::damaged())? };
@@ -58,11 +68,19 @@ fn pages(bytes: &[u8]) -> Result<Vec<Page>> {
     let mut read = |id| {
         let page =
             Entries { own: document.get_dictionary(id).map_err(|_| file::damaged())?, ..catalog };
-        let corners = match page.inherited("MediaBox").numbers("MediaBox")[..] {
-            [left, bottom, right, top] => [(left, bottom), (right, top)],
-            _ => [(0.0, 0.0), (612.0, 792.0)],
+        let area = |key| match page.inherited(key).numbers(key)[..] {
+            [left, bottom, right, top] if left != right && bottom != top => {
+                Some([(left, bottom), (right, top)])
+            }
+            _ => None,
         };
-        Page::new(painter.page(page)?, corners)
+        let corners = area("MediaBox").unwrap_or([(0.0, 0.0), (612.0, 792.0)]);
+        let mut drawing = painter.page(page)?;
+        omissions.annotate(page, &mut drawing);
+        let unbounded = [(f64::MIN, f64::MIN), (f64::MAX, f64::MAX)];
+        omissions
+            .remove_unseen(&mut drawing, area("CropBox").or(area("MediaBox")).unwrap_or(unbounded));
+        Page::new(drawing, corners, |glyphs, bars| omissions.strike(glyphs, bars))
             .ok_or_else(|| Error::input("the text is scattered in too many pieces to read"))
     };
     let pages = ids.into_iter().zip(1..);

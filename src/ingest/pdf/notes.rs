@@ -12,7 +12,9 @@ pub fn take(lines: &mut Vec<Line>, body_size: f64, vocabulary: &Vocabulary) -> V
     let mut kept = small;
     for line in foot.iter().take_while(|_| small > 0) {
         let text = line.text();
-        let opened = opening(&text).and_then(|(mark, rest)| Some((unmark(body, mark)?, rest)));
+        let after = notes.last().map_or(f64::MIN, |(y, _)| *y);
+        let opened =
+            opening(&text).and_then(|(mark, rest)| Some((unmark(body, mark, after)?, rest)));
         match (opened, notes.last_mut()) {
             (Some((y, rest)), _) => notes.push((y, rest.into())),
             (None, Some((_, note))) => vocabulary.join(note, &text),
@@ -44,6 +46,9 @@ fn doubt(before: &str, after: &str, is_raised: bool) -> Option<u8> {
         || after.starts_with(char::is_numeric)
     {
         None
+    } else if is_raised && word.is_empty() && after.trim_start().starts_with(char::is_uppercase) {
+        // It may number the sentence that it opens.
+        Some(3)
     } else if is_raised {
         // After a number or a short unit, as in `m²`, it is more likely a power.
         Some(u8::from(word.len() <= 2 && word.ends_with(char::is_alphanumeric)))
@@ -61,8 +66,9 @@ fn doubt(before: &str, after: &str, is_raised: bool) -> Option<u8> {
     }
 }
 
-/// Removes the mark of note `number` from the text and says at what height it stood.
-fn unmark(lines: &mut [Line], number: &str) -> Option<f64> {
+/// Removes the mark of note `number` from the text and says at what height it stood. It is
+/// most likely no higher than `after`, the mark of the note before.
+fn unmark(lines: &mut [Line], number: &str, after: f64) -> Option<f64> {
     let raised = raised(number);
     let mut places = Vec::new();
     for (row, line) in lines.iter().enumerate() {
@@ -72,7 +78,9 @@ fn unmark(lines: &mut [Line], number: &str) -> Option<f64> {
             {
                 let end = at + mark.len();
                 let doubt = doubt(&span.text[..at], &span.text[end..], mark == raised);
-                places.extend(doubt.map(|doubt| (doubt, row, column, at, end)));
+                // At the start of a line, it numbers its paragraph.
+                let doubt = doubt.filter(|_| column + at > 0);
+                places.extend(doubt.map(|doubt| ((line.y < after, doubt), row, column, at, end)));
             }
         }
     }

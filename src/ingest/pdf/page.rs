@@ -2,7 +2,11 @@
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::paint::{Drawing, Glyph, Point};
+use super::{
+    paint::{Drawing, Glyph, Sight},
+    shapes::Point,
+};
+use crate::{ingest::raised as marks, model::typography::in_script};
 
 /// A gap of this many ems parts two words.
 const WORD_GAP: f64 = 0.13;
@@ -48,6 +52,10 @@ pub struct Page {
     pub lines: Vec<Line>,
     /// The horizontal ones, from the top.
     pub rules: Vec<Rule>,
+    /// What shows as a line: the horizontal ones, and the upright ones.
+    pub bars: [Vec<Rule>; 2],
+    /// The baselines of spans that are wholly struck, from the top.
+    pub struck: Vec<f64>,
     /// Text that runs in another direction than most of the page's.
     pub turned: String,
     /// Whether pictures cover much of it.
@@ -77,7 +85,11 @@ impl Line {
 
 impl Page {
     /// None if the text is scattered over more pieces than any page of reading matter has.
-    pub fn new(drawing: Drawing, corners: [Point; 2]) -> Option<Self> {
+    pub fn new(
+        drawing: Drawing,
+        corners: [Point; 2],
+        strike: impl FnOnce(&mut [Glyph], &[Rule]),
+    ) -> Option<Self> {
         let count = |turns| drawing.glyphs.iter().filter(|it| it.turns == Some(turns)).count();
         let turns = (0..4).rev().max_by_key(|turns| count(*turns)).unwrap_or(0);
         let turn = |(x, y): Point| [(x, -y), (y, x), (-x, y), (-y, -x)][turns];
@@ -94,9 +106,17 @@ impl Page {
                 upright.push(Glyph { from, to, ..glyph });
             }
         }
-        let strokes = || drawing.strokes.iter().map(|(from, to)| (place(*from), place(*to)));
-        let walls = rules(strokes().map(|(from, to)| ((from.1, from.0), (to.1, to.0))));
-        let spans = spans(upright, &walls);
+        let both_ways = |lines: &[(Point, Point)]| {
+            let placed = || lines.iter().map(|(from, to)| (place(*from), place(*to)));
+            [rules(placed()), rules(placed().map(|(from, to)| ((from.1, from.0), (to.1, to.0))))]
+        };
+        let ([rules, walls], bars) =
+            (both_ways(&drawing.shapes.strokes), both_ways(&drawing.shapes.bars));
+        strike(&mut upright, &bars[0]);
+        let (struck, spans): (Vec<_>, Vec<_>) =
+            spans(upright, &walls).into_iter().partition(|it| it.text.is_empty());
+        let mut struck = Vec::from_iter(struck.iter().map(|span| span.y));
+        struck.sort_by(f64::total_cmp);
         if spans.len() > MAX_SPANS {
             return None;
         }
@@ -108,7 +128,9 @@ impl Page {
             width,
             height,
             lines,
-            rules: rules(strokes()),
+            rules,
+            bars,
+            struck,
             turned: turned.trim().into(),
             is_pictured: drawing.pictured > 0.3 * width * height,
         })
@@ -136,11 +158,15 @@ fn spans(glyphs: Vec<Glyph>, walls: &[Rule]) -> Vec<Span> {
     let mut spans: Vec<Span> = Vec::new();
     // The right edge of the first space since the last letter, and where that letter began.
     let (mut space, mut last_start) = (None, f64::MIN);
-    for glyph in glyphs {
+    for mut glyph in glyphs {
         let (x, y) = glyph.from;
         if glyph.text.trim().is_empty() {
             space = space.or(Some(glyph.to.0));
             continue;
+        }
+        // A struck glyph still takes up its room.
+        if glyph.sight == Sight::Struck {
+            glyph.text.clear();
         }
         let (space, last_start) = (space.take(), std::mem::replace(&mut last_start, x));
         let is_letter = glyph.text.contains(char::is_alphanumeric);
@@ -153,6 +179,7 @@ fn spans(glyphs: Vec<Glyph>, walls: &[Rule]) -> Vec<Span> {
         };
         let em = span.size.max(glyph.size);
         if (x - last_start).abs() < 0.05 * em
+            && !glyph.text.is_empty()
             && span.text.ends_with(&glyph.text)
             && span.right > x + 0.15 * em
         {
@@ -163,7 +190,8 @@ fn spans(glyphs: Vec<Glyph>, walls: &[Rule]) -> Vec<Span> {
             span.text = raised(&span.text);
         }
         let gap = x - span.right;
-        if gap > WORD_GAP * em || space.is_some() && gap > 0.03 * em {
+        let is_parted = gap > WORD_GAP * em || space.is_some() && gap > 0.03 * em;
+        if is_parted && !span.text.is_empty() && !span.text.ends_with(' ') {
             span.text.push(' ');
         }
         let accent = span.text.chars().next_back().and_then(combining).filter(|_| gap < -0.2 * em);
@@ -172,7 +200,12 @@ fn spans(glyphs: Vec<Glyph>, walls: &[Rule]) -> Vec<Span> {
             span.text.pop();
             span.text.extend(glyph.text.replace('ı', "i").chars().chain([accent]).nfc());
         } else if glyph.size < 0.87 * span.size && span.y - y > 0.15 * em {
-            span.text.push_str(&raised(&glyph.text));
+            match glyph.text.starts_with(char::is_alphabetic) {
+                true => span.text.extend([marks::RAISE, &glyph.text, marks::END]),
+                false => span.text.push_str(&raised(&glyph.text)),
+            }
+        } else if glyph.size < 0.87 * span.size && y - span.y > 0.08 * em && is_letter {
+            span.text.extend([marks::LOWER, &glyph.text, marks::END]);
         } else {
             // Symbols often come from a fallback font of another size.
             let is_first_letter = is_letter && !span.text.chars().rev().any(char::is_alphanumeric);
@@ -185,6 +218,7 @@ fn spans(glyphs: Vec<Glyph>, walls: &[Rule]) -> Vec<Span> {
         span.right = span.right.max(glyph.to.0);
     }
     for span in &mut spans {
+        span.text = marks::resolve(span.text.trim_end()).into();
         span.bold &= span.text.contains(char::is_alphanumeric);
     }
     spans
@@ -208,7 +242,7 @@ fn is_walled(span: &Span, x: f64, walls: &[Rule]) -> bool {
 }
 
 pub fn raised(text: &str) -> String {
-    text.chars().map(|ch| ch.to_digit(10).map_or(ch, |at| SUPERSCRIPTS[at as usize])).collect()
+    text.chars().map(|ch| in_script(ch, 0, 1).unwrap_or(ch)).collect()
 }
 
 fn combining(accent: char) -> Option<char> {

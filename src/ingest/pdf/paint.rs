@@ -10,6 +10,7 @@ use pdf_extract::{Dictionary, Object, Transform};
 
 use super::file::{self, Entries};
 use super::font::Font;
+use super::shapes::{Ink, Path, Point, Shapes, apply, around};
 use super::tokens::{Operations, Token, unescaped};
 use crate::model::{Error, Result};
 
@@ -18,10 +19,6 @@ const MAX_PAGE_GLYPHS: usize = 200_000;
 const MAX_GLYPHS: usize = 50_000_000;
 const MAX_FORM_DEPTH: usize = 16;
 const MAX_SAVED_STATES: usize = 1000;
-/// A page with more is a drawing, and the rest tell nothing about tables.
-const MAX_STROKES: usize = 5000;
-
-pub type Point = (f64, f64);
 
 pub struct Glyph {
     pub text: String,
@@ -32,13 +29,23 @@ pub struct Glyph {
     pub turns: Option<usize>,
     pub size: f64,
     pub bold: bool,
+    pub sight: Sight,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Sight {
+    Shown,
+    Struck,
+    /// Painted with nothing, as the words found by OCR are over a scan.
+    Inkless,
+    /// White on white paper, or in a layer that is off.
+    Hidden,
 }
 
 #[derive(Default)]
 pub struct Drawing {
     pub glyphs: Vec<Glyph>,
-    /// Straight lines, and the edges of filled shapes.
-    pub strokes: Vec<(Point, Point)>,
+    pub shapes: Shapes,
     /// The area that pictures cover.
     pub pictured: f64,
 }
@@ -53,8 +60,10 @@ struct State {
     stretch: f64,
     leading: f64,
     rise: f64,
-    /// Filled and then stroked, which is how bold is imitated.
-    outlined: bool,
+    /// The text rendering mode. 2 fills and then strokes, which is how bold is imitated.
+    mode: u8,
+    ink: Ink,
+    is_clear: bool,
 }
 
 /// An open stretch of marked content.
@@ -62,6 +71,8 @@ struct Mark {
     first_glyph: usize,
     /// The file itself calls it a header, a footer or a watermark.
     is_furniture: bool,
+    /// It belongs to a layer that viewers start with turned off.
+    is_off: bool,
     actual_text: Option<String>,
 }
 
@@ -93,7 +104,9 @@ impl Painter {
             stretch: 1.0,
             leading: 0.0,
             rise: 0.0,
-            outlined: false,
+            mode: 0,
+            ink: Ink::default(),
+            is_clear: false,
         };
         let resources = page.inherited("Resources").entries("Resources").unwrap_or(page);
         self.run(&content, resources, state, 0)?;
@@ -151,21 +164,36 @@ impl Painter {
                 (b"Tz", &[percent]) => state.stretch = percent / 100.0,
                 (b"TL", &[leading]) => state.leading = leading,
                 (b"Ts", &[rise]) => state.rise = rise,
-                (b"Tr", &[mode]) => state.outlined = mode == 2.0,
+                (b"Tr", &[mode]) => state.mode = mode as u8 % 4,
+                (b"gs", _) => {
+                    let alpha = resource("ExtGState").and_then(|it| resources.of(it)?.number("ca"));
+                    state.is_clear = alpha.map_or(state.is_clear, |alpha| alpha == 0.0);
+                }
+                (b"sh", _) => {
+                    self.drawing.shapes.add_ground([(f64::MIN, f64::MIN), (f64::MAX, f64::MAX)])
+                }
                 (b"Tf", &[size]) => {
                     let font = resource("Font").and_then(|font| resources.of(font));
                     state.font = font.map(|font| self.font(font));
                     state.size = size;
                 }
-                (b"BMC" | b"BDC", _) => marks.push(self.mark(&operands)),
+                (b"BMC" | b"BDC", _) => marks.push(self.mark(&operands, resources)),
                 (b"EMC", _) => marks.pop().into_iter().for_each(|mark| self.end_mark(mark, &state)),
-                (b"ID", _) => self.drawing.pictured += state.matrix.determinant().abs(),
+                (b"ID", _) => self.picture(&state.matrix),
                 (b"Do", _) => {
                     if let Some(object) = resource("XObject") {
                         self.object(object, resources, state.clone(), depth)?;
                     }
                 }
-                _ => path.follow(operator, &numbers, &state.matrix, &mut self.drawing.strokes),
+                _ => {
+                    state.ink.follow(operator, &numbers);
+                    path.follow(
+                        operator,
+                        &numbers,
+                        (&state.matrix, state.ink),
+                        &mut self.drawing.shapes,
+                    );
+                }
             }
             if matches!(operator, b"Tj" | b"TJ" | b"'" | b"\"") {
                 for operand in &operands {
@@ -186,6 +214,12 @@ impl Painter {
         self.fonts.entry(font.own).or_insert_with(|| Rc::new(Font::new(font))).clone()
     }
 
+    fn picture(&mut self, matrix: &Transform) {
+        self.drawing.pictured += matrix.determinant().abs();
+        let corners = [(0.0, 0.0), (0.0, 1.0), (1.0, 0.0), (1.0, 1.0)];
+        self.drawing.shapes.add_ground(around(corners.map(|(x, y)| apply(matrix, x, y))));
+    }
+
     /// Draws a picture or a form.
     fn object(
         &mut self,
@@ -196,7 +230,7 @@ impl Painter {
     ) -> Result<()> {
         let Some(form) = outer.of(object) else { return Ok(()) };
         if form.name("Subtype") != "Form" {
-            self.drawing.pictured += state.matrix.determinant().abs();
+            self.picture(&state.matrix);
             return Ok(());
         }
         if depth == MAX_FORM_DEPTH {
@@ -235,14 +269,28 @@ impl Painter {
                 turns: is_square.then(|| quarters.round().rem_euclid(4.0) as usize),
                 size: (state.size * font.scale * place.determinant()).abs()
                     / place.m11.hypot(place.m12),
-                bold: font.bold || state.outlined,
+                bold: font.bold || state.mode == 2,
+                sight: match state.mode {
+                    3 => Sight::Inkless,
+                    0 if state.is_clear => Sight::Inkless,
+                    0 if state.ink.fills_white
+                        && !self.drawing.shapes.has_ground(apply(
+                            &place,
+                            width / 2.0,
+                            state.size / 3.0,
+                        )) =>
+                    {
+                        Sight::Hidden
+                    }
+                    _ => Sight::Shown,
+                },
             });
             advance(cursor, (width + spacing) * state.stretch);
         }
         Ok(())
     }
 
-    fn mark(&self, operands: &[Token]) -> Mark {
+    fn mark(&self, operands: &[Token], resources: Entries) -> Mark {
         let has = |name: &str| operands.contains(&Token::Name(name.as_bytes()));
         let actual_text = operands.windows(2).find_map(|pair| match pair {
             [Token::Name(b"ActualText"), Token::Bytes(text)] => {
@@ -252,12 +300,20 @@ impl Painter {
         });
         let is_furniture =
             has("Artifact") && ["Header", "Footer", "Watermark"].into_iter().any(has);
-        Mark { first_glyph: self.drawing.glyphs.len(), is_furniture, actual_text }
+        let is_off = match operands {
+            [Token::Name(b"OC"), Token::Name(layer)] => {
+                is_off(resources, &unescaped(layer)) == Some(true)
+            }
+            _ => false,
+        };
+        Mark { first_glyph: self.drawing.glyphs.len(), is_furniture, is_off, actual_text }
     }
 
     fn end_mark(&mut self, mark: Mark, state: &State) {
         let glyphs = &mut self.drawing.glyphs;
-        if mark.is_furniture {
+        if mark.is_off {
+            glyphs.iter_mut().skip(mark.first_glyph).for_each(|it| it.sight = Sight::Hidden);
+        } else if mark.is_furniture {
             glyphs.truncate(mark.first_glyph);
         } else if let (Some(text), Some(font)) = (mark.actual_text, &state.font)
             // A ligature or an accented letter. Longer stretches keep their own positions.
@@ -270,41 +326,11 @@ impl Painter {
     }
 }
 
-#[derive(Default)]
-struct Path {
-    strokes: Vec<(Point, Point)>,
-    at: Point,
-}
-
-impl Path {
-    fn follow(
-        &mut self,
-        operator: &[u8],
-        numbers: &[f64],
-        matrix: &Transform,
-        out: &mut Vec<(Point, Point)>,
-    ) {
-        let point = |x, y| apply(matrix, x, y);
-        match (operator, numbers) {
-            (b"m" | b"c" | b"v" | b"y", &[.., x, y]) => self.at = point(x, y),
-            (b"l", &[x, y]) => {
-                self.strokes.push((self.at, point(x, y)));
-                self.at = point(x, y);
-            }
-            (b"re", &[x, y, width, height]) => {
-                let (right, top) = (x + width, y + height);
-                let corners = [point(x, y), point(right, y), point(right, top), point(x, top)];
-                self.strokes.extend((0..4).map(|at| (corners[at], corners[(at + 1) % 4])));
-            }
-            (b"S" | b"s" | b"f" | b"F" | b"f*" | b"B" | b"B*" | b"b" | b"b*", _) => {
-                out.append(&mut self.strokes);
-                out.truncate(MAX_STROKES);
-            }
-            (b"n", _) => self.strokes.clear(),
-            _ => {}
-        }
-        self.strokes.truncate(MAX_STROKES);
-    }
+fn is_off(resources: Entries, layer: &[u8]) -> Option<bool> {
+    let layer = resources.entries("Properties")?.entries(layer)?;
+    let catalog = Entries { own: resources.document.catalog().ok()?, ..resources };
+    let off = catalog.entries("OCProperties")?.entries("D")?.list("OFF");
+    Some(off.into_iter().filter_map(|it| catalog.of(it)).any(|it| std::ptr::eq(it.own, layer.own)))
 }
 
 fn matrix(numbers: &[f64]) -> Transform {
@@ -312,10 +338,6 @@ fn matrix(numbers: &[f64]) -> Transform {
         [a, b, c, d, e, f] => Transform::row_major(a, b, c, d, e, f),
         _ => Transform::identity(),
     }
-}
-
-fn apply(matrix: &Transform, x: f64, y: f64) -> Point {
-    (x * matrix.m11 + y * matrix.m21 + matrix.m31, x * matrix.m12 + y * matrix.m22 + matrix.m32)
 }
 
 fn advance(cursor: &mut Transform, by: f64) {

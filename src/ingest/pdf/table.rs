@@ -5,7 +5,10 @@ use std::ops::Range;
 use super::marker::{self, is_marker};
 use super::page::{Line, Rule, Span};
 use super::words::Vocabulary;
-use crate::ingest::layout::{ends_clause, is_identifier};
+use crate::ingest::{
+    cells::BESIDE,
+    layout::{ends_clause, is_identifier},
+};
 
 const MAX_ROW_LINES: usize = 60;
 /// The length of the title of a column.
@@ -117,6 +120,23 @@ fn grow(lines: &[Line], seed: usize) -> Option<(Range<usize>, Channel)> {
     Some((range, channel))
 }
 
+fn crosses(span: &Span, x: f64) -> bool {
+    span.left < x - 1.0 && span.right > x + 1.0
+}
+
+/// Where cells start on most of the lines that reach there. The others span columns.
+fn column_starts(lines: &[Line]) -> Vec<f64> {
+    let mut lefts =
+        Vec::from_iter(lines.iter().flat_map(|line| line.spans.iter().skip(2)).map(|it| it.left));
+    lefts.sort_by(f64::total_cmp);
+    let crossing =
+        |x| lines.iter().filter(|line| line.spans.iter().any(|it| crosses(it, x))).count();
+    let aligned = lefts
+        .chunk_by(|a, b| b - a < 0.5)
+        .filter(|run| run.len() > 1 && run.len() > crossing(run[0]));
+    aligned.map(|run| run[0]).collect()
+}
+
 struct Grid<'a> {
     lines: &'a [Line],
     channel: Channel,
@@ -131,7 +151,15 @@ struct Grid<'a> {
 
 impl<'a> Grid<'a> {
     fn new(lines: &'a [Line], channel: Channel, rules: &[Rule], is_at_top: bool) -> Self {
-        let spans = lines.iter().flat_map(|line| &line.spans);
+        let starts = column_starts(lines);
+        let is_narrow = |span: &&Span| {
+            let holds = |it: &&Span| (span.left..span.right).contains(&it.left.midpoint(it.right));
+            let divided = lines.iter().filter(|line| line.spans.iter().filter(holds).count() > 1);
+            channel.is_before(span)
+                || !starts.iter().any(|x| crosses(span, *x))
+                || divided.take(2).count() < 2
+        };
+        let spans = lines.iter().flat_map(|line| &line.spans).filter(is_narrow);
         let mut columns: Vec<(f64, f64)> = spans
             .map(|span| {
                 (span.left, if channel.is_before(span) { channel.left } else { span.right })
@@ -281,6 +309,12 @@ impl<'a> Grid<'a> {
             let mut cells = vec![String::new(); self.columns.len()];
             for span in self.lines[bounds[0]..bounds[1]].iter().flat_map(|line| &line.spans) {
                 vocabulary.join(&mut cells[self.column(span)], &span.text);
+            }
+            for span in self.lines[bounds[0]..bounds[1]].iter().flat_map(|line| &line.spans) {
+                let further = cells.iter_mut().zip(&self.columns).skip(self.column(span) + 1);
+                let covered =
+                    further.take_while(|(cell, column)| cell.is_empty() && crosses(span, column.0));
+                covered.for_each(|(cell, _)| *cell = BESIDE.into());
             }
             cells
         };

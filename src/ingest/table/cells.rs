@@ -6,7 +6,7 @@ use regex::Regex;
 use serde_json::{Number, Value};
 use unicode_normalization::UnicodeNormalization;
 
-use super::{Table, grid::brief_list};
+use super::{Table, amounts, grid::brief_list};
 use crate::{
     ingest::{DateOrder, dates},
     model::{Error, Moment, Result},
@@ -36,6 +36,8 @@ impl Typing {
             let mut typing = Self { mark: None, codes: false, lists: false, separator, order };
             let mut marks = Vec::new();
             for text in table.lines.iter().filter_map(|line| line.cells[column].as_str()) {
+                let amount = amounts::split(text);
+                let text = amount.as_ref().map_or(text, |(_, figures)| figures);
                 let made_of =
                     |more| text.chars().all(|c| c.is_ascii_digit() || str::contains(more, c));
                 typing.codes |= text.len() > 1 && text.starts_with('0') && made_of("");
@@ -69,14 +71,32 @@ impl Typing {
         {
             return Ok(Value::Bool(*truth));
         }
+        let amount = amounts::split(text);
+        let text = amount.as_ref().map_or(text, |(_, figures)| figures);
         if self.codes || self.lists && text.contains(',') {
             return Ok(cell.clone());
         }
         Ok(match (number(text, '.'), number(text, ',')) {
+            // These currencies are written with a decimal point.
+            (Some(point), _)
+                if self.mark.is_none()
+                    && amount
+                        .as_ref()
+                        .is_some_and(|it| ["£", "$", "¥", "GBP", "USD"].contains(&it.0)) =>
+            {
+                point.into()
+            }
             (Some(point), Some(comma)) if point != comma => self.settle(text, point, comma)?.into(),
             (Some(number), _) | (_, Some(number)) => number.into(),
+            (None, None) if amount.is_some() => cell.clone(),
             (None, None) => self.date(text)?.map_or_else(|| cell.clone(), Value::String),
         })
+    }
+
+    /// The key and value that keep the currency of a cell, once that has become a number.
+    pub fn currency(self, key: &str, cell: &Value) -> Option<(String, Value)> {
+        let (currency, _) = amounts::split(cell.as_str()?)?;
+        self.value(cell).ok()?.is_number().then(|| (format!("{key}_currency"), currency.into()))
     }
 
     /// Names the cells that stay text although they could be numbers, or stand among numbers.

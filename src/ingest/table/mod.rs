@@ -1,5 +1,6 @@
 //! Records under named columns, from CSV, TSV, xlsx, JSON or XML.
 
+mod amounts;
 mod cells;
 mod columns;
 mod delimited;
@@ -8,6 +9,8 @@ pub mod kind;
 pub mod names;
 mod nested;
 mod paragraphs;
+#[cfg(feature = "documents")]
+mod sheet_looks;
 #[cfg(feature = "documents")]
 mod workbook;
 
@@ -40,7 +43,8 @@ pub struct Table {
 impl Table {
     /// A workbook or delimited text, without its title lines and repeats of its header.
     pub fn read(input: &Input, options: &Options) -> Result<Self> {
-        let Grid { mut lines, separator, warnings } = Grid::read(input, options.sheet.as_deref())?;
+        let Grid { mut lines, separator, mut warnings } =
+            Grid::read(input, options.sheet.as_deref())?;
         if lines.is_empty() {
             return Err(Error::input("the file is empty"));
         }
@@ -49,6 +53,12 @@ impl Table {
         let width = header.cells.iter().rposition(|cell| !cell.is_null()).map_or(0, |at| at + 1);
         check_size(lines.len(), width)?;
         lines.retain(|line| line.cells != header.cells);
+        let totals =
+            brief_list(lines.extract_if(.., |it| amounts::is_total(it)).map(|it| it.number));
+        warnings.extend(
+            (!totals.is_empty())
+                .then(|| format!("these lines are totals, and were not loaded: {totals}")),
+        );
         for line in &mut lines {
             if line.cells.iter().skip(width).any(|cell| !cell.is_null()) {
                 return Err(Error::input(format!("there are more cells than the {width} columns"))

@@ -55,7 +55,12 @@ pub fn read(input: &Input, options: &Options) -> Result<Document> {
             warnings.push(format!("these lines {fate}: {}", brief_list(lines)));
         }
     }
-    Ok(Document { paragraphs: found.in_document_order()?, reader: "table/1".into(), warnings })
+    Ok(Document {
+        paragraphs: found.in_document_order()?,
+        reader: "table/2".into(),
+        warnings,
+        ..Document::default()
+    })
 }
 
 /// `V2.1.1` is stored as `2.1.1`, as in every other format.
@@ -115,6 +120,9 @@ impl Layout {
                 // What could be two things is kept as the publisher wrote it.
                 let value = typing.and_then(|typing| typing.value(cell).ok());
                 data.insert(key.clone(), value.unwrap_or_else(|| cell.clone()));
+                if let Some((key, currency)) = typing.and_then(|it| it.currency(key, cell)) {
+                    data.entry(key).or_insert(currency);
+                }
             }
         }
         let data = if data.is_empty() { Value::Null } else { data.into() };

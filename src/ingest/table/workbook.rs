@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::{
     grid::{Grid, Line, brief_list, cell, check_size, evident_header},
     names::key,
+    sheet_looks::{Book, Place},
 };
 use crate::{
     ingest::archive,
@@ -18,7 +19,7 @@ type Workbook<'a> = Xlsx<Cursor<&'a [u8]>>;
 
 /// The sheet named, or else the only one that holds a table.
 pub fn read(bytes: &[u8], wanted: Option<&str>) -> Result<Grid> {
-    archive::open(bytes)?;
+    let mut looks = Book::new(archive::open(bytes)?)?;
     let mut book = Xlsx::new(Cursor::new(bytes)).map_err(damaged)?;
     let mut sheets = book.sheets_metadata().to_vec();
     sheets.retain(|sheet| sheet.typ == SheetType::WorkSheet);
@@ -30,36 +31,53 @@ pub fn read(bytes: &[u8], wanted: Option<&str>) -> Result<Grid> {
         let sheet = (sheets.iter().find(|sheet| sheet.name == wanted))
             .or_else(|| sheets.iter().find(|sheet| key(&sheet.name) == key(wanted)))
             .ok_or_else(|| choose(format!("there is no sheet {wanted:?}")))?;
-        return Ok(Grid { lines: lines(&mut book, &sheet.name)?, ..Grid::default() });
+        return read_sheet(&mut book, &mut looks, &sheet.name)?.whole();
     }
     let (mut filled, mut chosen) = (Vec::new(), None);
-    let mut only = Vec::new();
+    let mut only = Sheet::default();
     for sheet in sheets.iter().filter(|sheet| sheet.visible == SheetVisible::Visible) {
-        let lines = lines(&mut book, &sheet.name)?;
-        if lines.is_empty() {
+        let read = read_sheet(&mut book, &mut looks, &sheet.name)?;
+        if read.grid.lines.is_empty() {
             continue;
         }
         filled.push(&sheet.name);
-        if evident_header(&lines).is_none() {
-            only = lines;
-        } else if chosen.replace((&sheet.name, lines)).is_some() {
+        if evident_header(&read.grid.lines).is_none() {
+            only = read;
+        } else if chosen.replace((&sheet.name, read)).is_some() {
             return Err(choose("several sheets hold tables".into()));
         }
     }
     match chosen {
-        Some((name, lines)) => {
+        Some((name, mut read)) => {
             let others = filled.iter().filter(|other| **other != name);
-            let warnings =
-                others.map(|other| format!("the sheet {other:?} was not read")).collect();
-            Ok(Grid { lines, warnings, separator: None })
+            read.grid
+                .warnings
+                .extend(others.map(|other| format!("the sheet {other:?} was not read")));
+            read.whole()
         }
         None if filled.len() > 1 => Err(choose("it is not clear which sheet to read".into())),
-        None => Ok(Grid { lines: only, ..Grid::default() }),
+        None => only.whole(),
+    }
+}
+
+#[derive(Default)]
+struct Sheet {
+    grid: Grid,
+    unsaved: Option<Place>,
+}
+
+impl Sheet {
+    fn whole(self) -> Result<Grid> {
+        let Some((row, column)) = self.unsaved else { return Ok(self.grid) };
+        Err(Error::input(format!("the formula in column {} has no saved value", column + 1))
+            .at(format!("line {}", row + 1))
+            .with_hint("open the workbook in a spreadsheet program, and save it again"))
     }
 }
 
 /// Read cell by cell, since one stray cell far away would make a dense range huge.
-fn lines(book: &mut Workbook, sheet: &str) -> Result<Vec<Line>> {
+fn read_sheet(book: &mut Workbook, looks: &mut Book, sheet: &str) -> Result<Sheet> {
+    let mut looks = looks.sheet(sheet)?;
     let merges = book.merge_cells_by_sheet_name(sheet).map_err(damaged)?;
     let mut reader = book.worksheet_cells_reader(sheet).map_err(damaged)?;
     let mut rows: BTreeMap<u32, Vec<Value>> = BTreeMap::new();
@@ -72,6 +90,7 @@ fn lines(book: &mut Workbook, sheet: &str) -> Result<Vec<Line>> {
     };
     while let Some(found) = reader.next_cell().map_err(damaged)? {
         let ((row, column), value) = (found.get_position(), value(found.get_value()));
+        let value = looks.shown((row, column), value);
         if !value.is_null() {
             let column = column as usize;
             (left, width) = (left.min(column), width.max(column + 1));
@@ -93,7 +112,9 @@ fn lines(book: &mut Workbook, sheet: &str) -> Result<Vec<Line>> {
         number: row as usize + 1,
         cells: cells.split_off(left),
     };
-    Ok(rows.into_iter().map(line).collect())
+    let warnings = looks.warnings(|row| rows.contains_key(&row));
+    let grid = Grid { lines: rows.into_iter().map(line).collect(), warnings, separator: None };
+    Ok(Sheet { grid, unsaved: looks.unsaved })
 }
 
 fn put(row: &mut Vec<Value>, column: usize, value: Value) {

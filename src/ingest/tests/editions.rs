@@ -153,22 +153,22 @@ fn content_chooses_the_reader() {
         <an:article><an:num>1</an:num><an:content><an:p>Law.</an:p></an:content></an:article>\
         </an:body></an:act></an:akomaNtoso>";
     let mut files = vec![
-        ("a", "# 1 Scope\n\nText, more text.", "markdown/1"),
-        ("a.md", "<a name='s'></a>\n\n## 1 Scope\n\nText.", "markdown/1"),
-        ("a", "# List\n\n| id | text |\n|---|---|\n| 1.1 | One |", "markdown/1"),
+        ("a", "# 1 Scope\n\nText, more text.", "markdown/2"),
+        ("a.md", "<a name='s'></a>\n\n## 1 Scope\n\nText.", "markdown/2"),
+        ("a", "# List\n\n| id | text |\n|---|---|\n| 1.1 | One |", "markdown/2"),
         ("a.txt", "1. Scope\n\nRun this:\n\n# make all", "text/1"),
-        ("a.txt", "id;text\n1;One", "table/1"),
-        ("a.csv", "[{\"id\": 1, \"text\": \"One\"}]", "table/1"),
-        ("a.txt", akn, "akn/1"),
+        ("a.txt", "id;text\n1;One", "table/2"),
+        ("a.csv", "[{\"id\": 1, \"text\": \"One\"}]", "table/2"),
+        ("a.txt", akn, "akn/2"),
         ("a", oscal, "oscal/1"),
     ];
     if cfg!(feature = "documents") {
         files.push((
             "a.xml",
             "<?xml version='1.0'?><html><body><p>Text.</p></body></html>",
-            "html/1",
+            "html/2",
         ));
-        files.push(("a", "<h1>Scope</h1><p>Text.", "html/1"));
+        files.push(("a", "<h1>Scope</h1><p>Text.", "html/2"));
     }
     for (name, file, reader) in files {
         assert_eq!(edition(name, file).unwrap().reader, reader, "{file}");

@@ -2,6 +2,10 @@
 
 mod editions;
 #[cfg(feature = "documents")]
+mod four_formats;
+#[cfg(feature = "documents")]
+mod looks;
+#[cfg(feature = "documents")]
 mod office;
 mod plans;
 mod rows;

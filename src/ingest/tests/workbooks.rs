@@ -3,11 +3,13 @@ use std::io::Write;
 use super::*;
 use crate::ingest::archive::zipped;
 
-/// A workbook. In a line, `|` parts cells, `=` marks a number and `@` a date's serial number.
-fn workbook(sheets: &[(&str, &str)], merged: &str) -> Vec<u8> {
+/// A workbook. In a line, `|` parts cells, `=` marks a number, `@` a date's serial number, and
+/// `<` the rest of a cell's own markup. Styles 2 to 4 are struck, `0.00` and `"A-"000`.
+pub fn workbook(sheets: &[(&str, &str)], merged: &str) -> Vec<u8> {
     let cell = |row: usize, (text, column): (&str, char)| match text.split_at_checked(1) {
-        None => String::new(),
+        None if text.is_empty() => String::new(),
         Some(("=", number)) => format!("<c r='{column}{row}'><v>{number}</v></c>"),
+        Some(("<", rest)) => format!("<c r='{column}{row}' {rest}</c>"),
         Some(("@", serial)) => format!("<c r='{column}{row}' s='1'><v>{serial}</v></c>"),
         _ => format!("<c r='{column}{row}' t='inlineStr'><is><t>{text}</t></is></c>"),
     };
@@ -16,7 +18,7 @@ fn workbook(sheets: &[(&str, &str)], merged: &str) -> Vec<u8> {
     for (index, (name, text)) in sheets.iter().enumerate() {
         let row = |(line, row): (&str, usize)| {
             let cells: String = line.split('|').zip('B'..).map(|it| cell(row, it)).collect();
-            format!("<row r='{row}'>{cells}</row>")
+            format!("<row r='{row}' hidden='{}'>{cells}</row>", line.contains("hidden"))
         };
         let rows: String = text.lines().zip(1..).map(row).collect();
         let xml = format!("<worksheet><sheetData>{rows}</sheetData>{merged}</worksheet>");
@@ -28,7 +30,9 @@ fn workbook(sheets: &[(&str, &str)], merged: &str) -> Vec<u8> {
     }
     let root =
         format!("<Relationship Id='r' Type='{kind}/officeDocument' Target='xl/workbook.xml'/>");
-    let formats = "<cellXfs><xf numFmtId='0'/><xf numFmtId='14'/></cellXfs>";
+    let formats = "<numFmts><numFmt numFmtId='164' formatCode='&quot;A-&quot;000'/></numFmts>\
+        <fonts><font/><font><strike/></font></fonts><cellXfs><xf numFmtId='0'/><xf numFmtId='14'/>\
+        <xf fontId='1'/><xf numFmtId='2'/><xf numFmtId='164'/></cellXfs>";
     let fixed = [
         ("_rels/.rels", format!("<Relationships>{root}</Relationships>")),
         (

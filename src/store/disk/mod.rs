@@ -18,6 +18,8 @@ pub use handle::{Clock, Opener, Store, create, system_time};
 pub use packing::{
     Unpacker, key, last_number, next_part, numbered, put_number, put_sized, put_time,
 };
+#[cfg(test)]
+pub use page_checks::PAGES_READ;
 pub use permissions::{create_private_dir, lock_file, private_file, share};
 pub use summed::{Summed, Summing};
 pub use table::Table;

@@ -143,6 +143,12 @@ fn used(page: &[u8], tree: Tree) -> Option<&[u8]> {
     page.get(..end)
 }
 
+#[cfg(test)]
+thread_local! {
+    /// Where each read on this thread began, and its length.
+    pub static PAGES_READ: std::cell::RefCell<std::collections::BTreeSet<(u64, usize)>> = Default::default();
+}
+
 /// A backend whose reads are verified.
 pub struct Checked<B> {
     inner: B,
@@ -192,6 +198,8 @@ macro_rules! pass_on {
 impl<B: StorageBackend> StorageBackend for Checked<B> {
     fn read(&self, offset: u64, out: &mut [u8]) -> Result<(), BackendError> {
         self.inner.read(offset, out)?;
+        #[cfg(test)]
+        PAGES_READ.with_borrow_mut(|read| read.insert((offset, out.len())));
         self.verify(offset, out).ok_or_else(|| BackendError::Other(BadPage(offset).into()))
     }
 

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::model::{Address, Basis, Edition, End, Hash, Instant, Labels, Row};
+use crate::model::{Address, Basis, Edition, End, Force, Hash, Instant, Labels, Row};
 
 /// The version of the log that this release writes.
 pub const FORMAT: u32 = 1;
@@ -135,6 +135,14 @@ pub struct EditionBody {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub labels: Option<Labels>,
     pub reader: String,
+    /// Some of its paragraphs have a `force`.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub own_dates: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub omits: Vec<String>,
+    /// It is a newer reading of an edition, and leaves standing what was loaded over that one.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub rereads: bool,
     #[serde(default, skip_serializing_if = "Inherited::is_empty")]
     pub inherited: Inherited,
 }
@@ -147,6 +155,7 @@ impl EditionBody {
             content: paragraph.content.hash(),
             parent: paragraph.parent.clone(),
             aliases: paragraph.aliases.clone(),
+            force: paragraph.force.clone(),
             inherited: Inherited::default(),
         });
         let body = Self {
@@ -158,6 +167,9 @@ impl EditionBody {
             partial: edition.partial,
             labels: edition.labels.clone(),
             reader: edition.reader.clone(),
+            own_dates: edition.paragraphs.iter().any(|it| it.force.is_some()),
+            omits: edition.omits.clone(),
+            rereads: false,
             inherited: Inherited::default(),
         };
         (body, paragraphs.collect())
@@ -169,7 +181,10 @@ impl EditionBody {
         let Self { source, name, effective, valid_to, published, labels, partial, .. } = self;
         let each = paragraphs.iter().map(|p| json!([p.id, p.parent, p.content, p.aliases]));
         let head = json!([source, name, effective, valid_to, published, labels, partial]);
-        Hash::of_json("edition", &[head].into_iter().chain(each).collect())
+        let forces = paragraphs.iter().map(|it| &it.force).filter(|_| self.own_dates);
+        let more = Some(json!([Vec::from_iter(forces), self.omits]));
+        let more = more.filter(|_| self.own_dates || !self.omits.is_empty());
+        Hash::of_json("edition", &[head].into_iter().chain(each).chain(more).collect())
     }
 }
 
@@ -181,6 +196,8 @@ pub struct ParagraphBody {
     pub parent: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub aliases: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub force: Option<Force>,
     #[serde(default, skip_serializing_if = "Inherited::is_empty")]
     pub inherited: Inherited,
 }

@@ -4,7 +4,7 @@ use std::{ops::Deref, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Basis, End, Hash, Instant, Labels};
+use crate::model::{Basis, End, Force, Hash, Instant, Labels};
 
 /// One commit.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -47,6 +47,7 @@ pub struct Traits {
     pub labels: Labels,
     pub derived_from: Vec<Basis>,
     pub aliases: Vec<String>,
+    pub force: Option<Box<Force>>,
     /// Whether a row's loader stated its publication time, its parent and its labels.
     pub given: [bool; 3],
 }
@@ -90,4 +91,19 @@ pub struct EditionEntry {
     pub dated: bool,
     pub partial: bool,
     pub labels: Labels,
+    pub reader: String,
+    pub own_dates: bool,
+    pub omits: Vec<String>,
+    pub rereads: bool,
+}
+
+impl EditionEntry {
+    /// Whether it says the same of each address over all of its reach.
+    pub fn is_even(&self) -> bool {
+        self.valid_to.is_none() && !self.own_dates && self.omits.is_empty() && !self.rereads
+    }
+
+    pub fn may_omit(&self, paragraph: &str) -> bool {
+        self.omits.iter().any(|start| paragraph.starts_with(start))
+    }
 }

@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// The shape of the derived tables. An earlier one is rebuilt from the log on opening.
-const LAYOUT: u32 = 4;
+const LAYOUT: u32 = 5;
 
 /// The kinds of record that every release knows.
 #[rustfmt::skip]
@@ -39,6 +39,9 @@ const READERS: &[&str] = &["manifest", "envelope", "judgment", "closing", "trace
 
 const REQUIREMENTS: &[Requirement] = &[
     Requirement { name: ZONES, kinds: &["zone"], field: None },
+    Requirement { name: "own-dates", kinds: &["edition"], field: Some("body/own_dates") },
+    Requirement { name: "omissions", kinds: &["edition"], field: Some("body/omits") },
+    Requirement { name: "rereadings", kinds: &["edition"], field: Some("body/rereads") },
     Requirement { name: "token-limits", kinds: &["token"], field: Some("body/create/expires") },
     Requirement {
         name: "checked-rulings",

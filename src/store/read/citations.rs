@@ -2,7 +2,7 @@
 
 use super::view::{Version, View};
 use crate::{
-    model::{Address, Error, Instant, Result, citation},
+    model::{Address, Error, Instant, Result, Span, citation},
     store::disk::Table,
 };
 
@@ -91,12 +91,20 @@ impl View {
         Err(Error::input(format!("there is nothing at {typed}")).with_hint(hint))
     }
 
+    /// The visible versions of `address`, and with an empty span, what is dormant there.
+    fn stated(&self, address: &Address) -> Result<Vec<Version>> {
+        let timeline = self.timeline(address)?;
+        let all = timeline.stated().map(|(at, entry)| {
+            let to = if at.version().is_some() { at.span.to } else { at.span.from };
+            self.if_visible(address, Span { to, ..at.span }, entry)
+        });
+        all.filter_map(Result::transpose).collect()
+    }
+
     /// Whether `address`, or anything beneath it, has a visible version at any time.
     pub(in crate::store) fn shows(&self, address: &Address) -> Result<bool> {
-        for (span, entry) in self.timeline(address)?.versions() {
-            if self.if_visible(address, span, entry)?.is_some() {
-                return Ok(true);
-            }
+        if !self.stated(address)?.is_empty() {
+            return Ok(true);
         }
         let source = address.source();
         let beneath: Box<dyn Iterator<Item = Result<Address>>> = match address.paragraph() {
@@ -110,7 +118,7 @@ impl View {
             address.paragraph().is_none_or(|id| version.entry.parent.as_deref() == Some(id))
         };
         for child in beneath {
-            if self.versions(&child?)?.iter().any(under) {
+            if self.stated(&child?)?.iter().any(under) {
                 return Ok(true);
             }
         }
@@ -160,7 +168,7 @@ impl View {
         let (mut ranked, valid) = (Vec::new(), self.local_time(source, valid)?);
         for paragraph in self.tables().parts_under(Table::Names, &[&key, source])? {
             let address = Address::join(source, &paragraph);
-            for Version { span, entry, .. } in self.versions(&address)? {
+            for Version { span, entry, .. } in self.stated(&address)? {
                 let own = distance(&paragraph).map(|steps| steps * 2);
                 let aliases = entry.aliases.iter().filter_map(|alias| distance(alias));
                 if let Some(steps) = aliases.map(|steps| steps * 2 + 1).chain(own).min() {

@@ -88,14 +88,17 @@ impl View {
         let [first, _, ..] = siblings.as_slice() else { return Ok(siblings) };
         let editions = self.resolver().editions(self.tables(), first.address.source())?;
         let valid = self.local_time(first.address.source(), valid)?;
-        let whole = editions.governing(valid).map(|found| StatedBy::Edition(found.stamp.position));
+        let governing = editions.governing(valid);
+        let whole = governing.map(|found| StatedBy::Edition(found.stamp.position));
         siblings.sort_by_key(|version| version.entry.stamp.position);
-        let mut places = Vec::new();
+        let (mut places, mut histories) = (Vec::new(), Vec::new());
         for version in &siblings {
             let entries = self.resolver().entries(self.tables(), &version.address)?;
-            let stated = entries.iter().find(|entry| Some(entry.stated) == whole);
+            let own = Some(&version.entry).filter(|entry| Some(entry.stated) == whole);
+            let stated = own.or_else(|| entries.iter().find(|entry| Some(entry.stated) == whole));
             let loaded = entries.first().map_or(0, |entry| entry.stamp.position);
             places.push((stated.map(|entry| entry.stamp.position), loaded));
+            histories.push(entries);
         }
         let key = |index: usize| {
             let (stated, loaded) = places[index];
@@ -107,6 +110,16 @@ impl View {
             let own = version.entry.stamp.position;
             if let Some(position) = stated {
                 (position, 1, own)
+            } else if governing.is_some_and(|it| it.may_omit(version.address.key())) {
+                // It goes before whatever follows it in the last edition to have it.
+                let last =
+                    histories[index].iter().rfind(|it| !it.is_row()).unwrap_or(&version.entry);
+                let own = last.stamp.position;
+                let later = places.iter().zip(&histories).filter_map(|((stated, _), history)| {
+                    let there = history.iter().find(|it| it.stated == last.stated)?.stamp.position;
+                    Some((there, stated.filter(|_| there > own)?))
+                });
+                later.min().map_or((u64::MAX, 1, own), |(_, next)| (next, 0, own))
             } else if whole.is_none() || version.entry.is_row() {
                 (u64::MAX, 1, loaded)
             } else if let Some(before) = (0..index).rev().map_while(neighbour).flatten().next() {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::view::View;
+use super::{timeline::State, view::View};
 use crate::{
     model::{Address, Instant, Passage, Result},
     store::log::EditionEntry,
@@ -25,7 +25,8 @@ impl View {
     /// valid time.
     pub(crate) fn get_edition(&self, citation: &str, name: &str) -> Result<(Vec<Passage>, bool)> {
         let wanted = name.to_string();
-        let alone = self.filtered(Arc::new(move |_, _, edition, _| Ok(edition == Some(&wanted))));
+        let alone =
+            self.filtered(Arc::new(move |_, _, edition, _| Ok(edition == Some(&wanted)))).waking();
         let Some(address) = alone.resolve(citation, self.valid())?.single(citation)? else {
             return Ok((Vec::new(), false));
         };
@@ -45,6 +46,17 @@ impl View {
             in_force &= own.is_some_and(|version| version.span.contains(valid));
         }
         Ok((passages, in_force))
+    }
+
+    /// Why `address` is not in force at `valid`, if its own dates are the cause.
+    pub(crate) fn dormancy(&self, address: &Address, valid: Instant) -> Result<Option<String>> {
+        let valid = self.local_time(address.source(), valid)?;
+        Ok(match self.timeline(address)?.at(valid).map(|segment| &segment.state) {
+            Some(State::Dormant(entry, force)) if self.may_see(address, &entry.labels)? => {
+                Some(format!("{address} {}", force.excuse(valid)))
+            }
+            _ => None,
+        })
     }
 
     /// The visible editions of `source`, by effective date and then publication.

@@ -2,22 +2,23 @@
 
 use std::{collections::BTreeSet, sync::Arc};
 
-use super::timeline::{Segment, State, Timeline, subtract};
+use super::{
+    own_dates::{self, Entries, stated_in},
+    timeline::{Segment, State, Timeline, subtract},
+};
 use crate::{
     model::{Address, Instant, Span},
     store::log::{EditionEntry, Entry, StatedBy},
 };
-
-/// The assertions of one view about one address, in load order.
-pub type Entries = Arc<Vec<Arc<Entry>>>;
 
 /// The editions of one source, in load order.
 pub struct Editions {
     pub all: Vec<EditionEntry>,
     /// For each, where no whole edition loaded before it beats it.
     wins: Vec<Vec<Span>>,
-    /// None is partial and none lapses, so each paints at most one span.
+    /// All are whole and even, so each paints at most one span.
     pub are_plain: bool,
+    pub have_own_dates: bool,
 }
 
 fn beats(one: &EditionEntry, other: &EditionEntry) -> bool {
@@ -36,8 +37,17 @@ impl Editions {
             let rivals = all[..index].iter().filter(|old| !old.partial && beats(old, edition));
             subtract(vec![reach(edition)], rivals.map(reach))
         });
-        let are_plain = all.iter().all(|edition| !edition.partial && edition.valid_to.is_none());
-        Self { wins: wins.collect(), are_plain, all }
+        let are_plain = all.iter().all(|edition| !edition.partial && edition.is_even());
+        let have_own_dates = all.iter().any(|edition| edition.own_dates);
+        Self { wins: wins.collect(), are_plain, have_own_dates, all }
+    }
+
+    /// Without those that omit an address, if any do.
+    fn about(&self, (entries, address): &(Entries, Address)) -> Option<Self> {
+        let speaks =
+            |it: &&EditionEntry| !it.may_omit(address.key()) || !stated_in(entries, it).is_empty();
+        let any_omits = !self.all.iter().all(|it| speaks(&it));
+        any_omits.then(|| Self::new(self.all.iter().filter(speaks).cloned().collect()))
     }
 
     pub fn winning(&self) -> impl Iterator<Item = (&EditionEntry, Span)> {
@@ -59,7 +69,6 @@ impl Editions {
 /// An address whose timeline is being worked out.
 struct Member<'a> {
     address: Address,
-    entries: Entries,
     parents: BTreeSet<String>,
     timeline: Timeline,
     /// The partial editions so far that name it.
@@ -67,25 +76,34 @@ struct Member<'a> {
 }
 
 impl<'a> Member<'a> {
-    fn apply_edition(&mut self, edition: &'a EditionEntry, wins: &[Span]) {
-        let position = edition.stamp.position;
-        let next = self.entries.partition_point(|entry| entry.stamp.position < position);
-        let state = match self.entries.get(next) {
-            Some(entry) if entry.stated == StatedBy::Edition(position) => {
-                State::Version(entry.clone())
-            }
-            _ if edition.partial => return,
-            _ => State::Absent,
-        };
+    /// `strokes` are what the edition says of it, each over the ones before.
+    fn apply_edition(
+        &mut self,
+        edition: &'a EditionEntry,
+        wins: &[Span],
+        strokes: &[(Span, State)],
+    ) {
         let rivals = self.partials.iter().filter(|old| beats(old, edition));
         let in_force = Span::new(edition.effective, edition.valid_to);
         let by_row = |segment: &Segment| match &segment.state {
             State::Version(entry) => entry.is_row(),
             State::Repealed => true,
-            State::Absent => false,
+            State::Dormant(..) | State::Absent => false,
         };
+        let by_partial = |entry: &Arc<Entry>| {
+            let mut partials = self.partials.iter().filter(|_| !edition.partial);
+            partials.any(|it| entry.stated == StatedBy::Edition(it.stamp.position))
+        };
+        let is_spared =
+            |segment: &Segment| by_row(segment) || segment.version().is_some_and(by_partial);
         for span in subtract(wins.to_vec(), rivals.map(|old| reach(old))) {
-            self.timeline.paint(span.intersect(in_force), state.clone());
+            for (own, state) in strokes {
+                let span = span.intersect(in_force).intersect(*own);
+                match edition.rereads {
+                    true => drop(self.timeline.paint_around(span, state, is_spared)),
+                    false => self.timeline.paint(span, state.clone()),
+                }
+            }
             for lapsed in span.without(in_force) {
                 self.timeline.paint_around(lapsed, &State::Absent, by_row);
             }
@@ -94,6 +112,29 @@ impl<'a> Member<'a> {
             self.partials.push(edition);
         }
     }
+}
+
+/// What `edition` says of one member of a lineage. Nothing if it is partial and leaves that out.
+fn strokes(
+    (lineage, index): (&[(Entries, Address)], usize),
+    edition: &EditionEntry,
+    editions: &Editions,
+) -> Vec<(Span, State)> {
+    let (always, mut awake) = (Span::new(Instant::MIN, None), Vec::new());
+    let mut dormant = Vec::new();
+    for entry in stated_in(&lineage[index].0, edition) {
+        let mut span = always;
+        if editions.have_own_dates {
+            let force = own_dates::of(entry, (lineage, index), edition, &editions.all);
+            span = force.span();
+            dormant.push((always, State::Dormant(entry.clone(), Arc::new(force))));
+        }
+        awake.push((span, State::Version(entry.clone())));
+    }
+    if awake.is_empty() && !edition.partial {
+        awake.push((always, State::Absent));
+    }
+    dormant.into_iter().chain(awake).collect()
 }
 
 /// Carries a repeal from `family[top]` down to the members beneath it.
@@ -124,16 +165,18 @@ fn cascade(family: &mut [Member], top: usize, span: Span) {
 
 /// The timeline of the first of `lineage`. The rest are what it has lain beneath.
 pub fn paint(lineage: Vec<(Entries, Address)>, editions: &Editions) -> Timeline {
+    let narrowed = editions.about(&lineage[0]);
+    let editions = narrowed.as_ref().unwrap_or(editions);
     let mut rows = Vec::new();
     let mut family = Vec::new();
-    for (index, (entries, address)) in lineage.into_iter().enumerate() {
+    for (index, (entries, address)) in lineage.iter().enumerate() {
         rows.extend(entries.iter().filter_map(|entry| match entry.stated {
             StatedBy::Row(from, end) => Some((index, from, end, entry.clone())),
             StatedBy::Edition(_) => None,
         }));
         let parents = entries.iter().filter_map(|entry| entry.parent.clone()).collect();
         let (timeline, partials) = Default::default();
-        family.push(Member { address, entries, parents, timeline, partials });
+        family.push(Member { address: address.clone(), parents, timeline, partials });
     }
     rows.sort_by_key(|(.., entry)| entry.stamp.position);
 
@@ -142,7 +185,12 @@ pub fn paint(lineage: Vec<(Entries, Address)>, editions: &Editions) -> Timeline 
         while let Some((edition, wins)) =
             waiting.next_if(|(edition, _)| edition.stamp.position < position)
         {
-            family.iter_mut().for_each(|member| Member::apply_edition(member, edition, wins));
+            for (index, member) in family.iter_mut().enumerate() {
+                let strokes = strokes((&lineage, index), edition, editions);
+                if !strokes.is_empty() {
+                    Member::apply_edition(member, edition, wins, &strokes);
+                }
+            }
         }
     };
     for (index, from, end, entry) in rows {

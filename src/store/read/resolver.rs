@@ -10,7 +10,8 @@ use std::{
 use foldhash::HashMap;
 
 use super::{
-    painter::{Editions, Entries, paint},
+    own_dates::Entries,
+    painter::{Editions, paint},
     seek::Knowledge,
     timeline::Timeline,
 };
@@ -79,6 +80,8 @@ pub struct Resolver {
     pub last_erasure: Option<u64>,
     filter: Option<Filter>,
     loading: bool,
+    /// It takes what is dormant for a version.
+    wakes: bool,
     memory: Mutex<Memory>,
 }
 
@@ -90,6 +93,7 @@ impl Resolver {
             last_erasure: None,
             filter: None,
             loading: false,
+            wakes: false,
             memory: Mutex::default(),
         }
     }
@@ -103,6 +107,12 @@ impl Resolver {
     pub fn filtered(&self, filter: Filter) -> Self {
         let Knowledge { commit, known, retracted } = self.knowledge.clone();
         Self { filter: Some(filter), ..Self::new(commit, known, retracted) }
+    }
+
+    /// The same view, as if no provision had dates of its own.
+    pub fn waking(&self) -> Self {
+        let filter = self.filter.clone().unwrap_or_else(|| Arc::new(|_, _, _, _| Ok(true)));
+        Self { wakes: true, ..self.filtered(filter) }
     }
 
     pub fn is_filtered(&self) -> bool {
@@ -238,16 +248,25 @@ impl Resolver {
         }
         let source = self.source_of(tables, address, flags)?;
         let mut lineage = vec![(entries.clone(), address.clone())];
-        if source.may_cascade(address, flags) {
+        let is_dated = source.editions.have_own_dates;
+        if is_dated || source.may_cascade(address, flags) {
             for above in self.lineage(tables, address)?.into_iter().skip(1) {
                 lineage.push((self.entries(tables, &above)?, above));
             }
         }
-        // What lies above matters only through its repeals.
-        if !lineage[1..].iter().any(|(entries, _)| entries.iter().any(|entry| entry.is_repeal())) {
+        // What lies above matters only through its repeals and its own dates.
+        if !is_dated
+            && !lineage[1..]
+                .iter()
+                .any(|(entries, _)| entries.iter().any(|entry| entry.is_repeal()))
+        {
             lineage.truncate(1);
         }
-        let timeline = Arc::new(paint(lineage, &source.editions));
+        let mut timeline = paint(lineage, &source.editions);
+        if self.wakes {
+            timeline.wake();
+        }
+        let timeline = Arc::new(timeline);
         if self.remembers(&entries) {
             self.memory(0).timelines.insert(address.clone(), timeline.clone());
         }

@@ -13,13 +13,15 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use crate::{
-    model::{End, Instant, Span},
+    model::{End, Force, Instant, Span},
     store::log::Entry,
 };
 
 #[derive(Clone, Debug)]
 pub enum State {
     Version(Arc<Entry>),
+    /// An edition has it, but these dates, its own or those above it, keep it out of force.
+    Dormant(Arc<Entry>, Arc<Force>),
     Repealed,
     /// An edition leaves the address out, or has lapsed.
     Absent,
@@ -35,7 +37,7 @@ impl Segment {
     pub fn version(&self) -> Option<&Arc<Entry>> {
         match &self.state {
             State::Version(entry) => Some(entry),
-            State::Repealed | State::Absent => None,
+            State::Dormant(..) | State::Repealed | State::Absent => None,
         }
     }
 }
@@ -52,6 +54,23 @@ impl Timeline {
 
     pub fn versions(&self) -> impl DoubleEndedIterator<Item = (Span, &Arc<Entry>)> {
         self.0.values().filter_map(|segment| Some((segment.span, segment.version()?)))
+    }
+
+    /// The versions, and what is dormant.
+    pub fn stated(&self) -> impl Iterator<Item = (&Segment, &Arc<Entry>)> {
+        self.0.values().filter_map(|segment| match &segment.state {
+            State::Version(entry) | State::Dormant(entry, _) => Some((segment, entry)),
+            State::Repealed | State::Absent => None,
+        })
+    }
+
+    /// Takes what is dormant for a version.
+    pub fn wake(&mut self) {
+        for segment in self.0.values_mut() {
+            if let State::Dormant(entry, _) = &segment.state {
+                segment.state = State::Version(entry.clone());
+            }
+        }
     }
 
     pub fn overlapping(&self, span: Span) -> impl Iterator<Item = &Segment> {

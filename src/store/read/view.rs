@@ -267,7 +267,16 @@ impl View {
 
     /// This view, as if nothing had been loaded but what `filter` keeps.
     pub(in crate::store) fn filtered(&self, filter: Filter) -> Self {
-        let resolver = Arc::new(self.0.resolver.filtered(filter));
+        self.resolved_by(self.0.resolver.filtered(filter))
+    }
+
+    /// This view, showing also what a provision's own dates keep out of force.
+    pub(crate) fn waking(&self) -> Self {
+        self.resolved_by(self.0.resolver.waking())
+    }
+
+    fn resolved_by(&self, resolver: Resolver) -> Self {
+        let resolver = Arc::new(resolver);
         Self(
             Arc::new(Inner { resolver, caches: Arc::default(), ..Inner::clone(&self.0) }),
             self.1.clone(),

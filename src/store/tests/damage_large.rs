@@ -8,10 +8,10 @@ use std::{
 
 use serde_json::{Value, json};
 
-use super::{damage::assert_right_or_refused, faults::Disk};
+use super::damage::assert_right_or_refused;
 use crate::{
     AsOf, Batch, Content, Query, Reader, Result, Row, Store,
-    store::disk::{File, system_time},
+    store::disk::PAGES_READ,
     testing::{day, store},
 };
 
@@ -58,11 +58,9 @@ fn no_flip_in_what_is_read_gives_a_wrong_answer() {
     drop(store);
 
     let database = dir.path().join("store.redb");
-    let watched = Disk::holding(fs::read(&database).unwrap());
-    let own = watched.clone();
-    let opener = Box::new(move |_: &_, _| File::over(own.clone()));
-    answers(&Store::open_with(dir.path(), Box::new(system_time), opener).unwrap(), false);
-    let pages = Vec::from_iter(watched.reads().into_iter().filter(|(at, _)| *at > 0));
+    PAGES_READ.take();
+    answers(&Store::open(dir.path()).unwrap(), false);
+    let pages = Vec::from_iter(PAGES_READ.take());
     let index = files(&dir.path().join("index")).into_iter();
     let index = Vec::from_iter(index.map(|path| (fs::read(&path).unwrap(), path)));
     let index_bytes = index.iter().map(|(bytes, _)| bytes.len()).sum();
@@ -79,7 +77,7 @@ fn no_flip_in_what_is_read_gives_a_wrong_answer() {
         } else {
             // Half land at the start of a page, where its structure is.
             let (start, length) = pages[below(pages.len())];
-            (&database, start as usize + below(if flip % 2 == 0 { length } else { 64 }))
+            (&database, start as usize + below(if flip % 2 == 0 { length } else { length.min(64) }))
         };
         let (file, mut byte) = (open(path), [0]);
         file.read_exact_at(&mut byte, at as u64).unwrap();

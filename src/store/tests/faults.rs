@@ -1,7 +1,6 @@
 //! An I/O error, a full disk and a power cut, at every step of a commit.
 
 use std::{
-    collections::BTreeSet,
     io,
     ops::Bound,
     sync::{Arc, Mutex},
@@ -35,20 +34,13 @@ struct State {
     /// The fault, and how many steps are left before it.
     fault: Option<(Fault, usize)>,
     struck: bool,
-    reads: BTreeSet<(u64, usize)>,
 }
 
 #[derive(Clone, Debug)]
-pub struct Disk(Arc<Mutex<State>>);
+struct Disk(Arc<Mutex<State>>);
 
 impl Disk {
-    /// Where each read began, and its length.
-    #[cfg(unix)]
-    pub fn reads(&self) -> BTreeSet<(u64, usize)> {
-        locked(&self.0).reads.clone()
-    }
-
-    pub fn holding(bytes: Vec<u8>) -> Self {
+    fn holding(bytes: Vec<u8>) -> Self {
         Self(Arc::new(Mutex::new(State { now: bytes.clone(), synced: bytes, ..State::default() })))
     }
 
@@ -96,7 +88,6 @@ impl StorageBackend for Disk {
 
     fn read(&self, offset: u64, out: &mut [u8]) -> Done {
         let copy = |state: &mut State, _| {
-            state.reads.insert((offset, out.len()));
             state
                 .now
                 .get(offset as usize..offset as usize + out.len())

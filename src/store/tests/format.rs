@@ -129,7 +129,8 @@ fn first_release_accepts(store: &Store) -> [bool; 3] {
     let mut records =
         (0..tables.head().unwrap().frontier.size()).map(|at| tables.record(at).unwrap().1);
     [
-        matches!(decode(&meta(b"layout")), Ok(4u32)),
+        // It rebuilds the tables for any other number.
+        decode::<u32>(&meta(b"layout")).is_ok(),
         decode::<(String, u64, u64, merkle::Frontier)>(&meta(b"head")).is_ok(),
         records.all(|record| record.kind != "store" || record.version == 1),
     ]
@@ -167,7 +168,7 @@ fn a_requirement_is_stated_once_with_what_first_needs_it_and_shuts_out_the_first
 fn a_store_from_a_later_release_is_refused_by_name_and_left_as_it_is() {
     // In MessagePack a small number is one byte.
     for (from, to, name) in
-        [("test-kind", "time-zone", "requires time-zone"), ("\u{4}", "\u{5}", "layout 5")]
+        [("test-kind", "time-zone", "requires time-zone"), ("\u{5}", "\u{7f}", "layout 127")]
     {
         let (dir, store) = with_one_row();
         store.commit(note()).unwrap();

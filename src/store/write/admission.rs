@@ -107,6 +107,11 @@ impl Admission {
         self.check_source(&source)?;
         let times = (&mut edition.effective, edition.valid_to.as_mut(), &mut edition.published);
         self.place(&source, edition.days, times)?;
+        if let Some(zone) = self.zone_of(&source)? {
+            for force in edition.paragraphs.iter_mut().flat_map(|it| &mut it.force) {
+                force.from.iter_mut().chain(&mut force.to).for_each(|at| *at = zone.place(*at));
+            }
+        }
         let root = Address::join(&source, "");
         edition.source = source;
         validate::edition(edition, self.recorded)?;
@@ -224,7 +229,7 @@ impl Admission {
     /// Refuses to state `stated` if the writer cannot read all that it would replace.
     fn check_in_sight(&self, stated: &Address, reach: &[Address]) -> Result<()> {
         for address in reach {
-            for (_, entry) in self.before.timeline(address)?.versions() {
+            for (_, entry) in self.before.timeline(address)?.stated() {
                 if !self.before.may_see(address, &entry.labels)? {
                     let cause = format!(
                         "{stated} holds something that this writer may not read, and so may not replace"

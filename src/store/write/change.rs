@@ -41,6 +41,15 @@ impl AddressList {
         self.count
     }
 
+    /// The first few, and how many more there are.
+    fn brief(&self) -> String {
+        let named = Vec::from_iter(self.iter().take(MAX_ADDRESSES_NAMED).map(Address::as_str));
+        match self.count - named.len() {
+            0 => named.join(", "),
+            others => format!("{} and {others} more", named.join(", ")),
+        }
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = &Address> {
         self.listed.iter()
     }
@@ -61,6 +70,12 @@ pub struct Change {
     pub removed: AddressList,
     /// Changed addresses whose new text has little to do with the old.
     pub reused: AddressList,
+    /// Those that their own dates keep out of force when the edition starts.
+    #[serde(skip)]
+    pub dormant: AddressList,
+    /// For a newer reading of an edition: the old reader, the new one, and the commit before.
+    #[serde(skip)]
+    pub rereads: Option<Box<(String, String, u64)>>,
     /// An open row that corrects a version with an end, and so lapses with it.
     #[serde(skip)]
     pub lapses: Option<(Address, Span)>,
@@ -126,14 +141,31 @@ impl Change {
     pub fn warnings(&self, recorded: Instant) -> Vec<String> {
         let title = self.title();
         let mut warnings = Vec::from_iter(self.heavy_removal());
-        if self.reused.len() > 0 {
-            let named = self.reused.iter().take(MAX_ADDRESSES_NAMED).map(Address::as_str);
-            let others = self.reused.len().saturating_sub(MAX_ADDRESSES_NAMED);
-            let others = if others > 0 { format!(" and {others} more") } else { String::new() };
+        if self.dormant.len() > 0 {
+            warnings.push(format!(
+                "these are marked as not in force when {title} starts: {}; `knowable get --out-of-force` reads them",
+                self.dormant.brief()
+            ));
+        }
+        if let Some((old, new, before)) = self.rereads.as_deref() {
+            let lists =
+                [("changes", &self.changed), ("adds", &self.added), ("removes", &self.removed)];
+            let told = lists.iter().filter(|it| it.1.len() > 0);
+            let told = Vec::from_iter(told.map(|(verb, list)| format!("{verb} {}", list.brief())));
+            let (source, day) = (&self.source, self.effective.unwrap_or(recorded).brief());
+            warnings.push(match told.is_empty() {
+                true => format!("the reading of {title} changed from {old} to {new}, with no change to the words in force on {day}"),
+                false => format!(
+                    "the reading of {title} changed from {old} to {new}, and is loaded as a correction: it {}; \
+                     `knowable diff '{source}' --valid {day} --from-commit {before}` shows the words",
+                    told.join("; ")
+                ),
+            });
+        } else if self.reused.len() > 0 {
             warnings.push(format!(
                 "{title} reuses an address for unrelated text, as when paragraphs are renumbered: \
-                 {}{others}; `knowable diff` shows what moved",
-                Vec::from_iter(named).join(", "),
+                 {}; `knowable diff` shows what moved",
+                self.reused.brief(),
             ));
         }
         warnings.extend(

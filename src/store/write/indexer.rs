@@ -107,6 +107,7 @@ impl Indexer {
             labels: row.labels.unwrap_or(row.inherited.labels),
             derived_from: row.derived_from,
             aliases: row.inherited.aliases,
+            force: None,
         };
         let touch = match content {
             None => Touch::Source(row.address.source()),
@@ -127,6 +128,10 @@ impl Indexer {
             valid_to: body.valid_to,
             dated: body.published.is_some(),
             partial: body.partial,
+            reader: body.reader.clone(),
+            own_dates: body.own_dates,
+            omits: body.omits.clone(),
+            rereads: body.rereads,
             labels: body.labels.as_ref().unwrap_or(&body.inherited.labels).clone(),
         };
         self.tables.put_as(Table::Editions, numbered(key(&[&body.source]), position), &edition);
@@ -154,6 +159,7 @@ impl Indexer {
             parent: body.parent.or(body.inherited.parent),
             labels: &edition.labels | &body.inherited.labels,
             aliases: body.aliases,
+            force: body.force.map(Box::new),
             ..Traits::default()
         };
         self.mark(&address, Mark { position, made, content: Some(content), traits: 0 }, &traits)

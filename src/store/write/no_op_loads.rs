@@ -103,8 +103,10 @@ fn same_answers((before, after): &(View, View), addresses: &[Address]) -> Result
     }
     for address in addresses {
         let (old, new) = (before.timeline(address)?, after.timeline(address)?);
-        let old = old.versions().map(|(span, entry)| (span, answer(entry)));
-        if !old.eq(new.versions().map(|(span, entry)| (span, answer(entry)))) {
+        let [old, new] = [&old, &new].map(|timeline| {
+            timeline.stated().map(|(at, entry)| (at.span, at.version().is_some(), answer(entry)))
+        });
+        if !old.eq(new) {
             return Ok(false);
         }
     }

@@ -1,13 +1,14 @@
 //! Refuses a batch that the store could not hold truthfully, before anything is written.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use unicode_normalization::UnicodeNormalization;
 
 use super::batch::{Batch, Item};
 use crate::{
     model::{
-        Address, Content, Edition, End, Error, Instant, Labels, Result, Row, canonical, check_name,
+        Address, Content, Edition, End, Error, Force, Instant, Labels, Result, Row, canonical,
+        check_name,
     },
     store::{log::Control, read::DECISION_PREFIX},
 };
@@ -59,7 +60,7 @@ pub fn edition(edition: &mut Edition, now: Instant) -> Result<()> {
         return Err(Error::input("the edition has no paragraphs")
             .with_hint("to end a whole source, load a row that repeals it"));
     }
-    let mut ids = BTreeSet::new();
+    let mut ids = BTreeMap::<String, Vec<Force>>::new();
     for paragraph in &mut edition.paragraphs {
         paragraph.id = Address::clean_paragraph(&paragraph.id)?;
         paragraph.parent = paragraph.parent.as_deref().map(Address::clean_paragraph).transpose()?;
@@ -68,9 +69,12 @@ pub fn edition(edition: &mut Edition, now: Instant) -> Result<()> {
         if paragraph.parent.as_ref() == Some(&paragraph.id) {
             return Err(at(Error::input("a paragraph cannot be its own parent")));
         }
-        if !ids.insert(paragraph.id.clone()) {
+        let force = paragraph.force.clone().unwrap_or_default();
+        let twins = ids.entry(paragraph.id.clone()).or_default();
+        if twins.iter().any(|twin| twin.overlaps(&force)) {
             return Err(at(Error::input("the edition has two paragraphs with this number")));
         }
+        twins.push(force);
     }
     Ok(())
 }

@@ -9,6 +9,7 @@ mod judgment;
 mod manifest;
 mod parts;
 mod reader;
+mod table;
 mod worklist;
 
 pub use frame::{asset, bare_refusal, refused, sign_in};

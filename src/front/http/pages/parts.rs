@@ -12,7 +12,7 @@ use crate::{
         cookies,
     },
     model::{
-        Address, Hash, Instant, Passage,
+        Address, Hash, Instant, Passage, table,
         words::{self, body},
     },
     ops::{
@@ -171,14 +171,35 @@ pub fn fields<'a>(pairs: impl IntoIterator<Item = (&'a String, &'a Value)>) -> M
     html! { dl.fields { @for (name, value) in pairs { dt { (name) } dd { (plain_json(value)) } } } }
 }
 
-pub fn content(passage: &Passage) -> Markup {
-    let blocks = Vec::from_iter(passage.text.iter().flat_map(|text| text.split_terminator("\n\n")));
+fn prose(text: &str, opens: bool) -> Markup {
+    let blocks = Vec::from_iter(text.trim_matches('\n').split_terminator("\n\n"));
     html! {
         @for (at, block) in blocks.iter().enumerate() {
-            @let heads = at == 0 && block.len() <= MAX_HEADING_BYTES && block.ends_with(|ch: char| ch.is_alphanumeric() || ch == ')');
+            @let heads = opens && at == 0 && block.len() <= MAX_HEADING_BYTES && block.ends_with(|ch: char| ch.is_alphanumeric() || ch == ')');
             p.text.strong[heads && blocks.len() > 1] { (block) }
         }
-        @match &passage.data {
+    }
+}
+
+pub fn content(passage: &Passage) -> Markup {
+    let (tables, data) = table::split(passage.text.as_deref(), passage.data.as_ref())
+        .unwrap_or_else(|| (Vec::new(), passage.data.clone()));
+    let lines = Vec::from_iter(passage.text.iter().flat_map(|text| text.split('\n')));
+    let (mut parts, mut done) = (Vec::new(), 0);
+    for table in &tables {
+        // A loader's own data may name any lines, and must not hide one that it does not draw.
+        let [first, last] = table.lines;
+        if let Some((before, own)) = lines.get(done..first).zip(lines.get(first..=last))
+            && table.draws(own)
+        {
+            parts.extend([prose(&before.join("\n"), done == 0), super::table::drawn(table)]);
+            done = last + 1;
+        }
+    }
+    html! {
+        @for part in parts { (part) }
+        (prose(&lines[done..].join("\n"), done == 0))
+        @match &data {
             Some(Value::Object(data)) => (fields(data)),
             Some(data) => p { code { (data) } },
             None if passage.text.is_none() => p.muted { "Its content was erased." },

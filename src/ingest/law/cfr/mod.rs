@@ -1,5 +1,6 @@
 //! The Code of Federal Regulations, as eCFR XML or as the XML of the annual edition.
 
+mod effective;
 mod markers;
 mod nesting;
 mod section;
@@ -28,7 +29,10 @@ pub fn read(source: &str) -> Result<Document> {
     let document = xml::parse(source)?;
     let mut body = Vec::new();
     add(document.root_element(), "", &mut body);
-    unit::document(&body, "cfr/1", "CFR XML")
+    let mut read = unit::document(&body, "cfr/2", "CFR XML")?;
+    read.warnings.extend(effective::warning(&read));
+    read.warnings.extend(crate::ingest::xml_text::struck_warning(document.root(), &|_| false));
+    Ok(read)
 }
 
 /// Adds what `node` holds to `body`. `outer` is the id of the container around it.
@@ -39,8 +43,10 @@ fn add(node: Node, outer: &str, body: &mut Vec<Item>) {
     let name = xml::name(node);
     let level = if name.starts_with("DIV") { attribute(node, "TYPE") } else { None };
     match level.unwrap_or(name) {
-        "SECTION" => body.extend(section(node)),
-        "APPENDIX" => body.push(appendix(node, outer)),
+        "SECTION" => {
+            body.extend(section(node).into_iter().flat_map(|it| effective::texts(it, node)))
+        }
+        "APPENDIX" => body.extend(effective::texts(appendix(node, outer), node)),
         "SUBCHAP" => container(node, "subchapter", outer, body),
         level @ ("TITLE" | "SUBTITLE" | "CHAPTER" | "PART" | "SUBPART" | "SUBJGRP") => {
             container(node, &level.to_lowercase(), outer, body);
@@ -93,16 +99,20 @@ fn container(node: Node, word: &str, outer: &str, body: &mut Vec<Item>) {
     if line.is_empty() {
         body.append(&mut within)
     } else {
-        push(body, Item::unit(kind, id, within))
+        effective::texts(Item::unit(kind, id, within), node)
+            .into_iter()
+            .for_each(|it| push(body, it))
     }
 }
 
 /// Adds `item`, or continues the last unit with it: each volume opens its title and chapter again.
 fn push(body: &mut Vec<Item>, item: Item) {
     match (body.last_mut(), item) {
-        (Some(Item::Unit(last)), Item::Unit(Unit { kind, number, body: more }))
-            if matches!(kind, Kind::Container | Kind::Named)
-                && (&last.kind, &last.number) == (&kind, &number) =>
+        (
+            Some(Item::Unit(last)),
+            Item::Unit(Unit { kind, number, body: more, force: None, .. }),
+        ) if matches!(kind, Kind::Container | Kind::Named)
+            && (&last.kind, &last.number) == (&kind, &number) =>
         {
             let repeats_title = kind == Kind::Container && matches!(more[..], [Item::Text(_), ..]);
             more.into_iter().skip(repeats_title.into()).for_each(|item| push(&mut last.body, item));

@@ -124,7 +124,7 @@ fn nest(lines: Vec<Line>) -> Vec<Item> {
                 let kind =
                     if opening.is_term() { Kind::Term } else { Kind::Provision("paragraph") };
                 let body = vec![Item::Text(opening.text)];
-                open.units.push(Unit { kind, number: opening.label, body });
+                open.units.push(Unit::new(kind, opening.label, body));
             }
             Line::Follows(words) => open.innermost().push(Item::Text(words)),
             Line::Resumes(words) => {

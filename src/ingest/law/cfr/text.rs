@@ -4,7 +4,8 @@ use roxmltree::Node;
 
 use crate::ingest::{
     law::{unit::Item, walk::parent_name},
-    xml::{self, Lines, Role, attribute},
+    xml::{self, attribute},
+    xml_text::{Lines, Role},
 };
 
 /// Marks around italics, which tell `(1)` at the second level from `(1)` at the fifth.
@@ -20,9 +21,27 @@ pub fn is_furniture(node: Node) -> bool {
         || matches!(name, "FTREF" | "XREF")
 }
 
+pub fn is_date_note(node: Node) -> bool {
+    matches!(xml::name(node), "EFFDNOT" | "EFFDNOTP")
+}
+
+/// True for what an effective-date note sets out of a future or a superseded text.
+pub fn is_other_text(node: Node) -> bool {
+    let leads_in = |it: Node| {
+        it.descendants()
+            .any(|it| it.is_text() && it.text().is_some_and(|it| it.contains("follows")))
+    };
+    node.parent().is_some_and(|note| {
+        let opening = note.children().filter(Node::is_element).take(4);
+        is_date_note(note)
+            && (matches!(xml::name(node), "REVTXT" | "SUPERSED")
+                || opening.take_while(|it| *it != node).any(leads_in))
+    })
+}
+
 fn role(node: Node) -> Role {
     match xml::name(node) {
-        _ if is_furniture(node) => Role::Skip,
+        _ if is_furniture(node) || is_other_text(node) => Role::Skip,
         "SU" if is_footnote_number(node) => Role::Skip,
         "SU" | "sup" => Role::Between("^", ""),
         "E" if attribute(node, "T") == Some("51") => Role::Between("^", ""),

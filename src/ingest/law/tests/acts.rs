@@ -105,7 +105,7 @@ fn clml_is_addressed_as_cited() {
             "schedule-1 > schedule-1-paragraph-1: Insert—\n(4) New",
         ]
     );
-    assert_eq!(document.warnings, ["loaded provisions marked as not yet in force: 1"]);
+    assert_eq!(document.paragraphs.iter().filter(|it| it.force.is_some()).count(), 1);
 }
 
 #[test]

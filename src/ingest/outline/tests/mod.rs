@@ -108,7 +108,7 @@ pub fn assert_no_words_lost(document: &Document, source: &str, markup: &str) {
     };
     let kept = document.paragraphs.iter().flat_map(|paragraph| {
         let data = paragraph.content.data.iter().flat_map(|data| data.as_object().unwrap());
-        let cells = data.map(|(key, cell)| format!("{key} {}", cell.as_str().unwrap()));
+        let cells = data.map(|(key, cell)| format!("{key} {}", cell.as_str().unwrap_or_default()));
         paragraph.content.text.clone().into_iter().chain(cells)
     });
     let kept = words(&kept.collect::<Vec<_>>().join(" "));

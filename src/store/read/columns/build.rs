@@ -85,7 +85,7 @@ impl Builder {
                 Section::Editions,
                 [times[0], times[1], commit, edition.dated.into(), *first],
             );
-            if !edition.partial && edition.valid_to.is_some() {
+            if edition.own_dates || !edition.partial && !edition.is_even() {
                 self.irregular.insert(Address::join(source, ""));
                 self.irregular.extend(tables.ever_beneath(&Address::join(source, ""))?);
             }

@@ -2,12 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use super::stager::{Stager, inheritance};
+use super::{
+    rereading,
+    stager::{Stager, inheritance},
+};
 use crate::{
     model::{Address, Edition, Record, Result, Span},
     store::{
         disk::{Table, last_number},
         log::{EditionBody, Inherited, ParagraphBody, StatedBy},
+        read::State,
         write::change::Change,
     },
 };
@@ -56,6 +60,7 @@ impl Stager<'_> {
     }
 
     pub(super) fn edition(&mut self, edition: &Edition) -> Result<bool> {
+        let edition = &*self.in_stored_layout(edition)?;
         let Edition { source, effective, published, .. } = edition;
         let (mut body, mut paragraphs) = EditionBody::stated(edition);
         if published.is_some() && self.seen(&body, &paragraphs)? {
@@ -64,16 +69,19 @@ impl Stager<'_> {
         let stated: Vec<_> =
             edition.paragraphs.iter().map(|p| Address::join(source, &p.id)).collect();
         let root = Address::join(source, "");
-        let named: BTreeSet<_> = stated.iter().cloned().collect();
+        let mut named = BTreeSet::new();
+        let distinct = Vec::from_iter(stated.iter().filter(|it| named.insert(*it)).cloned());
         let mut others = self.log.tables().ever_beneath(&root)?;
         others.push(root);
         others.retain(|address| !named.contains(address));
-        let touched = [stated.as_slice(), &others].concat();
+        let touched = [distinct.as_slice(), &others].concat();
         let before = self.contents_at(&touched, *effective)?;
 
         let editions = self.resolver.editions(self.log.tables(), source)?;
         let replaced = editions.governing(*effective).or(editions.all.last());
         let corrects = replaced.is_some_and(|old| old.effective == *effective || edition.partial);
+        let reread = rereading::older_reader(edition, &editions.all);
+        body.rereads = reread.is_some();
         if edition.labels.is_none() {
             body.inherited.labels = replaced.map(|old| old.labels.clone()).unwrap_or_default();
         }
@@ -113,11 +121,21 @@ impl Stager<'_> {
             }),
             outranked: !edition.partial && winner != Some(position),
             confirmed: edition.replace,
+            rereads: reread.map(|old| Box::new((old, edition.reader.clone(), self.number - 1))),
             source: source.clone(),
             ..Change::default()
         };
+        for address in distinct.iter().filter(|_| editions.have_own_dates) {
+            let timeline = self.resolver.timeline(self.log.tables(), address)?;
+            if timeline.at(*effective).is_some_and(|it| matches!(it.state, State::Dormant(..))) {
+                change.dormant.push(address);
+            }
+        }
         for ((address, old), new) in touched.iter().zip(before).zip(after) {
-            if self.count(&mut change, address, (old, new), None, true)? && corrects {
+            if self.count(&mut change, address, (old, new), None, true)?
+                && corrects
+                && !body.rereads
+            {
                 change.note_correction(*effective, *published);
             }
         }

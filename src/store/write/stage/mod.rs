@@ -2,6 +2,7 @@
 //! inherited, and counts what changes.
 
 mod edition;
+mod rereading;
 mod row;
 pub mod stager;
 mod twins;
