@@ -77,6 +77,10 @@ async def every_tool(path: Path, ids: list[str]) -> list[Any]:
             await ask("search", inquiry=inquiry, query=query)
             await ask("search", inquiry=inquiry, query=query, source="Merger")
         await ask("seal", inquiry=inquiry, question="Well?", disposition="ABSTAIN", answer="No.")
+        for source in CITATIONS:
+            fact = {"id": "f", "type": "fact", "text": "It says so.", "source": source}
+            record = {"case": "c", "question": "Well?", "valid": "2026-08-01", "nodes": [fact], "edges": []}
+            await ask("seal_judgment", record=record)
         envelope = await ask("prepare", playbook="expense", input={"claim_id": "EC-218"}, valid="2026-08-01")
         for id in [*ids, envelope["id"]]:
             await ask("propose", id=id, proposal={})

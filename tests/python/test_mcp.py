@@ -17,7 +17,7 @@ def test_an_agents_answer_is_found_by_a_correction(store: Store, tmp_path: Path,
         async with agent(tmp_path, mode) as client:
             assert client.protocol_version == version
             tools = [tool.name for tool in (await client.list_tools()).tools]
-            assert tools == ["open", "resolve", "search", "history", "seal", "prepare", "propose"]
+            assert tools == ["open", "resolve", "search", "history", "seal", "seal_judgment", "prepare", "propose"]
             inquiry = (await call(client, "open", valid="2026-07-14"))["inquiry"]
             found = await call(client, "search", inquiry=inquiry, query="capped", top=1)
             ask = {"inquiry": inquiry, "citation": found["hits"][0]["address"]}
@@ -40,7 +40,7 @@ def test_a_proposal_is_released_only_if_its_claims_hold(tmp_path: Path) -> None:
     async def propose(proposal: object) -> Any:
         async with agent(tmp_path) as client:
             envelope = await call(client, "prepare", playbook="expense", input={"claim_id": "EC-217"})
-            assert "arguments/proposal" in await call(client, "propose", id=envelope["id"], proposal={"claims": [7]})
+            assert "proposal, /claims/0" in await call(client, "propose", id=envelope["id"], proposal={"claims": [7]})
             return await call(client, "propose", id=envelope["id"], proposal=proposal)
 
     proposal = json.loads((EXPENSE / "bad-proposal.json").read_bytes())

@@ -52,7 +52,9 @@ def test_editions_times_and_search_agree_with_the_command_line(store: Store, tmp
     [new] = store.view("ana", known=date(2026, 8, 1)).get("Handbook § 4.2")
     assert old.text != new.text and new.published == datetime(2026, 8, 1, tzinfo=UTC)
     view = store.view("ana")
-    assert view.get("Handbook", valid=datetime(2026, 4, 1, tzinfo=timezone(timedelta(hours=1)))) == []
+    assert view.get("Handbook", valid=datetime(2026, 3, 31, 23, tzinfo=timezone(timedelta(hours=1)))) == []
+    with pytest.raises(knowable.InputError, match="zone"):
+        view.get("Handbook", valid=datetime(2026, 4, 1, tzinfo=timezone(timedelta(hours=1))))
     hits = view.search("meal", top=2)
     assert [json.loads(hit.to_json(), parse_float=Decimal) for hit in hits] == cli(
         tmp_path, "search", "meal", "--top", 2

@@ -140,7 +140,8 @@ def test_impact_keeps_to_the_valid_time_of_its_view(tmp_path):
     store.load(ROOT / "tests/scenarios/rows.jsonl")
     playbook = knowable.Playbook.read(ROOT / "tests/scenarios/meal.toml")
     runs = [store.view("ana", valid=day).run(playbook, {"meal": 38}) for day in ("2026-05-01", "2026-06-01")]
-    store.call("correct", address="cap:meal", data={"gbp": 40})
+    with pytest.warns(UserWarning, match="years back"):
+        store.call("correct", address="cap:meal", data={"gbp": 40})
     assert [it.id for it in store.view(knowable.OWNER, valid="2026-06-01").impact()] == [runs[1].id]
     assert len(store.view(knowable.OWNER).impact()) == 2
 
