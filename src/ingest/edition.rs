@@ -106,7 +106,6 @@ fn open(path: &Path, options: &Options, size: &mut u64) -> Result<Input> {
     Ok(input)
 }
 
-#[cfg_attr(not(feature = "documents"), expect(unused_variables, clippy::ptr_arg))]
 fn read(input: &Input, options: &Options, warnings: &mut Vec<String>) -> Result<Part> {
     let text = &input.text;
     let blocks =

@@ -21,7 +21,7 @@ VOLATILE |= {"resumes"}
 
 def steady(value: Any) -> Any:
     if isinstance(value, dict):
-        named = re.fullmatch("[0-9a-f]{64}", str(value.get("id"))) is None
+        named = re.fullmatch("[0-9a-f]{64}", str(value.get("id"))) is None and "inquiry" not in value
         return {key: steady(item) for key, item in value.items() if key not in VOLATILE or (key == "id" and named)}
     return [steady(item) for item in value] if isinstance(value, list | tuple) else value
 

@@ -55,7 +55,7 @@ fn struck_words_are_left_out_and_counted() {
         ("a.docx", run("<r><rPr><dstrike/></rPr><t>35</t></r>")),
         ("a.docx", run("<del><r><delText>35</delText></r></del>")),
         ("a.pdf", pdf(&[format!("{line}74 703 m 86 703 l S")], "")),
-        ("a.pdf", pdf(&[line.clone()], quads)),
+        ("a.pdf", pdf(std::slice::from_ref(&line), quads)),
         ("a.xlsx", workbook(&[("S", &format!("Id|Text\n1|{rich}"))], "")),
     ];
     let marks = [
@@ -172,7 +172,7 @@ fn what_a_pdf_does_not_show_or_only_prints_beside_its_text_is_left_out() {
     ];
     for step in [1, 2] {
         let number = |at: usize| {
-            if at % step == 0 {
+            if at.is_multiple_of(step) {
                 set("R 10", 40, 100 + 14 * at, &at.to_string())
             } else {
                 String::new()
