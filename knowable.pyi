@@ -71,10 +71,14 @@ class Store:
         id_column: str | None = None,
         text_column: str | None = None,
         sheet: str | None = None,
+        overrides: str | None = None,
+        accept_outline: bool = False,
+        xml_mapping: str | None = None,
         date_order: Literal["dmy", "mdy"] | None = None,
         exclusive_end: bool = False,
         zone: str | None = None,
         dry_run: bool = False,
+        outline_page: bool = False,
         note: str | None = None,
         key: str | None = None,
     ) -> Loaded: ...
@@ -99,6 +103,7 @@ class View:
     @property
     def commit(self) -> int: ...
     def get(self, citation: str, *, valid: _Time | None = None) -> list[Passage]: ...
+    def origins(self, citation: str, *, valid: _Time | None = None) -> list[dict[str, Any]]: ...
     def search(
         self,
         query: str,

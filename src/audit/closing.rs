@@ -212,8 +212,8 @@ impl View {
         {
             record.reads.clone_from(&asked.reads);
         }
-        if record.has_searched() {
-            record.body["versions"] = self.searching_like(asked).search_method().to_json();
+        if !record.reads.is_empty() {
+            record.body["versions"] = self.reading_like(asked).read_method().to_json();
         }
         Ok((record, made))
     }

@@ -110,7 +110,7 @@ impl View {
 }
 
 fn seen(decision: &Decision, view: &View, read: &Read) -> Result<Seen> {
-    let view = &view.searching_like(&decision.sealed.record);
+    let view = &view.reading_like(&decision.sealed.record);
     let again = match (&read.get, &read.search) {
         (None, Some(query)) => view.ask_search(query, read.valid)?,
         (citation, _) => view.ask(citation.as_deref().unwrap_or_default(), read.valid)?,

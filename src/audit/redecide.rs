@@ -131,7 +131,7 @@ impl<'a> Redecider<'a> {
             return unrunnable("an outside pipeline decided".into());
         }
         let mut evidence =
-            Updated { inquiry: view.searching_like(record).inquiry(), cited: &self.cited };
+            Updated { inquiry: view.reading_like(record).inquiry(), cited: &self.cited };
         let mut amounts = Vec::new();
         let again = Versions::of(record).and_then(|versions| {
             let playbook = match self.trial.filter(|trial| trial.name == decision.name) {

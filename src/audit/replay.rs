@@ -14,7 +14,7 @@ use crate::{
         playbook::{Body, Versions, rerun},
     },
     inquiry::Evidence,
-    model::{Error, ErrorKind, Hash, Record, Refusal, Result, Scope, SearchMethod, canonical},
+    model::{Error, ErrorKind, Hash, ReadMethod, Record, Refusal, Result, Scope, canonical},
     store::{ERASED, Sealed, View},
 };
 
@@ -24,7 +24,7 @@ const EXCERPT_CHARS: usize = 80;
 
 /// The body that `record` should have, given `evidence`. None if it rests on its author's word.
 fn rederive(record: &Record, evidence: &mut dyn Evidence) -> Result<Option<Json>> {
-    SearchMethod::of(record)?;
+    ReadMethod::of(record)?;
     match record.kind.as_str() {
         "manifest" => manifest(record, evidence).map(Some),
         spec::KIND => spec::rederive(record, evidence).map(Some),

@@ -28,7 +28,7 @@ impl Sighting {
     pub fn new(tracer: &mut Tracer, decision: Decision) -> Result<Self> {
         decision.check_live()?;
         let record = &decision.sealed.record;
-        let today = tracer.view_for(&decision.scope, Knowledge::Today)?.searching_like(record);
+        let today = tracer.view_for(&decision.scope, Knowledge::Today)?.reading_like(record);
         let mut inquiry = today.inquiry();
         inquiry.ask_again(&record.reads)?;
         let asked = Record { reads: inquiry.reads().to_vec(), ..record.clone() };

@@ -111,7 +111,7 @@ fn own_and_cited(
 ) -> Result<Vec<Touch>> {
     let reads = &record.reads;
     // Under another scorer, hits would differ that no change to the evidence has moved.
-    let now = &now.searching_like(record);
+    let now = &now.reading_like(record);
     let mut touches = Vec::new();
     // A run that asked what was known at an earlier time chose to leave out what the store held.
     let looked_back = then.known < now.published_by(then.pin.commit)?;

@@ -26,7 +26,7 @@ pub fn outlines(bytes: &[u8]) {
         (markdown::blocks(&source), shown(&source).unwrap_or_default()),
     ];
     for (blocks, shown) in readers {
-        let kept = match outline::build_files(vec![(String::new(), blocks.unwrap())], "fuzz") {
+        let kept = match outline::build(blocks.unwrap(), "fuzz") {
             Ok(document) => {
                 assert_well_formed(&document);
                 letters(&document)

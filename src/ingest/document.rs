@@ -1,6 +1,7 @@
 //! What every reader of editions returns.
 
-use crate::model::{Edition, Paragraph, Row, RowStream};
+use super::doubts::Doubt;
+use crate::model::{Edition, Origin, Paragraph, Row, RowStream, Settings, SourceFile, Spot};
 
 /// The paragraphs of one file or folder.
 #[derive(Clone, Debug, Default)]
@@ -13,6 +14,14 @@ pub struct Document {
     pub omits: Vec<String>,
     /// What the loader should know, such as a number used twice.
     pub warnings: Vec<String>,
+    /// Where the outline does not fit the document.
+    pub doubts: Vec<Doubt>,
+    /// Where each paragraph is, in their order. Empty until that is known.
+    pub spots: Vec<Spot>,
+    /// Each id that ends in a repeat's `-2`, with the id that it repeats.
+    pub repeats: Vec<(String, String)>,
+    /// The files that it was read from.
+    pub files: Vec<SourceFile>,
 }
 
 /// What a file of rows or a plan asserts.
@@ -26,6 +35,27 @@ pub struct Dated {
     pub editions: Vec<Edition>,
     /// What the loader should know.
     pub warnings: Vec<String>,
+    /// Where the editions' outlines do not fit their documents.
+    pub doubts: Vec<Doubt>,
+}
+
+impl Dated {
+    /// Adds `edition`, with the paragraphs of the document that was read with `settings`.
+    pub fn add(&mut self, edition: Edition, document: Document, settings: Settings) {
+        let ids = document.paragraphs.iter().map(|paragraph| paragraph.id.clone());
+        let origin =
+            Origin { files: document.files, spots: ids.zip(document.spots).collect(), settings };
+        self.warnings.extend(document.warnings);
+        self.doubts.extend(document.doubts);
+        self.editions.push(Edition {
+            paragraphs: document.paragraphs,
+            reader: document.reader,
+            omits: document.omits,
+            repeats: document.repeats,
+            origin: Some(origin),
+            ..edition
+        });
+    }
 }
 
 impl Document {

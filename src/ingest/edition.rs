@@ -6,16 +6,19 @@ use std::{
 };
 
 use super::{
-    Document, Format,
+    Document, Format, asciidoc,
     block::Block,
     files,
     guard::guarded,
     input::{Input, legislation},
-    law, markdown, numerals,
+    law, mapped, markdown, numerals,
     options::Options,
-    oscal, outline, table, text,
+    originals::Originals,
+    oscal,
+    outline::{self, Overrides},
+    restructured, table, text,
 };
-use crate::model::{Error, Result};
+use crate::model::{Error, Result, Spot};
 
 /// What a reader makes of one file.
 enum Part {
@@ -26,20 +29,34 @@ enum Part {
 
 /// The paragraphs of these files and folders, in order, as one edition.
 pub fn read_edition(paths: &[PathBuf], options: &Options) -> Result<Document> {
+    let overrides = options.settings.overrides.as_deref().map(Overrides::parse).transpose();
+    let overrides = overrides.map_err(|error| error.at("the overrides"))?.unwrap_or_default();
     let mut warnings = Vec::new();
     let mut parts = Vec::new();
+    let mut originals = Originals::default();
     // Files of blocks are outlined together, since a section may run on into the next file.
-    let (mut unbuilt, mut readers, mut first) = (Vec::new(), Vec::new(), None);
-    let (mut size, mut is_consolidation) = (0, false);
-    for (path, given) in expand(paths, &mut warnings)? {
+    let (mut unbuilt, mut numbers, mut readers, mut first) =
+        (Vec::new(), Vec::new(), Vec::new(), None);
+    let mut is_consolidation = false;
+    for (number, (path, given)) in expand(paths, &mut warnings)?.into_iter().enumerate() {
         let mut own = Vec::new();
-        let part = guarded(|| read(&open(&path, options, &mut size)?, options, &mut own));
+        let part = guarded(|| {
+            let input = open(&path, options, &mut originals)?;
+            let part = read(&input, options, &mut own);
+            originals.keep_text(input.text);
+            part
+        });
         match part.map_err(|error| error.at(path.display()))? {
-            Part::Paragraphs(document) => parts.push((path.clone(), document)),
+            Part::Paragraphs(mut document) => {
+                document.spots =
+                    vec![Spot { file: number, ..Spot::default() }; document.paragraphs.len()];
+                parts.push((path.clone(), document));
+            }
             Part::Blocks(blocks, reader, consolidates) => {
                 is_consolidation |= consolidates;
                 let name = path.file_name().unwrap_or_default().to_string_lossy();
                 unbuilt.push((name.into_owned(), blocks));
+                numbers.push(number);
                 readers.push(reader);
                 first.get_or_insert((parts.len(), given));
             }
@@ -47,10 +64,14 @@ pub fn read_edition(paths: &[PathBuf], options: &Options) -> Result<Document> {
         warnings.extend(own.iter().map(|warning| format!("{}: {warning}", path.display())));
     }
     if let Some((place, path)) = first {
-        let built = outline::build_files(unbuilt, &reader_name(readers));
-        parts.insert(place, (path.clone(), built.map_err(|error| error.at(path.display()))?));
+        let built = guarded(|| outline::build_files(unbuilt, &reader_name(readers), &overrides));
+        let mut built = built.map_err(|error| error.at(path.display()))?;
+        built.spots.iter_mut().for_each(|spot| spot.file = numbers[spot.file]);
+        parts.insert(place, (path.clone(), built));
     }
     for (path, part) in &mut parts {
+        originals.locate(part);
+        part.judge_outline(options.accept_outline).map_err(|error| error.at(path.display()))?;
         warnings.extend(part.warnings.drain(..).map(|it| format!("{}: {it}", path.display())));
     }
     let mut document = join(parts)?;
@@ -62,7 +83,7 @@ pub fn read_edition(paths: &[PathBuf], options: &Options) -> Result<Document> {
         let names = table::brief_list(paths.iter().map(|path| path.display()));
         return Err(Error::input("there are no paragraphs to load").at(names));
     }
-    Ok(Document { warnings, ..document })
+    Ok(Document { warnings, files: originals.files, ..document })
 }
 
 /// The files named and the documents in the folders named, each with the path that led to it.
@@ -89,13 +110,9 @@ fn expand<'a>(
     Ok(found)
 }
 
-/// `size` is the edition's size so far.
-fn open(path: &Path, options: &Options, size: &mut u64) -> Result<Input> {
+fn open(path: &Path, options: &Options, originals: &mut Originals) -> Result<Input> {
     let bytes = files::read_bytes(path, files::MAX_DOCUMENT_BYTES)?;
-    *size += bytes.len() as u64;
-    if *size > files::MAX_DOCUMENT_BYTES {
-        return Err(files::too_large(files::MAX_DOCUMENT_BYTES));
-    }
+    originals.add(path, &bytes)?;
     let extension = files::extension(path);
     let input = Input::new(bytes, &extension, options.format)?;
     let is_yaml = matches!(&*extension, "yaml" | "yml") && options.format.is_none();
@@ -108,11 +125,14 @@ fn open(path: &Path, options: &Options, size: &mut u64) -> Result<Input> {
 
 fn read(input: &Input, options: &Options, warnings: &mut Vec<String>) -> Result<Part> {
     let text = &input.text;
+    let mapping = options.settings.xml_mapping.as_deref().filter(|it| !it.trim().is_empty());
     let blocks =
         |blocks: Result<_>, reader| blocks.map(|blocks| Part::Blocks(blocks, reader, false));
     let document = match input.format {
         Format::Markdown => return blocks(markdown::noted_blocks(text, warnings), "markdown/2"),
-        Format::Text => return blocks(text::blocks(text), "text/1"),
+        Format::Text => return blocks(text::blocks(text), "text/2"),
+        Format::Asciidoc => return blocks(Ok(asciidoc::blocks(text, warnings)), "asciidoc/1"),
+        Format::Rst => return blocks(Ok(restructured::blocks(text, warnings)), "rst/1"),
         #[cfg(feature = "documents")]
         Format::Html => {
             let page = super::html::page(text)?;
@@ -132,7 +152,20 @@ fn read(input: &Input, options: &Options, warnings: &mut Vec<String>) -> Result<
         Format::Uslm => law::uslm::read(text),
         Format::Clml => law::clml::read(text),
         Format::Formex => law::formex::read(text),
-        Format::Xml if let Some(read) = legislation(text) => read(text),
+        Format::Xml if let Some(read) = legislation(text).filter(|_| mapping.is_none()) => {
+            read(text)
+        }
+        Format::Xml if options.id_column.is_none() && options.text_column.is_none() => {
+            let mut mapped =
+                |may_be_records| mapped::blocks(text, mapping, may_be_records, warnings);
+            match mapped(true)? {
+                Some(found) => return blocks(Ok(found), "xml/1"),
+                None => match table::read(input, options) {
+                    Err(_) => return blocks(Ok(mapped(false)?.unwrap_or_default()), "xml/1"),
+                    records => records,
+                },
+            }
+        }
         Format::Oscal => match text.trim_start().bytes().next() {
             Some(b'{') => oscal::read_json(text),
             Some(b'<') => oscal::read_xml(text),
@@ -157,14 +190,14 @@ fn join(mut parts: Vec<(PathBuf, Document)>) -> Result<Document> {
     let mut seen = HashMap::new();
     for (path, part) in &parts {
         whole.omits.extend(part.omits.iter().cloned());
-        for paragraph in &part.paragraphs {
+        whole.doubts.extend(part.doubts.iter().cloned());
+        whole.repeats.extend(part.repeats.iter().cloned());
+        for (paragraph, spot) in part.paragraphs.iter().zip(&part.spots) {
             match seen.insert(&paragraph.id, (path, paragraph)) {
-                None => whole.paragraphs.push(paragraph.clone()),
-                Some((_, first)) if first == paragraph => {}
+                None => {}
+                Some((_, first)) if first == paragraph => continue,
                 // One file may give a provision several texts, each with its dates.
-                Some((first, _)) if first == path && paragraph.force.is_some() => {
-                    whole.paragraphs.push(paragraph.clone())
-                }
+                Some((first, _)) if first == path && paragraph.force.is_some() => {}
                 Some((first, _)) => {
                     let (id, first) = (&paragraph.id, first.display());
                     return Err(Error::input(format!("the paragraph {id:?} is also in {first}"))
@@ -172,6 +205,8 @@ fn join(mut parts: Vec<(PathBuf, Document)>) -> Result<Document> {
                         .with_hint("load one format of a document, and each source by itself"));
                 }
             }
+            whole.paragraphs.push(paragraph.clone());
+            whole.spots.push(*spot);
         }
     }
     Ok(Document { reader: reader_name(parts.iter().map(|(_, part)| &*part.reader)), ..whole })

@@ -24,6 +24,10 @@ pub enum Format {
     Html,
     /// Markdown.
     Markdown,
+    /// AsciiDoc.
+    Asciidoc,
+    /// reStructuredText.
+    Rst,
     /// Plain text.
     Text,
     /// A Word document.
@@ -38,7 +42,7 @@ pub enum Format {
     Xlsx,
     /// Records in JSON or JSON Lines.
     Json,
-    /// Legislation, told by its root element, or else records.
+    /// Any other XML: by a mapping, by its evident structure, or as records.
     Xml,
 }
 
@@ -52,6 +56,8 @@ const NAMES: &[(Format, &[&str])] = &[
     (Format::Formex, &["formex"]),
     (Format::Html, &["html", "htm", "xhtml"]),
     (Format::Markdown, &["markdown", "md"]),
+    (Format::Asciidoc, &["asciidoc", "adoc"]),
+    (Format::Rst, &["rst", "rest"]),
     (Format::Text, &["text", "txt"]),
     (Format::Docx, &["docx"]),
     (Format::Pdf, &["pdf"]),

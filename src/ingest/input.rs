@@ -15,13 +15,18 @@ pub struct Input {
 }
 
 impl Input {
-    pub fn new(bytes: Vec<u8>, extension: &str, format: Option<Format>) -> Result<Self> {
+    pub fn new(mut bytes: Vec<u8>, extension: &str, format: Option<Format>) -> Result<Self> {
         let format = match format {
             None => binary(&bytes, Format::named(extension))?,
             stated => stated,
         };
         if let Some(format @ (Format::Docx | Format::Pdf | Format::Xlsx)) = format {
             return Ok(Self { format, bytes, text: String::new() });
+        }
+        // A browser passes over a stray NUL. Many are a sign of another encoding.
+        let is_page = format.or(Format::named(extension)) == Some(Format::Html);
+        if is_page && bytes.iter().filter(|byte| **byte == 0).count() * 20 < bytes.len() {
+            bytes.retain(|byte| *byte != 0);
         }
         let text = decode(bytes)?;
         let format = format.unwrap_or_else(|| textual(text.trim_start(), Format::named(extension)));
@@ -76,11 +81,12 @@ fn textual(text: &str, named: Option<Format>) -> Format {
     }
     match named {
         _ if is_json => Format::Json,
-        Some(format @ (Format::Markdown | Format::Html)) => format,
+        Some(format @ (Format::Markdown | Format::Html | Format::Asciidoc | Format::Rst)) => format,
         Some(Format::Csv | Format::Tsv) => Format::Csv,
         _ if table::is_delimited(text) => Format::Csv,
         // In a `.txt`, a `#` far down is more likely a comment in some code than a heading.
         Some(Format::Text) if !text.starts_with('#') => Format::Text,
+        _ if text.starts_with("= ") => Format::Asciidoc,
         _ if HEADING.is_match(text) => Format::Markdown,
         _ => Format::Text,
     }

@@ -2,6 +2,7 @@
 
 #[cfg(feature = "documents")]
 mod archive;
+mod asciidoc;
 mod block;
 mod cells;
 mod dated;
@@ -10,6 +11,7 @@ mod decode;
 mod document;
 #[cfg(feature = "documents")]
 mod docx;
+mod doubts;
 mod edition;
 mod fields;
 mod files;
@@ -24,18 +26,23 @@ mod law;
 #[cfg(feature = "documents")]
 mod layout;
 mod left_out;
+mod mapped;
 mod mapping;
 pub(crate) mod markdown;
 mod math;
+mod numbering;
 mod numerals;
 mod options;
+mod originals;
 mod oscal;
 pub(crate) mod outline;
 #[cfg(feature = "documents")]
 mod pdf;
 mod plan;
 mod raised;
+mod restructured;
 mod rows;
+pub(crate) mod steady_ids;
 mod stream;
 mod table;
 #[cfg(test)]
@@ -51,6 +58,7 @@ pub use dates::{DateOrder, parse_moment};
 pub use decode::decode;
 pub use document::Dated;
 pub use document::Document;
+pub use doubts::{Doubt, DoubtKind};
 pub use edition::read_edition;
 pub use files::{read_json, read_text};
 pub use format::Format;

@@ -38,15 +38,10 @@ pub fn read(
     refuse_twins(&entries)?;
     for (line, file, edition) in entries {
         progress(&file.display().to_string());
-        let document = read_edition(&[file], options).map_err(|error| error.at(line.place()))?;
-        dated.warnings.extend(document.warnings);
-        dated.editions.push(Edition {
-            paragraphs: document.paragraphs,
-            reader: document.reader,
-            omits: document.omits,
-            place: Some(format!("{}, {}", path.display(), line.place())),
-            ..edition
-        });
+        let options = options.for_source(&edition.source);
+        let document = read_edition(&[file], &options).map_err(|error| error.at(line.place()))?;
+        let place = Some(format!("{}, {}", path.display(), line.place()));
+        dated.add(Edition { place, ..edition }, document, options.settings);
     }
     Ok(dated)
 }

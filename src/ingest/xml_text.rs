@@ -41,7 +41,7 @@ pub fn is_formula(node: Node) -> bool {
 }
 
 /// A cell's height and width, and the column that it states, from 0.
-fn place(cell: Node) -> ((usize, usize), usize) {
+pub fn place(cell: Node) -> ((usize, usize), usize) {
     let number = |key: &str| {
         let found = cell.attributes().find(|it| it.name().eq_ignore_ascii_case(key))?;
         found.value().trim().parse::<usize>().ok()
@@ -56,7 +56,7 @@ fn place(cell: Node) -> ((usize, usize), usize) {
     )
 }
 
-fn is_header(row: Node) -> bool {
+pub fn is_header(row: Node) -> bool {
     let mut cells = row.children().filter(Node::is_element).peekable();
     matches!(name(row), "BOXHD" | "header")
         || attribute(row, "TYPE") == Some("HEADER")

@@ -51,6 +51,11 @@ impl View {
         }
         match self.resolve(citation, valid)? {
             Resolution::Ambiguous(candidates) => read.candidates = candidates,
+            Resolution::Range(addresses) => {
+                let passages = self.read_all(&addresses, valid)?;
+                let address = passages.first().map(|first| first.address.clone());
+                read.found.extend(address.map(|address| Found { address, passages, score: None }));
+            }
             Resolution::One(address) => match self.find(&address, valid)? {
                 Some(found) => read.found.push(found),
                 None => read.nearest = self.nearest(&address, valid)?.into_iter().next(),

@@ -2,7 +2,7 @@
 
 use std::{fmt, sync::Arc};
 
-use super::{Address, Basis, Content, Force, Instant, Labels, Result};
+use super::{Address, Basis, Content, Force, Instant, Labels, Origin, Result};
 
 /// Where a row's span ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -214,6 +214,9 @@ pub struct Edition {
     pub(crate) omits: Vec<String>,
     /// In document order.
     pub(crate) paragraphs: Vec<Paragraph>,
+    /// Each id that ends in a repeat's `-2`, with the id that it repeats.
+    pub(crate) repeats: Vec<(String, String)>,
+    pub(crate) origin: Option<Origin>,
     pub(crate) days: Days,
     /// The file, for errors.
     pub(crate) place: Option<String>,
@@ -237,6 +240,8 @@ impl Edition {
             replace: false,
             reader: "library/1".into(),
             omits: Vec::new(),
+            repeats: Vec::new(),
+            origin: None,
             paragraphs: paragraphs.into_iter().collect(),
             days: Days::default(),
             place: None,

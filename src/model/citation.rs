@@ -1,8 +1,18 @@
-//! Citations as people type them, reduced to keys that can be looked up.
+//! Where a citation's source ends, and its number as a key that can be looked up.
+//!
+//! Sealed decisions rest on these keys, so their few words never change. `steps` knows the rest.
 
+use std::{collections::HashSet, sync::LazyLock};
+
+use regex::Regex;
 use unicode_normalization::UnicodeNormalization;
 
-use super::{roman::from_roman, typography::is_dash};
+use super::{pattern, roman::from_roman, typography::is_dash, vocabulary::List};
+
+/// What starts an alias that was once the paragraph's id.
+pub const FORMER: &str = "#";
+/// At how many places of a citation its source may start or end.
+const MAX_PLACES: usize = 40;
 
 /// Words and signs that introduce a number and are no part of it. Longer ones come first.
 const LEAD_INS: [&str; 20] = [
@@ -152,6 +162,62 @@ pub fn splits(typed: &str) -> Vec<(String, &str)> {
         .map(|(source, paragraph)| (source.into(), paragraph))
         .chain(with_part)
         .collect()
+}
+
+/// [`splits`], then the splits of a citation in any order and language.
+pub fn all_splits(typed: &str) -> Vec<(String, String)> {
+    static CODE: LazyLock<Regex> = pattern!(
+        r"(?i)^(.*?),? (?:of )?title ([0-9]+),? (?:of the )?(?:(United States Code|U\.?S\.? Code)|Code of Federal Regulations)$"
+    );
+    static ASIDE: LazyLock<Regex> = pattern!(r"^\((?:\p{Lu}\p{Ll}+|NSW|ACT|[NSW][ATZ]|UK|EU)\)");
+    let typed = typed.trim();
+    if let Some(found) = CODE.captures(typed) {
+        let code = if found.get(3).is_some() { "USC" } else { "CFR" };
+        return all_splits(&format!("{} {code} {}", &found[2], &found[1]));
+    }
+    let own = |(source, paragraph): (String, &str)| {
+        (source, ASIDE.replace(paragraph, "").trim().to_string())
+    };
+    let mut all = Vec::from_iter(splits(typed).into_iter().map(own));
+    if typed.contains('#') {
+        return all;
+    }
+    // `Rule 3310(a)`, where the source is that rule, and `民法第2条`.
+    for (at, _) in typed.match_indices(['(', '第']).take(MAX_PLACES) {
+        let (source, paragraph) = typed.split_at(at);
+        let number = source.rsplit(' ').next().filter(|it| starts_with_digit(it));
+        all.push((source.trim().into(), paragraph.into()));
+        all.extend(number.map(|number| (source.trim().into(), format!("{number}{paragraph}"))));
+    }
+    // `artículo 31, de la Ley 99`. The words between are tried as the source's own too.
+    for (at, _) in typed.match_indices([' ', '\'', '’']).take(MAX_PLACES) {
+        let (mut paragraph, source) = typed.split_at(at);
+        while let Some((rest, word)) = paragraph.rsplit_once(' ') {
+            if !(List::Of.has(word) || List::The.has(word) || word == "to")
+                || word.len() == 1 && !rest.ends_with(',') && word != "l"
+            {
+                break;
+            }
+            paragraph = rest;
+        }
+        all.push((
+            source.trim_start_matches([' ', '\'', '’']).into(),
+            paragraph.trim_end_matches(',').into(),
+        ));
+    }
+    let mut seen = HashSet::new();
+    all.retain(|split| !split.0.is_empty() && seen.insert(split.clone()));
+    all
+}
+
+/// Whether two numbers with one key differ in a joint that makes them two provisions, as `5-7` and
+/// `21^1` do from `5(7)` and `21(1)`.
+pub fn are_joined_otherwise(typed: &str, id: &str) -> bool {
+    static JOINT: LazyLock<Regex> = pattern!(r"[0-9]\)? ?[-^] ?\(?[0-9]|\) ?- ?\(");
+    let count = |number: &str| JOINT.find_iter(&bare_number(number)).count();
+    // `B-2` is a second B.
+    let is_repeat = id.trim_end_matches(char::is_numeric).ends_with('-');
+    count(typed) != count(id) || is_repeat && typed.trim_end().ends_with(')')
 }
 
 fn plain_splits(typed: &str) -> Vec<(&str, &str)> {

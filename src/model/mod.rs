@@ -10,6 +10,8 @@ mod error;
 mod force;
 mod hash;
 pub(crate) mod merkle;
+pub(crate) mod numerals;
+mod origin;
 mod passage;
 mod pattern;
 mod pin;
@@ -17,10 +19,13 @@ mod read;
 mod record;
 pub(crate) mod roman;
 mod schema;
+pub(crate) mod steps;
 pub(crate) mod table;
 mod time;
 pub(crate) mod typography;
 pub(crate) mod versions;
+pub(crate) mod vocabulary;
+pub(crate) mod walk;
 pub(crate) mod words;
 mod zone;
 
@@ -31,6 +36,7 @@ pub use content::Content;
 pub use error::{Error, ErrorKind, Refusal, Result};
 pub use force::Force;
 pub use hash::Hash;
+pub use origin::{Origin, Provenance, Settings, SourceFile, Spot};
 pub use passage::{Basis, Passage, joined_text, wording, wording_of};
 pub(crate) use pattern::pattern;
 pub use pin::Pin;
@@ -39,7 +45,7 @@ pub use record::Record;
 pub(crate) use schema::{shown_as, string_schema};
 pub use time::{DAY_MICROS, Instant, Moment, Span};
 pub(crate) use versions::{
-    ActionVersion, AnalyserVersion, Component, EvaluatorVersion, JudgmentVersion, PipelineVersion,
-    ScorerVersion, SearchMethod,
+    ActionVersion, AnalyserVersion, CitationsVersion, Component, EvaluatorVersion, JudgmentVersion,
+    PipelineVersion, ReadMethod, ScorerVersion,
 };
 pub use zone::Zone;

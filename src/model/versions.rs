@@ -84,6 +84,10 @@ component! {
     EvaluatorVersion, "evaluator", Feel1 = "feel/1", Feel2 = "feel/2"
 }
 component! {
+    /// How a citation comes to an address. The first looks up its number; the second also walks the outline.
+    CitationsVersion, "citations", Keys = "citations/1", Walk = "citations/2"
+}
+component! {
     /// How text becomes terms.
     AnalyserVersion, "analyser", Snowball1 = "snowball/1"
 }
@@ -105,28 +109,37 @@ component! {
     JudgmentVersion, "judgment", Judgment1 = "judgment/1"
 }
 
-/// The two components of a search.
+/// The components of a read: how it resolves a citation, and how it searches.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct SearchMethod {
+pub struct ReadMethod {
+    pub citations: CitationsVersion,
     pub analyser: AnalyserVersion,
     pub scorer: ScorerVersion,
 }
 
-impl SearchMethod {
+impl ReadMethod {
     pub fn newest() -> Self {
-        Self { analyser: Component::newest(), scorer: Component::newest() }
+        Self {
+            citations: Component::newest(),
+            analyser: Component::newest(),
+            scorer: Component::newest(),
+        }
     }
 
     /// The method of `record`'s searches. One that made none has no method that can be unsupported.
     pub fn of(record: &Record) -> Result<Self> {
         let versions = &record.body["versions"];
         Ok(Self {
+            citations: Component::recorded(
+                versions,
+                record.reads.iter().any(|it| it.get.is_some()),
+            )?,
             analyser: Component::recorded(versions, record.has_searched())?,
             scorer: Component::recorded(versions, record.has_searched())?,
         })
     }
 
     pub fn to_json(self) -> Value {
-        json!({"analyser": self.analyser.name(), "scorer": self.scorer.name()})
+        json!({"citations": self.citations.name(), "analyser": self.analyser.name(), "scorer": self.scorer.name()})
     }
 }

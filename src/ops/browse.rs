@@ -13,7 +13,7 @@ use crate::{
         Address, Error, Result,
         words::{body, excerpt},
     },
-    store::{CommitSummary, Resolution, SourceSummary},
+    store::{CommitSummary, SourceSummary},
 };
 
 pub(super) const TITLE_CHARS: usize = 70;
@@ -86,11 +86,7 @@ pub fn outline(session: &Session, request: OutlineRequest) -> Result<OutlineRepl
 /// The addresses that a citation could mean: none, one, or the candidates if it is ambiguous.
 pub fn meanings(session: &Session, citation: &str) -> Result<Vec<Address>> {
     let view = session.view()?;
-    Ok(match view.resolve(citation, view.valid())? {
-        Resolution::One(address) => vec![address],
-        Resolution::Ambiguous(addresses) => addresses,
-        Resolution::Unknown => Vec::new(),
-    })
+    Ok(view.resolve(citation, view.valid())?.all())
 }
 
 /// The request of [`log`].

@@ -1,6 +1,6 @@
 //! From what a loader hands in to the editions and rows that it asserts.
 
-use std::path::PathBuf;
+use std::{collections::HashMap, path::PathBuf};
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -9,8 +9,11 @@ use serde_json::Value;
 use super::session::Session;
 use crate::{
     ingest::{self, Dated},
-    model::{Days, Edition, Error, Instant, Labels, Moment, Result, RowStream, Zone},
-    store::Batch,
+    model::{
+        Days, Edition, Error, Instant, Labels, Moment, Result, RowStream, Settings, Zone,
+        citation::source_key,
+    },
+    store::{Batch, View},
 };
 
 /// What messages call a file that came without a name.
@@ -53,6 +56,13 @@ pub struct Evidence {
     pub text_column: Option<String>,
     /// The sheet of a workbook.
     pub sheet: Option<String>,
+    /// Corrections to the outline, as TOML. They are kept with the source for its later editions.
+    pub overrides: Option<String>,
+    /// Load an outline that fits its document badly.
+    #[serde(default)]
+    pub accept_outline: bool,
+    /// How to read an XML vocabulary, as TOML.
+    pub xml_mapping: Option<String>,
     /// A date as `valid_to` is the first day not covered, as in SQL exports.
     #[serde(default)]
     pub exclusive_end: bool,
@@ -62,6 +72,34 @@ pub struct Evidence {
 
 pub(super) fn zone(name: &Option<String>) -> Result<Option<Zone>> {
     name.as_deref().map(Zone::named).transpose().map_err(|error| error.at_option("zone"))
+}
+
+/// Gives each edition the addresses of the one in force before it, where its own would shift.
+fn steady_ids(view: &View, editions: &mut [Edition], options: &ingest::Options) -> Result<()> {
+    let mut order = Vec::from_iter(0..editions.len());
+    order.sort_by_key(|at| editions[*at].effective);
+    let mut last: HashMap<String, usize> = HashMap::new();
+    for at in order {
+        let Edition { source, effective, origin, .. } = &editions[at];
+        let kept = options.kept.get(&source_key(source)).cloned().unwrap_or_default();
+        let is_reset = origin.as_ref().is_some_and(|origin| origin.settings != kept);
+        let (before, reader) = match last.insert(source_key(source), at) {
+            Some(earlier) => {
+                (editions[earlier].paragraphs.clone(), editions[earlier].reader.clone())
+            }
+            None => view.as_loaded(source, *effective)?.unwrap_or_default(),
+        };
+        let edition = &mut editions[at];
+        if !edition.partial {
+            ingest::steady_ids::keep_repeats(edition, &before);
+            ingest::steady_ids::keep_former_ids(
+                edition,
+                &before,
+                is_reset || reader != edition.reader,
+            );
+        }
+    }
+    Ok(())
 }
 
 impl Evidence {
@@ -88,6 +126,12 @@ impl Evidence {
             id_column: self.id_column.clone(),
             text_column: self.text_column.clone(),
             sheet: self.sheet.clone(),
+            settings: Settings {
+                overrides: self.overrides.clone(),
+                xml_mapping: self.xml_mapping.clone(),
+            },
+            kept: session.view()?.kept_settings()?,
+            accept_outline: self.accept_outline,
             date_order: session.times.date_order,
             exclusive_end: self.exclusive_end,
         };
@@ -108,6 +152,7 @@ impl Evidence {
         let labels = self.labels.clone();
         Defaults { edition: self.edition.clone(), published, labels }.fill_all(&mut stated);
         stated.editions.iter_mut().for_each(|edition| edition.partial |= self.partial);
+        steady_ids(&session.view()?, &mut stated.editions, &options)?;
         Ok(stated)
     }
 
@@ -152,17 +197,12 @@ impl Evidence {
             };
             let place = Vec::from_iter(files.iter().map(|it| it.display().to_string())).join(", ");
             (session.progress)(&place);
-            let document = ingest::read_edition(files, options)?;
-            let edition = Edition::new(source, effective.start(), document.paragraphs);
-            stated.editions.push(Edition {
-                reader: document.reader,
-                omits: document.omits,
-                valid_to: last.map(end),
-                days,
-                place: Some(place),
-                ..edition
-            });
-            return Ok(Dated { warnings: document.warnings, ..stated });
+            let options = options.for_source(source);
+            let document = ingest::read_edition(files, &options)?;
+            let edition = Edition::new(source, effective.start(), []);
+            let edition = Edition { valid_to: last.map(end), days, place: Some(place), ..edition };
+            stated.add(edition, document, options.settings);
+            return Ok(stated);
         }
         for file in files {
             if let Some(stream) = ingest::stream_rows(file, options) {
@@ -179,6 +219,7 @@ impl Evidence {
             }
             stated.editions.extend(dated.editions);
             stated.warnings.extend(dated.warnings);
+            stated.doubts.extend(dated.doubts);
         }
         Ok(stated)
     }

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use super::session::Session;
 use crate::{
-    model::{Address, Instant, Passage, Read, Result},
-    store::View,
+    model::{Address, Instant, Passage, Provenance, Read, Result, steps::Citation},
+    store::{Resolution, View},
 };
 
 /// The request of [`get`].
@@ -19,6 +19,9 @@ pub struct GetRequest {
     /// Also read what its publisher marks as ended or not yet started.
     #[serde(default)]
     pub out_of_force: bool,
+    /// Also say where each paragraph is in the file that it was loaded from.
+    #[serde(default)]
+    pub origins: bool,
 }
 
 /// The reply of [`get`].
@@ -32,6 +35,9 @@ pub struct GetReply {
     /// For a read by edition, or of what is out of force: whether all of it is in force.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub in_force: Option<bool>,
+    /// If asked for: the file, and the page or line, of each paragraph that has one.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub origins: Vec<Provenance>,
     /// Set if nothing is in force.
     #[serde(flatten)]
     pub miss: Option<Miss>,
@@ -44,6 +50,8 @@ pub struct GetReply {
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Miss {
+    /// Which kind of miss it is.
+    pub cause: Cause,
     /// Whether what was there has been erased.
     pub erased: bool,
     /// Whether its publisher marks it as ended or not yet started. `out_of_force` then reads it.
@@ -54,6 +62,24 @@ pub struct Miss {
     pub suggestions: Vec<Address>,
     /// The cause in a sentence.
     pub why: String,
+}
+
+/// Why a citation gives nothing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Cause {
+    /// It names no source that the reader can see.
+    #[default]
+    NoSuchSource,
+    /// Its words are no number, title or term.
+    NotUnderstood,
+    /// The source has never had that provision.
+    NoSuchProvision,
+    /// The provision is there at another time.
+    NotInForce,
+    /// It has been erased.
+    Erased,
 }
 
 /// A version that is not in force.
@@ -92,7 +118,12 @@ pub fn get(session: &Session, request: GetRequest) -> Result<GetReply> {
         return Ok(GetReply { passages, in_force, warnings, ..GetReply::default() });
     }
     let read = view.inquiry().look_up(&request.address, view.valid())?;
-    GetReply::of(&view, &request.address, read)
+    let mut reply = GetReply::of(&view, &request.address, read)?;
+    if request.origins {
+        reply.origins =
+            view.provenance(reply.passages.iter().map(|it| &it.address), view.valid())?;
+    }
+    Ok(reply)
 }
 
 impl GetReply {
@@ -112,27 +143,62 @@ impl GetReply {
             passages: read.found.into_iter().flat_map(|found| found.passages).collect(),
             warnings: read.stale.iter().map(warn).collect(),
             stale: read.stale,
-            in_force: None,
+            ..Self::default()
         })
     }
 }
 
 impl Miss {
     pub(super) fn new(view: &View, citation: &str, valid: Instant) -> Result<Self> {
+        let mut miss = Self::at_present(view, citation, valid)?;
+        // Said whether or not there are any, since their existence is not known in this view.
+        if view.is_known_earlier() && !miss.erased {
+            miss.why +=
+                &format!("; anything published after {} is left out", view.scope().known.date());
+        }
+        Ok(miss)
+    }
+
+    fn at_present(view: &View, citation: &str, valid: Instant) -> Result<Self> {
         if let Some((address, commit)) = view.erased_at(citation)?
             && view.versions(&address)?.is_empty()
         {
             let why = format!("{address} was erased in commit {commit}");
-            return Ok(Self { erased: true, why, ..Self::default() });
+            return Ok(Self { cause: Cause::Erased, erased: true, why, ..Self::default() });
         }
-        let why = format!("Nothing is in force at {citation} on {}", valid.date());
-        let Some(address) = view.resolve(citation, valid)?.single(citation)? else {
+        let resolved = match view.resolve(citation, valid)? {
+            Resolution::Range(addresses) => addresses.into_iter().next(),
+            other => other.single(citation)?,
+        };
+        let Some(address) = resolved else {
+            let (cause, why) = match view.cited_source(citation)? {
+                None => (Cause::NoSuchSource, format!("No source is named in {citation}")),
+                Some((source, rest))
+                    if citation.contains('#') || Citation::is_understood(&rest) =>
+                {
+                    (
+                        Cause::NoSuchProvision,
+                        format!(
+                            "{source} has no such provision as {}",
+                            rest.trim_start_matches([',', ' '])
+                        ),
+                    )
+                }
+                Some((source, rest)) => (
+                    Cause::NotUnderstood,
+                    format!(
+                        "The citation is not understood: {rest:?} is no number, title or term of {source}"
+                    ),
+                ),
+            };
             return Ok(Self {
+                cause,
                 suggestions: view.suggestions(citation, valid)?,
                 why,
                 ..Self::default()
             });
         };
+        let why = format!("Nothing is in force at {citation} on {}", valid.date());
         let why = match view.dormancy(&address, valid)? {
             Some(cause) => format!("{why}: {cause}"),
             None => why,
@@ -152,6 +218,12 @@ impl Miss {
                 }
             });
         let out_of_force = view.dormancy(&address, valid)?.is_some();
-        Ok(Self { nearest: nearest.collect(), out_of_force, why, ..Self::default() })
+        Ok(Self {
+            cause: Cause::NotInForce,
+            nearest: nearest.collect(),
+            out_of_force,
+            why,
+            ..Self::default()
+        })
     }
 }

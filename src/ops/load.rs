@@ -8,10 +8,12 @@ use serde::{Deserialize, Serialize};
 use super::{
     browse::TITLE_CHARS,
     evidence::Evidence,
+    outline_page::page,
     session::{Session, Why},
 };
 use crate::{
-    model::{Address, Edition, Result, words::excerpt},
+    ingest::Doubt,
+    model::{Address, Edition, Error, Result, words::excerpt},
     store::{AsOf, Batch, Change, Receipt},
 };
 
@@ -27,6 +29,9 @@ pub struct LoadRequest {
     /// Show the outline and what would change, and write nothing.
     #[serde(default)]
     pub dry_run: bool,
+    /// With `dry_run`, also give the outline beside its text, as a web page.
+    #[serde(default)]
+    pub outline_page: bool,
     /// The note and the idempotency key.
     #[serde(flatten)]
     pub why: Why,
@@ -56,6 +61,12 @@ pub struct LoadReply {
     /// For a dry run of an edition, the paragraphs that were found.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub outline: Vec<FoundParagraph>,
+    /// That outline as a web page, if it was asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outline_page: Option<String>,
+    /// Where the outline does not fit the document.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub doubts: Vec<Doubt>,
     /// What the loader should know.
     pub warnings: Vec<String>,
     /// The title and counts of each edition.
@@ -93,16 +104,29 @@ pub struct FoundParagraph {
 /// Loads an edition, rows or a plan: all of it, or nothing.
 pub fn load(session: &Session, request: LoadRequest) -> Result<LoadReply> {
     session.present()?;
-    let LoadRequest { evidence, replace, dry_run, why } = request;
+    let LoadRequest { mut evidence, replace, dry_run, outline_page, why } = request;
+    if outline_page && !(dry_run && evidence.source.is_some()) {
+        return Err(Error::input("the outline's page needs a dry run of one edition"));
+    }
+    // A dry run is how an engineer sees what is wrong with it.
+    evidence.accept_outline |= dry_run;
     let mut stated = evidence.read(session)?;
     stated.editions.iter_mut().for_each(|edition| edition.replace |= replace);
     let previewed = stated.editions.first().filter(|_| dry_run && evidence.source.is_some());
     let outline = previewed.map(outline_of).unwrap_or_default();
+    let outline_page = previewed.filter(|_| outline_page).map(|it| page(it, &stated.doubts));
     let warnings = std::mem::take(&mut stated.warnings);
+    let doubts = std::mem::take(&mut stated.doubts);
 
     (session.progress)("comparing with the store");
     let reply = commit(session, evidence.add(stated, session.batch(why))?, dry_run)?;
-    Ok(LoadReply { outline, warnings: [warnings, reply.warnings].concat(), ..reply })
+    Ok(LoadReply {
+        outline,
+        outline_page,
+        doubts,
+        warnings: [warnings, reply.warnings].concat(),
+        ..reply
+    })
 }
 
 /// Commits evidence, or only says what that would do.
@@ -136,6 +160,8 @@ pub(super) fn commit(session: &Session, batch: Batch, dry_run: bool) -> Result<L
         editions: editions.map(|it| (it.title(), Counts::of(std::slice::from_ref(it)))).collect(),
         changes: dry_run.then_some(changes),
         outline: Vec::new(),
+        outline_page: None,
+        doubts: Vec::new(),
         warnings,
         is_news: written,
     })
@@ -151,12 +177,19 @@ impl Counts {
     }
 }
 
-fn outline_of(edition: &Edition) -> Vec<FoundParagraph> {
+/// How many paragraphs each lies beneath.
+pub(super) fn depths(edition: &Edition) -> impl Iterator<Item = usize> {
     let mut depths = HashMap::new();
-    let found = edition.paragraphs.iter().map(|paragraph| {
+    edition.paragraphs.iter().map(move |paragraph| {
         let above = paragraph.parent.as_ref().and_then(|parent| depths.get(parent));
         let depth = above.map_or(0, |depth| depth + 1);
         depths.insert(&paragraph.id, depth);
+        depth
+    })
+}
+
+fn outline_of(edition: &Edition) -> Vec<FoundParagraph> {
+    let found = edition.paragraphs.iter().zip(depths(edition)).map(|(paragraph, depth)| {
         let text = excerpt(paragraph.content.text.as_deref().unwrap_or_default(), TITLE_CHARS);
         FoundParagraph { address: Address::join(&edition.source, &paragraph.id), depth, text }
     });

@@ -57,6 +57,7 @@ mod judge;
 mod lab;
 mod load;
 mod open_inquiries;
+mod outline_page;
 mod problems;
 mod review;
 mod run;
@@ -110,3 +111,7 @@ pub(crate) mod parts {
         store::Store,
     };
 }
+pub use crate::{
+    ingest::{Doubt, DoubtKind},
+    model::Provenance,
+};

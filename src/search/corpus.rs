@@ -76,7 +76,7 @@ pub struct Corpus {
 
 impl Corpus {
     pub fn build(view: &View, valid: Instant) -> Result<Self> {
-        let version = view.search_method().analyser;
+        let version = view.read_method().analyser;
         let postings = if version == INDEXED { index::postings(view)? } else { Arc::default() };
         let census = index::census(view, valid)?;
         // Content of an imagined commit has ids that a real one may since have taken.

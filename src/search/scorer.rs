@@ -90,7 +90,7 @@ impl View {
     }
 
     pub(crate) fn search_once(&self, query: &Query, valid: Instant) -> Result<Vec<Hit>> {
-        match self.search_method().scorer {
+        match self.read_method().scorer {
             ScorerVersion::Bm25 => self.bm25(query, valid),
             #[cfg(test)]
             ScorerVersion::Test => Ok(self.bm25(query, valid)?.into_iter().rev().collect()),
@@ -185,7 +185,7 @@ impl View {
     fn corpus(&self, valid: Instant) -> Result<Arc<Corpus>> {
         let cache = self.caches().get::<Corpora>();
         let mut kept = locked(&cache);
-        let analyser = self.search_method().analyser;
+        let analyser = self.read_method().analyser;
         let corpus = match kept.iter().position(|it| it.valid == valid && it.analyser == analyser) {
             Some(at) => kept.remove(at),
             None => Arc::new(Corpus::build(self, valid)?),

@@ -11,8 +11,8 @@ use crate::{
     decide::judgment::reasoning::{self, Fault, Graph, Judgment, Kind, Node, Turn},
     inquiry::{Evidence, Frozen},
     model::{
-        Address, Component, Error, EvaluatorVersion, Hash, Instant, JudgmentVersion, Record,
-        Result, Scope, canonical,
+        Address, CitationsVersion, Component, Error, EvaluatorVersion, Hash, Instant,
+        JudgmentVersion, Record, Result, Scope, canonical,
     },
     rules::{Disposition, feel},
     store::Sealed,
@@ -84,7 +84,11 @@ impl Body {
         proceedings: Proceedings,
         evidence: &mut dyn Evidence,
     ) -> Result<Self> {
-        let versions = json!({"evaluator": EvaluatorVersion::newest().name(), "judgment": JudgmentVersion::newest().name()});
+        let versions = json!({
+            "citations": CitationsVersion::newest().name(),
+            "evaluator": EvaluatorVersion::newest().name(),
+            "judgment": JudgmentVersion::newest().name(),
+        });
         Self::derive_under(versions, scope, proceedings, evidence)
     }
 

@@ -12,8 +12,8 @@ use super::{
 };
 use crate::{
     model::{
-        Component, Error, EvaluatorVersion, Found, Hash, Instant, PipelineVersion, Read, Record,
-        Result, Scope, SearchMethod,
+        Component, Error, EvaluatorVersion, Found, Hash, Instant, PipelineVersion, Read,
+        ReadMethod, Record, Result, Scope,
     },
     rules::{Packet, Playbook, Tag},
     store::Sealed,
@@ -146,6 +146,8 @@ pub struct Embedded {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Versions {
     pub evaluator: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub citations: Option<String>,
     pub analyser: String,
     pub scorer: String,
     pub pipeline: String,
@@ -154,9 +156,10 @@ pub struct Versions {
 impl Versions {
     /// Those of a new decision.
     pub fn current() -> Self {
-        let search = SearchMethod::newest();
+        let search = ReadMethod::newest();
         Self {
             evaluator: EvaluatorVersion::newest().name().into(),
+            citations: Some(search.citations.name().into()),
             analyser: search.analyser.name().into(),
             scorer: search.scorer.name().into(),
             pipeline: PipelineVersion::newest().name().into(),
@@ -172,7 +175,7 @@ impl Versions {
         }
         let Head { versions } = record.body()?;
         PipelineVersion::named(&versions.pipeline)?;
-        SearchMethod::of(record)?;
+        ReadMethod::of(record)?;
         if record.body["declared"] != true {
             EvaluatorVersion::named(&versions.evaluator)?;
         }

@@ -123,7 +123,8 @@ impl Ruling {
             body.outcome.decision.clone_from(&resolution.decision);
             body.outcome.values = outcome["values"].as_object().cloned().unwrap_or_default();
         }
-        let search = reviewer.searching_like(&other.record).search_method();
+        let search = reviewer.reading_like(&other.record).read_method();
+        body.versions.citations = Some(search.citations.name().into());
         (body.versions.analyser, body.versions.scorer) =
             (search.analyser.name().into(), search.scorer.name().into());
         (body.resolution, body.follows) = (Some(resolution), Some(Follows::Resolves(other.id)));

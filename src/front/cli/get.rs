@@ -17,12 +17,15 @@ pub struct Args {
     /// Also read what its publisher marks as ended or not yet started
     #[arg(long, conflicts_with = "edition")]
     out_of_force: bool,
+    /// Also give each paragraph's file, with its SHA-256 and the page or line
+    #[arg(long, conflicts_with_all = ["edition", "out_of_force"])]
+    origins: bool,
 }
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Reply> {
-        let Self { words, edition, out_of_force } = self;
-        get(context, ops::GetRequest { address: words.join(" "), edition, out_of_force })
+        let Self { words, edition, out_of_force, origins } = self;
+        get(context, ops::GetRequest { address: words.join(" "), edition, out_of_force, origins })
     }
 }
 
@@ -38,9 +41,22 @@ pub fn get(context: &Context, request: ops::GetRequest) -> Result<Reply> {
             style::yellow(format!("Edition {name} is not the one in force.\n"))
                 + &show(&reply.passages)
         }
-        (None, _) => show(&reply.passages),
+        (None, _) => show(&reply.passages) + &origins(&reply.origins),
     };
     Ok(Reply::new(&reply, text).yes_if(!reply.passages.is_empty()))
+}
+
+fn origins(origins: &[ops::Provenance]) -> String {
+    let mut text = String::new();
+    for file in origins.chunk_by(|one, next| one.sha256 == next.sha256) {
+        text += &format!("\nFrom {}, SHA-256 {}\n", file[0].file, file[0].sha256);
+        for origin in file {
+            let page = origin.page.map(|page| format!("page {page}"));
+            let place = page.or(origin.line.map(|line| format!("line {line}")));
+            text.extend(place.map(|place| format!("  {}: {place}\n", origin.address)));
+        }
+    }
+    text
 }
 
 /// Each passage under its address, with its provenance wherever that differs from the last.

@@ -6,9 +6,11 @@ use indicatif::ProgressBar;
 
 use super::{Context, Reply, context::WhyFlags, style};
 use crate::{
-    model::Result,
+    model::{Error, Result},
     ops::{self, Counts, LoadReply},
 };
+
+const MAX_DOUBTS_TOLD: usize = 5;
 
 /// What to load. `impact --what-if` takes the same flags.
 #[derive(Clone, clap::Args)]
@@ -46,6 +48,15 @@ pub struct Source {
     /// The sheet of a workbook
     #[arg(long, value_name = "NAME")]
     sheet: Option<String>,
+    /// A TOML file of corrections to the outline. Later loads of the source keep them
+    #[arg(long, value_name = "FILE")]
+    overrides: Option<PathBuf>,
+    /// Go ahead even though the outline fits the document badly
+    #[arg(long)]
+    accept_outline: bool,
+    /// A TOML file that says how to read the XML. Later loads of the source keep it
+    #[arg(long, value_name = "FILE")]
+    xml_mapping: Option<PathBuf>,
     /// A date as valid_to is the first day not covered, as in SQL exports
     #[arg(long)]
     exclusive_end: bool,
@@ -59,8 +70,10 @@ impl Source {
         self.source.is_some()
     }
 
-    pub fn evidence(self, files: Vec<PathBuf>) -> ops::Evidence {
-        ops::Evidence {
+    pub fn evidence(self, files: Vec<PathBuf>) -> Result<ops::Evidence> {
+        let read =
+            |file: Option<PathBuf>| file.map(|file| ops::parts::read_text(&file)).transpose();
+        Ok(ops::Evidence {
             files,
             source: self.source,
             effective: self.effective,
@@ -73,10 +86,13 @@ impl Source {
             id_column: self.id_column,
             text_column: self.text_column,
             sheet: self.sheet,
+            overrides: read(self.overrides)?,
+            accept_outline: self.accept_outline,
+            xml_mapping: read(self.xml_mapping)?,
             exclusive_end: self.exclusive_end,
             zone: self.zone,
             ..Default::default()
-        }
+        })
     }
 }
 
@@ -93,6 +109,9 @@ pub struct Args {
     /// Show the outline and what would change, and write nothing
     #[arg(long)]
     dry_run: bool,
+    /// Write the outline beside its text to this file, as a web page
+    #[arg(long, value_name = "FILE", requires = "dry_run", requires = "source")]
+    outline_page: Option<PathBuf>,
     #[command(flatten)]
     why: WhyFlags,
 }
@@ -113,14 +132,19 @@ impl Args {
         let session = context
             .session()?
             .with_progress(move |what| spinner.set_message(style::render(what, false)));
-        let Self { files, source, replace, dry_run, why } = self;
+        let Self { files, source, replace, dry_run, outline_page, why } = self;
         let request = ops::LoadRequest {
-            evidence: source.evidence(files),
+            evidence: source.evidence(files)?,
+            outline_page: outline_page.is_some(),
             replace,
             dry_run,
             why: why.into(),
         };
-        let reply = ops::load(&session, request)?;
+        let mut reply = ops::load(&session, request)?;
+        if let Some((file, page)) = outline_page.zip(reply.outline_page.take()) {
+            std::fs::write(&file, page)
+                .map_err(|cause| Error::input(cause.to_string()).at(file.display()))?;
+        }
         Ok(Reply::new(&reply, text(&reply)))
     }
 }
@@ -147,6 +171,13 @@ pub fn text(reply: &LoadReply) -> String {
         reply.outline.iter().map(|it| style::outline_line(it.depth, &it.address, &it.text)),
     );
     text.extend((!text.is_empty()).then_some('\n'));
+    let told = if reply.changes.is_some() { usize::MAX } else { MAX_DOUBTS_TOLD };
+    text.extend(
+        reply.doubts.iter().take(told).map(|it| format!("Doubt, at {}: {}\n", it.place, it.says)),
+    );
+    if reply.doubts.len() > told {
+        text += &format!("{} more doubts; --dry-run lists them all.\n", reply.doubts.len() - told);
+    }
     text.extend(reply.editions.iter().map(|(title, own)| format!("{title}: {}\n", counts(*own))));
     for change in reply.changes.iter().flatten() {
         // The outline has already listed a first edition.

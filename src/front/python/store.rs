@@ -41,7 +41,8 @@ impl Store {
     #[pyo3(signature = (
         *files, source=None, effective=None, valid_to=None, edition=None, published=None,
         labels=Vec::new(), partial=false, replace=false, format=None, id_column=None,
-        text_column=None, sheet=None, date_order=None, exclusive_end=false, zone=None, dry_run=false,
+        text_column=None, sheet=None, overrides=None, accept_outline=false, xml_mapping=None,
+        date_order=None, exclusive_end=false, zone=None, dry_run=false, outline_page=false,
         note=None, key=None,
     ))]
     #[expect(clippy::too_many_arguments, reason = "they are keywords in Python")]
@@ -61,10 +62,14 @@ impl Store {
         id_column: Option<String>,
         text_column: Option<String>,
         sheet: Option<String>,
+        overrides: Option<String>,
+        accept_outline: bool,
+        xml_mapping: Option<String>,
         date_order: Option<String>,
         exclusive_end: bool,
         zone: Option<String>,
         dry_run: bool,
+        outline_page: bool,
         note: Option<String>,
         key: Option<String>,
     ) -> PyResult<Bound<'py, PyAny>> {
@@ -82,12 +87,19 @@ impl Store {
             id_column,
             text_column,
             sheet,
+            overrides,
+            accept_outline,
+            xml_mapping,
             exclusive_end,
             zone,
             ..Evidence::default()
         };
         let session = self.0.at(&Times { date_order, ..Times::default() })?;
-        load(py, &session, ops::LoadRequest { evidence, replace, dry_run, why: Why { note, key } })
+        load(
+            py,
+            &session,
+            ops::LoadRequest { evidence, replace, dry_run, outline_page, why: Why { note, key } },
+        )
     }
 
     /// Loads rows given as mappings, all or none.

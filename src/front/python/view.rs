@@ -67,6 +67,19 @@ impl View {
         results::passages(py, &released(py, || Ok(json!(ops::get(&self.on(valid)?, request)?)))?)
     }
 
+    /// The file, and the page or line, of each paragraph that `get` gives.
+    #[pyo3(signature = (citation, *, valid=None))]
+    fn origins<'py>(
+        &self,
+        py: Python<'py>,
+        citation: String,
+        valid: Option<Time>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let request = ops::GetRequest { address: citation, origins: true, ..Default::default() };
+        let found = released(py, || Ok(json!(ops::get(&self.on(valid)?, request)?.origins)))?;
+        convert::plain(py, &found)
+    }
+
     /// The passages in force that best match some words and "quoted phrases".
     #[pyo3(signature = (query, *, top=10, source=None, r#where=None, valid=None))]
     fn search<'py>(

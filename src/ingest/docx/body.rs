@@ -35,6 +35,8 @@ pub struct Body<'a, 'x> {
     has_plain: bool,
     /// Whether bold lines stand in for headings, as they do where no heading style is used.
     bold_headings: bool,
+    /// The page that was last announced. None if the file does not say where its pages end.
+    page: Option<u32>,
     in_note: bool,
     in_table: bool,
     left_field_open: bool,
@@ -56,6 +58,7 @@ impl<'a, 'x> Body<'a, 'x> {
             carried: Words::default(),
             has_plain: false,
             bold_headings: false,
+            page: None,
             in_note: false,
             in_table: false,
             left_field_open: false,
@@ -65,6 +68,7 @@ impl<'a, 'x> Body<'a, 'x> {
     pub fn read(mut self, body: Node<'a, 'x>, warnings: &mut Vec<String>) -> Vec<Block> {
         let is_heading = |node| matches!(self.styles.role(node), Role::Heading(_));
         self.bold_headings = !within(body, "p").into_iter().any(is_heading);
+        self.page = body.descendants().any(|it| name(it) == "lastRenderedPageBreak").then_some(0);
         let blocks = self.story(body);
         let concerns = [
             (self.runs.met_hidden_text, "text formatted as hidden was left out"),
@@ -112,6 +116,19 @@ impl<'a, 'x> Body<'a, 'x> {
             self.left_field_open |= !node.descendants().any(ends) && self.runs.close_fields();
         }
         let mut words = std::mem::take(&mut self.carried);
+        let opens_page = node
+            .descendants()
+            .find(|it| matches!(name(*it), "t" | "lastRenderedPageBreak"))
+            .is_some_and(|it| name(it) != "t");
+        let page = self.runs.page_breaks + 1 + u32::from(opens_page);
+        if self.page.is_some_and(|last| last != page)
+            && !self.in_table
+            && !self.in_note
+            && !matches!(role, Role::Definition)
+        {
+            out.push(Block::Page(page));
+            self.page = Some(page);
+        }
         self.runs.read(node, node, &self.styles, &mut words);
         if ["pPr/rPr/del", "pPr/rPr/moveFrom"].iter().any(|path| find(node, path).is_some()) {
             self.carried = words;

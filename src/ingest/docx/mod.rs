@@ -1,6 +1,7 @@
 //! Reads Word files (`.docx`) as Word shows them with all tracked changes accepted.
 
 mod body;
+mod counters;
 mod markup;
 mod numbering;
 mod runs;

@@ -3,6 +3,7 @@
 use roxmltree::Node;
 
 use super::{
+    counters::Counters,
     markup::{find, number, shown, value, within},
     styles::Styles,
 };
@@ -29,6 +30,9 @@ pub struct Words<'a, 'x> {
 pub struct Runs {
     /// The open fields, outermost first.
     fields: Vec<Field>,
+    counters: Counters,
+    /// How many times a page had ended when Word last laid the document out.
+    pub page_breaks: u32,
     pub struck: LeftOut,
     pub met_hidden_text: bool,
     pub met_embedded_text: bool,
@@ -59,13 +63,24 @@ impl Runs {
     ) {
         for child in shown(node) {
             match name(child) {
-                "fldChar" => self.field_mark(child),
+                "fldChar" => {
+                    let number = self.field_mark(child);
+                    words.text.extend(number);
+                }
+                "lastRenderedPageBreak" => self.page_breaks += 1,
                 "instrText" => {
                     if let Some(field) = self.fields.last_mut() {
                         field.code.push_str(child.text().unwrap_or_default());
                     }
                 }
                 "fldSimple" if attribute(child, "instr").is_some_and(is_generated) => {}
+                "fldSimple" => {
+                    let counted = self.counters.next(attribute(child, "instr").unwrap_or_default());
+                    let length = words.text.len();
+                    self.read(child, paragraph, styles, words);
+                    let is_empty = words.text.len() == length;
+                    words.text.extend(counted.filter(|_| is_empty));
+                }
                 "footnoteReference" | "endnoteReference" => words.notes.push(child),
                 "oMath" => words.text.push_str(&math::formula(child)),
                 "drawing" | "pict" | "object" => {
@@ -101,7 +116,8 @@ impl Runs {
         }
     }
 
-    fn field_mark(&mut self, mark: Node) {
+    /// Gives the number of a field that counts, if it ends here and has no saved result.
+    fn field_mark(&mut self, mark: Node) -> Option<String> {
         match attribute(mark, "fldCharType") {
             Some("begin") if self.fields.len() < MAX_FIELDS => self.fields.push(Field::default()),
             Some("separate") => {
@@ -109,9 +125,14 @@ impl Runs {
                     field.shows_result = !is_generated(&field.code);
                 }
             }
-            Some("end") => drop(self.fields.pop()),
+            Some("end") => {
+                let field = self.fields.pop()?;
+                let is_shown = self.fields.iter().all(|outer| outer.shows_result);
+                return self.counters.next(&field.code).filter(|_| is_shown && !field.shows_result);
+            }
             _ => {}
         }
+        None
     }
 }
 

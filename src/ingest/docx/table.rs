@@ -60,7 +60,7 @@ pub fn text(blocks: &[Block]) -> String {
         | Block::Text(text)
         | Block::Verbatim(text) => text.clone(),
         Block::Row { cells, .. } => cells::plain(&cells.join(" | ")),
-        Block::Part(_) => String::new(),
+        Block::Part(_) | Block::Page(_) | Block::Open | Block::Close => String::new(),
     });
     lines.collect::<Vec<_>>().join("\n")
 }

@@ -216,3 +216,19 @@ fn damage_is_refused_or_harmless() {
         }
     }
 }
+
+#[test]
+fn fields_that_save_no_number_are_counted_and_pages_are_noted() {
+    let counting = |code: &str, words: &str| {
+        let mark = |kind| format!("<r><fldChar fldCharType='{kind}'/></r>");
+        let code = format!("<r><instrText>{code}</instrText></r>");
+        format!("<p>{}{code}{}{}</p>", mark("begin"), mark("end"), run(words))
+    };
+    let body = counting("AUTONUM", " Pay.")
+        + &counting(r"LISTNUM \l 5", " now;")
+        + &counting(r"LISTNUM \l 5", " here.")
+        + &counting("AUTONUM", " Leave.").replacen("<p>", "<p><r><lastRenderedPageBreak/></r>", 1);
+    let shown =
+        [text("1. Pay."), text("(a) now;"), text("(b) here."), Block::Page(2), text("2. Leave.")];
+    assert_eq!(read(&body, &[]), [&[Block::Page(1)], &shown[..]].concat());
+}

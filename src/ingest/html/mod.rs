@@ -17,7 +17,7 @@ use super::{
     math,
     outline::{
         Writer,
-        lines::{is_marker, split_number},
+        lines::{is_marker, opens_provision, split_number},
     },
     raised,
 };
@@ -339,6 +339,7 @@ impl Reader {
             rows.iter().flat_map(|row| row.child_elements()).any(|cell| name(&cell) == "th");
         // Beneath a cell that spans rows, one cell is no box around some text.
         let has_spans = rows.iter().flat_map(|row| row.child_elements()).any(|it| size(it).0 != 1);
+        let is_layout = !has_header && !has_spans && sets_out_provisions(&rows);
         for row in rows.into_iter().filter(|row| !furniture::is_left_out(*row)) {
             if row.prev_siblings().all(|it| !it.value().is_element()) {
                 self.out.end_rows();
@@ -358,6 +359,7 @@ impl Reader {
                     self.item(words, Some(text(marker)))?
                 }
                 _ if self.out.in_line()
+                    || is_layout
                     || !has_header
                         && (cells.len() == 1 && !has_spans || cells.iter().any(lays_out)) =>
                 {
@@ -381,6 +383,28 @@ impl Reader {
         );
         Ok(())
     }
+}
+
+/// Whether a table only places provisions on the page: each row is one, with at most its title or its
+/// number in a cell beside it.
+fn sets_out_provisions(rows: &[ElementRef]) -> bool {
+    let mut provisions = 0;
+    for row in rows {
+        let mut cells = Vec::from_iter(row.child_elements().map(|cell| (cell, text(cell))));
+        cells.retain(|(_, text)| !text.is_empty());
+        let Some((cell, words)) = cells.last() else { continue };
+        if cells.len() > 2 {
+            return false;
+        }
+        let has_points = || {
+            cell.descendent_elements()
+                .filter(|it| name(it) == "p" && opens_provision(&text(*it)))
+                .count()
+                > 1
+        };
+        provisions += usize::from(opens_provision(words) && words.len() > 40 || has_points());
+    }
+    provisions > 0 && provisions * 5 >= rows.len()
 }
 
 /// A cell's height and width.

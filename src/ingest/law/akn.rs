@@ -151,6 +151,17 @@ impl Dialect for Akn<'_> {
             _ => return Shape::Open,
         };
         let label = xml::child(node, "num");
+        // Nordic laws cite a section's unnumbered subsections by counting them.
+        let is_twin = |it: Option<Node>| {
+            it.is_some_and(|it| xml::name(it) == name && xml::child(it, "num").is_none())
+        };
+        if name == "subsection"
+            && label.is_none()
+            && parent_name(node) == "section"
+            && (is_twin(node.prev_sibling_element()) || is_twin(node.next_sibling_element()))
+        {
+            return Shape::unlabelled(kind, (earlier + 1).to_string());
+        }
         let printed = label.map(|label| self.line(label)).unwrap_or_default();
         Shape::numbered(kind, &printed, label, xml::child(node, "heading").is_some())
     }

@@ -1,23 +1,11 @@
 //! The numbers of provisions, as printed and as counted.
 
 use crate::model::citation::bare_number;
-use crate::model::{roman, typography::in_script};
-
-/// Words for a part of a law that numbers its provisions afresh.
-const SCHEDULES: [&str; 12] = [
-    "schedule",
-    "annex",
-    "annexe",
-    "annexure",
-    "appendix",
-    "anlage",
-    "anhang",
-    "allegato",
-    "anexo",
-    "bijlage",
-    "bilaga",
-    "attachment",
-];
+use crate::model::{
+    roman,
+    typography::in_script,
+    vocabulary::{self, Level},
+};
 
 /// A printed number without its word and punctuation: `Art. 5 bis.` gives `5bis`.
 /// `word` is what the unit is called. A bullet gives the empty string.
@@ -31,7 +19,12 @@ pub fn plain(printed: &str, word: &str) -> String {
         .map(|token| token.trim_matches(|ch: char| !ch.is_alphanumeric()))
         .filter(|token| !token.is_empty())
         .collect();
-    match tokens.iter().position(|token| token.eq_ignore_ascii_case(word)) {
+    let is_named = |token: &&str| {
+        let known = vocabulary::word(token)
+            .filter(|it| it.is_printed && tokens.len() > 1 && token.len() > 2);
+        token.eq_ignore_ascii_case(word) || known.is_some()
+    };
+    match tokens.iter().position(is_named) {
         Some(at) => drop(tokens.remove(at)),
         None if tokens.len() > 1 && is_word(tokens[0]) => drop(tokens.remove(0)),
         None => {}
@@ -62,7 +55,8 @@ pub fn schedule(heading: &str) -> Option<(String, String)> {
     let word = tokens.next()?.to_lowercase();
     let number = plain(tokens.next().unwrap_or_default(), "");
     let number = if is_number(&number) { number } else { String::new() };
-    SCHEDULES.contains(&&*word).then_some((word, number))
+    let known = vocabulary::word(&word).filter(|it| it.level == Level::Annex && it.is_printed);
+    known.map(|_| (word, number))
 }
 
 /// True for a token such as `4`, `B`, `IIa` or `XIV`.

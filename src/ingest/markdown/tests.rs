@@ -130,7 +130,7 @@ fn github_terms() {
     assert_eq!((old.ids_like("[A-Z]").len(), new.ids_like("[A-Z]").len()), (19, 18));
     assert!(
         new.own_text("K").starts_with("Payment")
-            && new.own_text("A(6)").starts_with("The “Service”")
+            && new.own_text("A.6").starts_with("The “Service”")
     );
     assert!(old.at("L.1").content.says_the_same(&new.at("K.1").content));
 }
@@ -188,6 +188,6 @@ fn headings_have_numbers_that_running_text_does_not() {
                  # 1910.1200 Hazards\n# 13.01.2026 Minutes\n# 3DES";
     assert_eq!(
         document(blocks, rules).shape(),
-        "1 2 52.204-21 164.312 >164.312(a)(1) 1910.1200 13-01-2026-minutes 3des"
+        "1 2 52.204-21 164.312 >164.312(a) >>164.312(a)(1) 1910.1200 13-01-2026-minutes 3des"
     );
 }

@@ -1,15 +1,14 @@
 //! Gives each node its id. Where two want the same, the stronger claim wins wherever it stands.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
+use super::provisions::Provision;
 use crate::{
     ingest::{Document, cells, ids::Unique},
-    model::{Address, Paragraph, Result, citation::paragraph_key},
+    model::{Address, Paragraph, Result, Spot, citation::paragraph_key},
 };
-
-const MAX_REPEATS_TOLD: usize = 20;
 
 /// Why a node wants an id, strongest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,16 +21,40 @@ pub enum Claim {
 }
 
 /// The id that a node wants.
+#[derive(Default)]
 pub enum Name {
+    #[default]
+    Unset,
     Own(String, Claim),
     /// The id of an earlier node, followed by this.
     Under(usize, String),
 }
 
-pub fn document(nodes: Vec<Node>, reader: &str) -> Result<Document> {
-    let (ids, warnings) = ids(&nodes)?;
-    let keys: HashSet<String> = ids.iter().map(|id| paragraph_key(id)).collect();
-    let paragraphs = nodes.into_iter().zip(&ids).map(|(mut node, id)| {
+/// A paragraph that has no id yet.
+#[derive(Default)]
+pub struct Node {
+    pub parent: Option<usize>,
+    pub name: Name,
+    pub text: String,
+    pub data: Value,
+    pub aliases: Vec<String>,
+    pub provision: Option<usize>,
+    pub glossary: bool,
+    pub file: usize,
+    pub page: Option<u32>,
+}
+
+/// A node's id, and the id that it wanted if another node has that.
+#[derive(Clone, Default)]
+pub struct Id {
+    pub given: String,
+    pub wanted: Option<String>,
+}
+
+pub fn document(nodes: Vec<Node>, ids: &[Id]) -> Document {
+    let keys: HashSet<String> = ids.iter().map(|id| paragraph_key(&id.given)).collect();
+    let mut document = Document::default();
+    for (mut node, id) in nodes.into_iter().zip(ids) {
         // An alias must add a way to cite this paragraph, and take none from another.
         let mut own = HashSet::new();
         node.aliases.retain(|alias| {
@@ -39,70 +62,74 @@ pub fn document(nodes: Vec<Node>, reader: &str) -> Result<Document> {
             let clean = Address::clean_paragraph(alias).is_ok();
             clean && !key.is_empty() && !keys.contains(&key) && own.insert(key)
         });
-        Paragraph {
-            id: id.clone(),
-            parent: node.parent.map(|parent| ids[parent].clone()),
+        document.spots.push(Spot { file: node.file, page: node.page, line: None });
+        document.repeats.extend(id.wanted.clone().map(|wanted| (id.given.clone(), wanted)));
+        document.paragraphs.push(Paragraph {
+            id: id.given.clone(),
+            parent: node.parent.map(|parent| ids[parent].given.clone()),
             content: cells::content(&node.text, node.data),
             aliases: node.aliases,
             force: None,
-        }
-    });
-    Ok(Document {
-        paragraphs: paragraphs.collect(),
-        reader: reader.into(),
-        warnings,
-        ..Document::default()
-    })
+        });
+    }
+    document
 }
 
-fn ids(nodes: &[Node]) -> Result<(Vec<String>, Vec<String>)> {
-    let mut claims: Vec<(Claim, usize, &str)> = Vec::new();
-    for (at, node) in nodes.iter().enumerate() {
+/// For each id that nodes want, the one with the strongest claim among those that `may_claim`.
+fn winners<'a>(
+    nodes: &'a [Node],
+    provisions: &[Provision],
+    may_claim: impl Fn(usize) -> bool,
+) -> HashMap<&'a str, usize> {
+    let mut claims = Vec::new();
+    for (at, node) in nodes.iter().enumerate().filter(|(at, _)| may_claim(*at)) {
         if let Name::Own(id, claim) = &node.name {
-            claims.push((*claim, at, id));
+            // A line that only mentions a section yields to the section.
+            let is_hollow = node.provision.is_some_and(|it| provisions[it].is_hollow);
+            claims.push(((*claim, is_hollow, at), id.as_str()));
         }
     }
     claims.sort();
-    let mut unique = Unique::default();
-    let mut ids = vec![String::new(); nodes.len()];
-    for (_, at, id) in claims {
-        if !unique.contains(id) {
-            ids[at] = unique.claim(id);
-        }
-    }
-    // Repeats come last, so that a second `61` cannot take the id of article `61-2`.
-    let mut repeats = Vec::new();
-    for (at, node) in nodes.iter().enumerate() {
-        match &node.name {
-            Name::Own(..) if !ids[at].is_empty() => {}
-            Name::Own(id, claim) => {
-                ids[at] = unique.claim(id);
-                if *claim <= Claim::Row {
-                    repeats.push(format!(
-                        "the number {id} is used again; the repeat is at {}",
-                        ids[at]
-                    ));
-                }
-            }
-            Name::Under(outer, rest) => ids[at] = unique.claim(&format!("{}{rest}", ids[*outer])),
-        }
-        ids[at] = Address::clean_paragraph(&ids[at])?;
-    }
-    if repeats.len() > MAX_REPEATS_TOLD {
-        let untold = repeats.split_off(MAX_REPEATS_TOLD).len();
-        repeats.push(format!("{untold} more numbers are used again"));
-    }
-    Ok((ids, repeats))
+    claims.into_iter().rev().map(|((.., at), id)| (id, at)).collect()
 }
 
-/// A paragraph that has no id yet.
-pub struct Node {
-    pub parent: Option<usize>,
-    pub name: Name,
-    pub text: String,
-    pub data: Value,
-    pub aliases: Vec<String>,
-    /// The node whose id goes before this one's number, where numbers start again in each part.
-    pub scope: Option<usize>,
-    pub glossary: bool,
+/// What a node's own id adds to its parent's: `.1` for `2.1` beneath `2`.
+fn extension<'a>(nodes: &'a [Node], node: &'a Node) -> Option<(usize, &'a str)> {
+    let parent = node.parent?;
+    let (Name::Own(id, _), Name::Own(outer, _)) = (&node.name, &nodes[parent].name) else {
+        return None;
+    };
+    Some((parent, id.strip_prefix(outer).filter(|rest| rest.starts_with('.'))?))
+}
+
+pub fn ids(nodes: &[Node], provisions: &[Provision]) -> Result<Vec<Id>> {
+    let winning: HashSet<usize> = winners(nodes, provisions, |_| true).into_values().collect();
+    // Beneath a second `2`, which is `2-2`, comes `2-2.1`.
+    let mut is_in_repeat = vec![false; nodes.len()];
+    for (at, node) in nodes.iter().enumerate() {
+        is_in_repeat[at] = extension(nodes, node)
+            .is_some_and(|(parent, _)| is_in_repeat[parent] || !winning.contains(&parent));
+    }
+    let mut unique = Unique::default();
+    let mut ids = vec![Id::default(); nodes.len()];
+    for (id, at) in winners(nodes, provisions, |at| !is_in_repeat[at]) {
+        ids[at].given = unique.claim(id);
+    }
+    // Repeats come last, so that a second `61` cannot take the id of article `61-2`.
+    for (at, node) in nodes.iter().enumerate() {
+        let wanted = match (&node.name, extension(nodes, node)) {
+            (_, Some((parent, rest))) if is_in_repeat[at] => {
+                Some(format!("{}{rest}", ids[parent].given))
+            }
+            (Name::Own(id, _), _) if ids[at].given.is_empty() => Some(id.clone()),
+            (Name::Under(outer, rest), _) => Some(format!("{}{rest}", ids[*outer].given)),
+            _ => None,
+        };
+        if let Some(wanted) = wanted {
+            let given = unique.claim(&wanted);
+            ids[at] = Id { wanted: Some(wanted).filter(|it| *it != given), given };
+        }
+        ids[at].given = Address::clean_paragraph(&ids[at].given)?;
+    }
+    Ok(ids)
 }

@@ -1,4 +1,4 @@
-//! Which table rows are provisions with numbers of their own?
+//! Which tables only lay out text, and which rows are provisions with numbers of their own?
 
 use std::{collections::HashSet, ops::Range, sync::LazyLock};
 
@@ -6,11 +6,15 @@ use regex::Regex;
 use serde_json::{Map, Value};
 
 use super::{
-    number::{Counter, Kind, Number, Style, gap},
-    unit::{Form, Unit},
+    marks::{Mark, Series, gap},
+    unit::{Form, Unit, is_title},
 };
 use crate::ingest::{cells, ids::Unique};
-use crate::model::pattern;
+use crate::model::{
+    numerals::Numeral,
+    pattern,
+    vocabulary::{self, Level},
+};
 
 /// Headers of a column that numbers the rows.
 static NUMBERS: LazyLock<Regex> = pattern!(
@@ -27,20 +31,21 @@ struct Table {
     /// Its units, the header among them.
     span: Range<usize>,
     header: Vec<String>,
-    rows: Vec<(usize, Number)>,
+    rows: Vec<(usize, Mark)>,
     /// True if most rows go on from the number of the section that they are in.
     at_home: bool,
 }
 
 /// Turns the numbered rows into records. Rows that only mention a number stay as text.
 pub fn find(units: &mut Vec<Unit>) {
-    let sections = units.iter().filter(|unit| unit.section).filter_map(|unit| unit.number.as_ref());
-    let mut taken: HashSet<String> = sections.map(|number| number.value.clone()).collect();
+    lay_out(units);
+    let mut taken: HashSet<String> =
+        units.iter().filter_map(section_mark).map(|it| it.value).collect();
     let mut tables = tables(units);
     tables.sort_by_key(|table| !table.at_home);
     let mut spent = HashSet::new();
     for mut table in tables {
-        let is_taken = |number: &Number| !number.is_simple() && taken.contains(&number.value);
+        let is_taken = |number: &Mark| !number.style().is_some() && taken.contains(&number.value);
         if !table.at_home && table.rows.iter().any(|(_, number)| is_taken(number)) {
             continue;
         }
@@ -70,7 +75,7 @@ pub fn find(units: &mut Vec<Unit>) {
                 cells(&units[at]).iter().skip(wording + 1).take_while(|it| *it == cells::BESIDE);
             own.iter_mut().skip(wording + 1).zip(beside).for_each(|(cell, _)| cell.clear());
             taken.insert(number.value.clone());
-            units[at] = record(&own, &titles, wording, number);
+            (units[at].form, units[at].text) = record(&own, &titles, wording, &number);
         }
         // The header lives on in the keys of each row's data.
         if used + 1 == table.span.len() && is_header(&units[start]) {
@@ -101,16 +106,14 @@ fn tables(units: &[Unit]) -> Vec<Table> {
     {
         let span = start..start + run.len();
         start = span.end;
-        if run[0].section {
-            section = run[0].number.as_ref().or(section);
-        }
+        section = section_mark(&run[0]).or(section);
         let first = cells(&run[0]);
         if first.is_empty() {
             continue;
         }
         let numbered =
-            span.clone().filter_map(|at| Some((at, Number::whole(cells(&units[at]).first()?)?)));
-        let rows: Vec<(usize, Number)> = numbered.collect();
+            span.clone().filter_map(|at| Some((at, Mark::whole(cells(&units[at]).first()?)?)));
+        let rows: Vec<(usize, Mark)> = numbered.collect();
         let header = match tables.last() {
             _ if rows.first().is_none_or(|(at, _)| *at != span.start) => first.to_vec(),
             // A table that a page break or a note interrupts goes on under the same header.
@@ -121,7 +124,7 @@ fn tables(units: &[Unit]) -> Vec<Table> {
         };
         let home = rows
             .iter()
-            .filter(|(_, number)| section.is_some_and(|section| number.extends(section)));
+            .filter(|(_, number)| section.as_ref().is_some_and(|it| number.beneath(it).is_some()));
         tables.push(Table { at_home: home.count() * 2 > rows.len(), span, header, rows });
     }
     tables
@@ -133,16 +136,18 @@ impl Table {
         let (_, first) = self.rows.first()?;
         let title = self.header.first().map_or("", String::as_str);
         let steps =
-            self.rows.windows(2).filter(|pair| gap(&pair[0].1.path, &pair[1].1.path) == Some(0));
+            self.rows.windows(2).filter(|pair| gap(&pair[0].1.place, &pair[1].1.place) == Some(0));
         let in_sequence = self.rows.len() > 1 && steps.count() * 2 >= self.rows.len();
-        let numbered = match first.kind {
+        let numbered = match first.series {
             _ if MENTIONS.is_match(title) => false,
-            Kind::Division { .. } => false,
-            _ if first.is_simple() => {
+            Series::Worded(_, level) if level.is_group() => false,
+            _ if first.style().is_some() => {
                 (first.set_off || NUMBERS.is_match(title)) && (in_sequence || first.is_first())
             }
             _ => {
-                self.at_home || in_sequence && first.path.ends_with(&[1]) || NUMBERS.is_match(title)
+                self.at_home
+                    || in_sequence && first.place.ends_with(&[1])
+                    || NUMBERS.is_match(title)
             }
         };
         let mut words: Vec<usize> = Vec::new();
@@ -160,7 +165,7 @@ impl Table {
     }
 }
 
-fn record(cells: &[String], header: &[String], wording: usize, mut number: Number) -> Unit {
+fn record(cells: &[String], header: &[String], wording: usize, number: &Mark) -> (Form, String) {
     let mut keys = Unique::default();
     let mut data = Map::new();
     for (column, cell) in cells.iter().enumerate().skip(1).filter(|(column, _)| *column != wording)
@@ -171,14 +176,77 @@ fn record(cells: &[String], header: &[String], wording: usize, mut number: Numbe
             data.insert(key, cell.as_str().into());
         }
     }
-    if number.is_simple() && number.style().is_none() {
-        number.kind =
-            Kind::Marker(Style { counter: Counter::Digits, upper: false, bracketed: false });
+    // A bare `1` or `a` needs its stop to be read as a number again.
+    let stop = if number.set_off || number.style().is_none() { "" } else { "." };
+    let text = format!("{}{stop} {}", cells[0], cells.get(wording).map_or("", String::as_str));
+    (Form::Record(if data.is_empty() { Value::Null } else { data.into() }), text.trim_end().into())
+}
+
+/// The number of a unit that is likely to be a section.
+fn section_mark(unit: &Unit) -> Option<Mark> {
+    let mark = Mark::opening(&unit.text).filter(|_| unit.may_be_numbered())?;
+    let is_titled = mark.style().is_none() && is_title(&unit.text[mark.end..]);
+    (unit.level().is_some() || is_titled || unit.is_counted() && mark.style().is_none())
+        .then_some(mark)
+}
+
+/// Turns a table that only lays out text into that text: each row is a paragraph, or a number and one.
+fn lay_out(units: &mut [Unit]) {
+    fn filled(unit: &Unit) -> Vec<&str> {
+        let shown = cells(unit).iter().filter(|it| !it.is_empty() && !cells::is_covered(it));
+        shown.map(String::as_str).collect()
     }
-    Unit {
-        form: Form::Record(if data.is_empty() { Value::Null } else { data.into() }),
-        text: format!("{}{}", cells[0], cells.get(wording).map_or("", String::as_str)),
-        number: Some(number),
-        section: false,
+    let paragraph = |unit: &Unit| match filled(unit)[..] {
+        [words] => Some(cells::plain(words)),
+        [number, words] if words.contains(char::is_alphabetic) => {
+            let text = cells::plain(&format!("{number} {words}"));
+            let mut marks = Mark::readings(number).into_iter();
+            marks
+                .any(|mark| mark.end == number.len() || Mark::whole(&number[mark.end..]).is_some())
+                .then_some(text)
+        }
+        _ => None,
+    };
+    for table in
+        units.chunk_by_mut(|one, next| one.is_row() && next.is_row()).filter(|it| it[0].is_row())
+    {
+        let texts = Vec::from_iter(table.iter().map(paragraph));
+        let numbered = texts
+            .iter()
+            .flatten()
+            .filter(|it| Mark::opening(it).is_some_and(|it| it.set_off || it.style().is_none()))
+            .count();
+        let has_titles =
+            table.iter().zip(&texts).any(|(unit, text)| is_header(unit) && text.is_none());
+        let is_layout =
+            !has_titles && numbered > 0 && texts.iter().flatten().count() * 10 >= table.len() * 9;
+        for (unit, text) in table.iter_mut().zip(texts) {
+            // A numbered title across a table heads the rows beneath it.
+            let is_heading = |text: &String| {
+                let is_across = is_header(unit) || filled(unit).len() == 1;
+                let is_evident = |mark: &Mark| {
+                    mark.set_off && is_header(unit)
+                        || mark.series == Series::Decimal && mark.end < text.len()
+                };
+                is_across
+                    && Mark::opening(text)
+                        .is_some_and(|it| is_evident(&it) && is_title(&text[it.end..]))
+            };
+            if let Some(text) = text.filter(|text| is_layout || is_heading(text)) {
+                unit.form = Form::Text;
+                unit.text = text;
+            }
+        }
     }
+}
+
+/// The id of the table that the unit is the caption of: `table-1`.
+pub fn caption(units: &[Unit], at: usize) -> Option<String> {
+    let follows = units.get(at + 1).is_some_and(Unit::is_row) && !units[at].is_row();
+    let text = &units[at].text;
+    let (word, rest) = text.split_once([' ', '\u{a0}']).filter(|_| follows)?;
+    let word = vocabulary::word(word).filter(|it| it.level == Level::Table)?;
+    let numeral = Numeral::readings(rest).pop()?;
+    let title = rest[numeral.length..].trim_start_matches(|ch: char| !ch.is_alphanumeric());
+    (!title.starts_with(char::is_lowercase)).then(|| format!("{}-{}", word.name, numeral.value))
 }

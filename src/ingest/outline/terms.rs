@@ -5,20 +5,19 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::unit::is_title;
-use crate::model::pattern;
+use crate::model::{pattern, vocabulary::List};
 
 /// True for the title of a section that defines terms.
 pub fn is_glossary(title: &str) -> bool {
-    static TITLE: LazyLock<Regex> = pattern!(
-        r"(?i)\b(d[eé]finitions|defined terms|glossary|glossaire|glossar|terminology|interpretation|begriffsbestimmungen|definiciones)\b"
-    );
-    is_title(title) && TITLE.is_match(title)
+    let words = || title.split(|ch: char| !ch.is_alphabetic()).filter(|word| !word.is_empty());
+    let pairs = words().zip(words().skip(1)).map(|(first, second)| format!("{first} {second}"));
+    is_title(title) && words().map(String::from).chain(pairs).any(|it| List::Definitions.has(&it))
 }
 
 /// The term that `text` defines. `“Term” means` is evident anywhere, `Term:` only in a glossary.
 pub fn defined(text: &str, in_glossary: bool) -> Option<&str> {
     static QUOTED: LazyLock<Regex> = pattern!(
-        r#"^(?:(?:An?|The)(?: term)? )?["“‘'«„]\s*([^"“”»]+?)\s*["”’'»“][:,]?\s+((?:shall )?(?:means?|ha(?:s|ve) the meaning|refers? to)\b)?"#
+        r#"^(?:(?:An?|The)(?: term)? )?["“‘'«„]\s*([^"“”»]+?)\s*["”’'»“][:,]?(?:\s+|—)((?:(?:in relation to|subject to|in respect of|or|and|when used|\()[^.;]*?)?(?:shall )?(?:means?|includes?|ha(?:s|ve) the (?:same )?meaning|refers? to)\b|—$)?"#
     );
     static LISTED: LazyLock<Regex> =
         pattern!(r"^(\w[^:;|]*?)(?::\s|\s[-–—|]\s|—|\s(?:means|shall mean)\b)");

@@ -1,14 +1,11 @@
-//! A block, with what the builder has concluded about it so far.
+//! A block, cleaned, with what is known of it before any number is chosen.
 
 use std::{borrow::Cow, sync::LazyLock};
 
 use regex::Regex;
 use serde_json::Value;
 
-use super::{
-    headings,
-    number::{Number, is_label},
-};
+use super::marks::{Mark, is_label};
 use crate::ingest::{block::Block, cells};
 use crate::model::pattern;
 
@@ -42,39 +39,90 @@ pub struct Unit {
     pub form: Form,
     /// As shown, number included.
     pub text: String,
-    /// What looks like its number, until a pass finds that it is not.
-    pub number: Option<Number>,
-    /// True if it opens a section, as against a list item or running text.
-    pub section: bool,
+    /// Which file of the edition it is in.
+    pub file: usize,
+    pub page: Option<u32>,
+    /// How many of the file's `Open` blocks enclose it.
+    pub enclosed: u8,
+    /// True for the heading of such a block, which holds exactly what is enclosed deeper than it.
+    pub is_stated: bool,
+    /// True if an override says that it opens with a number.
+    pub is_forced: bool,
+    /// True if its numbers are those of some other text, which it quotes or lists.
+    pub is_quoted: bool,
 }
 
 impl Unit {
-    pub fn new(form: Form, mut text: String) -> Self {
-        let numbered =
-            matches!(form, Form::Heading(_) | Form::Text | Form::Item { .. } | Form::More(_));
-        let section = matches!(form, Form::Heading(_));
-        let mut number = numbered.then(|| Number::opening(&text)).flatten();
-        if section && number.is_none() {
-            number = headings::number(&mut text);
+    pub fn new(form: Form, text: String) -> Self {
+        Self {
+            form,
+            text,
+            file: 0,
+            page: None,
+            enclosed: 0,
+            is_stated: false,
+            is_forced: false,
+            is_quoted: false,
         }
-        Self { section, form, text, number }
     }
 
-    /// Takes in the heading `next` if it is this word's number, as `ONE` is beneath `CHAPTER`.
-    pub fn join_label(&mut self, next: &Self) -> bool {
-        let is_line = matches!(self.form, Form::Heading(_) | Form::Text);
-        let joins = is_line && next.section && is_label(&self.text, &next.text);
+    /// The units of one file's blocks.
+    pub fn all(blocks: Vec<Block>) -> Vec<Self> {
+        let mut units: Vec<Self> = Vec::new();
+        let mut page = None;
+        let mut enclosed = 0u8;
+        let mut opens = false;
+        for block in blocks {
+            match block {
+                Block::Page(number) => page = Some(number),
+                Block::Open => opens = true,
+                Block::Close => enclosed = enclosed.saturating_sub(1),
+                block => {
+                    let is_stated = std::mem::take(&mut opens);
+                    units.extend(Self::of(block).map(|it| Self {
+                        page,
+                        enclosed,
+                        is_stated,
+                        ..it
+                    }));
+                    enclosed = enclosed.saturating_add(is_stated.into());
+                }
+            }
+        }
+        units.dedup_by(|next, unit| unit.join_label(next));
+        for at in 1..units.len() {
+            // A heading straight after a bare `Article 5` is that article's title.
+            let is_title = units[at].level().is_some()
+                && !units[at].is_stated
+                && Mark::whole(&units[at - 1].text).is_some_and(|mark| mark.announced)
+                && Mark::opening(&units[at].text).is_none();
+            if is_title {
+                units[at].form = Form::Text;
+            }
+        }
+        units
+    }
+
+    /// Takes in `next` if it is this word's number, as `ONE` is beneath `CHAPTER`.
+    fn join_label(&mut self, next: &Self) -> bool {
+        let is_line = |unit: &Self| matches!(unit.form, Form::Heading(_) | Form::Text);
+        let joins = is_line(self) && is_line(next) && is_label(&self.text, &next.text);
         if joins {
-            *self = Self::new(next.form.clone(), format!("{} {}", self.text, next.text));
+            self.form = next.form.clone();
+            self.text = format!("{} {}", self.text, next.text);
         }
         joins
     }
 
     /// None for a block that shows nothing.
-    pub fn of(block: Block) -> Option<Self> {
-        let clean = |text: &str| without_marks(text).trim().to_string();
+    fn of(block: Block) -> Option<Self> {
+        let clean = |text: &str| {
+            let is_unseen =
+                |ch: char| ch.is_whitespace() || matches!(ch, '\u{200b}'..='\u{200f}' | '\u{feff}');
+            without_marks(text).trim_matches(is_unseen).to_string()
+        };
         let (form, text) = match block {
-            Block::Heading { level, text } => (Form::Heading(level), clean(&text)),
+            Block::Heading { level, text } => (Form::Heading(level), spaced(clean(&text))),
             Block::Text(text) => (Form::Text, clean(&text)),
             Block::Item { depth, marker, text } => {
                 let marker = marker.filter(|marker| marker.contains(char::is_alphanumeric));
@@ -98,13 +146,9 @@ impl Unit {
             }
             Block::Verbatim(text) => (Form::Verbatim, text.trim_matches('\n').trim_end().into()),
             Block::Part(id) => (Form::Part, id),
+            Block::Page(_) | Block::Open | Block::Close => return None,
         };
         (!text.is_empty()).then(|| Self::new(form, text))
-    }
-
-    /// The text without its number.
-    pub fn words(&self) -> &str {
-        &self.text[self.number.as_ref().map_or(0, |number| number.end)..]
     }
 
     /// The level of a heading that the format marks.
@@ -115,13 +159,52 @@ impl Unit {
         }
     }
 
+    /// The depth of the list item that it is, or lies in.
+    pub fn depth(&self) -> Option<u8> {
+        match self.form {
+            Form::Item { depth, .. } | Form::More(depth) => Some(depth),
+            _ => None,
+        }
+    }
+
+    /// The depth of the list item that it is.
+    pub fn item_depth(&self) -> Option<u8> {
+        self.depth().filter(|_| matches!(self.form, Form::Item { .. }))
+    }
+
     pub fn is_counted(&self) -> bool {
-        matches!(self.form, Form::Item { counted: true, .. })
+        matches!(self.form, Form::Item { counted: true, .. } | Form::Record(_))
     }
 
     pub fn is_boundary(&self) -> bool {
         matches!(self.form, Form::File | Form::Part)
     }
+
+    pub fn is_row(&self) -> bool {
+        matches!(self.form, Form::Row { .. })
+    }
+
+    /// Whether a number at its start could be its own.
+    pub fn may_be_numbered(&self) -> bool {
+        let is_prose = matches!(
+            self.form,
+            Form::Heading(_) | Form::Text | Form::Item { .. } | Form::More(_) | Form::Record(_)
+        );
+        is_prose && !self.is_quoted
+    }
+}
+
+/// Mends `3Liability`, where a style sheet makes the space, and `5b5bScope`, where a page has the
+/// number twice and hides one.
+fn spaced(heading: String) -> String {
+    static GLUED: LazyLock<Regex> = pattern!(
+        r"^((?:[0-9]{1,2}(?:\.[0-9]{1,2})*|[0-9]{1,3}[a-z][0-9]{1,3}[a-z]))(\p{Lu}\p{Ll}{2}| )"
+    );
+    let Some(found) = GLUED.captures(&heading) else { return heading };
+    let (number, words) = heading.split_at(found[1].len());
+    let (half, other) = number.split_at(number.len() / 2);
+    let is_doubled = half == other && half.ends_with(char::is_alphabetic);
+    format!("{} {}", if is_doubled { half } else { number }, words.trim_start())
 }
 
 /// True for words that could be a heading: short, and not a sentence or part of one.
@@ -130,13 +213,13 @@ pub fn is_title(words: &str) -> bool {
     let capitals =
         words.split_whitespace().take(21).filter(|word| word.starts_with(char::is_uppercase));
     let is_sentence = count > 12 || count > 4 && capitals.count() * 2 <= count;
-    let stopped = words.ends_with('.') && is_sentence || words.ends_with([',', ';', ':']);
+    let stopped = words.ends_with('.') && is_sentence || words.ends_with([',', ';', ':', '。']);
     count <= 20 && !stopped && !words.starts_with(char::is_lowercase) && !leads_on(words)
 }
 
 /// True for text after which a list may start or go on.
 pub fn leads_on(text: &str) -> bool {
-    text.ends_with([':', ';', ',', '—', '–'])
+    text.ends_with([':', ';', ',', '—', '–', '：', '；'])
         || [" and", " or", "/or"].iter().any(|end| text.ends_with(end))
 }
 

@@ -169,6 +169,17 @@ impl Writer {
         self.blocks.push(Block::Part(id.into()));
     }
 
+    /// Opens a provision whose extent the format states.
+    pub fn open(&mut self, level: u8, heading: &str) {
+        self.settle();
+        self.blocks.extend([Block::Open, Block::Heading { level, text: heading.into() }]);
+    }
+
+    pub fn close(&mut self) {
+        self.settle();
+        self.blocks.push(Block::Close);
+    }
+
     pub fn start_heading(&mut self, level: u8) {
         self.settle();
         if !self.in_line() {

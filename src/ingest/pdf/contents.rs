@@ -8,7 +8,7 @@ use std::{
 use regex::Regex;
 
 use super::page::{Line, Page};
-use crate::model::pattern;
+use crate::model::{pattern, vocabulary::List};
 
 static LEADER: LazyLock<Regex> = pattern!(r"^(.*?)(?:[.·…_] ?){2,} ?(?:\d{1,4}|[ivx]{1,6})$");
 
@@ -76,6 +76,5 @@ pub fn remove(pages: &mut [Page]) {
 }
 
 fn is_heading(line: &Line) -> bool {
-    let names = "contents tableofcontents inhalt inhaltsverzeichnis sommaire tabledesmatières índice indice";
-    names.split(' ').any(|name| name == letters(&line.text()))
+    List::Contents.has(line.text().trim_end_matches(':'))
 }

@@ -12,6 +12,7 @@ use super::tokens;
 use crate::ingest::guard::contained;
 use crate::model::{Error, Result};
 
+pub const DAMAGED: &str = "the PDF is damaged or cut short";
 const MAX_STREAM: usize = 64 << 20;
 /// Of one field of a cross-reference entry. Eight bytes hold any offset.
 const MAX_FIELD_BYTES: u64 = 32;
@@ -88,7 +89,7 @@ fn with_indirect_encryption(bytes: &[u8], document: &Document) -> Option<Vec<u8>
 }
 
 pub fn damaged() -> Error {
-    Error::input("the PDF is damaged or cut short").with_hint("download or save it again")
+    Error::input(DAMAGED).with_hint("download or save it again")
 }
 
 /// Expands packed objects within the limit, before lopdf would expand them without one.

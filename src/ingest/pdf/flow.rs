@@ -20,6 +20,7 @@ enum Piece {
     Text(TextLine),
     Table { table: Table, is_at_top: bool },
     Note(String),
+    Page(u32),
 }
 
 pub fn blocks(mut pages: Vec<Page>, body_size: f64) -> Vec<Block> {
@@ -28,6 +29,7 @@ pub fn blocks(mut pages: Vec<Page>, body_size: f64) -> Vec<Block> {
     let length = |page: &Page| page.lines.iter().map(|line| line.text().len()).sum::<usize>();
     let has_cover = matches!(&pages[..], [first, _, _, ..] if length(first) < MAX_COVER);
     for (at, page) in pages.iter_mut().enumerate() {
+        pieces.push(Piece::Page(at as u32 + 1));
         for region in columns::regions(page) {
             divide(region, page, body_size, &vocabulary, &mut pieces);
         }
@@ -49,12 +51,15 @@ pub fn blocks(mut pages: Vec<Page>, body_size: f64) -> Vec<Block> {
         headings: Vec::new(),
         bullets: Vec::new(),
         table: None,
+        page: 1,
+        starts: Vec::new(),
     };
     for piece in pieces {
         match piece {
             Piece::Text(line) => flow.line(line),
             Piece::Table { table, is_at_top } => flow.table(table, is_at_top),
             Piece::Note(note) => flow.notes.push(note),
+            Piece::Page(number) => flow.page = number,
         }
     }
     flow.finish()
@@ -124,6 +129,9 @@ struct Flow {
     bullets: Vec<f64>,
     /// The table whose row is the last block.
     table: Option<OpenTable>,
+    page: u32,
+    /// The first block that starts on each page.
+    starts: Vec<(usize, u32)>,
 }
 
 struct OpenTable {
@@ -141,8 +149,17 @@ impl Flow {
         if self.style.parts(&self.open, &line) {
             self.close();
         }
+        if self.open.is_empty() {
+            self.note_page();
+        }
         self.table = None;
         self.open.push(line);
+    }
+
+    fn note_page(&mut self) {
+        if self.starts.last().is_none_or(|(_, page)| *page != self.page) {
+            self.starts.push((self.blocks.len(), self.page));
+        }
     }
 
     /// Adds a line to the last row if it is the rest of a cell from the page before.
@@ -203,8 +220,10 @@ impl Flow {
             }
         } else {
             self.close();
+            self.note_page();
             self.blocks.extend(header.clone().map(|cells| Block::Row { cells, header: true }));
         }
+        self.note_page();
         self.blocks.extend(rows.into_iter().map(|cells| Block::Row { cells, header: false }));
         self.table = Some(OpenTable { columns, header, is_overflowing: false });
     }
@@ -260,6 +279,14 @@ impl Flow {
                 *level = ranks.range(prominence..).take(30).count() as u8;
             }
         }
-        self.blocks
+        let mut starts = self.starts.into_iter().peekable();
+        let mut blocks = Vec::new();
+        for (at, block) in self.blocks.into_iter().enumerate() {
+            while let Some((_, page)) = starts.next_if(|(first, _)| *first == at) {
+                blocks.push(Block::Page(page));
+            }
+            blocks.push(block);
+        }
+        blocks
     }
 }

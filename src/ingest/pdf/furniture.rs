@@ -18,7 +18,7 @@ const MARGIN: f64 = 0.2;
 const MAX_LINES: usize = 4;
 
 static PAGE_NUMBER: LazyLock<Regex> = pattern!(
-    r"^[-–—\[ ]*((?i:page|seite|página|pagina|p\.) ?)?(\d{1,4}|[ivx]{1,6})( ?(/|of|von|sur|de) ?\d{1,4})?[-–—\] ]*$"
+    r"^[-–—\[ ]*((?i:page|seite|página|pagina|p\.) ?)?(\d{1,5}|[ivx]{1,6})( ?(/|of|von|sur|de) ?\d{1,4})?[-–—\] ]*$"
 );
 static DIGITS: LazyLock<Regex> = pattern!("[0-9]+");
 
@@ -116,7 +116,13 @@ fn candidates(number: usize, page: &Page, from_top: bool, body_size: f64) -> Vec
         let is_bare = line.spans[0].text.bytes().all(|byte| byte.is_ascii_digit());
         let is_heading = marker::after_number(&text).is_some() && (!is_bare || line.is_bold());
         let own_numbers = match is_page_number {
-            false if from_top && line.size > 1.1 * body_size => usize::MAX,
+            false
+                if from_top
+                    && line.size > 1.1 * body_size
+                    && (is_heading || line.is_bold() || line.size > 1.3 * body_size) =>
+            {
+                usize::MAX
+            }
             false if is_heading => 1,
             _ => 0,
         };
@@ -124,7 +130,10 @@ fn candidates(number: usize, page: &Page, from_top: bool, body_size: f64) -> Vec
         let opens_division =
             from_top && lines.get(depth + 1).is_some_and(|next| is_label(&text, &next.text()));
         let mut forms: Vec<String> = paged(line, number).into_iter().skip(own_numbers).collect();
-        forms.push(text);
+        // Beside the document's name, a head may name the section that the page has reached.
+        let name = Some(&line.spans[0].text)
+            .filter(|it| line.spans.len() == 2 && it.len() > 20 && !is_heading);
+        forms.extend(name.cloned().into_iter().chain([text]));
         (offset < MARGIN * page.height && !opens_division).then_some(Candidate {
             page: number,
             depth,

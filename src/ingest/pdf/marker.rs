@@ -1,24 +1,11 @@
 //! What the start of a line looks like. The outline builder decides what its number means.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
-static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
-    let forms = [
-        r"\(?(\d{1,3}[a-z]?|[a-zA-Z]{1,2}|[ivxl]{1,6}|[IVXL]{1,6})\)",
-        r"(\d{1,3}[a-zA-Z]?|[a-zA-Z]|[ivxl]{1,6}|[IVXL]{1,6})\.",
-        r"([A-Z]\.?)?\d{1,3}(\.\d{1,3})+[a-zA-Z]?\.?",
-        r"\[\d{1,3}\]",
-        r"(§+ ?|(?i:article|artikel|artículo|art\.|section|sec\.|chapter|part|title|annex|appendix|schedule|clause|rule) )(\d[\w.-]*|[IVXLC]+\.?|[A-Z]\.?):?",
-        r"\d{1,3}",
-    ];
-    Regex::new(&format!("^(?:{})(?: |$)", forms.join("|"))).expect("a valid pattern")
-});
+use crate::ingest::outline::lines::split_number;
 
 /// What follows the number that `text` starts with, if it starts with one.
 pub fn after_number(text: &str) -> Option<&str> {
-    Some(&text[NUMBER.find(text)?.end()..])
+    let (number, words) = split_number(text);
+    (!number.is_empty()).then_some(words)
 }
 
 /// What follows the bullet that `text` starts with, if it starts with one.

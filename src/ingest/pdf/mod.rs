@@ -14,8 +14,10 @@ mod notes;
 mod page;
 mod paint;
 mod prose;
+mod repair;
 mod seen;
 mod shapes;
+mod side_notes;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -35,9 +37,17 @@ const USE_OCR: &str = "run it through OCR, or load another format of the documen
 /// The blocks of a PDF, without its running heads, page numbers and tables of contents.
 pub fn blocks(bytes: &[u8], warnings: &mut Vec<String>) -> Result<Vec<Block>> {
     let mut omissions = seen::Omissions::default();
-    let mut pages = pages(bytes, &mut omissions)?;
+    let mut pages = pages(bytes, &mut omissions).or_else(|error| {
+        let is_damaged = error.to_string().contains(file::DAMAGED);
+        let Some(mended) = is_damaged.then(|| repair::with_new_table(bytes)).flatten() else {
+            return Err(error);
+        };
+        omissions = seen::Omissions::default();
+        pages(&mended, &mut omissions).map_err(|_| error)
+    })?;
     check_legible(&pages, warnings)?;
     warnings.extend(omissions.warnings());
+    side_notes::lift(&mut pages);
     line_numbers::remove(&mut pages);
     let spans = pages.iter().flat_map(|page| &page.lines).flat_map(|line| &line.spans);
     let body_size = page::commonest(spans.map(|span| (span.size, span.text.len()))).unwrap_or(10.0);

@@ -123,6 +123,7 @@ impl Page {
         let mut lines = lines(spans);
         for line in &mut lines {
             line.spans.dedup_by(|next, span| absorb(span, next, &walls));
+            join_justified(line, &walls);
         }
         Some(Self {
             width,
@@ -134,6 +135,27 @@ impl Page {
             turned: turned.trim().into(),
             is_pictured: drawing.pictured > 0.3 * width * height,
         })
+    }
+}
+
+/// Justification may stretch every space of a line as wide as the gap between two cells.
+fn join_justified(line: &mut Line, walls: &[Rule]) {
+    let gap = |pair: &[Span]| pair[1].left - pair[0].right;
+    let Some(last) = line.spans.windows(2).last().map(gap) else { return };
+    let is_even = |pair: &&[Span]| (gap(pair) - last).abs() < 0.08 * line.size;
+    let count = line.spans.windows(2).rev().take_while(is_even).count();
+    let words = &line.spans[line.spans.len() - 1 - count..];
+    let lower = words.iter().filter(|it| it.text.starts_with(char::is_lowercase)).count();
+    let is_walled = walls.iter().any(|it| {
+        (words[0].right..line.right()).contains(&it.at) && (it.from..it.to).contains(&line.y)
+    });
+    if count >= 3 && lower >= 2 && last < 4.0 * line.size && !is_walled {
+        for word in line.spans.split_off(line.spans.len() - count) {
+            let first = line.spans.last_mut().expect("the first word is left");
+            first.text += &format!(" {}", word.text);
+            first.right = word.right;
+            first.bold &= word.bold;
+        }
     }
 }
 

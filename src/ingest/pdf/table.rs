@@ -8,6 +8,7 @@ use super::words::Vocabulary;
 use crate::ingest::{
     cells::BESIDE,
     layout::{ends_clause, is_identifier},
+    outline::lines::opens_provision,
 };
 
 const MAX_ROW_LINES: usize = 60;
@@ -217,6 +218,13 @@ impl<'a> Grid<'a> {
         let numbered = || self.anchors.iter().filter(|at| is_identifier(&self.first(**at).text));
         let is_boxed =
             self.ruled.iter().filter(|ruled| **ruled).count() * 2 >= self.anchors.len().max(1);
+        // A stray word or two beside many lines of numbered prose makes no table.
+        let opens_clause = |line: &&Line| line.spans.iter().any(|span| opens_provision(&span.text));
+        let clauses =
+            self.lines.iter().filter(opens_clause).count().saturating_sub(numbered().count());
+        if !is_boxed && count * 6 <= self.lines.len() && clauses * 2 >= count.max(1) {
+            return false;
+        }
         count >= 2
             || count == 1
                 && (numbered().count() > 0

@@ -81,7 +81,8 @@ fn shown(bytes: &[u8]) -> Result<Vec<String>> {
         Block::Text(text) => text,
         other => format!("{other:?}"),
     };
-    Ok(blocks(bytes, &mut Vec::new())?.into_iter().map(show).collect())
+    let all = blocks(bytes, &mut Vec::new())?.into_iter();
+    Ok(all.filter(|it| !matches!(it, Block::Page(_))).map(show).collect())
 }
 
 fn read(pages: &[String]) -> Vec<String> {
@@ -281,6 +282,35 @@ fn a_stream_that_expands_too_far_is_refused() {
     let mut stream = Stream::new(Dictionary::new(), vec![b' '; 65 << 20]);
     stream.compress().unwrap();
     assert!(file::expand(&stream, None).unwrap_err().to_string().contains("64 MiB"));
+}
+
+#[test]
+fn a_broken_cross_reference_table_is_no_damage() {
+    let whole = saved(document(&[at(60, 200, "One."), at(60, 200, "Two.")]));
+    let first = whole.windows(4).position(|it| it == b" obj").unwrap() + 4;
+    let shifted = [&whole[..first], b"      ", &whole[first..]].concat();
+    let pointer = whole.windows(9).rposition(|it| it == b"startxref").unwrap();
+    let lost = [&whole[..pointer], b"startxref\n7\n%%EOF"].concat();
+    for broken in [shifted, lost] {
+        assert_eq!(shown(&broken).unwrap(), ["One.", "Two."]);
+    }
+}
+
+#[test]
+fn a_title_in_the_margin_goes_above_its_section() {
+    let section = |(number, title): (u32, &str)| {
+        let y = 100 * number;
+        set("R 8", 20, y, title) + &at(110, y, &format!("{number}. {LONG}\nthe Act."))
+    };
+    let page = String::from_iter([(1, "Records"), (2, "Requests"), (3, "Fees")].map(section));
+    let act = crate::ingest::outline::build(
+        blocks(&saved(document(&[page])), &mut Vec::new()).unwrap(),
+        "test",
+    )
+    .unwrap();
+    assert_eq!(act.shape(), "1 2 3");
+    assert_eq!(act.own_text("2"), format!("Requests\n\n{LONG} the Act."));
+    assert_eq!(act.spots[1].page, Some(1));
 }
 
 #[test]

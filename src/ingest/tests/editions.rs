@@ -71,7 +71,6 @@ fn bad_editions_are_refused() {
         ("t.json", "// Rules\n[]", "line 1: this is not valid JSON"),
         ("t", r#"{"address": "A", "valid_from": "2026-01-01", "data": 1}"#, "without --source"),
         ("t.csv", "address,valid_from,text\nA,2026-01-01,a", "without --source"),
-        ("t.xml", "<law><p id='1'>See <b>this</b>.</p></law>", "XML with the root <law>"),
         ("t.json", "{\"rates\": [1, 2]}", "not a known format"),
         ("t.yaml", "a: 1", "not an OSCAL catalog"),
         ("t.doc", "{\\rtf1 a}", "RTF"),
@@ -156,7 +155,7 @@ fn content_chooses_the_reader() {
         ("a", "# 1 Scope\n\nText, more text.", "markdown/2"),
         ("a.md", "<a name='s'></a>\n\n## 1 Scope\n\nText.", "markdown/2"),
         ("a", "# List\n\n| id | text |\n|---|---|\n| 1.1 | One |", "markdown/2"),
-        ("a.txt", "1. Scope\n\nRun this:\n\n# make all", "text/1"),
+        ("a.txt", "1. Scope\n\nRun this:\n\n# make all", "text/2"),
         ("a.txt", "id;text\n1;One", "table/2"),
         ("a.csv", "[{\"id\": 1, \"text\": \"One\"}]", "table/2"),
         ("a.txt", akn, "akn/2"),
@@ -175,7 +174,7 @@ fn content_chooses_the_reader() {
     }
     let options = Options { format: "TXT".parse().ok(), ..Options::default() };
     let forced = with_file("a.md", "# One", |path| read_edition(&[path], &options));
-    assert_eq!(forced.unwrap().reader, "text/1");
+    assert_eq!(forced.unwrap().reader, "text/2");
     assert_refused("word".parse::<Format>(), &["oscal, cfr", "docx"]);
 }
 

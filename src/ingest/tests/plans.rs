@@ -18,6 +18,7 @@ fn a_plan_gives_editions_with_all_it_states() {
     let bare = |edition: &crate::Edition| crate::Edition {
         place: None,
         days: Default::default(),
+        origin: None,
         reader: "library/1".into(),
         ..edition.clone()
     };

@@ -144,7 +144,7 @@ fn typed_documents_get_the_addresses_they_show() {
         ("V2.1.1 Verify that keys are long.\n\nV2.1.2 Verify that keys are new.", "2.1.1 2.1.2"),
         (
             "\"Work\" means the files.\n\n1. You may copy it.\n\n2. You may change it.",
-            "preamble >work >1 >2",
+            "preamble >work 1 2",
         ),
         (
             "Article 1\n\n1. Upgrade it.\n\n   1. Stop it.\n\n      Wait.\n\n   2. Copy it.\n\n2. Start it.\n\n   1. Log in.\n\n3. Use it.\n\n   4. Stop.",

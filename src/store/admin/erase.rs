@@ -11,7 +11,7 @@ use crate::{
     model::{Address, Error, Hash, Labels, Read, Reader, Record, Result},
     store::{
         disk::{Store, Tables},
-        log::{Control, EditionBody, Erasure, ParagraphBody, RowBody},
+        log::{Control, EditionBody, Erasure, OriginBody, ParagraphBody, RowBody},
         read::{AsOf, DECISION_PREFIX, View},
         write::Appender,
     },
@@ -79,6 +79,11 @@ impl Sweep {
                         Some(body.content),
                         &edition_labels | &body.inherited.labels,
                     )
+                }
+                // A file's hash would confirm a guess at the text, and overrides may quote it.
+                "origin" => {
+                    let OriginBody { source, origin, .. } = record.body()?;
+                    origin.spots.keys().any(|id| targets.contains(&Address::join(&source, id)))
                 }
                 // It hashes all that its commit was asked to write.
                 "request" => commit_touched,

@@ -18,6 +18,15 @@ pub struct StoreBody {
     pub id: String,
 }
 
+/// How the edition at a position of the log was read. It follows that edition's paragraphs.
+#[derive(Serialize, Deserialize)]
+pub struct OriginBody {
+    pub source: String,
+    pub edition: u64,
+    #[serde(flatten)]
+    pub origin: crate::model::Origin,
+}
+
 /// States the zone of a source's days, or the store's default.
 #[derive(Serialize, Deserialize)]
 pub struct ZoneBody {

@@ -13,8 +13,8 @@ pub use blocks::{
     Block, BlockWriter, ERASED, Logged, content_digits, is_plain, malformed_record, random,
 };
 pub use bodies::{
-    CommitBody, EditionBody, FORMAT, Inherited, ParagraphBody, RequestBody, RowBody, StoreBody,
-    ZoneBody,
+    CommitBody, EditionBody, FORMAT, Inherited, OriginBody, ParagraphBody, RequestBody, RowBody,
+    StoreBody, ZoneBody,
 };
 pub use commits::Head;
 pub use contents::verified;

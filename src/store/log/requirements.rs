@@ -42,6 +42,13 @@ const REQUIREMENTS: &[Requirement] = &[
     Requirement { name: "own-dates", kinds: &["edition"], field: Some("body/own_dates") },
     Requirement { name: "omissions", kinds: &["edition"], field: Some("body/omits") },
     Requirement { name: "rereadings", kinds: &["edition"], field: Some("body/rereads") },
+    Requirement { name: "origins", kinds: &["origin"], field: None },
+    // A manifest names a pipeline that the first release lacks, and so needs none.
+    Requirement {
+        name: "citations",
+        kinds: &["judgment", "closing", "trace", "lab"],
+        field: Some("body/versions/citations"),
+    },
     Requirement { name: "token-limits", kinds: &["token"], field: Some("body/create/expires") },
     Requirement {
         name: "checked-rulings",

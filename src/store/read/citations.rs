@@ -2,7 +2,7 @@
 
 use super::view::{Version, View};
 use crate::{
-    model::{Address, Error, Instant, Result, Span, citation},
+    model::{Address, CitationsVersion, Error, Instant, Result, Span, citation},
     store::disk::Table,
 };
 
@@ -15,12 +15,14 @@ const MAX_SUGGESTIONS: usize = 5;
 pub(crate) enum Resolution {
     /// An address with a visible version at some time, or something visible beneath it.
     One(Address),
+    /// The provisions from one to another, in order.
+    Range(Vec<Address>),
     Ambiguous(Vec<Address>),
     Unknown,
 }
 
 impl Resolution {
-    fn of(mut addresses: Vec<Address>) -> Self {
+    pub(super) fn of(mut addresses: Vec<Address>) -> Self {
         addresses.sort();
         addresses.dedup();
         match addresses.len() {
@@ -30,11 +32,22 @@ impl Resolution {
         }
     }
 
+    /// Every address that it names, or could.
+    pub fn all(self) -> Vec<Address> {
+        match self {
+            Self::One(address) => vec![address],
+            Self::Range(addresses) | Self::Ambiguous(addresses) => addresses,
+            Self::Unknown => Vec::new(),
+        }
+    }
+
     /// The address if there is one, and an error that lists the candidates if there are several.
     pub fn single(self, typed: &str) -> Result<Option<Address>> {
         match self {
             Self::One(address) => Ok(Some(address)),
             Self::Unknown => Ok(None),
+            Self::Range(_) => Err(Error::input(format!("{typed:?} names several provisions"))
+                .with_hint("name one of them")),
             Self::Ambiguous(candidates) => {
                 let listed: Vec<_> = candidates.iter().map(Address::as_str).collect();
                 Err(Error::input(format!("{typed:?} could mean {}", listed.join(" or ")))
@@ -46,6 +59,32 @@ impl Resolution {
 
 impl View {
     pub(crate) fn resolve(&self, typed: &str, valid: Instant) -> Result<Resolution> {
+        Ok(match self.resolve_as_typed(typed, valid)? {
+            Resolution::One(address) if self.walks() => {
+                Resolution::One(self.readdressed(address, valid)?)
+            }
+            other => other,
+        })
+    }
+
+    /// The paragraph that `address` is at `valid`, if a later edition gave it a better address.
+    fn readdressed(&self, address: Address, valid: Instant) -> Result<Address> {
+        let Some(id) = address.paragraph() else { return Ok(address) };
+        if self.version(&address, valid)?.is_some() {
+            return Ok(address);
+        }
+        let former = format!("{}{id}", citation::FORMER);
+        let key = citation::paragraph_key(&former);
+        for paragraph in self.tables().parts_under(Table::Names, &[&key, address.source()])? {
+            let version = self.version(&Address::join(address.source(), &paragraph), valid)?;
+            if let Some(version) = version.filter(|it| it.entry.aliases.contains(&former)) {
+                return Ok(version.address);
+            }
+        }
+        Ok(address)
+    }
+
+    fn resolve_as_typed(&self, typed: &str, valid: Instant) -> Result<Resolution> {
         if typed.len() > MAX_CITATION_BYTES {
             return Ok(Resolution::Unknown);
         }
@@ -58,10 +97,11 @@ impl View {
                 return Ok(Resolution::Unknown);
             }
         }
-        for (source, paragraph) in citation::splits(typed) {
+        let splits = self.splits(typed);
+        for (source, paragraph) in &splits {
             let mut found = Vec::new();
-            for source in self.sources_called(&source)? {
-                match paragraph {
+            for source in self.sources_called(source)? {
+                match paragraph.as_str() {
                     "" if typed.contains('#') => {}
                     // A record such as `claim:ab12` is no citation, and `claim:AB12` may be another.
                     "" if self.controls().aliases.get(&citation::source_key(typed))
@@ -75,7 +115,50 @@ impl View {
                 return Ok(Resolution::of(found));
             }
         }
+        // An address means its own id, and only a citation may be put in other words.
+        let may_walk = self.walks() && !typed.contains('#');
+        for (source, paragraph) in splits.iter().filter(|(_, it)| may_walk && !it.is_empty()) {
+            let sources = self.sources_called(source)?;
+            let walked = sources.iter().map(|source| self.walk(source, paragraph, valid));
+            let mut walked = walked.collect::<Result<Vec<_>>>()?;
+            walked.retain(|it| *it != Resolution::Unknown);
+            match walked.len() {
+                0 => {}
+                1 => return Ok(walked.remove(0)),
+                _ => {
+                    return Ok(Resolution::of(
+                        walked.into_iter().flat_map(Resolution::all).collect(),
+                    ));
+                }
+            }
+        }
         Ok(Resolution::Unknown)
+    }
+
+    fn walks(&self) -> bool {
+        self.read_method().citations != CitationsVersion::Keys
+    }
+
+    fn splits(&self, typed: &str) -> Vec<(String, String)> {
+        match self.walks() {
+            true => citation::all_splits(typed),
+            false => citation::splits(typed)
+                .into_iter()
+                .map(|(source, id)| (source, id.into()))
+                .collect(),
+        }
+    }
+
+    /// The visible source that a citation names, and the rest of the citation.
+    pub(crate) fn cited_source(&self, typed: &str) -> Result<Option<(String, String)>> {
+        for (source, paragraph) in
+            self.splits(&typed[..typed.floor_char_boundary(MAX_CITATION_BYTES)])
+        {
+            if let Some(source) = self.sources_called(&source)?.into_iter().next() {
+                return Ok(Some((source, paragraph)));
+            }
+        }
+        Ok(None)
     }
 
     /// The address that `typed` means, for a command that needs one.
@@ -92,7 +175,7 @@ impl View {
     }
 
     /// The visible versions of `address`, and with an empty span, what is dormant there.
-    fn stated(&self, address: &Address) -> Result<Vec<Version>> {
+    pub(super) fn stated(&self, address: &Address) -> Result<Vec<Version>> {
         let timeline = self.timeline(address)?;
         let all = timeline.stated().map(|(at, entry)| {
             let to = if at.version().is_some() { at.span.to } else { at.span.from };
@@ -169,6 +252,18 @@ impl View {
         for paragraph in self.tables().parts_under(Table::Names, &[&key, source])? {
             let address = Address::join(source, &paragraph);
             for Version { span, entry, .. } in self.stated(&address)? {
+                // Section 10.1 is not 10(1), unless it lies in 10.
+                let is_beside = entry.parent.as_ref().is_some_and(|it| !paragraph.starts_with(it));
+                let is_other = |name: &str| {
+                    citation::are_joined_otherwise(typed, name)
+                        || number.contains('(')
+                            && !name.contains('(')
+                            && name.contains('.')
+                            && is_beside
+                };
+                let distance = |name: &str| {
+                    distance(name).filter(|it| *it < 2 || !self.walks() || !is_other(name))
+                };
                 let own = distance(&paragraph).map(|steps| steps * 2);
                 let aliases = entry.aliases.iter().filter_map(|alias| distance(alias));
                 if let Some(steps) = aliases.map(|steps| steps * 2 + 1).chain(own).min() {
@@ -188,7 +283,7 @@ impl View {
             return Ok(Vec::new());
         }
         let mut scored = Vec::new();
-        let splits = citation::splits(typed);
+        let splits = self.splits(typed);
         for (source, paragraph) in splits.iter().filter(|(_, paragraph)| !paragraph.is_empty()) {
             let key = citation::paragraph_key(paragraph);
             for source in self.sources_called(source)? {

@@ -60,6 +60,7 @@ impl View {
                         false => whole = false,
                     }
                 }
+                "origin" => {}
                 kind => match self.describe(&record, id, commit.recorded)? {
                     Some(entry) => {
                         entries.push(entry);

@@ -13,8 +13,8 @@ impl View {
         let key = |source: &str, paragraph| {
             (citation::source_key(source), citation::paragraph_key(paragraph))
         };
-        let keys: Vec<_> =
-            citation::splits(typed).iter().map(|(source, id)| key(source, id)).collect();
+        let splits = citation::all_splits(typed);
+        let keys: Vec<_> = splits.iter().map(|(source, id)| key(source, id)).collect();
         for (address, (commit, labels)) in self.erasures() {
             if keys.contains(&key(address.source(), address.key()))
                 && self.may_see(address, labels)?

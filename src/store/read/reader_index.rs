@@ -50,7 +50,9 @@ fn topics(read: &Read, into: &mut Vec<String>) {
         None => into.push(SEARCHES.into()),
         Some(asked) if read.found.iter().any(|found| found.address.as_str() == asked) => {}
         Some(asked) => {
-            into.extend(citation::splits(asked).iter().map(|(source, _)| citation_topic(source)));
+            into.extend(
+                citation::all_splits(asked).iter().map(|(source, _)| citation_topic(source)),
+            );
         }
     }
 }

@@ -4,6 +4,7 @@ use std::{collections::BTreeSet, sync::Arc};
 
 use super::{
     as_of::AsOf,
+    citations::Resolution,
     lookup::{DeepHistories, InForce},
     resolver::{Filter, Resolver, SharedResolvers},
     timeline::Timeline,
@@ -11,7 +12,7 @@ use super::{
 use crate::{
     model::{
         Access, Address, Content, Error, Found, Hash, Instant, Labels, Moment, Passage, Pin, Read,
-        Reader, Record, Result, Scope, SearchMethod, Span,
+        ReadMethod, Reader, Record, Result, Scope, Span,
     },
     store::{
         disk::{Caches, Store, Tables},
@@ -41,7 +42,7 @@ pub struct View(Arc<Inner>, Manner);
 /// How a view reads and seals, which the views made from it keep.
 #[derive(Clone)]
 struct Manner {
-    search: SearchMethod,
+    search: ReadMethod,
     /// It shows every pin, as the record that it derives again was shown them.
     bare_pins: bool,
     /// The id of the owner's token that asks.
@@ -59,6 +60,8 @@ struct Inner {
     commit: Commit,
     valid: Moment,
     has_zones: bool,
+    /// Whether a known time in the past was asked for.
+    is_known_earlier: bool,
     controls: Controls,
     /// The controls of the commit that decides access.
     present: Controls,
@@ -178,12 +181,14 @@ impl View {
                 commit,
                 valid: as_of.valid.unwrap_or(Moment::Exact(clock)),
                 has_zones,
+                // An open inquiry keeps the moment at which it began, which nobody asked for.
+                is_known_earlier: known < if recorded.is_some() { now.start_of_day() } else { now },
                 controls,
                 present,
                 erasures,
                 caches: Arc::default(),
             }),
-            Manner { search: SearchMethod::newest(), bare_pins: false, token: None },
+            Manner { search: ReadMethod::newest(), bare_pins: false, token: None },
         ))
     }
 
@@ -197,15 +202,15 @@ impl View {
 
     /// This view, searching with the analyser and scorer that `record` names. Where this release
     /// lacks them it keeps its own, so that impact can still compare hits. Whatever derives the
-    /// record again asks [`SearchMethod::of`] first, and so refuses it.
-    pub(crate) fn searching_like(&self, record: &Record) -> Self {
-        let search = SearchMethod::of(record).unwrap_or(self.1.search);
+    /// record again asks [`ReadMethod::of`] first, and so refuses it.
+    pub(crate) fn reading_like(&self, record: &Record) -> Self {
+        let search = ReadMethod::of(record).unwrap_or(self.1.search);
         Self(self.0.clone(), Manner { search, ..self.1.clone() })
     }
 
     /// The view in which `record` was made, reading as it did.
     pub(crate) fn as_seen_by(&self, record: &Record, scope: &Scope) -> Result<Self> {
-        let mut then = self.at_scope(scope)?.searching_like(record);
+        let mut then = self.at_scope(scope)?.reading_like(record);
         let mut pins = record.reads.iter().flat_map(Read::shown).flat_map(|it| &it.derived_from);
         then.1.bare_pins = pins.all(|pin| pin.wording != Hash::BLANK);
         Ok(then)
@@ -225,6 +230,10 @@ impl View {
         self.1.bare_pins
     }
 
+    pub(crate) fn is_known_earlier(&self) -> bool {
+        self.0.is_known_earlier
+    }
+
     pub(in crate::store) fn has_zones(&self) -> bool {
         self.0.has_zones
     }
@@ -234,7 +243,7 @@ impl View {
         self.0.valid
     }
 
-    pub(crate) fn search_method(&self) -> SearchMethod {
+    pub(crate) fn read_method(&self) -> ReadMethod {
         self.1.search
     }
 
@@ -300,10 +309,15 @@ impl View {
         if let Some(passage) = self.leaf(citation.as_ref(), valid)? {
             return Ok(vec![passage]);
         }
-        match self.resolve(citation.as_ref(), valid)?.single(citation.as_ref())? {
-            Some(address) => self.read(&address, valid),
-            None => Ok(Vec::new()),
+        match self.resolve(citation.as_ref(), valid)? {
+            Resolution::Range(addresses) => self.read_all(&addresses, valid),
+            other => self.read_all(other.single(citation.as_ref())?.as_slice(), valid),
         }
+    }
+
+    pub(crate) fn read_all(&self, addresses: &[Address], valid: Instant) -> Result<Vec<Passage>> {
+        let each = addresses.iter().map(|address| self.read(address, valid));
+        Ok(each.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
     }
 
     /// The commonest read in one lookup: an exact address, in force, with never anything beneath it.

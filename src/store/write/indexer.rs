@@ -8,10 +8,10 @@ use crate::{
         disk::{Table, Tables, encode, key, numbered},
         log::{
             Commit, CommitBody, Control, ERASED, EditionBody, EditionEntry, Entry, Flags, Head,
-            Made, Mark, ParagraphBody, RequestBody, RowBody, RowTimes, Stamp, StatedBy, StoreBody,
-            Traits, check_kind, stated_requirement,
+            Made, Mark, OriginBody, ParagraphBody, RequestBody, RowBody, RowTimes, Stamp, StatedBy,
+            StoreBody, Traits, check_kind, stated_requirement,
         },
-        read::{ReaderIndexer, Touch, id_key},
+        read::{ReaderIndexer, SETTINGS_LINK, Touch, id_key, origin_link},
     },
 };
 
@@ -78,6 +78,16 @@ impl Indexer {
                 self.paragraph(position, body, content)?;
             }
             "control" => self.control(position, record.body()?)?,
+            "origin" => {
+                let OriginBody { edition, origin, .. } = record.body()?;
+                let has_settings = origin.settings != Default::default();
+                for link in [origin_link(edition)]
+                    .into_iter()
+                    .chain(has_settings.then(|| SETTINGS_LINK.into()))
+                {
+                    self.tables.put(Table::Links, numbered(key(&[&link]), position), Vec::new());
+                }
+            }
             "zone" => self.tables.put_zone(self.head.commits, record.body()?),
             kind => {
                 check_kind(kind)?;

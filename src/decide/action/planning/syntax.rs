@@ -9,7 +9,7 @@ use super::{
     problem::{ABSTAIN, Action, Effect, LabSettings, Probe, Problem, Request, Rule, State},
 };
 use crate::{
-    model::{ActionVersion, Component, Error, EvaluatorVersion, Result},
+    model::{ActionVersion, CitationsVersion, Component, Error, EvaluatorVersion, Result},
     rules::{
         Formula, Input, Kind, bind,
         feel::{Scope, Value},
@@ -58,7 +58,11 @@ const SLACK: f64 = 1e-6;
 impl Problem {
     /// Parses `text`, with the inputs that `given` sets in place of their defaults.
     pub fn parse(text: &str, given: &Map<String, Json>) -> Result<Self> {
-        let versions = json!({"action": ActionVersion::newest().name(), "evaluator": EvaluatorVersion::newest().name()});
+        let versions = json!({
+            "action": ActionVersion::newest().name(),
+            "citations": CitationsVersion::newest().name(),
+            "evaluator": EvaluatorVersion::newest().name(),
+        });
         Self::parse_under(text, given, &versions)
     }
 

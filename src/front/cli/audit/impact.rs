@@ -66,7 +66,7 @@ impl Impact {
             outcome: self.outcome,
             amount: self.amount,
             which: self.which.request()?,
-            what_if: (!files.is_empty()).then(|| self.source.evidence(files)),
+            what_if: (!files.is_empty()).then(|| self.source.evidence(files)).transpose()?,
             what_if_playbook: playbooks.first().map(Playbook::read).transpose()?.map(Into::into),
         };
         let session = context.session()?;

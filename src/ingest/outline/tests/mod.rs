@@ -1,5 +1,7 @@
 //! Ways to look at a document, shared by the tests of the readers that feed the builder.
 
+mod fitting;
+mod languages;
 mod numbering;
 mod properties;
 
@@ -12,7 +14,11 @@ use regex::Regex;
 
 use crate::{
     ingest::{Document, block::Block},
-    model::{Paragraph, Result},
+    model::{
+        Paragraph, Result,
+        steps::Citation,
+        walk::{Listed, Outline, Reached},
+    },
 };
 
 pub type Read = fn(&str) -> Result<Vec<Block>>;
@@ -34,7 +40,7 @@ pub fn sources(path: &Path) -> Vec<(String, String)> {
 
 pub fn load(read: Read, path: &Path) -> Document {
     let files = sources(path).into_iter().map(|(name, text)| (name, read(&text).unwrap()));
-    super::build_files(files.collect(), "test").unwrap()
+    super::build_files(files.collect(), "test", &Default::default()).unwrap()
 }
 
 impl Document {
@@ -59,6 +65,23 @@ impl Document {
             .filter_map(|paragraph| paragraph.content.text.as_deref())
             .collect::<Vec<_>>()
             .join("\n\n")
+    }
+
+    /// The ids that a citation leads to.
+    pub(in crate::ingest) fn cite(&self, typed: &str) -> Vec<&str> {
+        let listed = self.paragraphs.iter().map(|it| Listed {
+            id: &it.id,
+            parent: it.parent.as_deref(),
+            aliases: &it.aliases,
+        });
+        let outline = Outline::new(listed.collect());
+        let text = |at: usize| self.own_text(&self.paragraphs[at].id).to_string();
+        match Citation::readings(typed).iter().find_map(|it| outline.walk(None, it, &text)) {
+            Some(Reached::Paragraphs(all) | Reached::Range(all)) => {
+                all.into_iter().map(|at| &*self.paragraphs[at].id).collect()
+            }
+            None => Vec::new(),
+        }
     }
 
     /// The ids in order, each with a `>` for every paragraph above it.
@@ -92,7 +115,14 @@ pub fn changed<'a>(old: &Document, new: &'a Document) -> Vec<&'a str> {
 
 /// The numbered sections in which anything but a subsection differs.
 pub fn changed_sections<'a>(old: &'a Document, new: &'a Document) -> Vec<&'a str> {
+    let parents: HashMap<&str, &str> = old
+        .paragraphs
+        .iter()
+        .chain(&new.paragraphs)
+        .filter_map(|it| Some((&*it.id, it.parent.as_deref()?)))
+        .collect();
     let ids = changed(old, new).into_iter().chain(changed(new, old));
+    let ids = ids.map(|id| if id.starts_with("table-") { parents[id] } else { id });
     let numbered = ids.filter(|id| id.starts_with(|ch: char| ch.is_ascii_digit()));
     let sections: BTreeSet<&str> = numbered.filter_map(|id| id.split(['(', '/']).next()).collect();
     sections.into_iter().collect()
@@ -123,4 +153,30 @@ pub fn assert_no_words_lost(document: &Document, source: &str, markup: &str) {
         }
     }
     assert!(checked > 1000, "only {checked} runs of words were checked");
+}
+
+/// A block for each line: `## heading`, `|a|row`, `!header|row`, `>(a) item`, `- bullet` or text.
+pub fn blocks(lines: &str) -> Vec<Block> {
+    let block = |line: &str| {
+        let (first, rest) = line.split_once(' ').unwrap_or((line, ""));
+        match line.chars().next().unwrap() {
+            '#' => Block::Heading { level: first.len() as u8, text: rest.into() },
+            sign @ ('|' | '!') => Block::Row {
+                cells: line[1..].split('|').map(String::from).collect(),
+                header: sign == '!',
+            },
+            '>' => {
+                let marker = first.trim_start_matches('>');
+                let depth = (first.len() - marker.len() - 1) as u8;
+                Block::Item { depth, marker: Some(marker.into()), text: rest.into() }
+            }
+            '-' => Block::Item { depth: 0, marker: None, text: rest.into() },
+            _ => Block::Text(line.into()),
+        }
+    };
+    lines.lines().map(str::trim).filter(|line| !line.is_empty()).map(block).collect()
+}
+
+pub fn outline(lines: &str) -> Document {
+    super::build(blocks(lines), "test").unwrap()
 }

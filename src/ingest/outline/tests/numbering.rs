@@ -2,37 +2,11 @@
 
 use serde_json::json;
 
+use super::{blocks, outline};
 use crate::ingest::{
-    Document,
     block::Block,
     outline::{build, build_files},
 };
-
-/// A block for each line: `## heading`, `|a|row`, `!header|row`, `>(a) item`, `- bullet` or text.
-fn blocks(lines: &str) -> Vec<Block> {
-    let block = |line: &str| {
-        let (first, rest) = line.split_once(' ').unwrap_or((line, ""));
-        match line.chars().next().unwrap() {
-            '#' => Block::Heading { level: first.len() as u8, text: rest.into() },
-            sign @ ('|' | '!') => Block::Row {
-                cells: line[1..].split('|').map(String::from).collect(),
-                header: sign == '!',
-            },
-            '>' => {
-                let marker = first.trim_start_matches('>');
-                let depth = (first.len() - marker.len() - 1) as u8;
-                Block::Item { depth, marker: Some(marker.into()), text: rest.into() }
-            }
-            '-' => Block::Item { depth: 0, marker: None, text: rest.into() },
-            _ => Block::Text(line.into()),
-        }
-    };
-    lines.lines().map(str::trim).filter(|line| !line.is_empty()).map(block).collect()
-}
-
-fn outline(lines: &str) -> Document {
-    build(blocks(lines), "test").unwrap()
-}
 
 #[test]
 fn an_act_in_plain_lines() {
@@ -134,7 +108,10 @@ fn headings_nest_by_number_where_levels_are_flat() {
     );
     assert_eq!(flat.shape(), "chapter-1 >1.1 >>1.1.1 >1.2 appendix-A >A.1 index");
     assert_eq!(flat.at("appendix-A").aliases, ["A"]);
-    assert_eq!(outline("# 1 Setup\n## 1. Unpack\n## 2. Plug in\n# 2 Use").shape(), "1 >1.1 >1.2 2");
+    assert_eq!(
+        outline("# 1 Setup\n## 1. Unpack\n## 2. Plug in\n# 2 Use").shape(),
+        "1 >1(1) >1(2) 2"
+    );
     assert_eq!(
         outline("# 10 Tips\n# J. Smith\n# SHA-256 use\n# 2024 Review").shape(),
         "10-tips j-smith sha-256-use 2024-review"
@@ -199,7 +176,7 @@ fn a_repeat_takes_no_real_number() {
     let repeated =
         outline("# Article 61\nOne.\n# Article 61\nTwo.\n# Article 61-2\nThree.\n# Notes\n# Notes");
     assert_eq!(repeated.shape(), "61 61-3 61-2 notes notes-2");
-    assert_eq!(repeated.warnings, ["the number 61 is used again; the repeat is at 61-3"]);
+    assert_eq!(repeated.doubts[0].says, "the number 61 is used again; the repeat is at 61-3");
 }
 
 #[test]
@@ -242,9 +219,12 @@ fn renumbering_leaves_the_wording_as_it_was() {
 fn a_file_does_not_run_on_into_the_one_before() {
     let files =
         [("a.md", "# 4 Keys\nText."), ("b.md", "## 4.1 Size"), ("c.md", "Loose words.\n### Notes")];
-    let folder =
-        build_files(files.map(|(name, lines)| (name.into(), blocks(lines))).into(), "test")
-            .unwrap();
+    let folder = build_files(
+        files.map(|(name, lines)| (name.into(), blocks(lines))).into(),
+        "test",
+        &Default::default(),
+    )
+    .unwrap();
     assert_eq!(folder.shape(), "4 >4.1 c/preamble notes");
 }
 

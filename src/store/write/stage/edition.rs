@@ -10,7 +10,7 @@ use crate::{
     model::{Address, Edition, Record, Result, Span},
     store::{
         disk::{Table, last_number},
-        log::{EditionBody, Inherited, ParagraphBody, StatedBy},
+        log::{EditionBody, Inherited, OriginBody, ParagraphBody, StatedBy},
         read::State,
         write::change::Change,
     },
@@ -104,6 +104,10 @@ impl Stager<'_> {
             self.log.paragraph(paragraph, content)?;
         }
         self.log.end_edition();
+        if let Some(origin) = edition.origin.clone() {
+            let body = OriginBody { source: source.clone(), edition: position, origin };
+            self.log.append(&Record::new("origin", &body))?;
+        }
         self.resolver.forget();
 
         let after = self.contents_at(&touched, *effective)?;
