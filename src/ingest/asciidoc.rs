@@ -324,7 +324,7 @@ mod tests {
             rules.shape(),
             "rules >1 >>1(1) >>>1(1)(a) >>>1(1)(b) >>1(2) >>1.1 >appendix-A >>A.1"
         );
-        assert_eq!(rules.own_text("1"), "Fees\n\nThe Quay Club charges 40 per m^2, see below.");
+        assert_eq!(rules.own_text("1"), "Fees\n\nThe Quay Club charges 40 per m², see below.");
         assert_eq!(rules.own_text("1(1)(b)"), "here.\n\nNot later.");
         assert_eq!(rules.own_text("1(2)"), "Leave.");
         assert_eq!(rules.own_text("1.1"), "Table\n\nBoat | Fee\nYacht | 40");

@@ -351,7 +351,7 @@ mod tests {
         assert_eq!(rules.shape(), "rules >1 >>1(1) >>>1(1)(a) >>>1(1)(b) >>1(2) >>1/text >>1.1");
         assert_eq!(
             rules.own_text("1"),
-            "Fees\n\nThe main fee of the Quay Club is in the table per m^2."
+            "Fees\n\nThe main fee of the Quay Club is in the table per m²."
         );
         assert_eq!(rules.own_text("1.1"), "Rates\n\nBoat | Fee\nYacht | 40");
     }

@@ -2,7 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::model::{Edition, Paragraph, citation::FORMER};
+use crate::model::{
+    Edition, Paragraph,
+    citation::{FORMER, parts},
+};
 
 /// How many letters of a paragraph's opening tell it from others.
 const OPENING_LETTERS: usize = 60;
@@ -35,7 +38,9 @@ pub fn keep_repeats(edition: &mut Edition, before: &[Paragraph]) {
             && (bases.contains(base) || !base.ends_with(char::is_numeric));
         groups.entry(if is_repeat { base } else { &old.id }).or_default().0.push(old);
     }
-    for new in &edition.paragraphs {
+    // A provision with several dated texts is there once for each, and is no repeat.
+    let mut seen = HashSet::new();
+    for new in edition.paragraphs.iter().filter(|it| seen.insert(&it.id)) {
         groups.entry(repeats.get(&*new.id).copied().unwrap_or(&new.id)).or_default().1.push(new);
     }
     let mut renamed: HashMap<String, String> = HashMap::new();
@@ -69,6 +74,21 @@ pub fn keep_repeats(edition: &mut Edition, before: &[Paragraph]) {
         renamed.extend(new.into_iter().filter_map(|it| Some((it.id.clone(), free.next()?))));
     }
     renamed.retain(|old, new| old != new);
+    rename(edition, renamed);
+}
+
+/// Spells each number as the edition before did, so that `1.2` stays when its markup makes it `1(2)`.
+pub fn keep_spellings(edition: &mut Edition, before: &[Paragraph]) {
+    let key = |it: &Paragraph| (parts(&it.id), it.parent.as_deref().map(parts));
+    let old_ids: HashSet<&str> = before.iter().map(|it| it.id.as_str()).collect();
+    let new_ids: HashSet<&str> = edition.paragraphs.iter().map(|it| it.id.as_str()).collect();
+    let is_number =
+        |it: &&Paragraph| it.id.starts_with(char::is_alphanumeric) && !it.id.contains(['-', '^']);
+    let gone = before.iter().filter(is_number).filter(|it| !new_ids.contains(&*it.id));
+    let gone: HashMap<_, _> = gone.map(|it| (key(it), &it.id)).collect();
+    let new = edition.paragraphs.iter().filter(is_number).filter(|it| !old_ids.contains(&*it.id));
+    let renamed = new.filter_map(|it| Some((it.id.clone(), gone.get(&key(it))?.to_string())));
+    let renamed = renamed.collect();
     rename(edition, renamed);
 }
 

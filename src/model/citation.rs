@@ -170,7 +170,9 @@ pub fn all_splits(typed: &str) -> Vec<(String, String)> {
         r"(?i)^(.*?),? (?:of )?title ([0-9]+),? (?:of the )?(?:(United States Code|U\.?S\.? Code)|Code of Federal Regulations)$"
     );
     static ASIDE: LazyLock<Regex> = pattern!(r"^\((?:\p{Lu}\p{Ll}+|NSW|ACT|[NSW][ATZ]|UK|EU)\)");
-    let typed = typed.trim();
+    // Chinese puts a law's name in its own kind of quotes.
+    let unquoted = typed.replace('《', "").replace('》', " ");
+    let typed = if typed.contains('#') { typed.trim() } else { unquoted.trim() };
     if let Some(found) = CODE.captures(typed) {
         let code = if found.get(3).is_some() { "USC" } else { "CFR" };
         return all_splits(&format!("{} {code} {}", &found[2], &found[1]));

@@ -42,6 +42,11 @@ impl Step {
         self.word.map(|word| word.level)
     }
 
+    /// Whether it is a Chinese 款, a paragraph that is only ever counted.
+    pub fn is_never_printed(&self) -> bool {
+        self.word.is_some_and(|word| word.name == "款")
+    }
+
     /// Equal for `02` and `2`, `2-bis` and `2bis`, `1er` and `1`.
     pub fn key(&self) -> String {
         number_key(&self.text)
@@ -95,6 +100,12 @@ impl Citation {
         readings
     }
 
+    /// The first step of `typed`, if a word for a provision announces it.
+    pub fn announced(typed: &str) -> Option<Step> {
+        let first = Self::parse(&spelled_out(typed))?.steps.into_iter().next()?;
+        matches!(first.level(), Some(Level::Article | Level::Section)).then_some(first)
+    }
+
     /// Whether it is made of numbers and of names in quotes, with no word that is unknown.
     pub fn is_understood(typed: &str) -> bool {
         static QUOTED: LazyLock<Regex> = pattern!(r#"["“«„‘'][^"“”«»„]+["”»“’']"#);
@@ -145,7 +156,7 @@ fn spelled_out(typed: &str) -> String {
         r"第? ?\(?([0-9]+|[〇零一二三四五六七八九十百千]+)\)? ?([条條章节節编編款项項号])((?:[の之][0-9一二三四五六七八九十]+)*)"
     );
     static RAISED: LazyLock<Regex> = pattern!("[⁰¹²³⁴-⁹]+");
-    let text = String::from_iter(typed.chars().map(numerals::plain));
+    let text = String::from_iter(typed.chars().map(numerals::plain)).replace(['[', ']'], " ");
     if text.is_ascii() {
         return text;
     }
@@ -258,6 +269,13 @@ impl Parser {
         let next = rest.trim_start_matches(['.', ' ']);
         let is_last = next.is_empty() || rest.starts_with([')', '(', ',']);
         let figure_follows = next.starts_with(|ch: char| ch.is_ascii_digit());
+        // The letter of Swedish `2 a §` is part of the number.
+        if open_number == Some(false) && next.starts_with('§') && numerals::letter(word).is_some()
+        {
+            self.open_number = open_number;
+            self.steps().last_mut()?.text += word;
+            return Some(());
+        }
         // The `c` of `art. 62, c. 5` is a word, but that of `lit. c` a number.
         let is_a_number = is_number(word)
             && (self.word.is_some()

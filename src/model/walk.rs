@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{
+    citation::FORMER,
     numerals,
     roman::from_roman,
     steps::{Citation, Joint, Step, is_number, number_key},
@@ -204,8 +205,18 @@ impl<'a> Outline<'a> {
         let mut found = Vec::new();
         for (spelling, cost) in spellings(steps) {
             let key = in_figures(&spelling[0].key());
-            for &node in self.by_key.get(&key).into_iter().flatten() {
-                let Some(distance) = self.distance(from, node, step) else { continue };
+            let nodes = self.by_key.get(&key).map_or(&[][..], Vec::as_slice);
+            // An annex's `Clause 8` is meant by those words, though the body has an Article 8.
+            let is_printed_so = |node: &usize| from.is_none() && self.is_printed_as(*node, steps);
+            let has_printed = step.word.is_some() && nodes.iter().any(is_printed_so);
+            for &node in nodes {
+                let Some(distance) = (match self.distance(from, node, step) {
+                    Some(distance) if has_printed && !is_printed_so(&node) => Some(distance + 8),
+                    None if is_printed_so(&node) => Some(6),
+                    distance => distance,
+                }) else {
+                    continue;
+                };
                 if let Some((count, fit)) = self.matches(from, node, &spelling) {
                     // What is left of the spelling says how many of the typed steps were used.
                     let left = spelling.len() - count;
@@ -230,16 +241,25 @@ impl<'a> Outline<'a> {
                 found.extend(self.next(Some(node), std::slice::from_ref(&letter), texts));
             }
         }
-        // `para. 2(4)` is point 4 of a section whose two paragraphs have no numbers.
+        // A paragraph with no number is cited by counting. `para. 2(4)` is point 4 of a section whose
+        // second paragraph leads into its points; and a paragraph alone is read with its section.
         if let Some(node) =
-            from.filter(|_| step.level() == Some(Level::Paragraph) && steps.len() > 1)
+            from.filter(|_| step.level() == Some(Level::Paragraph) && step.joint == Joint::Space)
         {
-            let count = texts(node)
-                .split("\n\n")
-                .filter(|it| it.ends_with(['.', ':', ',', '。', '：']) || it.len() > 80)
-                .count();
-            let is_counted = step.key() == count.to_string()
-                && found.iter().all(|(it, ..)| self.nodes[*it].children.is_empty());
+            let is_sentence =
+                |it: &&str| it.ends_with(['.', ':', ',', '。', '：']) || it.len() > 80;
+            let count = texts(node).split("\n\n").filter(is_sentence).count();
+            let is_counted = step.key().parse().is_ok_and(|place: usize| match steps.len() {
+                1 => {
+                    found.is_empty()
+                        && (1..=count).contains(&place)
+                        && (self.nodes[node].children.is_empty() || step.is_never_printed())
+                }
+                _ => {
+                    place == count
+                        && found.iter().all(|(it, ..)| self.nodes[*it].children.is_empty())
+                }
+            });
             found.extend(is_counted.then_some((node, 1, 20)));
         }
         found
@@ -269,14 +289,42 @@ impl<'a> Outline<'a> {
             Label::Name => {
                 step.joint == Joint::Bracket && step.word.is_none() && !listed.aliases.is_empty()
             }
-            Label::Number(_) => {
-                *above != between[at] && self.nodes[between[at]].anchor != Some(*above)
+            // A Part whose one section enacts a whole Act is cited as that Act.
+            Label::Number(_) if *above == between[at] => {
+                let is_sole = |it: &usize| {
+                    self.nodes[*it]
+                        .parent
+                        .is_none_or(|parent| self.nodes[parent].children.len() == 1)
+                };
+                from.is_some_and(|it| !matches!(self.nodes[it].label, Label::Number(_)))
+                    && step.level() == Some(Level::Section)
+                    && between[at..].iter().all(is_sole)
             }
+            Label::Number(_) => self.nodes[between[at]].anchor != Some(*above),
         };
         let skipped = between[at..].iter().take_while(|it| {
             **it == between[at] || from.is_some() || !matches!(self.nodes[**it].label, Label::Name)
         });
         skipped.into_iter().all(is_passable).then_some(4)
+    }
+
+    /// Whether the document heads `node` with the first of these steps: `Clause 8`, or `3.3`.
+    fn is_printed_as(&self, node: usize, steps: &[Step]) -> bool {
+        let name = |step: &Step| step.word.map(|word| &word.name);
+        self.nodes[node].listed.aliases.iter().filter(|it| !it.starts_with(FORMER)).any(|alias| {
+            let own = Citation::readings(alias).swap_remove(0).steps;
+            let is_evident = match own[0].word {
+                Some(_) => name(&own[0]) == name(&steps[0]),
+                None => {
+                    own.len() > 1
+                        || vocabulary::ordinal(alias).is_some()
+                            && steps[0].level() == Some(Level::Article)
+                }
+            };
+            is_evident
+                && own.len() <= steps.len()
+                && own.iter().zip(steps).all(|(one, other)| one.key() == other.key())
+        })
     }
 
     fn children(&self, node: Option<usize>) -> &[usize] {
@@ -331,11 +379,15 @@ impl<'a> Outline<'a> {
                 (vec![parts(number)], cost)
             }
             Label::Number(own) => {
-                let is_lettered = || numerals::letter(&step.text).is_some();
-                if step.level().is_some_and(|it| {
-                    names_group
-                        && (has(it) || it >= Level::Table || it == Level::Annex && !is_lettered())
-                }) {
+                let is_lettered = numerals::letter(&step.text).is_some();
+                // `ch. 5` within an article is no chapter, and `Schedule B.2` is the paragraph B.2.
+                let is_within =
+                    from.is_some_and(|it| matches!(self.nodes[it].label, Label::Number(_)));
+                let is_other = |level| match level {
+                    Level::Annex => !is_lettered || has(level) && own.len() == 1,
+                    _ => level >= Level::Table || has(level) && !is_within,
+                };
+                if names_group && step.level().is_some_and(is_other) || step.is_never_printed() {
                     return None;
                 }
                 // `Article 4, Section 4.2` says the 4 again.

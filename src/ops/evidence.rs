@@ -92,6 +92,7 @@ fn steady_ids(view: &View, editions: &mut [Edition], options: &ingest::Options) 
         let edition = &mut editions[at];
         if !edition.partial {
             ingest::steady_ids::keep_repeats(edition, &before);
+            ingest::steady_ids::keep_spellings(edition, &before);
             ingest::steady_ids::keep_former_ids(
                 edition,
                 &before,

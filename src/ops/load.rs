@@ -1,14 +1,12 @@
 //! Committing evidence, and what its writer is told.
 
-use std::collections::HashMap;
-
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
     browse::TITLE_CHARS,
     evidence::Evidence,
-    outline_page::page,
+    outline_page::{depths, page},
     session::{Session, Why},
 };
 use crate::{
@@ -175,17 +173,6 @@ impl Counts {
             removed: changes.iter().map(|change| change.removed.len()).sum(),
         }
     }
-}
-
-/// How many paragraphs each lies beneath.
-pub(super) fn depths(edition: &Edition) -> impl Iterator<Item = usize> {
-    let mut depths = HashMap::new();
-    edition.paragraphs.iter().map(move |paragraph| {
-        let above = paragraph.parent.as_ref().and_then(|parent| depths.get(parent));
-        let depth = above.map_or(0, |depth| depth + 1);
-        depths.insert(&paragraph.id, depth);
-        depth
-    })
 }
 
 fn outline_of(edition: &Edition) -> Vec<FoundParagraph> {

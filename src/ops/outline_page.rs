@@ -4,7 +4,6 @@ use std::collections::HashMap;
 
 use maud::{DOCTYPE, PreEscaped, html};
 
-use super::load::depths;
 use crate::{ingest::Doubt, model::Edition};
 
 const STYLE: &str = "body{font:15px/1.45 system-ui,sans-serif;margin:2em}table{border-collapse:collapse}\
@@ -55,4 +54,15 @@ pub fn page(edition: &Edition, doubts: &[Doubt]) -> String {
         }
     };
     page.into_string()
+}
+
+/// How many paragraphs each lies beneath.
+pub(super) fn depths(edition: &Edition) -> impl Iterator<Item = usize> {
+    let mut depths = HashMap::new();
+    edition.paragraphs.iter().map(move |paragraph| {
+        let above = paragraph.parent.as_ref().and_then(|parent| depths.get(parent));
+        let depth = above.map_or(0, |depth| depth + 1);
+        depths.insert(&paragraph.id, depth);
+        depth
+    })
 }

@@ -16,6 +16,7 @@ mod limits;
 mod manual;
 mod mcp;
 mod names;
+mod outlines;
 mod pipeline;
 mod pipeline_author;
 mod pipeline_models;

@@ -51,7 +51,7 @@ fn the_specimen_holds_every_kind_of_record_that_the_format_names() {
     let rows = table.lines().skip(2).take_while(|line| line.starts_with('|'));
     let named = rows.flat_map(|row| row.split('|').nth(1).unwrap().split('`').skip(1).step_by(2));
     // A kind that came later is a requirement.
-    let named = named.filter(|kind| !format.contains(&format!("| A `{kind}` record |")));
+    let named = named.filter(|kind| !format.contains(&format!(" `{kind}` record |")));
     assert_eq!(
         BTreeSet::from_iter(backup.lines().filter_map(kind)),
         named.map(String::from).collect()

@@ -62,7 +62,9 @@ impl Solver {
         let corpus = self.corpus(constraints, file)?;
         input["corpus"] = corpus.map_or(Json::Null, |corpus| corpus.describe(constraints));
         let mut reading = Reading::new(corpus, constraints);
-        let body = decide(spec, &input, &Versions::current(), &mut reading)?;
+        // It resolves no citation, and the same problem must always give the same directory.
+        let versions = Versions { citations: None, ..Versions::current() };
+        let body = decide(spec, &input, &versions, &mut reading)?;
         let record = Record { reads: reading.reads().into(), ..Record::new(KIND, &body) };
         let bundle = Bundle::unlogged(record.clone())?;
         let sealed = Sealed {

@@ -168,12 +168,19 @@ fn numeral(count: u32, format: &str) -> String {
         ("lowerLetter", 1..=780) => letters(count, "abcdefghijklmnopqrstuvwxyz"),
         ("russianLower", 1..=780) => letters(count, "абвгдежзиклмнопрстуфхцчшщыэюя"),
         ("lowerRoman", 1..=3999) => to_roman(count),
+        ("ordinalText", 1..=20) => {
+            ORDINALS.split(' ').nth(count as usize - 1).unwrap_or_default().into()
+        }
         ("upperLetter", _) => numeral(count, "lowerLetter").to_uppercase(),
         ("russianUpper", _) => numeral(count, "russianLower").to_uppercase(),
         ("upperRoman", _) => numeral(count, "lowerRoman").to_uppercase(),
         _ => count.to_string(),
     }
 }
+
+/// In capitals, as charters have them. They become the number, and are no part of the text.
+const ORDINALS: &str = "FIRST SECOND THIRD FOURTH FIFTH SIXTH SEVENTH EIGHTH NINTH TENTH ELEVENTH TWELFTH \
+                        THIRTEENTH FOURTEENTH FIFTEENTH SIXTEENTH SEVENTEENTH EIGHTEENTH NINETEENTH TWENTIETH";
 
 /// After `z` come `aa`, `bb` and `cc`.
 fn letters(count: u32, alphabet: &str) -> String {

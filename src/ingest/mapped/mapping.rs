@@ -31,7 +31,7 @@ pub struct Mapping {
     roots: Vec<String>,
     /// Words that the root's namespace holds. The empty one stands for no namespace.
     namespaces: Vec<String>,
-    /// Elements that a document must have.
+    /// Elements of which a document must have one.
     requires: Vec<String>,
     pub provisions: Vec<String>,
     pub loose: Vec<String>,
@@ -90,10 +90,8 @@ impl Mapping {
             };
             (mapping.roots.is_empty() || is_any(root, &mapping.roots))
                 && (mapping.namespaces.is_empty() || mapping.namespaces.iter().any(is_in))
-                && mapping
-                    .requires
-                    .iter()
-                    .all(|pattern| root.descendants().any(|it| fits(it, pattern)))
+                && (mapping.requires.is_empty()
+                    || root.descendants().any(|it| is_any(it, &mapping.requires)))
         })
     }
 

@@ -78,9 +78,8 @@ struct Reader<'a> {
     /// The elements that have been read as a number or a title.
     spent: HashSet<NodeId>,
     depth: u8,
-    /// How many paragraphs, and how many quotations, enclose what is being read.
+    /// How many paragraphs enclose what is being read.
     in_paragraphs: usize,
-    in_quotations: usize,
     notes: Vec<Node<'a, 'a>>,
 }
 
@@ -94,7 +93,6 @@ impl<'a> Reader<'a> {
             spent: HashSet::new(),
             depth: 0,
             in_paragraphs: 0,
-            in_quotations: 0,
             notes: Vec::new(),
         };
         reader.number_all(root, ("", None), &mut HashMap::new());
@@ -280,11 +278,7 @@ impl<'a> Reader<'a> {
     }
 
     fn end_paragraph(&mut self) {
-        match self.in_quotations {
-            0 => self.out.end_paragraph(),
-            _ if self.out.in_line() => self.out.write(" "),
-            _ => self.out.end_quoted(),
-        }
+        self.out.end_paragraph();
         if !self.out.in_line() && self.in_paragraphs == 0 {
             for note in std::mem::take(&mut self.notes) {
                 self.quotation(note);
@@ -304,7 +298,7 @@ impl<'a> Reader<'a> {
             return false;
         }
         self.end_paragraph();
-        if self.in_quotations > 0 || self.out.in_line() || self.out.in_item() {
+        if self.out.quotations > 0 || self.out.in_line() || self.out.in_item() {
             self.out.write(&format!("{head} "));
             self.enclosed(node);
         } else if is_heading {
@@ -328,14 +322,14 @@ impl<'a> Reader<'a> {
     }
 
     fn quotation(&mut self, node: Node<'a, 'a>) {
-        self.out.end_paragraph();
+        self.out.settle_item();
         let is_code = node.children().all(|it| !it.is_element());
         match node.text().filter(|text| is_code && text.trim().contains('\n')) {
             Some(code) => self.out.verbatim(code),
             None => {
-                self.in_quotations += 1;
+                self.out.quotations += 1;
                 self.enclosed(node);
-                self.in_quotations -= 1;
+                self.out.quotations -= 1;
             }
         }
     }

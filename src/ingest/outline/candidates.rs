@@ -186,53 +186,50 @@ fn at_line_start(unit: &Unit, before: Option<&Unit>, mark: &Mark, words: &str) -
     let is_titled = is_title(words);
     let is_worded = words.contains(char::is_alphabetic);
     let led_into = before.is_some_and(|it| leads_on(&it.text));
-    let own = match mark.series {
-        _ if mark.announced => match () {
-            // `Article 5(1) applies` and `Article 2 shall apply` only cite.
-            _ if !mark.set_off
-                && words.starts_with('(')
-                && !unit.text[..mark.end].ends_with(' ') =>
-            {
-                -1.5
-            }
-            _ if is_lower && !mark.set_off => -4.0,
-            // A style sheet may show `part i` in capitals.
-            _ if unit.text.starts_with(char::is_lowercase) => {
-                if words.is_empty() && !mark.set_off {
-                    1.5
-                } else {
-                    -1.0
+    let own =
+        match mark.series {
+            _ if mark.announced => match () {
+                // `Article 5(1) applies` and `Article 2 shall apply` only cite.
+                _ if !mark.set_off
+                    && words.starts_with('(')
+                    && !unit.text[..mark.end].ends_with(' ') =>
+                {
+                    -1.5
                 }
-            }
-            _ if mark.is_annex() && !is_titled => -1.0,
-            _ if is_titled => 4.0,
-            _ if mark.set_off || words.starts_with('(') => 3.5,
-            _ => 0.5,
-        },
-        Series::Decimal if !is_worded && !words.is_empty() => -3.0,
-        Series::Decimal if is_lower && !led_into && mark.place.len() < 3 => -2.0,
-        Series::Decimal => 1.5,
-        Series::Code if is_lower => -4.0,
-        Series::Code => f32::from(mark.set_off) - 1.5,
-        Series::Marker(style) => match (style.punctuation, style.counter) {
-            _ if mark.place[0] == 0 && unit.level().is_none() => -4.0,
-            _ if mark.value.starts_with('0') => -1.5,
-            // Japanese sets a number off with a wide space, and gives a first paragraph none.
-            (Punctuation::Bare, _) if unit.text[..mark.end].ends_with('\u{3000}') => 5.0,
-            (Punctuation::Bare, _) if mark.set_off => -0.5,
-            (Punctuation::Bare, _) if is_lower || !is_worded => -5.0,
-            (Punctuation::Bare, _) => -1.0,
-            (Punctuation::Raised, _) => 1.0,
-            // More often a note or an entry of a bibliography.
-            (Punctuation::Square, _) => -2.9,
-            (Punctuation::Stop, Counter::Digits) => 1.5,
-            // `A. Smith` and `p. 12`.
-            (Punctuation::Stop, _) if style.upper || !is_worded => -0.5,
-            (Punctuation::Stop, _) => 1.0,
-            _ => 2.0,
-        },
-        Series::Worded(..) => 0.0,
-    };
+                _ if is_lower && !mark.set_off => -4.0,
+                // A style sheet may show `part i` in capitals.
+                _ if unit.text.starts_with(char::is_lowercase) => {
+                    if words.is_empty() && !mark.set_off { 1.5 } else { -1.0 }
+                }
+                _ if mark.is_annex() && !is_titled => -1.0,
+                _ if is_titled => 4.0,
+                _ if mark.set_off || words.starts_with('(') => 3.5,
+                _ => 0.5,
+            },
+            Series::Decimal if !is_worded && !words.is_empty() => -3.0,
+            Series::Decimal if is_lower && !led_into && mark.place.len() < 3 => -2.0,
+            Series::Decimal => 1.5,
+            Series::Code if is_lower => -4.0,
+            Series::Code => f32::from(mark.set_off) - 1.5,
+            Series::Marker(style) => match (style.punctuation, style.counter) {
+                _ if mark.place[0] == 0 && unit.level().is_none() => -4.0,
+                _ if mark.value.starts_with('0') => -1.5,
+                // Japanese sets a number off with a wide space, and gives a first paragraph none.
+                (Punctuation::Bare, _) if unit.text[..mark.end].ends_with('\u{3000}') => 5.0,
+                (Punctuation::Bare, _) if mark.set_off => -0.5,
+                (Punctuation::Bare, _) if is_lower || !is_worded => -5.0,
+                (Punctuation::Bare, _) => -1.0,
+                (Punctuation::Raised, _) => 1.0,
+                // More often a note or an entry of a bibliography.
+                (Punctuation::Square, _) => -2.9,
+                (Punctuation::Stop, Counter::Digits) => 1.5,
+                // `A. Smith` and `p. 12`.
+                (Punctuation::Stop, _) if style.upper || !is_worded => -0.5,
+                (Punctuation::Stop, _) => 1.0,
+                _ => 2.0,
+            },
+            Series::Worded(..) => 0.0,
+        };
     let marked = match unit.form {
         _ if unit.is_counted() => 9.0,
         // `10 Tips`, `J. Smith` and `SHA-256` are numbers only beside `9`, `I.` and `SHA-255`.

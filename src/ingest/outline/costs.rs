@@ -282,7 +282,14 @@ impl<'a> Costs<'a> {
             }
             ((Some(first), Some(second)), _) if first != second => -1.0,
             ((Some(_), None) | (None, Some(_)), _) => -1.2,
-            (_, (Some(first), Some(second))) if first != second => -3.0,
+            // Bullets around typed numbers are often indented by accident.
+            (_, (Some(first), Some(second))) if first != second => {
+                if other.is_counted() {
+                    -3.0
+                } else {
+                    -1.5
+                }
+            }
             (_, (Some(_), None) | (None, Some(_))) => -0.6,
             _ => 0.0,
         };
@@ -355,7 +362,7 @@ impl<'a> Costs<'a> {
             |level: usize| self.headings[level.min(MAX_HEADING_LEVEL)] > Some(old.unit + titles);
         let is_typed = |at: usize| self.units[at].form == Form::Text;
         match self.units[old.unit].level() {
-            None if self.units[old.unit].item_depth().is_some()
+            None if self.units[old.unit].is_counted()
                 && (is_typed(new.unit) || self.units[new.unit].depth() == Some(0))
                 && self.text.is_some_and(|at| at > old.unit && is_typed(at))
                 && old.mark.style().is_some() =>
@@ -385,7 +392,7 @@ impl<'a> Costs<'a> {
             }
             if matches!((outer.item_depth(), inner.item_depth()), (Some(one), Some(other)) if one < other)
             {
-                score -= 3.0;
+                score -= if inner.is_counted() { 3.0 } else { 0.7 };
             }
             if at == 0 && new.mark.beneath(&old.mark).is_some() {
                 score -= 1.0;

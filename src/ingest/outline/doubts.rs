@@ -8,8 +8,7 @@ use super::{
     costs::Link,
     fit::Choice,
     names::{Id, Node},
-    provisions::Provision,
-    roles::Role,
+    provisions::{Provision, Role},
     unit::Unit,
 };
 use crate::{

@@ -95,6 +95,7 @@ impl Mark {
         let start = &head[skipped..];
         let mut marks = worded(start);
         marks.extend(number_first(start));
+        marks.extend(spelled(start));
         marks.extend(eastern(start));
         marks.extend(decimal(start));
         marks.extend(markers(start));
@@ -291,6 +292,17 @@ fn number_first(text: &str) -> Option<Mark> {
     })
 }
 
+/// `FOURTH:` and `PRIMERA.-`, which head the articles of charters and deeds.
+fn spelled(text: &str) -> Option<Mark> {
+    let word = text
+        .split(|ch: char| !ch.is_alphabetic())
+        .next()
+        .filter(|it| it.len() > 3 && *it == it.to_uppercase())?;
+    let value = vocabulary::ordinal(word)?;
+    let numeral = Numeral { value: value.to_string(), place: vec![value], length: word.len() };
+    announced(vocabulary::word("article")?, numeral, text, word.len()).filter(|mark| mark.set_off)
+}
+
 /// `第２条`, `第二十条の二`, `第三章`.
 fn eastern(text: &str) -> Option<Mark> {
     static EASTERN: LazyLock<Regex> = pattern!(
@@ -375,6 +387,8 @@ fn markers(text: &str) -> Vec<Mark> {
     let after = &text[found[0].len()..];
     let is_circled = stem.starts_with(|ch| ('①'..='⑳').contains(&ch));
     let punctuation = match (group("open").trim(), group("close").trim()) {
+        // `(¹)` opens a footnote.
+        ("(", ")") if stem.starts_with(RAISED_DIGITS) => return Vec::new(),
         ("(", ")") => Punctuation::Brackets,
         ("[", "]") => Punctuation::Square,
         ("", ")") => Punctuation::Bracket,

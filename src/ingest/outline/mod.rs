@@ -22,6 +22,7 @@ mod terms;
 pub(super) mod tests;
 mod tree;
 mod unit;
+mod verdict;
 mod writer;
 
 #[cfg(any(test, feature = "fuzzing"))]
@@ -57,6 +58,7 @@ pub fn build_files(
     let choices = fit::best(&units, &candidates);
     let unused = doubts::unused_marks(&units, &candidates, &choices);
     let (units, mut provisions) = provisions::apply(units, &candidates, &choices);
+    roles::assign(&mut provisions, &units);
     side_headings::find(&mut provisions, &units);
     let nodes = tree::grow(&units, &provisions);
     if nodes.is_empty() {

@@ -7,7 +7,10 @@ use serde_json::Value;
 use super::provisions::Provision;
 use crate::{
     ingest::{Document, cells, ids::Unique},
-    model::{Address, Paragraph, Result, Spot, citation::paragraph_key},
+    model::{
+        Address, Paragraph, Result, Spot,
+        citation::{bare_number, paragraph_key},
+    },
 };
 
 /// Why a node wants an id, strongest first.
@@ -60,7 +63,11 @@ pub fn document(nodes: Vec<Node>, ids: &[Id]) -> Document {
         node.aliases.retain(|alias| {
             let key = paragraph_key(alias);
             let clean = Address::clean_paragraph(alias).is_ok();
-            clean && !key.is_empty() && !keys.contains(&key) && own.insert(key)
+            // `Clause 8` of an annex leaves `8` to Article 8.
+            let is_told_apart = bare_number(alias) != *alias
+                && paragraph_key(&id.given) != key
+                && id.wanted.is_none();
+            clean && !key.is_empty() && (!keys.contains(&key) || is_told_apart) && own.insert(key)
         });
         document.spots.push(Spot { file: node.file, page: node.page, line: None });
         document.repeats.extend(id.wanted.clone().map(|wanted| (id.given.clone(), wanted)));

@@ -7,9 +7,19 @@ use super::{
     costs::Link,
     fit::Choice,
     marks::Mark,
-    roles::{self, Role},
     unit::{Form, Unit, is_title},
 };
+
+/// What kind of id a provision gets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// The word stays in the id: `chapter-IV`.
+    Group(&'static str),
+    /// The number is the id: `37`, `4.2`.
+    Section,
+    /// The number follows its parent's id in brackets: `37(1)`.
+    Item,
+}
 
 /// A unit that opens with a number.
 #[derive(Clone, Debug)]
@@ -95,7 +105,6 @@ pub fn apply(
     }
     lift_insertions(&mut provisions, &cut);
     measure(&mut provisions, &cut);
-    roles::assign(&mut provisions, &cut);
     (cut, provisions)
 }
 

@@ -8,21 +8,10 @@ use std::collections::{HashMap, HashSet};
 use super::{
     costs::Link,
     marks::{Counter, Mark, Punctuation, Series, Style},
-    provisions::Provision,
+    provisions::{Provision, Role},
     unit::{Form, Unit, is_title},
 };
 use crate::model::vocabulary::Level;
-
-/// What kind of id a provision gets.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
-    /// The word stays in the id: `chapter-IV`.
-    Group(&'static str),
-    /// The number is the id: `37`, `4.2`.
-    Section,
-    /// The number follows its parent's id in brackets: `37(1)`.
-    Item,
-}
 
 /// Provisions that count up together.
 #[derive(Default)]

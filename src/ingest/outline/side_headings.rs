@@ -3,8 +3,7 @@
 use std::collections::HashMap;
 
 use super::{
-    provisions::Provision,
-    roles::Role,
+    provisions::{Provision, Role},
     terms,
     unit::{Form, Unit, is_title},
 };

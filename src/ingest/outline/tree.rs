@@ -9,8 +9,7 @@ use super::{
     costs::Link,
     marks::{Counter, Series},
     names::{Claim, Name, Node},
-    provisions::Provision,
-    roles::Role,
+    provisions::{Provision, Role},
     tables, terms,
     unit::{Form, Unit, is_title, leads_on},
 };
@@ -167,6 +166,8 @@ impl<'a> Tree<'a> {
             let unit = &tree.units[frame.unit];
             match (tree.provision(frame), unit.level()) {
                 _ if unit.is_stated => true,
+                // An annex is never empty, however its second title is set.
+                (Some(provision), _) if provision.mark.is_annex() && frame.unit + 1 == at => true,
                 (Some(_), _) if tree.goes_on(frame) && !heads_next && unit.level().is_none() => {
                     true
                 }
@@ -238,11 +239,19 @@ impl<'a> Tree<'a> {
             {
                 own.aliases.push(label.into())
             }
+            Role::Item if provision.mark.series == Series::Decimal => {
+                own.aliases.push(label.into())
+            }
             Role::Item => {}
             _ if scope.is_none() => {
                 own.aliases = vec![label.into(), provision.mark.value.trim_end_matches(".0").into()]
             }
-            Role::Section if provision.mark.announced => own.aliases.push(label.into()),
+            Role::Section
+                if provision.mark.announced
+                    || provision.mark.series == Series::Decimal && provision.annex.is_none() =>
+            {
+                own.aliases.push(label.into())
+            }
             _ => {}
         }
         own.aliases.extend(

@@ -90,13 +90,21 @@ impl Unit {
             }
         }
         units.dedup_by(|next, unit| unit.join_label(next));
+        let mut is_listed = false;
         for at in 1..units.len() {
             // A heading straight after a bare `Article 5` is that article's title.
-            let is_title = units[at].level().is_some()
+            let is_own_title = units[at].level().is_some()
                 && !units[at].is_stated
                 && Mark::whole(&units[at - 1].text).is_some_and(|mark| mark.announced)
                 && Mark::opening(&units[at].text).is_none();
-            if is_title {
+            // A heading's style is sometimes given to the sentences of a list.
+            let is_led_into = units[at - 1].text.ends_with(':') || is_listed;
+            is_listed = is_led_into
+                && units[at].level().is_some()
+                && !units[at].is_stated
+                && !is_title(&units[at].text)
+                && Mark::opening(&units[at].text).is_none();
+            if is_own_title || is_listed {
                 units[at].form = Form::Text;
             }
         }

@@ -38,6 +38,8 @@ pub struct Writer {
     /// The finished cells of the open row, and whether one is open.
     row: Option<(Vec<String>, bool)>,
     placer: Placer,
+    /// How many quotations are open. The numbers within one are those of other paragraphs.
+    pub quotations: usize,
 }
 
 impl Writer {
@@ -123,7 +125,15 @@ impl Writer {
         }
     }
 
-    fn emit(&mut self, text: String) {
+    fn emit(&mut self, mut text: String) {
+        if self.quotations > 0 {
+            if let Some(Lead::Item(Some(marker))) =
+                self.items.last_mut().map(|lead| std::mem::replace(lead, Lead::More))
+            {
+                text = format!("{marker} {text}");
+            }
+            return self.blocks.push(Block::Verbatim(text));
+        }
         let depth = self.depth();
         self.blocks.push(
             match self.items.last_mut().map(|lead| std::mem::replace(lead, Lead::More)) {
@@ -136,7 +146,7 @@ impl Writer {
     }
 
     /// Ends the paragraph, and gives an item that has no words yet its block.
-    fn settle_item(&mut self) {
+    pub fn settle_item(&mut self) {
         self.settle();
         if !self.in_line() && self.items.last().is_some_and(|lead| !matches!(lead, Lead::More)) {
             self.emit(String::new());

@@ -1,61 +1,17 @@
 //! From a citation as typed to an address, using only what the view shows.
 
-use super::view::{Version, View};
+use super::{
+    resolution::Resolution,
+    view::{Version, View},
+};
 use crate::{
-    model::{Address, CitationsVersion, Error, Instant, Result, Span, citation},
+    model::{Address, CitationsVersion, Error, Instant, Result, Span, citation, steps::Citation},
     store::disk::Table,
 };
 
 /// Longer than any address; the bound keeps splitting cheap.
 const MAX_CITATION_BYTES: usize = 2100;
 const MAX_SUGGESTIONS: usize = 5;
-
-/// What a citation means in a view.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Resolution {
-    /// An address with a visible version at some time, or something visible beneath it.
-    One(Address),
-    /// The provisions from one to another, in order.
-    Range(Vec<Address>),
-    Ambiguous(Vec<Address>),
-    Unknown,
-}
-
-impl Resolution {
-    pub(super) fn of(mut addresses: Vec<Address>) -> Self {
-        addresses.sort();
-        addresses.dedup();
-        match addresses.len() {
-            0 => Self::Unknown,
-            1 => Self::One(addresses.swap_remove(0)),
-            _ => Self::Ambiguous(addresses),
-        }
-    }
-
-    /// Every address that it names, or could.
-    pub fn all(self) -> Vec<Address> {
-        match self {
-            Self::One(address) => vec![address],
-            Self::Range(addresses) | Self::Ambiguous(addresses) => addresses,
-            Self::Unknown => Vec::new(),
-        }
-    }
-
-    /// The address if there is one, and an error that lists the candidates if there are several.
-    pub fn single(self, typed: &str) -> Result<Option<Address>> {
-        match self {
-            Self::One(address) => Ok(Some(address)),
-            Self::Unknown => Ok(None),
-            Self::Range(_) => Err(Error::input(format!("{typed:?} names several provisions"))
-                .with_hint("name one of them")),
-            Self::Ambiguous(candidates) => {
-                let listed: Vec<_> = candidates.iter().map(Address::as_str).collect();
-                Err(Error::input(format!("{typed:?} could mean {}", listed.join(" or ")))
-                    .with_hint("name one of them exactly"))
-            }
-        }
-    }
-}
 
 impl View {
     pub(crate) fn resolve(&self, typed: &str, valid: Instant) -> Result<Resolution> {
@@ -108,6 +64,8 @@ impl View {
                         != Some(&source)
                         && !self.versions(&Address::join(&source, ""))?.is_empty() => {}
                     "" => found.push(Address::join(&source, "")),
+                    _ if !typed.contains('#')
+                        && self.starts_elsewhere(&source, paragraph, valid)? => {}
                     _ => found.extend(self.paragraphs_called(&source, paragraph, valid)?),
                 }
             }
@@ -133,6 +91,24 @@ impl View {
             }
         }
         Ok(Resolution::Unknown)
+    }
+
+    /// Whether `Clause 8(3)` lies in something headed `Clause 8` that is not the source's own 8.
+    fn starts_elsewhere(&self, source: &str, typed: &str, valid: Instant) -> Result<bool> {
+        let first = Citation::announced(typed).filter(|_| self.walks());
+        let Some((word, number)) = first.and_then(|step| Some((step.word?, step.text))) else {
+            return Ok(false);
+        };
+        let key = citation::paragraph_key(&number);
+        for paragraph in self.tables().parts_under(Table::Names, &[&key, source])? {
+            let version = self.version(&Address::join(source, &paragraph), valid)?;
+            if version.is_some_and(|it| {
+                it.entry.aliases.iter().any(|alias| heading_word(alias) == Some(&word.name))
+            }) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     fn walks(&self) -> bool {
@@ -265,7 +241,19 @@ impl View {
                     distance(name).filter(|it| *it < 2 || !self.walks() || !is_other(name))
                 };
                 let own = distance(&paragraph).map(|steps| steps * 2);
-                let aliases = entry.aliases.iter().filter_map(|alias| distance(alias));
+                // An annex's `Clause 9` is not Article 9.
+                let is_worded_otherwise = |alias: &&String| {
+                    let words =
+                        heading_word(typed).filter(|it| *it != "§").zip(heading_word(alias));
+                    self.walks()
+                        && words.is_some_and(|(typed, own)| typed != own)
+                        && paragraph.starts_with(char::is_lowercase)
+                };
+                let aliases = entry
+                    .aliases
+                    .iter()
+                    .filter(|it| !is_worded_otherwise(it))
+                    .filter_map(|alias| distance(alias));
                 if let Some(steps) = aliases.map(|steps| steps * 2 + 1).chain(own).min() {
                     // The very number typed is meant, even when it is out of force.
                     let lapsed = !span.contains(valid) && !matches!(steps, 0 | 2);
@@ -307,6 +295,11 @@ impl View {
         scored.sort_by(|one, other| other.0.total_cmp(&one.0).then_with(|| one.1.cmp(&other.1)));
         Ok(scored.into_iter().take(MAX_SUGGESTIONS).map(|(_, address)| address).collect())
     }
+}
+
+/// The word for a provision that `text` starts with, in full.
+fn heading_word(text: &str) -> Option<&'static String> {
+    Some(&Citation::announced(text)?.word?.name)
 }
 
 /// From 0 to 1. A shared start counts most, since it means a nearby paragraph.

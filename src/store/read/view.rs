@@ -4,8 +4,8 @@ use std::{collections::BTreeSet, sync::Arc};
 
 use super::{
     as_of::AsOf,
-    citations::Resolution,
     lookup::{DeepHistories, InForce},
+    resolution::Resolution,
     resolver::{Filter, Resolver, SharedResolvers},
     timeline::Timeline,
 };

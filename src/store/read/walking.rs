@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use super::{
-    citations::Resolution,
+    resolution::Resolution,
     view::{Version, View},
 };
 use crate::model::{

@@ -65,6 +65,7 @@ fn no_flip_in_what_is_read_gives_a_wrong_answer() {
     let index = Vec::from_iter(index.map(|path| (fs::read(&path).unwrap(), path)));
     let index_bytes = index.iter().map(|(bytes, _)| bytes.len()).sum();
 
+    let pristine = fs::read(&database).unwrap();
     let mut refused = 0;
     for flip in 0..flips {
         let searches = flip % 10 == 0;
@@ -82,10 +83,16 @@ fn no_flip_in_what_is_read_gives_a_wrong_answer() {
         let (file, mut byte) = (open(path), [0]);
         file.read_exact_at(&mut byte, at as u64).unwrap();
         file.write_all_at(&[byte[0] ^ 1 << below(8)], at as u64).unwrap();
+        let modified = || fs::metadata(&database).unwrap().modified().unwrap();
+        let flipped = modified();
         let found = Store::open(dir.path())
             .map_or_else(|error| vec![Err(error)], |store| answers(&store, searches));
         assert_right_or_refused(&found, &expected, at);
         refused += usize::from(found.iter().any(Result::is_err));
+        // A repair moves the pages that are aimed at.
+        if modified() != flipped {
+            fs::write(&database, &pristine).unwrap();
+        }
         file.write_all_at(&byte, at as u64).unwrap();
         if searches {
             // A search may have built it again.
