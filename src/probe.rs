@@ -123,3 +123,8 @@ pub fn decide_elsewhere(
     evidence.1.iter_mut().flat_map(Read::shown_mut).for_each(|passage| passage.text = None);
     Ok((body.fingerprint.to_string(), canonical::to_bytes(&(body, evidence.1))))
 }
+
+/// Does for each text what a load does for the sake of links, and counts what it finds.
+pub fn scan_for_links(texts: &[String]) -> usize {
+    texts.iter().map(|text| crate::model::links::references::find(text).len()).sum()
+}

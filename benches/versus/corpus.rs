@@ -26,7 +26,9 @@ pub fn run(rivals: &Rivals) -> Outcome {
         tempfile::tempdir_in(&rivals.dir)?,
     );
     let [ours, theirs] = ["store", "sqlite"].map(|name| dir.path().join(name));
+    let started = std::time::Instant::now();
     load_store(&ours, &plan)?;
+    let loading = started.elapsed();
     let (size, store) = (size_of(&ours)?, Store::open(&ours)?);
 
     let lines = csv::Reader::from_path(&plan)?.into_records().collect::<Result<Vec<_>, _>>()?;
@@ -59,6 +61,14 @@ pub fn run(rivals: &Rivals) -> Outcome {
             }));
         }
     }
+    let texts = Vec::from_iter(rows.iter().flatten().map(|row: &Row| row.text.clone()));
+    let started = std::time::Instant::now();
+    let found = knowable::probe::scan_for_links(&texts);
+    let share = started.elapsed().as_secs_f64() / (loading - started.elapsed()).as_secs_f64();
+    println!(
+        "cabf-tls-br: finding {found} references adds {:.0}% to the load; the target is 30%",
+        share * 100.0
+    );
     Sqlite::open(&theirs)?.load(rows.into_iter(), &ends)?;
     compare("cabf-tls-br: length of the files", size, Some(size_of(&theirs)?), bytes, Some(3.0));
 

@@ -240,6 +240,9 @@ impl View {
             return Err(refuse("it cites another decision"));
         }
         let again = Redecider::new(Knowledge::Today, playbook).again(tracer, decision)?;
+        if again.has_followed {
+            return Err(refuse("a paragraph that its playbook reads has moved"));
+        }
         let (Some(body), None) = (again.body, &again.doubt) else {
             return Err(refuse(&again.doubt.unwrap_or_default()));
         };

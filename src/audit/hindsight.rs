@@ -64,7 +64,7 @@ impl View {
         let then = tracer.view_for(&decision.scope, Knowledge::Then)?;
         let today = tracer.view_for(&decision.scope, Knowledge::Today)?;
         let mut reads = Vec::new();
-        for read in &decision.sealed.record.reads {
+        for read in decision.sealed.record.reads.iter().filter(|read| read.via != [Read::CONTEXT]) {
             let used = Seen { passages: read.passages().cloned().collect(), differs: false };
             let (knowable, now) = (seen(&decision, &then, read)?, seen(&decision, &today, read)?);
             let query = read.search.as_ref().map(|query| query.text.clone());
@@ -115,7 +115,6 @@ fn seen(decision: &Decision, view: &View, read: &Read) -> Result<Seen> {
         (None, Some(query)) => view.ask_search(query, read.valid)?,
         (citation, _) => view.ask(citation.as_deref().unwrap_or_default(), read.valid)?,
     };
-    let touches =
-        Comparison { then: &decision.scope, now: view }.touches(std::slice::from_ref(read))?;
+    let touches = Comparison::new(&decision.scope, view).touches(std::slice::from_ref(read))?;
     Ok(Seen { passages: again.passages().cloned().collect(), differs: !touches.is_empty() })
 }

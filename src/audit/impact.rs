@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{
@@ -17,7 +17,7 @@ use super::{
 use crate::{
     decide::playbook::Playbook,
     model::{Address, Error, Hash, Instant, Passage, Result, Scope},
-    store::{AsOf, DECISION_PREFIX, View},
+    store::{AsOf, DECISION_PREFIX, Vantage, View},
 };
 
 /// Which changes to trace. An address converts into one.
@@ -154,6 +154,15 @@ impl View {
         Ok(affected)
     }
 
+    /// The changes that have reached a decision since it was made, or last reaffirmed.
+    pub(crate) fn open_changes(&self, id: &Hash) -> Result<Vec<Touch>> {
+        let decision = self.decision_by_id(&id.to_string())?;
+        let closing = self.linking(id)?.into_iter().rfind(|it| it.record.kind == "closing");
+        let record = closing.map_or(decision.sealed.record, |it| it.record);
+        let scope = Scope::deserialize(&record.body["scope"]).unwrap_or(decision.scope);
+        Tracer::new(self).touches(&scope, &record, Knowledge::Today)
+    }
+
     /// How many decisions `commit` touches, without making any again.
     pub(crate) fn count_affected(&self, commit: u64) -> Result<usize> {
         let mut count = 0;
@@ -175,7 +184,8 @@ impl View {
             return Err(Error::input(format!("there is no commit {commit}"))
                 .with_hint(format!("the last is {}", self.pin().commit)));
         }
-        let mut todo = self.maybe_touched(impact.commit)?;
+        let mut todo =
+            self.maybe_touched(impact.commit)? | self.maybe_touched_in_context(impact.commit)?;
         let mut tried = roaring::RoaringTreemap::new();
         if let Some(trial) = impact.trial.as_ref().filter(|_| impact.address.is_none()) {
             let namesakes = Filter { playbook: Some(trial.name.clone()), ..Filter::default() };
@@ -215,8 +225,8 @@ impl View {
             }
             todo |= citing;
             let mut visible = impact.decisions.takes(&decision);
-            for passage in changes.iter().flat_map(Touch::passages) {
-                visible = visible && self.may_see(&passage.address, &passage.labels)?;
+            for touch in &changes {
+                visible = visible && touch.is_visible_in(self)?;
             }
             if visible {
                 found(tracer, decision, changes)?;
@@ -232,7 +242,7 @@ impl View {
         if let Some(address) = &impact.address
             && !touch.path.iter().any(|step| step == address.as_str())
             && !touch.passages().any(|p| lies_directly_beneath(p, address))
-            && !self.lies_at_or_beneath(&touch.address, address)?
+            && !self.is_change_at(touch, address)?
         {
             return Ok(false);
         }
@@ -240,14 +250,34 @@ impl View {
         Ok(commit > scope.pin.commit && self.changed_by(commit, self.scope().known, touch)?)
     }
 
+    /// Whether the passage that changed lies at or beneath `address`, by its old number or its new.
+    pub(crate) fn is_change_at(&self, touch: &Touch, address: &Address) -> Result<bool> {
+        Ok(self.lies_at_or_beneath(&touch.address, address)?
+            || touch.was.as_ref().map_or(Ok(false), |was| self.lies_at_or_beneath(was, address))?)
+    }
+
     /// Whether `commit` changed what was in force where `touch` is, as known at `known`.
     fn changed_by(&self, commit: u64, known: Instant, touch: &Touch) -> Result<bool> {
         let owner = self.as_owner()?;
         let at = |commit| {
             let view = owner.reopen(&AsOf::commit(commit).known(known), &owner.scope().access)?;
-            view.own(&touch.address, touch.valid)
+            Ok::<_, Error>(view.at(touch.valid))
         };
-        Ok(!same_version(at(commit.saturating_sub(1))?, at(commit)?))
+        let old = at(commit.saturating_sub(1))?;
+        let new = at(commit)?;
+        let Some(read) =
+            touch.before.as_ref().filter(|it| touch.was.is_some() && it.commit < commit)
+        else {
+            return Ok(!same_version(old.own(&touch.address)?, new.own(&touch.address)?));
+        };
+        // The commit that only renumbered it changed nothing.
+        let start = at(read.commit)?;
+        let words = |side: &Vantage| -> Result<Vec<_>> {
+            let reached = owner.follow(&start, side, &read.address)?;
+            reached.iter().map(|it| Ok(side.own(it)?.map(|own| own.content().folded()))).collect()
+        };
+        Ok(words(&old)? != words(&new)?
+            || touch.after.as_ref().is_some_and(|it| it.commit == commit && it.says_the_same(read)))
     }
 
     fn knowable_then(
@@ -259,10 +289,8 @@ impl View {
     ) -> Result<bool> {
         let scope = &decision.scope;
         for missed in tracer.touches(scope, &decision.sealed.record, Knowledge::Then)? {
-            let mut visible = changes.iter().any(|change| change.address == missed.address);
-            for passage in missed.passages() {
-                visible = visible && self.may_see(&passage.address, &passage.labels)?;
-            }
+            let visible = changes.iter().any(|change| change.address == missed.address)
+                && missed.is_visible_in(self)?;
             if visible && commit.map_or(Ok(true), |n| self.changed_by(n, scope.known, &missed))? {
                 return Ok(true);
             }
@@ -284,6 +312,7 @@ fn resting(decision: &Decision, changes: &[Touch], what: &str) -> Vec<String> {
         let cited = cited.map(|id| format!("decision {id:.12}"));
         changes.iter().any(|touch| {
             touch.address == passage.address
+                || touch.was.as_ref() == Some(&passage.address)
                 || (cited.is_some() && touch.path.first() == cited.as_ref())
                 || touch.path.iter().any(|step| step == passage.address.as_str())
                 || touch.passages().any(|changed| lies_directly_beneath(changed, &passage.address))

@@ -35,6 +35,8 @@ pub use standing::Standing;
 pub use touch::{How, Touch};
 
 #[cfg(test)]
+mod context_tests;
+#[cfg(test)]
 mod schemas;
 #[cfg(test)]
 mod tests;

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::{
     decision::{Decision, Verdict},
-    touch::{Touch, cited_decisions},
+    touch::{Comparison, Touch, cited_decisions},
     tracer::{Knowledge, Tracer},
 };
 use crate::{
@@ -43,6 +43,8 @@ pub struct Again {
     pub amounts: Vec<String>,
     /// Why the result cannot be taken as it is, whatever changed.
     pub doubt: Option<String>,
+    /// It read a paragraph at a new number, which its playbook does not ask for.
+    pub has_followed: bool,
 }
 
 impl Again {
@@ -68,12 +70,24 @@ impl Again {
         let vouched = |touch: &Touch| {
             let pinned = self.reads.iter().filter(|read| read.via.len() == 1);
             let by_rule = pinned.filter(|read| read.via[0].starts_with("rule "));
-            by_rule.flat_map(Read::passages).any(|passage| passage.address == touch.address)
+            by_rule.flat_map(Read::shown).any(|passage| passage.address == touch.address)
+        };
+        // So does a parameter that was restated after its context changed.
+        let is_direct = |touch: &Touch| match touch.via().last() {
+            None => true,
+            Some(holder) => {
+                let mut read = self.reads.iter().flat_map(Read::passages);
+                let parameter = read.find(|it| it.address.as_str() == holder);
+                let is_restated = parameter
+                    .zip(touch.after.as_ref())
+                    .is_some_and(|(it, after)| it.commit >= after.commit);
+                touch.distance > 0 && !is_restated && !holder.starts_with("decision ")
+            }
         };
         let reworded = touches.iter().find(|touch| {
             let words =
                 |side: &Option<Passage>| side.as_ref().and_then(|it| it.content().folded().text);
-            touch.path.is_empty() && words(&touch.before) != words(&touch.after) && !vouched(touch)
+            is_direct(touch) && words(&touch.before) != words(&touch.after) && !vouched(touch)
         });
         match reworded {
             None => (Outcome::Same, None),
@@ -130,8 +144,22 @@ impl<'a> Redecider<'a> {
         if body.declared {
             return unrunnable("an outside pipeline decided".into());
         }
-        let mut evidence =
-            Updated { inquiry: view.reading_like(record).inquiry(), cited: &self.cited };
+        let comparison = Comparison::new(&decision.scope, view);
+        let mut moved = HashMap::new();
+        // A playbook that is being tried may have been rewritten for the new numbers.
+        for read in
+            record.reads.iter().filter(|_| self.trial.is_none_or(|it| it.name != decision.name))
+        {
+            if let Some((citation, address)) = read.get.clone().zip(comparison.moved(read)?) {
+                moved.insert((citation, read.valid), address.to_string());
+            }
+        }
+        let mut evidence = Updated {
+            inquiry: view.reading_like(record).inquiry(),
+            cited: &self.cited,
+            moved,
+            has_followed: false,
+        };
         let mut amounts = Vec::new();
         let again = Versions::of(record).and_then(|versions| {
             let playbook = match self.trial.filter(|trial| trial.name == decision.name) {
@@ -169,7 +197,7 @@ impl<'a> Redecider<'a> {
             ),
         ];
         let doubt = doubts.into_iter().find(|(holds, _)| *holds).map(|(_, why)| why.into());
-        Ok(Again { body: Some(again), reads, amounts, doubt })
+        Ok(Again { body: Some(again), reads, amounts, doubt, has_followed: evidence.has_followed })
     }
 }
 
@@ -177,11 +205,23 @@ impl<'a> Redecider<'a> {
 struct Updated<'a> {
     inquiry: Inquiry,
     cited: &'a HashMap<Hash, (Option<Verdict>, bool, Vec<Read>)>,
+    /// Where what each citation gave has gone.
+    moved: HashMap<(String, Instant), String>,
+    has_followed: bool,
+}
+
+impl Updated<'_> {
+    fn followed(&mut self, citation: &str, valid: Instant) -> String {
+        let moved = self.moved.get(&(citation.into(), valid)).cloned();
+        self.has_followed |= moved.is_some();
+        moved.unwrap_or(citation.into())
+    }
 }
 
 impl Evidence for Updated<'_> {
     fn get(&mut self, citation: &str, valid: Instant) -> Result<Read> {
-        let mut read = self.inquiry.get(citation, valid)?;
+        let citation = self.followed(citation, valid);
+        let mut read = self.inquiry.get(&citation, valid)?;
         let id = cited_decisions(std::slice::from_ref(&read)).find_map(|id| id.parse().ok());
         if let Some((Some(verdict), ..)) = id.and_then(|id: Hash| self.cited.get(&id)) {
             let Verdict { disposition, decision, values, .. } = verdict;
@@ -200,7 +240,8 @@ impl Evidence for Updated<'_> {
     }
 
     fn basis(&mut self, holder: &str, citation: &str, valid: Instant) -> Result<Read> {
-        self.inquiry.basis(holder, citation, valid)
+        let citation = self.followed(citation, valid);
+        self.inquiry.basis(holder, &citation, valid)
     }
 
     fn valid_time(&self, moment: Moment) -> Instant {

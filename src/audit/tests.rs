@@ -61,6 +61,11 @@ fn basis(at: usize) -> Option<usize> {
     [(4, 0), (5, 4)].into_iter().find(|(parameter, _)| *parameter == at).map(|(_, basis)| basis)
 }
 
+/// No two addresses share a text, and none leads into another: `context_tests` has moves and lead-ins.
+fn content(at: usize, text: usize) -> Content {
+    Content::text(format!("W{at} {}", TEXTS[text]))
+}
+
 fn subtree(at: usize) -> Vec<usize> {
     if at == 0 { vec![0, 3] } else { vec![at] }
 }
@@ -88,7 +93,7 @@ impl Decided {
     fn ranking(&self, state: &State, terms: usize) -> Vec<usize> {
         let (_dir, fresh) = store();
         let rows = state.keys().filter_map(|at| {
-            let text = Content::text(TEXTS[self.sees(state, *at)?]);
+            let text = content(*at, self.sees(state, *at)?);
             Some(Row::new(ADDRESSES[*at].parse().unwrap(), day(0), text))
         });
         fresh.commit(rows.fold(Batch::new(), Batch::row)).unwrap();
@@ -166,7 +171,7 @@ fn load(
 ) {
     let mut row =
         Row::repeal(ADDRESSES[at].parse().unwrap(), day(from)).labels(secret.then_some("x"));
-    row.content = text.map(|text| Content::text(TEXTS[text]));
+    row.content = text.map(|text| content(at, text));
     row.parent = (at == 3).then(|| "1".into());
     if let Some(basis) = basis(at).filter(|_| text.is_some()) {
         // A parameter is loaded once here, so that its pin never moves, and only on a basis.

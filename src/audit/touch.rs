@@ -1,18 +1,23 @@
 //! Asks a decision's questions again in another view, and lists what is answered differently.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    cell::OnceCell,
+    collections::{BTreeMap, BTreeSet},
+};
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::{
     inquiry::Evidence,
-    model::{Address, Found, Instant, Passage, Query, Read, Result, Scope},
-    store::{DECISION_PREFIX, View},
+    model::{Address, Found, Instant, Labels, Passage, Query, Read, Result, Scope},
+    store::{Bearing, ContextChange, DECISION_PREFIX, View},
 };
 
 /// The way that a change reaches a decision. Where several fit, the first counts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, serde::Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum How {
@@ -22,6 +27,8 @@ pub enum How {
     Missed,
     /// It read a parameter or a decision, or used a rule, that rests on changed content.
     Derived,
+    /// It read a paragraph whose lead-in, definitions or references changed, or that a changed one refers to.
+    Context,
     /// Its evidence stands, and a playbook being tried decides it differently.
     Playbook,
 }
@@ -42,9 +49,58 @@ pub struct Touch {
     pub before: Option<Passage>,
     /// The passage as it is known now, or as the commit asked about left it.
     pub after: Option<Passage>,
+    /// Its address when the decision was made, if it has moved since.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub was: Option<Address>,
+    /// For a change of context, the way to it in words.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub why: Option<String>,
+    /// How many links lie between what was read and the change.
+    pub distance: usize,
+    /// The paragraphs at the end of `path` that those links pass, with their labels.
+    #[serde(skip)]
+    pub(crate) through: Vec<(Address, Labels)>,
 }
 
 impl Touch {
+    fn new(
+        how: How,
+        read: &Read,
+        address: &Address,
+        before: Option<Passage>,
+        after: Option<Passage>,
+    ) -> Self {
+        Self {
+            how,
+            was: before.as_ref().map(|it| it.address.clone()).filter(|it| it != address),
+            address: address.clone(),
+            valid: read.valid,
+            path: read.via.clone(),
+            before,
+            after,
+            why: None,
+            distance: 0,
+            through: Vec::new(),
+        }
+    }
+
+    /// The parameters, rules and decisions of `path`.
+    pub(crate) fn via(&self) -> &[String] {
+        &self.path[..self.path.len() - self.through.len()]
+    }
+
+    pub(crate) fn is_visible_in(&self, view: &View) -> Result<bool> {
+        let passages = self.passages().map(|it| (&it.address, &it.labels));
+        for (address, labels) in
+            passages.chain(self.through.iter().map(|(address, labels)| (address, labels)))
+        {
+            if !view.may_see(address, labels)? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
     pub(crate) fn passages(&self) -> impl Iterator<Item = &Passage> {
         self.before.iter().chain(&self.after)
     }
@@ -52,15 +108,44 @@ impl Touch {
 
 /// A decision's view, and the view to compare it with.
 pub struct Comparison<'a> {
-    pub then: &'a Scope,
-    pub now: &'a View,
+    scope: &'a Scope,
+    now: &'a View,
+    /// Opened when first needed, since most reads are of records that have not changed.
+    then: OnceCell<View>,
 }
 
-impl Comparison<'_> {
+impl<'a> Comparison<'a> {
+    pub fn new(then: &'a Scope, now: &'a View) -> Self {
+        Self { scope: then, now, then: OnceCell::new() }
+    }
+
+    fn then(&self) -> Result<&View> {
+        if let Some(view) = self.then.get() {
+            return Ok(view);
+        }
+        let view = self.now.at_scope(self.scope)?;
+        Ok(self.then.get_or_init(|| view))
+    }
+
+    /// Where a passage that was read is now.
+    pub fn follow(&self, passage: &Passage, valid: Instant) -> Result<Vec<Address>> {
+        if passage.address.paragraph().is_none() {
+            return Ok(vec![passage.address.clone()]);
+        }
+        self.now.follow(&self.then()?.at(valid), &self.now.at(valid), &passage.address)
+    }
+
+    /// The new address of what a `get` found, if it has moved whole.
+    pub fn moved(&self, read: &Read) -> Result<Option<Address>> {
+        let Some(head) = read.found.first().and_then(Found::head) else { return Ok(None) };
+        let mut reached = self.follow(head, read.valid)?;
+        Ok(reached.pop().filter(|it| reached.is_empty() && *it != head.address))
+    }
+
     /// The changes to `reads` themselves. What cited decisions rest on is the caller's to follow.
     pub fn touches(&self, reads: &[Read]) -> Result<Vec<Touch>> {
         let mut touches = Vec::new();
-        for read in reads {
+        for read in reads.iter().filter(|read| read.via != [Read::CONTEXT]) {
             match (&read.get, &read.search) {
                 (Some(citation), _) => self.get(read, citation, &mut touches)?,
                 (None, Some(query)) => self.search(read, query, &mut touches)?,
@@ -68,10 +153,11 @@ impl Comparison<'_> {
             }
             self.restated(read, &mut touches)?;
         }
-        touches.sort_by_key(|touch| touch.how);
+        touches.sort_by_key(|touch| (touch.how, touch.distance));
         let mut seen = BTreeSet::new();
-        touches
-            .retain(|touch| seen.insert((touch.address.clone(), touch.valid, touch.path.clone())));
+        touches.retain(|touch| {
+            seen.insert((touch.address.clone(), touch.valid, touch.via().to_vec()))
+        });
         Ok(touches)
     }
 
@@ -85,28 +171,81 @@ impl Comparison<'_> {
             (true, true) => How::Missed,
             (true, false) => How::Cited,
         };
-        let now = self.now.ask(citation, read.valid)?;
-        self.compare(how, read, (read.found.first(), now.found.first()), touches)
+        let old = read.found.first();
+        // A pin may have been followed to a new number already.
+        let followed = old
+            .map(|it| &it.address)
+            .filter(|it| !read.via.is_empty() && citation.contains('#') && it.as_str() != citation);
+        let new = match self.moved(read)?.as_ref().or(followed) {
+            Some(address) => self.now.find(address, read.valid)?,
+            None => self.now.ask(citation, read.valid)?.found.pop(),
+        };
+        self.compare(how, read, (old, new.as_ref()), touches)
+    }
+
+    fn context(
+        &self,
+        read: &Read,
+        (old, new): (&Found, &Found),
+        touches: &mut Vec<Touch>,
+    ) -> Result<()> {
+        if !self.now.may_have_context(old.address.source())? {
+            return Ok(());
+        }
+        let then = self.then()?.at(read.valid);
+        for change in self
+            .now
+            .context_changes((&then, &old.passages), (&self.now.at(read.valid), &new.passages))?
+        {
+            let ContextChange { address, before, after, bearing, through, why, distance } = change;
+            // A pin covers its lead-ins.
+            let how = if bearing == Bearing::LeadIn && !read.via.is_empty() {
+                How::Derived
+            } else {
+                How::Context
+            };
+            let mut touch = Touch {
+                why: Some(why),
+                distance,
+                ..Touch::new(how, read, &address, before, after)
+            };
+            touch.path.extend(through.iter().map(|(address, _)| address.to_string()));
+            touch.through = through;
+            self.note(touch, touches)?;
+        }
+        Ok(())
     }
 
     fn search(&self, read: &Read, query: &Query, touches: &mut Vec<Touch>) -> Result<()> {
+        let mut followed = Vec::new();
         for hit in &read.found {
-            let now = self.now.find_hit(query, &hit.address, read.valid)?;
+            let reached = hit
+                .head()
+                .map(|head| self.follow(head, read.valid))
+                .transpose()?
+                .unwrap_or_default();
+            let now =
+                self.now.find_hit(query, reached.first().unwrap_or(&hit.address), read.valid)?;
+            followed.push(reached.into_iter().next());
             self.compare(How::Cited, read, (Some(hit), now.as_ref()), touches)?;
         }
         let hits = self.now.search(query, read.valid)?;
-        if hits.iter().map(|hit| &hit.passage.address).eq(read.found.iter().map(|f| &f.address)) {
+        if hits.iter().map(|hit| Some(&hit.passage.address)).eq(followed.iter().map(Option::as_ref))
+        {
             return Ok(());
         }
         // Any load moves every score a little. Only a change to a holder of a term is a cause.
-        let then = self.now.at_scope(self.then)?;
+        let then = self.then()?;
         let holders = |view: &View| -> Result<BTreeSet<_>> {
             Ok(view.holders(query, read.valid)?.into_iter().collect())
         };
-        let (old, new) = (holders(&then)?, holders(self.now)?);
+        let (old, new) = (holders(then)?, holders(self.now)?);
         for (address, _) in old.symmetric_difference(&new) {
-            let sides = (then.own(address, read.valid)?, self.now.own(address, read.valid)?);
-            self.note(How::Missed, read, address, sides, touches)?;
+            let before = then.own(address, read.valid)?;
+            self.note(
+                Touch::new(How::Missed, read, address, before, self.now.own(address, read.valid)?),
+                touches,
+            )?;
         }
         Ok(())
     }
@@ -121,10 +260,14 @@ impl Comparison<'_> {
             let stale = |view: &View| -> Result<bool> {
                 Ok(!view.inquiry().get(before.address.as_str(), read.valid)?.stale.is_empty())
             };
-            if stale(self.now)? != stale(&self.now.at_scope(self.then)?)? {
-                let (address, valid, path) = (before.address.clone(), read.valid, read.via.clone());
-                let before = Some(before.clone());
-                touches.push(Touch { how: How::Derived, address, valid, path, before, after });
+            if stale(self.now)? != stale(self.then()?)? {
+                touches.push(Touch::new(
+                    How::Derived,
+                    read,
+                    &before.address,
+                    Some(before.clone()),
+                    after,
+                ));
             }
         }
         Ok(())
@@ -137,50 +280,54 @@ impl Comparison<'_> {
         (old, new): (Option<&Found>, Option<&Found>),
         touches: &mut Vec<Touch>,
     ) -> Result<()> {
-        let new = new.map_or(&[][..], |found| &found.passages);
-        let mut unmatched: BTreeMap<_, _> = new.iter().map(|p| (&p.address, p)).collect();
-        for before in old.iter().flat_map(|found| &found.passages) {
-            let after = unmatched.remove(&before.address);
-            if after.is_none_or(|after| after.hash != before.hash) {
+        let passages = new.map_or(&[][..], |found| &found.passages);
+        let mut unmatched: BTreeMap<_, _> = passages.iter().map(|it| (&it.address, it)).collect();
+        let mut differing = Vec::from_iter(old.iter().flat_map(|found| &found.passages));
+        differing.retain(|before| {
+            let is_same = unmatched.get(&before.address).is_some_and(|it| it.hash == before.hash);
+            !(is_same && unmatched.remove(&before.address).is_some())
+        });
+        for before in differing {
+            let reached = self.follow(before, read.valid)?;
+            if reached.is_empty() {
                 self.note(
-                    how,
-                    read,
-                    &before.address,
-                    (Some(before.clone()), after.cloned()),
+                    Touch::new(how, read, &before.address, Some(before.clone()), None),
                     touches,
                 )?;
             }
+            for address in &reached {
+                let within = unmatched.remove(address).cloned();
+                let has_left = within.is_none() && *address != before.address;
+                let after = if has_left { self.now.own(address, read.valid)? } else { within };
+                let touch = Touch::new(how, read, address, Some(before.clone()), after);
+                match has_left {
+                    // The same words are a loss to the paragraph that they have left.
+                    true => touches.push(touch),
+                    false => self.note(touch, touches)?,
+                }
+            }
         }
-        for after in new.iter().filter(|passage| unmatched.contains_key(&passage.address)) {
-            self.note(how, read, &after.address, (None, Some(after.clone())), touches)?;
+        for after in passages.iter().filter(|passage| unmatched.contains_key(&passage.address)) {
+            self.note(Touch::new(how, read, &after.address, None, Some(after.clone())), touches)?;
         }
-        Ok(())
+        old.zip(new).map_or(Ok(()), |sides| self.context(read, sides, touches))
     }
 
-    /// Lists a touch, unless the two sides say the same.
-    fn note(
-        &self,
-        how: How,
-        read: &Read,
-        address: &Address,
-        (before, after): (Option<Passage>, Option<Passage>),
-        touches: &mut Vec<Touch>,
-    ) -> Result<()> {
-        let unchanged = match (&before, &after) {
+    /// Lists a touch, unless its two sides say the same.
+    fn note(&self, touch: Touch, touches: &mut Vec<Touch>) -> Result<()> {
+        let Touch { address, valid, .. } = &touch;
+        let unchanged = match (&touch.before, &touch.after) {
             // An erasure corrects nothing, and what it took cannot be compared.
             (Some(before), _) if self.now.is_erased(address, before.commit) => true,
             (Some(before), Some(after)) => before.says_the_same(after),
             // A new label hides a passage from the decision's reader, and corrects nothing.
-            (Some(before), None) if self.now.own(address, read.valid)?.is_none() => {
-                let hidden = self.now.as_owner()?.own(address, read.valid)?;
+            (Some(before), None) if self.now.own(address, *valid)?.is_none() => {
+                let hidden = self.now.as_owner()?.own(address, *valid)?;
                 hidden.is_some_and(|hidden| hidden.says_the_same(before))
             }
             _ => false,
         };
-        if !unchanged {
-            let (address, valid, path) = (address.clone(), read.valid, read.via.clone());
-            touches.push(Touch { how, address, valid, path, before, after });
-        }
+        touches.extend((!unchanged).then_some(touch));
         Ok(())
     }
 }

@@ -115,7 +115,7 @@ fn own_and_cited(
     let mut touches = Vec::new();
     // A run that asked what was known at an earlier time chose to leave out what the store held.
     let looked_back = then.known < now.published_by(then.pin.commit)?;
-    for touch in (Comparison { then, now }).touches(reads)? {
+    for touch in Comparison::new(then, now).touches(reads)? {
         if !looked_back || changed_since(then, now, &touch)? {
             touches.push(touch);
         }

@@ -1,7 +1,9 @@
 //! What every reader of editions returns.
 
 use super::doubts::Doubt;
-use crate::model::{Edition, Origin, Paragraph, Row, RowStream, Settings, SourceFile, Spot};
+use crate::model::{
+    Edition, Origin, Paragraph, Row, RowStream, Settings, SourceFile, Spot, links::MarkedLink,
+};
 
 /// The paragraphs of one file or folder.
 #[derive(Clone, Debug, Default)]
@@ -22,6 +24,10 @@ pub struct Document {
     pub repeats: Vec<(String, String)>,
     /// The files that it was read from.
     pub files: Vec<SourceFile>,
+    /// The links in its markup.
+    pub links: Vec<MarkedLink>,
+    /// Pairs of an id that it says is withdrawn, and where that went.
+    pub moves: Vec<(String, String)>,
 }
 
 /// What a file of rows or a plan asserts.
@@ -53,6 +59,8 @@ impl Dated {
             omits: document.omits,
             repeats: document.repeats,
             origin: Some(origin),
+            links: document.links,
+            moves: document.moves,
             ..edition
         });
     }

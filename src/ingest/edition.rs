@@ -6,7 +6,7 @@ use std::{
 };
 
 use super::{
-    Document, Format, asciidoc,
+    Document, Format, anchors, asciidoc,
     block::Block,
     files,
     guard::guarded,
@@ -34,6 +34,7 @@ pub fn read_edition(paths: &[PathBuf], options: &Options) -> Result<Document> {
     let mut warnings = Vec::new();
     let mut parts = Vec::new();
     let mut originals = Originals::default();
+    let mut markup = Vec::new();
     // Files of blocks are outlined together, since a section may run on into the next file.
     let (mut unbuilt, mut numbers, mut readers, mut first) =
         (Vec::new(), Vec::new(), Vec::new(), None);
@@ -43,6 +44,7 @@ pub fn read_edition(paths: &[PathBuf], options: &Options) -> Result<Document> {
         let part = guarded(|| {
             let input = open(&path, options, &mut originals)?;
             let part = read(&input, options, &mut own);
+            markup.push(anchors::markup(&input));
             originals.keep_text(input.text);
             part
         });
@@ -78,6 +80,7 @@ pub fn read_edition(paths: &[PathBuf], options: &Options) -> Result<Document> {
     if is_consolidation {
         document.note_consolidation();
     }
+    document.links.extend(anchors::links(&markup, &document.paragraphs));
     numerals::alias_in_figures(&mut document.paragraphs);
     if document.paragraphs.is_empty() {
         let names = table::brief_list(paths.iter().map(|path| path.display()));
@@ -191,6 +194,8 @@ fn join(mut parts: Vec<(PathBuf, Document)>) -> Result<Document> {
     for (path, part) in &parts {
         whole.omits.extend(part.omits.iter().cloned());
         whole.doubts.extend(part.doubts.iter().cloned());
+        whole.links.extend(part.links.iter().cloned());
+        whole.moves.extend(part.moves.iter().cloned());
         whole.repeats.extend(part.repeats.iter().cloned());
         for (paragraph, spot) in part.paragraphs.iter().zip(&part.spots) {
             match seen.insert(&paragraph.id, (path, paragraph)) {

@@ -1,5 +1,6 @@
 //! What paragraphs does this file hold?
 
+mod anchors;
 #[cfg(feature = "documents")]
 mod archive;
 mod asciidoc;

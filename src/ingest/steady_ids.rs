@@ -122,6 +122,10 @@ fn rename(edition: &mut Edition, mut renamed: HashMap<String, String>) {
         paragraph.id = new(&paragraph.id);
         paragraph.parent = paragraph.parent.as_ref().map(new);
     }
+    for link in &mut edition.links {
+        link.from = new(&link.from);
+        link.to = new(&link.to);
+    }
     if let Some(origin) = &mut edition.origin {
         origin.spots = origin.spots.iter().map(|(id, spot)| (new(id), *spot)).collect();
     }

@@ -1,5 +1,6 @@
 //! The three ways a decision can ask for evidence.
 
+use super::cautions::{Caution, Watched};
 use crate::model::{Instant, Moment, Query, Read, Result};
 
 /// Answers a decision's reads and keeps a list of them: from a store, or from an earlier list.
@@ -13,6 +14,11 @@ pub trait Evidence {
     /// Like [`Self::get`], for wording that `holder` (such as `rule OVER_CAP`) pins and does not
     /// cite. A change to it touches the decision as `derived`.
     fn basis(&mut self, holder: &str, citation: &str, valid: Instant) -> Result<Read>;
+
+    /// What has moved or changed around the reads from place `from` on, since `playbook` was written.
+    fn cautions(&self, _playbook: &Watched, _from: usize) -> Result<Vec<Caution>> {
+        Ok(Vec::new())
+    }
 
     /// The valid time at which to read for a time as it was written.
     fn valid_time(&self, moment: Moment) -> Instant {

@@ -2,11 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use super::Evidence;
+use super::{
+    Evidence,
+    cautions::{Caution, Watched},
+};
 use crate::{
     model::{
         Access, Address, Basis, Error, Found, Instant, Moment, Passage, Query, Read, Record,
-        Refusal, Result, Scope, straddled, wording,
+        Refusal, Result, Scope, straddled,
     },
     search::Hit,
     store::{AsOf, Batch, DECISION_PREFIX, Resolution, Sealed, Store, View},
@@ -259,13 +262,16 @@ impl Inquiry {
                 if !followed.insert((passage.address.clone(), basis.address.clone())) {
                     continue;
                 }
+                let pinned = self.view.check_pin(passage, basis, read.valid)?;
+                let holds = pinned.holds;
                 let check = Read {
                     get: Some(basis.address.to_string()),
-                    found: self.view.find(&basis.address, read.valid)?.into_iter().collect(),
+                    found: pinned.found.into_iter().collect(),
+                    lead_ins: pinned.lead_ins,
                     via: [read.via.as_slice(), &[passage.address.to_string()]].concat(),
                     ..Read::empty(read.valid)
                 };
-                let holds = check.found.iter().any(|f| wording(&f.passages) == basis.wording);
+
                 let too_deep = read.via.len() >= MAX_DERIVATION_DEPTH;
                 if !holds || too_deep {
                     stale.insert(basis.address.clone());
@@ -333,8 +339,17 @@ impl Evidence for Inquiry {
 
     fn basis(&mut self, holder: &str, citation: &str, valid: Instant) -> Result<Read> {
         self.check_day(valid, |at| self.view.ask(citation, at))?;
-        let read = self.view.ask(citation, valid)?;
+        let mut read = self.view.ask(citation, valid)?;
+        if let Some(head) =
+            read.found.first().and_then(Found::head).filter(|_| self.view.minds_context())
+        {
+            read.lead_ins = self.view.at(valid).lead_ins(head)?;
+        }
         self.note(Read { via: vec![holder.into()], nearest: None, ..read }, &mut BTreeSet::new())
+    }
+
+    fn cautions(&self, playbook: &Watched, from: usize) -> Result<Vec<Caution>> {
+        self.view.cautions(playbook, &self.reads[from..])
     }
 
     fn valid_time(&self, moment: Moment) -> Instant {

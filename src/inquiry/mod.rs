@@ -1,9 +1,11 @@
 //! What did this decision read?
 
+mod cautions;
 mod evidence;
 mod frozen;
 mod live;
 
+pub(crate) use cautions::{Caution, Concern, Watched, is_pinned};
 pub(crate) use evidence::Evidence;
 pub(crate) use frozen::Frozen;
 pub use live::Inquiry;

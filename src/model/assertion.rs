@@ -2,7 +2,7 @@
 
 use std::{fmt, sync::Arc};
 
-use super::{Address, Basis, Content, Force, Instant, Labels, Origin, Result};
+use super::{Address, Basis, Content, Force, Instant, Labels, Origin, Result, links::MarkedLink};
 
 /// Where a row's span ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -43,6 +43,8 @@ pub struct Row {
     pub(crate) kept_pins: Vec<Basis>,
     /// Pins the wording in force even if the row is unchanged.
     pub(crate) reaffirms: bool,
+    /// What its pins then say of that, which the store settles.
+    pub(crate) reaffirmed_at: Option<u64>,
     /// The valid time at which to read that wording, if it is not `valid_from`.
     pub(crate) pinned_at: Option<Instant>,
     pub(crate) days: Days,
@@ -70,6 +72,7 @@ impl Row {
             derived_from: Vec::new(),
             kept_pins: Vec::new(),
             reaffirms: false,
+            reaffirmed_at: None,
             pinned_at: None,
             days: Days::default(),
             place: None,
@@ -217,6 +220,9 @@ pub struct Edition {
     /// Each id that ends in a repeat's `-2`, with the id that it repeats.
     pub(crate) repeats: Vec<(String, String)>,
     pub(crate) origin: Option<Origin>,
+    pub(crate) links: Vec<MarkedLink>,
+    /// The publisher's word on which old numbers became which of its own.
+    pub(crate) moves: Vec<(String, String)>,
     pub(crate) days: Days,
     /// The file, for errors.
     pub(crate) place: Option<String>,
@@ -242,6 +248,8 @@ impl Edition {
             omits: Vec::new(),
             repeats: Vec::new(),
             origin: None,
+            links: Vec::new(),
+            moves: Vec::new(),
             paragraphs: paragraphs.into_iter().collect(),
             days: Days::default(),
             place: None,

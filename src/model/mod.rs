@@ -9,6 +9,7 @@ mod content;
 mod error;
 mod force;
 mod hash;
+pub(crate) mod links;
 pub(crate) mod merkle;
 pub(crate) mod numerals;
 mod origin;

@@ -65,6 +65,8 @@ pub struct Basis {
     pub address: Address,
     /// The hash of its wording, typography aside. Zeros if that is erased, or hidden from the reader.
     pub wording: Hash,
+    /// The commit at which it was last said to hold despite a change of its context.
+    pub(crate) reaffirmed: Option<u64>,
 }
 
 /// A pin on the wording of a paragraph and all beneath it.
@@ -74,21 +76,24 @@ struct WrittenBasis {
     address: Address,
     /// The hash of its wording, typography aside. Null if it is withheld.
     wording: Option<Hash>,
+    /// The commit at which it was last said to hold despite a change of its context.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    reaffirmed: Option<u64>,
     /// The wording is erased, or hidden from the reader.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     withheld: bool,
 }
 
 impl From<Basis> for WrittenBasis {
-    fn from(Basis { address, wording }: Basis) -> Self {
+    fn from(Basis { address, wording, reaffirmed }: Basis) -> Self {
         let withheld = wording == Hash::BLANK;
-        Self { address, wording: Some(wording).filter(|_| !withheld), withheld }
+        Self { address, wording: Some(wording).filter(|_| !withheld), reaffirmed, withheld }
     }
 }
 
 impl From<WrittenBasis> for Basis {
-    fn from(WrittenBasis { address, wording, .. }: WrittenBasis) -> Self {
-        Self { address, wording: wording.unwrap_or(Hash::BLANK) }
+    fn from(WrittenBasis { address, wording, reaffirmed, .. }: WrittenBasis) -> Self {
+        Self { address, wording: wording.unwrap_or(Hash::BLANK), reaffirmed }
     }
 }
 

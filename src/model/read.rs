@@ -101,9 +101,15 @@ pub struct Read {
     /// Pinned wording, at any depth, that differs from what is in force. Any makes this `STALE`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub stale: Vec<Address>,
+    /// For a read that checked a pin, the lead-ins above what it found, nearest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub lead_ins: Vec<Passage>,
 }
 
 impl Read {
+    /// The `via` of a read that is there only so that its record carries the labels of what it names.
+    pub(crate) const CONTEXT: &str = "context";
+
     /// Nothing asked yet, and nothing found.
     pub fn empty(valid: Instant) -> Self {
         Self {
@@ -115,6 +121,7 @@ impl Read {
             candidates: Vec::new(),
             via: Vec::new(),
             stale: Vec::new(),
+            lead_ins: Vec::new(),
         }
     }
 
@@ -125,11 +132,16 @@ impl Read {
 
     /// Every passage shown, the nearest version beside a miss included.
     pub fn shown(&self) -> impl Iterator<Item = &Passage> {
-        self.found.iter().chain(&self.nearest).flat_map(|found| &found.passages)
+        self.found
+            .iter()
+            .chain(&self.nearest)
+            .flat_map(|found| &found.passages)
+            .chain(&self.lead_ins)
     }
 
     pub fn shown_mut(&mut self) -> impl Iterator<Item = &mut Passage> {
-        self.found.iter_mut().chain(&mut self.nearest).flat_map(|found| &mut found.passages)
+        let found = self.found.iter_mut().chain(&mut self.nearest);
+        found.flat_map(|found| &mut found.passages).chain(&mut self.lead_ins)
     }
 }
 

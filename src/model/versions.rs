@@ -84,7 +84,8 @@ component! {
     EvaluatorVersion, "evaluator", Feel1 = "feel/1", Feel2 = "feel/2"
 }
 component! {
-    /// How a citation comes to an address. The first looks up its number; the second also walks the outline.
+    /// How a citation comes to an address. The first looks up its number; the second also walks
+    /// the outline, follows a pin to a new number, and holds it to its lead-ins.
     CitationsVersion, "citations", Keys = "citations/1", Walk = "citations/2"
 }
 component! {

@@ -61,6 +61,7 @@ pub struct Word {
     pub is_printed: bool,
     /// Whether its number may come before it, as in `1. Kapitel`.
     pub follows_number: bool,
+    pub is_english: bool,
 }
 
 /// The lists of the table that hold plain words.
@@ -70,15 +71,25 @@ pub enum List {
     Of,
     The,
     To,
+    This,
+    That,
+    And,
+    Law,
+    Means,
     Contents,
     Definitions,
 }
 
-const LISTS: [(&str, List); 6] = [
+const LISTS: [(&str, List); 11] = [
     ("sole", List::Sole),
     ("of", List::Of),
     ("the", List::The),
     ("to", List::To),
+    ("this", List::This),
+    ("that", List::That),
+    ("and", List::And),
+    ("law", List::Law),
+    ("means", List::Means),
     ("contents", List::Contents),
     ("definitions", List::Definitions),
 ];
@@ -94,14 +105,14 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
     let mut table = Table::default();
     let languages: toml::Table =
         toml::from_str(include_str!("vocabulary.toml")).expect("the vocabulary is TOML");
-    for language in languages.values().filter_map(toml::Value::as_table) {
-        table.add(language);
+    for (code, language) in &languages {
+        table.add(language.as_table().expect("a language is a table"), code == "en");
     }
     table
 });
 
 impl Table {
-    fn add(&mut self, language: &toml::Table) {
+    fn add(&mut self, language: &toml::Table, is_english: bool) {
         let entries = |key: &str| {
             let list = language.get(key).and_then(toml::Value::as_str).unwrap_or_default();
             list.split_whitespace().map(|entry| entry.replace('_', " "))
@@ -113,7 +124,13 @@ impl Table {
                 let follows_number = language.contains_key("number_first") || name == "§";
                 for (spellings, is_printed) in [(printed, true), (cited, false)] {
                     for spelling in spellings.split('|').filter(|it| !it.is_empty()) {
-                        let word = Word { name: name.into(), level, is_printed, follows_number };
+                        let word = Word {
+                            name: name.into(),
+                            level,
+                            is_printed,
+                            follows_number,
+                            is_english,
+                        };
                         self.words.entry(fold(spelling)).or_insert(word);
                     }
                 }

@@ -11,10 +11,10 @@ use super::{
 };
 
 /// What the walk needs to know of a paragraph.
-pub struct Listed<'a> {
-    pub id: &'a str,
-    pub parent: Option<&'a str>,
-    pub aliases: &'a [String],
+pub struct Listed {
+    pub id: String,
+    pub parent: Option<String>,
+    pub aliases: Vec<String>,
 }
 
 /// What a citation comes to, as places in the list that the outline was made from.
@@ -35,8 +35,8 @@ enum Label {
     Name,
 }
 
-struct Node<'a> {
-    listed: Listed<'a>,
+struct Node {
+    listed: Listed,
     parent: Option<usize>,
     /// The paragraph above whose id this one's starts with.
     anchor: Option<usize>,
@@ -44,8 +44,8 @@ struct Node<'a> {
     children: Vec<usize>,
 }
 
-pub struct Outline<'a> {
-    nodes: Vec<Node<'a>>,
+pub struct Outline {
+    nodes: Vec<Node>,
     roots: Vec<usize>,
     /// The nodes by the key of each part of their own number.
     by_key: HashMap<String, Vec<usize>>,
@@ -94,11 +94,11 @@ fn title_key(title: &str) -> String {
     rest.chars().filter(|ch| ch.is_alphanumeric()).collect()
 }
 
-impl<'a> Outline<'a> {
+impl Outline {
     /// From paragraphs in document order.
-    pub fn new(listed: Vec<Listed<'a>>) -> Self {
-        let places: HashMap<&str, usize> =
-            listed.iter().zip(0..).map(|(it, at)| (it.id, at)).collect();
+    pub fn new(listed: Vec<Listed>) -> Self {
+        let places: HashMap<String, usize> =
+            listed.iter().zip(0..).map(|(it, at)| (it.id.clone(), at)).collect();
         let mut outline = Self {
             nodes: Vec::new(),
             roots: Vec::new(),
@@ -106,16 +106,19 @@ impl<'a> Outline<'a> {
             words: HashSet::new(),
         };
         for (at, listed) in listed.into_iter().enumerate() {
-            let parent =
-                listed.parent.and_then(|id| places.get(id).copied()).filter(|parent| *parent < at);
+            let parent = listed
+                .parent
+                .as_ref()
+                .and_then(|id| places.get(id).copied())
+                .filter(|parent| *parent < at);
             let own = |above: usize| {
-                listed.id.strip_prefix(outline.nodes[above].listed.id).filter(|own| {
+                listed.id.strip_prefix(&outline.nodes[above].listed.id).filter(|own| {
                     own.starts_with(['(', '.', '/'])
                         || own.starts_with('-') && matches!(Label::of(own), Label::Worded(..))
                 })
             };
             let anchored = outline.above(parent).find_map(|above| Some((above, own(above)?)));
-            let label = Label::of(anchored.map_or(listed.id, |(_, own)| own));
+            let label = Label::of(anchored.map_or(&*listed.id, |(_, own)| own));
             let mut keys = match &label {
                 Label::Worded(word, number) => {
                     outline.words.insert((&word.name, word.level));
@@ -125,7 +128,7 @@ impl<'a> Outline<'a> {
                     ]
                 }
                 Label::Number(_) => {
-                    parts(listed.id).iter().map(|it| in_figures(&number_key(it))).collect()
+                    parts(&listed.id).iter().map(|it| in_figures(&number_key(it))).collect()
                 }
                 Label::Name => Vec::new(),
             };
@@ -158,6 +161,11 @@ impl<'a> Outline<'a> {
         let mut steps = [&citation.steps[..kept], &citation.until].concat();
         steps[kept].word = citation.steps[kept].word;
         let [last] = self.best(start, &steps, texts)[..] else { return None };
+        self.range(first, last).map(Reached::Range)
+    }
+
+    /// The paragraphs of one kind from `first` to `last`.
+    pub fn range(&self, first: usize, last: usize) -> Option<Vec<usize>> {
         let kind = |at: usize| {
             let node = &self.nodes[at];
             let word =
@@ -168,10 +176,34 @@ impl<'a> Outline<'a> {
         let mut range = Vec::from_iter(within);
         let all = HashSet::<usize>::from_iter(range.iter().copied());
         range.retain(|at| !self.above(self.nodes[*at].parent).any(|above| all.contains(&above)));
-        (first < last && range.last() == Some(&last)).then_some(Reached::Range(range))
+        (first < last && range.last() == Some(&last)).then_some(range)
     }
 
-    fn best(&self, start: Option<usize>, steps: &[Step], texts: Texts) -> Vec<usize> {
+    /// The word that heads a group, such as a chapter.
+    pub fn word(&self, node: usize) -> Option<&'static Word> {
+        if let Label::Worded(word, _) = self.nodes[node].label { Some(word) } else { None }
+    }
+
+    pub fn has_word(&self, word: &Word) -> bool {
+        self.words.iter().any(|(name, _)| *name == word.name)
+    }
+
+    pub fn is_named(&self, node: usize) -> bool {
+        matches!(self.nodes[node].label, Label::Name)
+    }
+
+    /// The article or section that `node` is, or is a part of: `37` for `37(1)(c)`.
+    pub fn provision(&self, node: usize) -> usize {
+        let is_numbered = |at: &usize| matches!(self.nodes[*at].label, Label::Number(_));
+        let start =
+            self.above(Some(node)).take_while(|at| self.word(*at).is_none()).find(is_numbered);
+        let anchor = |at: &usize| self.nodes[*at].anchor.filter(|it| self.word(*it).is_none());
+        let anchors = std::iter::successors(start, anchor);
+        anchors.filter(is_numbered).last().unwrap_or(node)
+    }
+
+    /// The paragraphs that fit these steps best.
+    pub fn best(&self, start: Option<usize>, steps: &[Step], texts: Texts) -> Vec<usize> {
         // For each number of steps taken: where they can lead, and at what cost in looseness.
         let mut reached: Vec<HashMap<Option<usize>, u32>> = vec![HashMap::new(); steps.len() + 1];
         reached[0].insert(start, 0);
@@ -391,7 +423,7 @@ impl<'a> Outline<'a> {
                     return None;
                 }
                 // `Article 4, Section 4.2` says the 4 again.
-                let whole = parts(self.nodes[node].listed.id);
+                let whole = parts(&self.nodes[node].listed.id);
                 let restated = (0..whole.len().saturating_sub(own.len()))
                     .filter(|_| from.is_some() && step.joint == Joint::Space);
                 (
@@ -511,14 +543,14 @@ mod tests {
             open.truncate(entry.len() - id.len());
             let parent = open.last().copied();
             open.push(id);
-            Listed { id, parent, aliases: &[] }
+            Listed { id: id.into(), parent: parent.map(String::from), aliases: Vec::new() }
         });
         let outline = Outline::new(listed.collect());
         let reached = Citation::readings(typed)
             .iter()
             .find_map(|it| outline.walk(None, it, &|_| String::new()));
         let ids = |nodes: Vec<usize>| {
-            Vec::from_iter(nodes.into_iter().map(|at| outline.nodes[at].listed.id))
+            Vec::from_iter(nodes.into_iter().map(|at| outline.nodes[at].listed.id.as_str()))
         };
         match reached {
             Some(Reached::Paragraphs(nodes)) => ids(nodes).join(" or "),

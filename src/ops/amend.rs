@@ -6,12 +6,13 @@ use serde_json::Value;
 
 use super::{
     load::{LoadReply, commit},
+    run::PlaybookRef,
     session::{Session, Why},
 };
 use crate::{
     inquiry::check_day,
     model::{Content, Error, Moment, Result, Row},
-    store::View,
+    store::{Reaffirmation, View, playbook_hash},
 };
 
 /// The request of [`correct`]. What it leaves out stays as it is.
@@ -54,7 +55,10 @@ fn version_view(session: &Session, citation: &str) -> Result<View> {
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 pub struct ReaffirmRequest {
     /// The address of a parameter. The valid time picks the version.
+    #[serde(default)]
     pub address: String,
+    /// In place of a parameter, a playbook: its TOML, or the name of one that is offered.
+    pub playbook: Option<PlaybookRef>,
     /// Show what would change, and write nothing.
     #[serde(default)]
     pub dry_run: bool,
@@ -63,9 +67,24 @@ pub struct ReaffirmRequest {
     pub why: Why,
 }
 
-/// Says that a `STALE` parameter is still right, and pins it to the wording in force.
+/// Says that a `STALE` parameter is still right, and pins it to the wording in force; or that a
+/// playbook is, whatever has moved or changed around what it reads.
 pub fn reaffirm(session: &Session, request: ReaffirmRequest) -> Result<LoadReply> {
-    let ReaffirmRequest { address, dry_run, why } = request;
+    let ReaffirmRequest { address, playbook, dry_run, why } = request;
+    if address.is_empty() == playbook.is_none() {
+        return Err(Error::input("give either `address` or `playbook`"));
+    }
+    if let Some(playbook) = playbook {
+        let playbook = playbook.find_for_others(session)?;
+        let view = session.present_at(session.times.valid)?;
+        let reaffirmation = Reaffirmation {
+            name: playbook.name.clone(),
+            playbook: playbook_hash(&playbook.source),
+            commit: view.pin().commit,
+            valid: view.valid(),
+        };
+        return commit(session, session.batch(why).reaffirmation(reaffirmation), dry_run);
+    }
     let row = version_view(session, &address)?.reaffirmation(&address)?;
     commit_row(session, row, &None, why, dry_run)
 }

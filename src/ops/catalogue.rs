@@ -10,7 +10,7 @@ use super::{
     access, action, amend,
     arguments::Parameters,
     author, batch, browse, decisions, diff, erase, export, get, history, impact, inquiry, judge,
-    lab, load, problems, review, run, search,
+    lab, links, load, problems, review, run, search,
     session::{Role, Session},
     sign,
     times::Times,
@@ -127,6 +127,11 @@ fn all() -> Vec<Operation> {
         op!(Read, browse::outline, "The outline of a source or paragraph"),
         op!(Read, browse::log, "The commits, latest first"),
         op!(Read, get::get, "A paragraph or source and all beneath it; empty if none"),
+        op!(
+            Read,
+            links::links,
+            "The references and defined terms that start or end at a paragraph"
+        ),
         op!(Read, search::search, "The passages that best match some words"),
         op!(Read, history::history, "How an address has read over time"),
         op!(Read, diff::diff, "What changed between two readings"),
@@ -159,8 +164,11 @@ fn all() -> Vec<Operation> {
         op!(Review, review::annotate, "Annotate a node of a judgment").only(&[]),
         op!(Write, load::load, "Load an edition or rows").only(DATES),
         op!(Write, amend::correct, "Fix one paragraph over the span of its version").only(VALID),
-        op!(Write, amend::reaffirm, "Pin a parameter to the wording in force").only(VALID),
+        op!(Write, amend::reaffirm, "Say that a parameter or a playbook fits the wording in force")
+            .only(VALID),
         op!(Write, amend::repeal, "End a paragraph or source, and all beneath it").only(DATES),
+        op!(Write, links::link, "Add or remove a link").only(VALID),
+        op!(Write, links::record_move, "Say where a paragraph went").only(DATES),
         op!(Write, run::run, "Decide by a playbook, and seal the manifest"),
         op!(Write, run::prepare, "Pin a playbook's evidence for a proposer of your own"),
         op!(Write, run::resume, "Check a proposal against pinned evidence, and seal it").only(&[]),

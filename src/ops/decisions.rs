@@ -11,7 +11,10 @@ use super::{
     session::{DecisionRequest, Session},
 };
 use crate::{
-    audit::{Closed, Closing, Decision, Filter, Hindsight, Standing, Verdict, replay::scope_of},
+    audit::{
+        Closed, Closing, Decision, Filter, Hindsight, How, Impact, Standing, Verdict,
+        replay::scope_of,
+    },
     decide::{
         action::{LAB, TRACE},
         judgment::{self, Judged, reasoning::Annotation},
@@ -239,7 +242,13 @@ pub enum CloseAction {
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 pub struct CloseRequest {
     /// The decisions. If any cannot be closed, none is.
+    #[serde(default)]
     pub ids: Vec<String>,
+    /// In place of `ids`: every open decision that only changes at or beneath this address touch.
+    pub cause: Option<String>,
+    /// With `cause`: only decisions that are reached in one of these ways.
+    #[serde(default)]
+    pub how: Vec<How>,
     /// What to do with them.
     pub action: CloseAction,
     /// Why, for the record.
@@ -258,13 +267,45 @@ pub struct CloseRequest {
 pub struct CloseReply {
     /// One for each decision.
     pub closings: Vec<Closed>,
+    /// Those that `cause` touches, and that stay open since another change does too.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub left: Vec<Hash>,
+}
+
+/// The open decisions that a cause touches: those that nothing else does, and the rest.
+fn caused_by(view: &View, typed: &str, how: &[How]) -> Result<(Vec<String>, Vec<Hash>)> {
+    let address =
+        view.resolve(typed, view.valid())?.single(typed)?.map_or_else(|| typed.parse(), Ok)?;
+    let mut chosen = Vec::new();
+    let mut left = Vec::new();
+    for entry in view.impact(Impact::from(&address).open())? {
+        let changes = view.open_changes(&entry.id)?;
+        let own =
+            changes.iter().map(|it| view.is_change_at(it, &address)).collect::<Result<Vec<_>>>()?;
+        match (
+            own.contains(&true) && (how.is_empty() || how.contains(&entry.how)),
+            own.contains(&false),
+        ) {
+            (false, _) => {}
+            (true, false) => chosen.push(entry.id.to_string()),
+            (true, true) => left.push(entry.id),
+        }
+    }
+    if chosen.is_empty() && left.is_empty() {
+        return Err(Error::input(format!("no open decision is touched by a change at {address}")));
+    }
+    Ok((chosen, left))
 }
 
 /// Reaffirms, supersedes or withdraws decisions, on all that is known now.
 pub fn close(session: &Session, request: CloseRequest) -> Result<CloseReply> {
-    if request.ids.is_empty() {
-        return Err(Error::input("no decision is chosen"));
-    }
+    let view = session.seen(request.seen)?;
+    let (ids, left) = match (&request.cause, request.ids.is_empty()) {
+        (None, true) => return Err(Error::input("no decision is chosen")),
+        (None, false) if request.how.is_empty() => (request.ids, Vec::new()),
+        (Some(cause), true) => caused_by(&view, cause, &request.how)?,
+        _ => return Err(Error::input("give either `ids`, or `cause` with any `how`")),
+    };
     let playbook = request.playbook.map(|it| it.find_for_others(session)).transpose()?;
     let closing = match (request.action, &request.by, playbook.as_deref()) {
         (CloseAction::Reaffirm, None, None) => Closing::Reaffirm,
@@ -273,7 +314,7 @@ pub fn close(session: &Session, request: CloseRequest) -> Result<CloseReply> {
         (CloseAction::Supersede, None, playbook) => Closing::Supersede(playbook),
         _ => return Err(Error::input("only supersede takes `by` or `playbook`, and not both")),
     };
-    Ok(CloseReply {
-        closings: session.seen(request.seen)?.close(&request.ids, &closing, &request.reason)?,
-    })
+    let closings =
+        if ids.is_empty() { Vec::new() } else { view.close(&ids, &closing, &request.reason)? };
+    Ok(CloseReply { closings, left })
 }

@@ -95,7 +95,7 @@ pub fn diff(session: &Session, request: DiffRequest) -> Result<DiffReply> {
     if old.passages.is_empty() && new.passages.is_empty() {
         warnings.push(format!("nothing is in force at {citation} on either side"));
     }
-    Ok(DiffReply { diff: Diff::mapped(&old.passages, &new.passages, &map), warnings })
+    Ok(DiffReply { diff: new.view.diff(&old.passages, &new.passages, &map)?, warnings })
 }
 
 struct Side {

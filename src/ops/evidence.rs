@@ -63,6 +63,9 @@ pub struct Evidence {
     pub accept_outline: bool,
     /// How to read an XML vocabulary, as TOML.
     pub xml_mapping: Option<String>,
+    /// The publisher's pairs of the last edition's numbers and this one's.
+    #[serde(default)]
+    pub map: Vec<(String, String)>,
     /// A date as `valid_to` is the first day not covered, as in SQL exports.
     #[serde(default)]
     pub exclusive_end: bool,
@@ -153,6 +156,11 @@ impl Evidence {
         let labels = self.labels.clone();
         Defaults { edition: self.edition.clone(), published, labels }.fill_all(&mut stated);
         stated.editions.iter_mut().for_each(|edition| edition.partial |= self.partial);
+        match &mut stated.editions[..] {
+            [edition] => edition.moves.extend(self.map.iter().cloned()),
+            _ if self.map.is_empty() => {}
+            _ => return Err(Error::input("a map goes with one edition")),
+        }
         steady_ids(&session.view()?, &mut stated.editions, &options)?;
         Ok(stated)
     }

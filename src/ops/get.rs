@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::session::Session;
 use crate::{
     model::{Address, Instant, Passage, Provenance, Read, Result, steps::Citation},
-    store::{Resolution, View},
+    store::{Bearing, Linker, Resolution, View},
 };
 
 /// The request of [`get`].
@@ -22,6 +22,9 @@ pub struct GetRequest {
     /// Also say where each paragraph is in the file that it was loaded from.
     #[serde(default)]
     pub origins: bool,
+    /// Also give its lead-ins, the definitions of its terms, and the text that it refers to.
+    #[serde(default)]
+    pub context: bool,
 }
 
 /// The reply of [`get`].
@@ -38,12 +41,46 @@ pub struct GetReply {
     /// If asked for: the file, and the page or line, of each paragraph that has one.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub origins: Vec<Provenance>,
+    /// If asked for: what should be read with it, nearest first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub context: Vec<InContext>,
     /// Set if nothing is in force.
     #[serde(flatten)]
     pub miss: Option<Miss>,
     /// What the reader should know.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
+}
+
+/// A paragraph that should be read with another.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct InContext {
+    /// How it bears on what was asked for.
+    pub bearing: Bearing,
+    /// The way to it, in words.
+    pub why: String,
+    /// The paragraph.
+    #[serde(flatten)]
+    pub passage: Passage,
+}
+
+pub(super) fn context_of(
+    view: &View,
+    passages: &[Passage],
+    valid: Instant,
+) -> Result<Vec<InContext>> {
+    let context = Linker { present: view, at: &view.at(valid) }.context(passages, false)?;
+    let mut members = Vec::from_iter(&context.members);
+    members.sort_by_key(|member| member.distance);
+    let shown = members.into_iter().filter_map(|member| {
+        Some(InContext {
+            bearing: member.bearing?,
+            why: context.why(member),
+            passage: member.passage().clone(),
+        })
+    });
+    Ok(shown.collect())
 }
 
 /// For a citation with nothing in force: the nearest versions, or near matches.
@@ -119,6 +156,9 @@ pub fn get(session: &Session, request: GetRequest) -> Result<GetReply> {
     }
     let read = view.inquiry().look_up(&request.address, view.valid())?;
     let mut reply = GetReply::of(&view, &request.address, read)?;
+    if request.context {
+        reply.context = context_of(&view, &reply.passages, view.valid())?;
+    }
     if request.origins {
         reply.origins =
             view.provenance(reply.passages.iter().map(|it| &it.address), view.valid())?;

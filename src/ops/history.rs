@@ -10,7 +10,7 @@ use super::{decisions::DecisionSummary, get::Miss, session::Session};
 use crate::{
     audit::{Decision, Impact},
     model::{Address, Instant, Result, Scope, joined_text},
-    store::{AsOf, Period, Revision, View},
+    store::{AsOf, Descent, Period, Revision, View},
 };
 
 /// The request of [`history`].
@@ -30,6 +30,8 @@ pub struct HistoryReply {
     pub versions: Vec<Wording>,
     /// Every statement about the address itself, those since replaced too.
     pub assertions: Vec<Revision>,
+    /// Each move, split or merge to or from the address, followed both ways.
+    pub lineage: Vec<Descent>,
     /// Set if the citation means nothing.
     #[serde(flatten)]
     pub miss: Option<Miss>,
@@ -59,6 +61,7 @@ pub fn history(session: &Session, request: HistoryRequest) -> Result<HistoryRepl
     let mut reply = HistoryReply::wordings(&view, &request.address)?;
     if let Some(address) = &reply.address {
         reply.assertions = view.revisions(address)?;
+        reply.lineage = view.lineage_of(address)?;
     }
     Ok(reply)
 }

@@ -1,6 +1,9 @@
 //! The decisions that changes touch, for real or in a trial.
 
-use std::path::Path;
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::Path,
+};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -12,8 +15,8 @@ use super::{
     session::{Session, Why},
 };
 use crate::{
-    audit::{self, Affected, Impact, Outcome, Total, proof::SecretKey},
-    model::{Error, Moment, Result},
+    audit::{self, Affected, How, Impact, Outcome, Total, Touch, proof::SecretKey},
+    model::{Address, Error, Moment, Result},
 };
 
 /// The request of [`impact`]. A valid time keeps only the reads that asked about that day.
@@ -29,6 +32,9 @@ pub struct ImpactRequest {
     /// Only decisions with one of these outcomes.
     #[serde(default)]
     pub outcome: Vec<Outcome>,
+    /// Only decisions that are reached in one of these ways.
+    #[serde(default)]
+    pub how: Vec<How>,
     /// Only some decisions.
     #[serde(flatten)]
     pub which: Which,
@@ -47,6 +53,8 @@ pub struct ImpactRequest {
 pub struct ImpactReply {
     /// Oldest first.
     pub manifests: Vec<Affected>,
+    /// Each changed passage, nearest first.
+    pub causes: Vec<ChangeCause>,
     /// The amounts that differ, summed.
     pub totals: Vec<Total>,
     /// The commit as of which this is told: the `seen` of a closing.
@@ -54,6 +62,46 @@ pub struct ImpactReply {
     /// What the auditor should know.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
+}
+
+/// One changed passage, and how many decisions it reaches.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct ChangeCause {
+    /// Where the change is.
+    pub address: Address,
+    /// The most direct way in which it reaches any.
+    pub how: How,
+    /// How many links that way passes.
+    pub distance: usize,
+    /// How many decisions it reaches.
+    pub decisions: usize,
+    /// How many of those are open.
+    pub open: usize,
+}
+
+fn causes(manifests: &[Affected]) -> Vec<ChangeCause> {
+    let mut causes: BTreeMap<&Address, ChangeCause> = BTreeMap::new();
+    for entry in manifests {
+        let mut counted = BTreeSet::new();
+        for touch in entry.changes.iter().filter(|it| counted.insert(&it.address)) {
+            let Touch { address, how, distance, .. } = touch;
+            let new = || ChangeCause {
+                address: address.clone(),
+                how: *how,
+                distance: *distance,
+                decisions: 0,
+                open: 0,
+            };
+            let cause = causes.entry(address).or_insert_with(new);
+            (cause.how, cause.distance) = (cause.how, cause.distance).min((*how, *distance));
+            cause.decisions += 1;
+            cause.open += usize::from(entry.open);
+        }
+    }
+    let mut causes = Vec::from_iter(causes.into_values());
+    causes.sort_by_key(|cause| (cause.how, cause.distance));
+    causes
 }
 
 /// Lists the decisions that changes touch, each made again on the session's knowledge.
@@ -96,8 +144,15 @@ pub fn impact(session: &Session, request: ImpactRequest) -> Result<ImpactReply> 
     let mut manifests = view.impact(impact)?;
     manifests
         .retain(|entry| request.outcome.is_empty() || request.outcome.contains(&entry.outcome));
+    manifests.retain(|entry| request.how.is_empty() || request.how.contains(&entry.how));
     manifests.iter_mut().for_each(|entry| entry.amounts.extend(request.amount.clone()));
-    Ok(ImpactReply { totals: audit::totals(&manifests), manifests, at_commit, warnings })
+    Ok(ImpactReply {
+        totals: audit::totals(&manifests),
+        causes: causes(&manifests),
+        manifests,
+        at_commit,
+        warnings,
+    })
 }
 
 impl ImpactReply {

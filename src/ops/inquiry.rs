@@ -15,7 +15,7 @@ use super::{
 use crate::{
     decide::playbook::{Declaration, Disposition, Manifest},
     inquiry::{Evidence, Inquiry},
-    model::{Error, Instant, Moment, Refusal, Result},
+    model::{Error, Instant, Moment, Read, Refusal, Result},
     store::locked,
 };
 
@@ -48,7 +48,7 @@ pub struct OpenInquiryReply {
 /// let session = ops::Session::new(&Store::open(&dir)?, Reader::named("helpdesk"));
 /// let inquiry = ops::open_inquiry(&session, Default::default())?.id;
 ///
-/// let read = ops::InquiryGetRequest { inquiry: inquiry.clone(), address: "cap".into(), valid: None };
+/// let read = ops::InquiryGetRequest { inquiry: inquiry.clone(), address: "cap".into(), ..Default::default() };
 /// assert!(ops::inquiry_get(&session, read)?.passages.is_empty());
 ///
 /// let seal = ops::SealInquiryRequest::new(inquiry, Disposition::Abstain, "No cap is stated.");
@@ -97,6 +97,9 @@ pub struct InquiryGetRequest {
     pub address: String,
     /// The date or instant at which to read. The default is the inquiry's.
     pub valid: Option<String>,
+    /// Also give its lead-ins, the definitions of its terms, and the text that it refers to.
+    #[serde(default)]
+    pub context: bool,
 }
 
 /// Like [`get`](super::get()), and recorded even if it finds nothing or is ambiguous.
@@ -104,7 +107,15 @@ pub fn inquiry_get(session: &Session, request: InquiryGetRequest) -> Result<GetR
     within(session, &request.inquiry, &request.valid, |inquiry, valid| {
         inquiry.check_may_read()?;
         let read = inquiry.look_up(&request.address, valid)?;
-        GetReply::of(inquiry.view(), &request.address, read)
+        let mut reply = GetReply::of(inquiry.view(), &request.address, read)?;
+        if request.context {
+            reply.context = super::get::context_of(inquiry.view(), &reply.passages, valid)?;
+            // The answer may quote these, so its record must carry their labels.
+            for shown in &reply.context {
+                inquiry.basis(Read::CONTEXT, shown.passage.address.as_str(), valid)?;
+            }
+        }
+        Ok(reply)
     })
 }
 

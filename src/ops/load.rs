@@ -85,6 +85,8 @@ pub struct Counts {
     pub changed: usize,
     /// No longer in force.
     pub removed: usize,
+    /// At a new number, with the same words.
+    pub moved: usize,
 }
 
 /// A paragraph that a reader found in a file.
@@ -171,6 +173,7 @@ impl Counts {
             added: changes.iter().map(|change| change.added.len()).sum(),
             changed: changes.iter().map(|change| change.changed.len()).sum(),
             removed: changes.iter().map(|change| change.removed.len()).sum(),
+            moved: changes.iter().map(|change| change.moved).sum(),
         }
     }
 }

@@ -55,6 +55,7 @@ mod impact;
 mod inquiry;
 mod judge;
 mod lab;
+mod links;
 mod load;
 mod open_inquiries;
 mod outline_page;
@@ -76,8 +77,8 @@ pub(crate) use self::value_types::*;
 pub use self::{
     access::*, action::*, amend::*, author::*, batch::*, browse::*, decisions::*, diff::*,
     erase::*, evidence::*, export::*, get::*, history::*, impact::*, inquiry::*, judge::*, lab::*,
-    load::*, problems::*, review::*, run::*, search::*, session::*, sign::*, times::*, tokens::*,
-    upkeep::*, verify::*,
+    links::*, load::*, problems::*, review::*, run::*, search::*, session::*, sign::*, times::*,
+    tokens::*, upkeep::*, verify::*,
 };
 pub(crate) use self::{
     arguments::{Parameters, assignments, guarded},
@@ -102,7 +103,7 @@ pub(crate) mod parts {
         ingest::{parse_json, read_json, read_mapping, read_text},
         rules::plain_json,
         search::snippet,
-        store::{Changed, CommitSummary, DECISION_PREFIX, Diff, Moved, Period},
+        store::{Changed, CommitSummary, DECISION_PREFIX, Descent, Diff, Link, Moved, Period},
     };
     #[cfg(feature = "python")]
     pub(crate) use crate::{
@@ -114,4 +115,5 @@ pub(crate) mod parts {
 pub use crate::{
     ingest::{Doubt, DoubtKind},
     model::Provenance,
+    store::{Bearing, Descent, DescentKind, Link, LinkKind, Unresolved},
 };

@@ -17,10 +17,12 @@ pub(crate) use disk::{
     share, system_time,
 };
 pub(crate) use log::{Control, ERASED};
-pub use read::{AsOf, Changed, Diff, Moved, View};
+pub use read::{
+    AsOf, Bearing, Changed, Descent, DescentKind, Diff, Link, LinkKind, Moved, Unresolved, View,
+};
 pub(crate) use read::{
-    Census, Columns, CommitSummary, DECISION_PREFIX, Fit, Period, Resolution, Revision, Sealed,
-    SourceSummary, TOKEN_KIND,
+    Census, Columns, CommitSummary, ContextChange, DECISION_PREFIX, Fit, Linker, Period,
+    Reaffirmation, Resolution, Revision, Sealed, SourceSummary, TOKEN_KIND, Vantage, playbook_hash,
 };
 pub use write::Batch;
 pub(crate) use write::{Change, Receipt, Sealing};

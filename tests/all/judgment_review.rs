@@ -63,9 +63,9 @@ fn a_judgment_on_the_gdpr_goes_from_challenge_to_its_corrigendum() {
         json!([{"field": "confidence", "before": 0.9, "after": 0.7}])
     );
 
-    // The adversary looked at Article 10, but nothing rests on it.
+    // The adversary looked at Article 10. Nothing rests on it, but Article 37(1)(c) refers to it.
     sandbox.load(&[json!({"address": "GDPR#10", "valid_from": "2018-05-25", "text": "Reworded."})]);
-    assert_eq!(sandbox.ok(&["impact"])["manifests"], json!([]));
+    assert_eq!(strings(&sandbox.ok(&["impact"])["manifests"], "how"), ["context"; 2]);
     load_gdpr(
         &sandbox,
         &format!("{corpus}/gdpr_consolidated.xhtml"),

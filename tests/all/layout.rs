@@ -123,8 +123,9 @@ impl Crate {
             name.pop_if(|last| last == "mod" || last == "lib");
             (name, Module::parse(&source))
         });
-        let is_test =
-            |part: &String| ["tests", "version_tests", "testing", "main"].contains(&part.as_str());
+        let is_test = |part: &String| {
+            ["tests", "version_tests", "context_tests", "testing", "main"].contains(&part.as_str())
+        };
         Self(modules.filter(|(name, _)| !name.iter().any(is_test)).collect())
     }
 

@@ -13,6 +13,8 @@ mod kills;
 mod lab;
 mod layout;
 mod limits;
+mod lineage;
+mod links;
 mod manual;
 mod mcp;
 mod names;

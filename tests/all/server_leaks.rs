@@ -85,7 +85,9 @@ fn tries(line: &str, hidden: &[String]) -> Vec<(String, String)> {
     let guess = format!("Keep {SECRET} logs for 90 days.");
     match (line.starts_with("POST"), line.rsplit('/').next().unwrap()) {
         _ if line == "GET /v1/diff" || line == "GET /compare" => each_address("&from_known=2020-06-01"),
-        (_, "passages" | "read" | "history" | "outline") => each_address(""),
+        (true, "links") => with_each(&|at| json!({"from": "P#1", "to": at})),
+        (true, "moves") => with_each(&|at| json!({"from": "P#1", "to": [at], "effective": "2020-01-01"})),
+        (_, "passages" | "read" | "history" | "outline" | "links") => each_address(""),
         (_, "search") => queries(&["q=zebra", "q=logs", "q=P#2", "q=deal", "q=logs&source=deal:Z"]),
         (true, "impact") => with_each(&|at| json!({"what_if": {"rows": [row(at, "Gone.", "2022-01-01", &[])]}})),
         (true, "corrections") => with_each(&|at| json!({"address": at, "text": guess})),

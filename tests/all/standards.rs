@@ -74,8 +74,11 @@ fn the_errata_of_800_63b_touch_only_decisions_that_read_changed_wording() {
     let touched = ["4.3.2", "5.1.9.1", "5.2.2", "5.2.3", "5.2", "4"].map(decide);
     let spared = ["4.4", "4.3.1", "5.1.1.2", "5.1.9.2", "5.2.1", "7"].map(decide);
 
-    assert_eq!(load_lines(&sandbox, &header, &[&lines[2]])["affected"], touched.len());
-    let impact = sandbox.ok(&["impact"]);
+    load_lines(&sandbox, &header, &[&lines[2]]);
+    // 5.1.1.2 refers to 5.2.2, which changed. Nothing ties 5.2.1 or 5.1.9.2 to a change.
+    let in_context = strings(&sandbox.ok(&["impact", "--how", "context"])["manifests"], "id");
+    assert_eq!([2, 3, 4].map(|at| in_context.contains(&spared[at])), [true, false, false]);
+    let impact = sandbox.ok(&["impact", "--how", "cited"]);
     assert_eq!(strings(&impact["manifests"], "id"), touched);
     for entry in impact["manifests"].as_array().unwrap() {
         assert_eq!(

@@ -33,7 +33,8 @@ fn the_demo_tells_the_story_and_leaves_a_store() {
         "{told:?}"
     );
     let open = sandbox.ok(&["impact", "--open", "--store", "knowable-demo/.knowable"]);
-    assert_eq!(strings(&open["manifests"], "outcome"), ["same"]);
+    assert_eq!(strings(&open["manifests"], "outcome"), ["same", "needs_review"]);
+    assert!(told.stdout.contains("read 2, which uses 'incident', defined in 1.1"), "{told:?}");
     assert_eq!(sandbox.ok(&["demo"])["dir"], "knowable-demo-2");
     assert!(sandbox.refused(&["demo", "knowable-demo"]).contains("not empty"));
 }

@@ -9,12 +9,13 @@ use std::{
 use serde_json::Value as Json;
 
 use super::{
-    Outcome, Playbook, Proposal, RunOptions, Status, builtin, checkers::same, run::Request,
+    Outcome, Playbook, Proposal, RunOptions, Status, builtin, cautions::REAFFIRM, checkers::same,
+    run::Request,
 };
 use crate::{
     ingest,
-    inquiry::Evidence,
-    model::{Error, Moment, Reader, Result, wording},
+    inquiry::{Evidence, is_pinned},
+    model::{Error, Moment, Reader, Result, links::wording_with_lead_ins},
     rules::{Case, Problem, RulePin, Work, bind, plain_json},
     store::{AsOf, Batch, Store, View},
 };
@@ -51,6 +52,46 @@ impl Playbook {
         }
         for pin in self.rules.iter().flat_map(|rule| &rule.encodes) {
             problems.extend(lint_pin(pin, view)?);
+        }
+        problems
+            .extend(view.map(|view| self.lint_cautions(view)).transpose()?.into_iter().flatten());
+        Ok(problems)
+    }
+
+    /// What a run would be cautioned of, for the evidence that depends on no input.
+    fn lint_cautions(&self, view: &View) -> Result<Vec<Problem>> {
+        let mut asked = Vec::new();
+        for step in &self.steps {
+            if let Work::Evidence(spec) = &step.work
+                && spec.top.is_none()
+            {
+                asked.extend(
+                    spec.target
+                        .text(&Default::default())
+                        .map(|citation| (step.line, None, citation)),
+                );
+            }
+        }
+        for rule in &self.rules {
+            asked.extend(
+                rule.encodes
+                    .iter()
+                    .map(|pin| (pin.line, Some(format!("rule {}", rule.id)), pin.address.clone())),
+            );
+        }
+        let mut problems = Vec::new();
+        for (line, holder, citation) in asked {
+            let mut inquiry = view.inquiry();
+            match holder {
+                Some(holder) => inquiry.basis(&holder, &citation, view.valid())?,
+                None => inquiry.get(&citation, view.valid())?,
+            };
+            let cautions = inquiry.cautions(&self.watched(), 0)?;
+            problems.extend(
+                cautions
+                    .into_iter()
+                    .map(|it| Problem::warning(line, it.says).hint(REAFFIRM.to_string())),
+            );
         }
         Ok(problems)
     }
@@ -103,14 +144,18 @@ fn lint_pin(pin: &RulePin, view: Option<&View>) -> Result<Option<Problem>> {
             warn(unpinned, "lint beside a store to see the hash".into())
         };
     };
-    let read = view.inquiry().get(address, view.valid())?;
-    let Some(now) = read.found.first().map(|found| wording(&found.passages)) else {
+    let read = view.inquiry().basis("", address, view.valid())?;
+    let Some(passages) = read.found.first().map(|found| &found.passages) else {
         let message = format!("no version of {address} is in force on {}", view.valid().date());
         return warn(message, "load it, or choose a date with --valid".into());
     };
+    let now = wording_with_lead_ins(&read.lead_ins, passages);
     let write = format!("read it, then write wording = \"{}\"", now.short());
     match pinned {
         Some(pinned) if now.to_string().starts_with(pinned) => Ok(None),
+        Some(pinned) if is_pinned(pinned, &read.lead_ins, passages) => {
+            warn(format!("the pin on {address} leaves out its lead-ins"), write)
+        }
         Some(_) => warn(
             format!("the wording of {address} is not the one pinned, so the rule is STALE"),
             write,

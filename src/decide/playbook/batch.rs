@@ -156,9 +156,12 @@ impl<'a> Runs<'a> {
             0,
         )?;
         // Only the bytes need the whole body. This much of it is what the store files and compares.
-        let mut gist = json!({"scope": {"pin": scope.pin}});
+        let mut gist = json!({"scope": {"pin": scope.pin}, "playbook": body.playbook});
+        if !body.replies.cautions.is_empty() {
+            gist["replies"] = json!({"cautions": []});
+        }
         if self.key.is_some() {
-            (gist["playbook"], gist["input"]) = (json!(body.playbook), body.input.clone());
+            gist["input"] = body.input.clone();
         }
         let record = inquiry.signed(Record { body: gist, ..Record::new(KIND, &()) });
         Ok((Sealing::with_body(record, Some(&body)), Decided::new(Hash::BLANK, body)))

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::{
-    Stage, Status, contract, evidence, outside::Outside, receipt::Receipt, state::State, tools,
+    Stage, Status, cautions, contract, evidence, outside::Outside, receipt::Receipt, state::State,
+    tools,
 };
 use crate::{
     inquiry::Evidence,
@@ -31,7 +32,11 @@ pub fn work(state: &mut State, store: &mut dyn Evidence, outside: &mut Outside) 
             }
         }
         match &step.work {
-            Work::Evidence(spec) => evidence::acquire(state, step, spec, store)?,
+            Work::Evidence(spec) => {
+                let from = store.reads().len();
+                evidence::acquire(state, step, spec, store)?;
+                cautions::heed(state, &step.name, from, store, outside)?;
+            }
             Work::Tool(spec) => {
                 contract::conditions(state, &mut conditions);
                 tools::call(state, step, spec, outside);

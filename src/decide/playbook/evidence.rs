@@ -13,10 +13,10 @@ use super::{
     state::{Exhibit, State},
 };
 use crate::{
-    inquiry::Evidence,
+    inquiry::{Evidence, is_pinned},
     model::{
-        Found, Instant, Moment, Passage, Query, Read, Result, joined_text, straddled,
-        typography::fold_data, wording,
+        Found, Instant, Moment, Passage, Query, Read, Result, joined_text,
+        links::wording_with_lead_ins, straddled, typography::fold_data, wording,
     },
     rules::{
         EvidenceSpec, Formula, Rule, RulePin, Step, Tag,
@@ -345,12 +345,14 @@ pub fn rule_wording(state: &mut State, rule: &Rule, store: &mut dyn Evidence) ->
         })?;
         verdicts.extend(doubt.map(|verdict| ((1, at), verdict)));
         let valid = valid.map(Moment::start);
-        let now = read.found.first().map(|found| wording(&found.passages));
-        let fault = match (&pin.wording, now) {
+        let passages = read.found.first().map(|found| &found.passages);
+        let now = passages.map(|it| wording_with_lead_ins(&read.lead_ins, it));
+        let fault = match (&pin.wording, passages) {
             (_, None) => format!("no version of {address} is in force{}", on(valid)),
             (None, Some(_)) => format!("it does not pin the wording of {address}"),
-            (Some(pinned), Some(now)) if !now.to_string().starts_with(pinned) => {
-                format!("the wording of {address} is not the one it pins")
+            (Some(pinned), Some(now)) if !is_pinned(pinned, &read.lead_ins, now) => {
+                let above = if read.lead_ins.is_empty() { "" } else { ", with its lead-ins," };
+                format!("the wording of {address}{above} is not the one it pins")
             }
             _ if !read.stale.is_empty() => format!("{address} rests on wording that has changed"),
             _ => continue,

@@ -100,6 +100,9 @@ struct Shown<'a> {
     follows: Option<Follows>,
     resolution: &'a Option<Resolution>,
     proposals: &'a [Offer],
+    /// What had moved or changed around its evidence since its playbook was written.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    warnings: Vec<&'a str>,
 }
 
 crate::model::shown_as!(Manifest, Shown, |Manifest { sealed, body }| Shown {
@@ -115,6 +118,7 @@ crate::model::shown_as!(Manifest, Shown, |Manifest { sealed, body }| Shown {
     follows: body.follows,
     resolution: &body.resolution,
     proposals: &body.proposals,
+    warnings: body.replies.cautions.iter().map(|it| it.says.as_str()).collect(),
 });
 
 /// The body of a manifest record. The evidence itself is in the record's reads.

@@ -18,6 +18,7 @@ mod answer;
 mod author;
 mod batch;
 mod builtin;
+mod cautions;
 mod checkers;
 pub(super) mod command;
 mod config;

@@ -57,6 +57,10 @@ impl<'a> Outside<'a> {
         Self { live: None, deadline: None, replies, unrecorded: false }
     }
 
+    pub fn is_live(&self) -> bool {
+        self.live.is_some()
+    }
+
     fn time_left(&self) -> Option<Duration> {
         self.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()))
     }

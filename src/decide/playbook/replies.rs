@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use super::ToolError;
-use crate::{llm::Served, model::Hash};
+use crate::{inquiry::Caution, llm::Served, model::Hash};
 
 /// What came from outside, enough to run again with nothing to call.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -17,6 +17,9 @@ pub struct Replies {
     pub models: Vec<ModelReply>,
     /// The contract's time limit ran out.
     pub late: bool,
+    /// What had moved or changed around the evidence since the playbook was written.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cautions: Vec<Caution>,
 }
 
 impl Replies {

@@ -3,7 +3,7 @@
 use serde_json::Value as Json;
 
 use super::{
-    Body, Disposition, Manifest, Playbook, answer, contract, decompose,
+    Body, Disposition, Manifest, Playbook, answer, cautions, contract, decompose,
     disposition::{self, Facts, Gate},
     manifest::{KIND, Resolution, Versions},
     options::{Proposer, RunOptions},
@@ -165,7 +165,9 @@ impl<'a> Request<'a> {
             PipelineVersion::Test => {}
         }
         decompose::work(&mut state, evidence, outside)?;
+        let from = evidence.reads().len();
         propose::apply_rules(&mut state, evidence)?;
+        cautions::heed(&mut state, "rules", from, evidence, outside)?;
         Ok(state)
     }
 

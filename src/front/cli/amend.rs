@@ -7,7 +7,7 @@ use crate::{
     model::Result,
     ops::{
         self, LoadReply,
-        parts::{parse_json, read_text, word},
+        parts::{Playbook, parse_json, read_text, word},
     },
 };
 
@@ -55,7 +55,7 @@ impl Correct {
 
 #[derive(clap::Args)]
 pub struct Reaffirm {
-    /// The parameter. --valid picks the version [default: the one in force now]
+    /// The parameter, or a playbook's file. --valid picks the version [default: the one in force now]
     address: String,
     /// Show what would change, and write nothing
     #[arg(long)]
@@ -67,7 +67,18 @@ pub struct Reaffirm {
 impl Reaffirm {
     pub fn run(self, context: &Context) -> Result<Reply> {
         let Self { address, dry_run, why } = self;
-        let request = ops::ReaffirmRequest { address, dry_run, why: why.into() };
+        let request = ops::ReaffirmRequest { dry_run, why: why.into(), ..Default::default() };
+        if address.to_lowercase().ends_with(".toml") {
+            let playbook = Some(Playbook::read(&address)?.into());
+            let reply =
+                ops::reaffirm(&context.session()?, ops::ReaffirmRequest { playbook, ..request })?;
+            let text = match reply.written {
+                true => format!("Commit {}: reaffirmed {address}.", reply.commit),
+                false => "Nothing was written.".into(),
+            };
+            return Ok(Reply::new(reply, text));
+        }
+        let request = ops::ReaffirmRequest { address, ..request };
         amended("Reaffirming", ops::reaffirm(&context.session()?, request)?)
     }
 }

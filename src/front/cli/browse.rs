@@ -7,7 +7,7 @@ use crate::{
     model::{Refusal, Result},
     ops::{
         self, HistoryReply, NoArguments,
-        parts::{CommitSummary, Diff, Period, word},
+        parts::{CommitSummary, Descent, Diff, Period, word},
     },
 };
 
@@ -85,7 +85,28 @@ impl History {
             text += &style::indent(&told, 2);
             before = passages;
         }
-        Ok(Reply::new(&reply, text + &replaced(&reply)))
+        Ok(Reply::new(&reply, text + &lineage(&reply) + &replaced(&reply)))
+    }
+}
+
+fn lineage(history: &HistoryReply) -> String {
+    let steps = history.lineage.iter().map(|Descent { kind, effective, moved, .. }| {
+        let words = match moved.reworded {
+            true => style::redline(&style::body(&moved.before), &style::body(&moved.after)),
+            false => style::excerpt(&style::body(&moved.after), 100),
+        };
+        format!(
+            "  {}  {} {} to {}\n{}",
+            effective.brief(),
+            moved.from,
+            word(kind),
+            moved.to,
+            style::indent(&words, 4)
+        )
+    });
+    match String::from_iter(steps) {
+        steps if steps.is_empty() => steps,
+        steps => format!("\n{}\n{steps}", style::bold("Lineage")),
     }
 }
 

@@ -19,12 +19,15 @@ macro_rules! examples {
 }
 
 const STORY: (&str, &str) = examples!("story.txt")[0];
-const FILES: [(&str, &str); 5] = examples!(
+const FILES: [(&str, &str); 8] = examples!(
     "handbook-2026.md",
     "handbook-2026-erratum.md",
     "parameters.jsonl",
     "playbook.toml",
-    "restated.jsonl"
+    "report.toml",
+    "restated.jsonl",
+    "terms.md",
+    "terms-erratum.md"
 );
 const DEFAULT_DIR: &str = "knowable-demo";
 /// In the story, this stands for the id of the first decision.

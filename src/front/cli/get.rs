@@ -20,12 +20,24 @@ pub struct Args {
     /// Also give each paragraph's file, with its SHA-256 and the page or line
     #[arg(long, conflicts_with_all = ["edition", "out_of_force"])]
     origins: bool,
+    /// Also give its lead-ins, the definitions of its terms, and the text that it refers to
+    #[arg(long = "context", conflicts_with_all = ["edition", "out_of_force"])]
+    with_context: bool,
 }
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Reply> {
-        let Self { words, edition, out_of_force, origins } = self;
-        get(context, ops::GetRequest { address: words.join(" "), edition, out_of_force, origins })
+        let Self { words, edition, out_of_force, origins, with_context } = self;
+        get(
+            context,
+            ops::GetRequest {
+                address: words.join(" "),
+                edition,
+                out_of_force,
+                origins,
+                context: with_context,
+            },
+        )
     }
 }
 
@@ -41,9 +53,21 @@ pub fn get(context: &Context, request: ops::GetRequest) -> Result<Reply> {
             style::yellow(format!("Edition {name} is not the one in force.\n"))
                 + &show(&reply.passages)
         }
-        (None, _) => show(&reply.passages) + &origins(&reply.origins),
+        (None, _) => show(&reply.passages) + &in_context(&reply.context) + &origins(&reply.origins),
     };
     Ok(Reply::new(&reply, text).yes_if(!reply.passages.is_empty()))
+}
+
+fn in_context(context: &[ops::InContext]) -> String {
+    let entry = |it: &ops::InContext| {
+        format!(
+            "\n{}  {}\n{}",
+            style::bold(&it.passage.address),
+            style::dim(&it.why),
+            style::indent(&style::body(&it.passage), 2)
+        )
+    };
+    context.iter().map(entry).collect()
 }
 
 fn origins(origins: &[ops::Provenance]) -> String {

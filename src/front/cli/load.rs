@@ -57,6 +57,9 @@ pub struct Source {
     /// A TOML file that says how to read the XML. Later loads of the source keep it
     #[arg(long, value_name = "FILE")]
     xml_mapping: Option<PathBuf>,
+    /// The publisher's table of the last edition's numbers and this one's
+    #[arg(long, value_name = "FILE", requires = "source")]
+    map: Option<PathBuf>,
     /// A date as valid_to is the first day not covered, as in SQL exports
     #[arg(long)]
     exclusive_end: bool,
@@ -89,6 +92,7 @@ impl Source {
             overrides: read(self.overrides)?,
             accept_outline: self.accept_outline,
             xml_mapping: read(self.xml_mapping)?,
+            map: self.map.as_deref().map(ops::parts::read_mapping).transpose()?.unwrap_or_default(),
             exclusive_end: self.exclusive_end,
             zone: self.zone,
             ..Default::default()
@@ -164,8 +168,9 @@ pub fn affected(reply: &LoadReply) -> String {
 }
 
 pub fn text(reply: &LoadReply) -> String {
-    let counts = |Counts { added, changed, removed }| {
-        format!("{added} added, {changed} changed, {removed} removed")
+    let counts = |Counts { added, changed, removed, moved }| {
+        let moved = if moved > 0 { format!(", {moved} moved") } else { String::new() };
+        format!("{added} added, {changed} changed, {removed} removed{moved}")
     };
     let mut text = String::from_iter(
         reply.outline.iter().map(|it| style::outline_line(it.depth, &it.address, &it.text)),

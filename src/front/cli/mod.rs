@@ -14,6 +14,7 @@ mod dump;
 mod erase;
 mod get;
 mod judge;
+mod links;
 mod load;
 mod output;
 mod proof;
@@ -40,7 +41,7 @@ pub enum Command {
     Load(load::Args),
     /// Fix one paragraph over the span of the version it replaces
     Correct(amend::Correct),
-    /// Say that a STALE parameter is still right, and pin it to the wording in force
+    /// Say that a parameter or a playbook is still right under the wording in force
     Reaffirm(amend::Reaffirm),
     /// End a paragraph or source, and all beneath it
     Repeal(amend::Repeal),
@@ -48,6 +49,12 @@ pub enum Command {
     Retract(amend::Retract),
     /// Read a paragraph or source, and all beneath it
     Get(get::Args),
+    /// List the references and defined terms that start or end at a paragraph
+    Links(links::Links),
+    /// Add or remove a link
+    Link(links::Link),
+    /// Say where a paragraph went when it was renumbered, split or merged
+    Move(links::Move),
     /// Find the passages that best match some words
     Search(search::Args),
     /// List the sources, or the outline of one
@@ -143,6 +150,9 @@ impl Command {
             Self::Repeal(args) => args.run(context),
             Self::Retract(args) => args.run(context),
             Self::Get(args) => args.run(context),
+            Self::Links(args) => args.run(context),
+            Self::Link(args) => args.run(context),
+            Self::Move(args) => args.run(context),
             Self::Search(args) => args.run(context),
             Self::Ls(args) => args.run(context),
             Self::History(args) => args.run(context),

@@ -39,6 +39,7 @@ impl Inquiry {
             inquiry: self.id.clone(),
             address: citation,
             valid: typed_time(valid),
+            context: false,
         };
         results::passages(
             py,

@@ -80,6 +80,19 @@ impl View {
         convert::plain(py, &found)
     }
 
+    /// What should be read with a paragraph: its lead-ins, definitions and referred text.
+    #[pyo3(signature = (citation, *, valid=None))]
+    fn context<'py>(
+        &self,
+        py: Python<'py>,
+        citation: String,
+        valid: Option<Time>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let request = ops::GetRequest { address: citation, context: true, ..Default::default() };
+        let found = released(py, || Ok(json!(ops::get(&self.on(valid)?, request)?.context)))?;
+        convert::plain(py, &found)
+    }
+
     /// The passages in force that best match some words and "quoted phrases".
     #[pyo3(signature = (query, *, top=10, source=None, r#where=None, valid=None))]
     fn search<'py>(

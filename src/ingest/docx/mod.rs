@@ -44,6 +44,12 @@ pub fn blocks(bytes: &[u8], warnings: &mut Vec<String>) -> Result<Vec<Block>> {
     Ok(blocks)
 }
 
+/// The XML of the body.
+pub fn markup(bytes: &[u8]) -> Option<String> {
+    let mut archive = archive::open(bytes).ok()?;
+    Some(Part::related(&mut archive, "", "officeDocument", "word/document.xml").ok()??.text)
+}
+
 fn compound_file(bytes: &[u8]) -> Error {
     let stream: Vec<u8> = "EncryptedPackage".encode_utf16().flat_map(u16::to_le_bytes).collect();
     if bytes.windows(stream.len()).any(|window| window == stream) {

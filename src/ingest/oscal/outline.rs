@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     ingest::{Document, ids::slug, tree::Tree},
-    model::{Error, Result, citation},
+    model::{Error, Result, citation, links::MarkedLink},
 };
 
 pub fn build(catalog: &Node) -> Result<Document> {
@@ -26,6 +26,7 @@ pub fn build(catalog: &Node) -> Result<Document> {
         uses,
         places: HashMap::new(),
         withdrawals: Vec::new(),
+        linking: Vec::new(),
     };
     builder.members(catalog, None)?;
     Ok(builder.finish())
@@ -39,6 +40,7 @@ struct Builder<'a> {
     /// The paragraph that holds each of the publisher's ids.
     places: HashMap<&'a str, usize>,
     withdrawals: Vec<(usize, &'a Node)>,
+    linking: Vec<(usize, &'a Node)>,
 }
 
 impl<'a> Builder<'a> {
@@ -152,6 +154,7 @@ impl<'a> Builder<'a> {
     fn place(&mut self, node: &'a Node, at: usize) {
         self.tree.alias(at, &node.id);
         self.places.insert(&node.id, at);
+        self.linking.push((at, node));
     }
 
     fn say(&mut self, at: usize, words: &str) -> Result<()> {
@@ -169,7 +172,23 @@ impl<'a> Builder<'a> {
         for id in &self.parameters.undefined {
             self.tree.warn(format!("parameter {id} is used but not defined"));
         }
-        self.tree.finish("oscal/1")
+        let mut links = Vec::new();
+        let mut moves = Vec::new();
+        for (at, node) in &self.linking {
+            for link in &node.links {
+                let Some(to) = self.places.get(link.href.trim_start_matches('#')) else { continue };
+                let from = self.tree.id(*at).to_string();
+                let to = self.tree.id(*to).to_string();
+                if link.rel.starts_with("incorporated") || link.rel.starts_with("moved") {
+                    moves.push((from.clone(), to.clone()));
+                }
+                // An objective points at the item that it assesses, which it does not qualify.
+                if link.rel != "assessment-for" {
+                    links.push(MarkedLink { from, to, words: (0, 0) });
+                }
+            }
+        }
+        Document { links, moves, ..self.tree.finish("oscal/1") }
     }
 
     fn withdrawal(&self, node: &Node) -> String {

@@ -26,7 +26,10 @@ impl Document {
             self.paragraphs.iter().filter(|it| giants.contains(&*it.id)).map(length).sum();
         let misfit = self.doubts.len() as f64 / self.paragraphs.len() as f64;
         let share = unbroken as f64 / whole.max(1) as f64;
-        if misfit <= WARN.0 && share <= WARN.1 {
+        // A giant paragraph beside numbers that were left as text has most likely swallowed provisions.
+        let unused = self.doubts.iter().filter(|it| it.kind == DoubtKind::MarkInText).count();
+        let has_swallowed = !giants.is_empty() && unused >= 3;
+        if misfit <= WARN.0 && share <= WARN.1 && !has_swallowed {
             return Ok(());
         }
         let mut worst = Vec::from_iter(&self.doubts);

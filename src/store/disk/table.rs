@@ -57,6 +57,10 @@ tables! {
     Touched = "touched",
     /// `source` and a source, or `rules` and a zone's name; then a commit → that name, or that zone
     Zones = "zones",
+    /// `of`, source, commit; and `in`, commit, source. Only for sources with paragraphs or references
+    Changes = "changes",
+    /// `linked` or `restated`, source; `by`, source, name; `of` or `fact`, name, source
+    Mentions = "mentions",
 }
 
 impl Table {

@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// The shape of the derived tables. An earlier one is rebuilt from the log on opening.
-const LAYOUT: u32 = 5;
+const LAYOUT: u32 = 6;
 
 /// The kinds of record that every release knows.
 #[rustfmt::skip]
@@ -43,6 +43,9 @@ const REQUIREMENTS: &[Requirement] = &[
     Requirement { name: "omissions", kinds: &["edition"], field: Some("body/omits") },
     Requirement { name: "rereadings", kinds: &["edition"], field: Some("body/rereads") },
     Requirement { name: "origins", kinds: &["origin"], field: None },
+    Requirement { name: "links", kinds: &["links", "lineage", "reaffirmation"], field: None },
+    Requirement { name: "links", kinds: &["row"], field: Some("body/derived_from/*/reaffirmed") },
+    Requirement { name: "links", kinds: READERS, field: Some("reads/*/lead_ins") },
     // A manifest names a pipeline that the first release lacks, and so needs none.
     Requirement {
         name: "citations",

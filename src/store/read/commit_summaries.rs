@@ -61,6 +61,18 @@ impl View {
                     }
                 }
                 "origin" => {}
+                "links" if record.body.get("edition").is_some() => {}
+                // They name paragraphs and playbooks that a named reader may not know of.
+                kind @ ("links" | "lineage" | "reaffirmation") => {
+                    match self.scope().access.reader {
+                        None => {
+                            let subject =
+                                record.body["source"].as_str().or(record.body["name"].as_str());
+                            entries.push(format!("{kind} of {}", subject.unwrap_or_default()));
+                        }
+                        Some(_) => whole = false,
+                    }
+                }
                 kind => match self.describe(&record, id, commit.recorded)? {
                     Some(entry) => {
                         entries.push(entry);

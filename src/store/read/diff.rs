@@ -53,27 +53,31 @@ pub struct Diff {
 impl Diff {
     /// Compares the results of two reads, such as one source at two valid times.
     pub fn between(before: &[Passage], after: &[Passage]) -> Self {
-        Self::mapped(before, after, &[])
+        Self::mapped(before, after, &BTreeMap::new())
     }
 
-    /// Like [`Self::between`], with the publisher's word on which old address became which new.
+    /// Like [`Self::between`], with what has been stated of whether an old address became a new one.
     pub(crate) fn mapped(
         before: &[Passage],
         after: &[Passage],
-        map: &[(Address, Address)],
+        stated: &BTreeMap<(Address, Address), bool>,
     ) -> Self {
         let index = |passages: &'_ [Passage]| -> BTreeMap<Address, usize> {
             passages.iter().enumerate().map(|(at, p)| (p.address.clone(), at)).collect()
         };
         let (old_at, new_at) = (index(before), index(after));
-        let mut pairs: BTreeSet<(usize, usize)> = map
-            .iter()
-            .filter_map(|(old, new)| Some((*old_at.get(old)?, *new_at.get(new)?)))
-            .collect();
+        let said = |is_move: bool| -> BTreeSet<(usize, usize)> {
+            let pairs = stated.iter().filter(|(_, it)| **it == is_move);
+            pairs
+                .filter_map(|((old, new), _)| Some((*old_at.get(old)?, *new_at.get(new)?)))
+                .collect()
+        };
+        let denied = said(false);
+        let mut pairs = said(true);
         let mut old_left: BTreeSet<usize> = (0..before.len()).collect();
         let mut new_left: BTreeSet<usize> = (0..after.len()).collect();
         let mut settle = |found: Vec<(usize, usize)>, pairs: &mut BTreeSet<_>| {
-            for (old, new) in found {
+            for (old, new) in found.into_iter().filter(|pair| !denied.contains(pair)) {
                 old_left.remove(&old);
                 new_left.remove(&new);
                 pairs.insert((old, new));
@@ -89,6 +93,8 @@ impl Diff {
         unchanged.retain(|(old, new)| before[*old].says_the_same(&after[*new]));
         let left = settle(unchanged, &mut pairs);
         let left = settle(moves::find(before, after, &left, &in_place(&left)), &mut pairs);
+        let left = settle(moves::splits_and_merges(before, after, &left), &mut pairs);
+        let left = settle(moves::by_children(before, after, &left, &pairs), &mut pairs);
         let (old_left, new_left) = settle(in_place(&left), &mut pairs);
 
         let mut diff = Self {

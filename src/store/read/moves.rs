@@ -123,19 +123,104 @@ fn near_matches(
     old: &BTreeMap<usize, Words>,
     new: &BTreeMap<usize, Words>,
 ) -> Vec<(f64, usize, usize)> {
-    let mut holders = HashMap::<&str, Vec<usize>>::new();
-    for (at, words) in new.iter().filter(|(_, words)| words.len() >= MIN_WORDS) {
-        words.iter().for_each(|word| holders.entry(word).or_default().push(*at));
-    }
+    let holders = holders(new);
     let mut matches = Vec::new();
     for (at, words) in old.iter().filter(|(_, words)| words.len() >= MIN_WORDS) {
-        let mut lists: Vec<_> = words.iter().filter_map(|w| holders.get(w.as_str())).collect();
-        lists.sort_by_key(|list| list.len());
-        let probes = lists.into_iter().take(PROBES);
-        let candidates: BTreeSet<_> =
-            probes.flat_map(|list| list.iter().take(MAX_CANDIDATES_PER_PROBE)).collect();
-        let scored = candidates.into_iter().map(|other| (dice(words, &new[other]), *at, *other));
+        let scored = candidates(words, &holders)
+            .into_iter()
+            .map(|other| (dice(words, &new[&other]), *at, other));
         matches.extend(scored.filter(|(score, ..)| *score >= MOVED));
     }
     matches
+}
+
+/// A paragraph went where most of those beneath it did, whatever became of its own words.
+pub fn by_children(
+    before: &[Passage],
+    after: &[Passage],
+    left: &(BTreeSet<usize>, BTreeSet<usize>),
+    pairs: &BTreeSet<(usize, usize)>,
+) -> Vec<(usize, usize)> {
+    let places = |passages: &'_ [Passage], left: &BTreeSet<usize>| -> HashMap<String, usize> {
+        left.iter().map(|at| (passages[*at].address.key().into(), *at)).collect()
+    };
+    let old_places = places(before, &left.0);
+    let new_places = places(after, &left.1);
+    let mut children = HashMap::<usize, usize>::new();
+    for parent in before.iter().filter_map(|it| old_places.get(it.parent.as_ref()?)) {
+        *children.entry(*parent).or_default() += 1;
+    }
+    let mut votes = BTreeMap::<(usize, usize), usize>::new();
+    for (old, new) in pairs {
+        let old = before[*old].parent.as_ref().and_then(|id| old_places.get(id));
+        let new = after[*new].parent.as_ref().and_then(|id| new_places.get(id));
+        if let Some((old, new)) = old.zip(new) {
+            *votes.entry((*old, *new)).or_default() += 1;
+        }
+    }
+    let is_most = |((old, _), count): &((usize, usize), usize)| count * 2 > children[old];
+    votes.into_iter().filter(is_most).map(|(pair, _)| pair).collect()
+}
+
+/// Texts whose words are, nearly all and nearly only, those of several on the other side.
+pub fn splits_and_merges(
+    before: &[Passage],
+    after: &[Passage],
+    left: &(BTreeSet<usize>, BTreeSet<usize>),
+) -> Vec<(usize, usize)> {
+    let side = |passages: &[Passage], left: &BTreeSet<usize>| -> BTreeMap<usize, Words> {
+        let all =
+            left.iter().map(|at| (*at, words(passages[*at].text.as_deref().unwrap_or_default())));
+        all.filter(|(_, words)| words.len() >= MIN_WORDS).collect()
+    };
+    let old = side(before, &left.0);
+    let new = side(after, &left.1);
+    let mut pairs = parted(&old, &new);
+    pairs.extend(parted(&new, &old).into_iter().map(|(whole, part)| (part, whole)));
+    pairs
+}
+
+/// Pairs of one of `wholes` and one of the `parts` that make it up.
+fn parted(wholes: &BTreeMap<usize, Words>, parts: &BTreeMap<usize, Words>) -> Vec<(usize, usize)> {
+    let share =
+        |part: &Words, whole: &Words| part.intersection(whole).count() as f64 / part.len() as f64;
+    let mut found = BTreeMap::<usize, Vec<usize>>::new();
+    let holders = holders(wholes);
+    for (at, part) in parts {
+        let holding =
+            candidates(part, &holders).into_iter().filter(|it| share(part, &wholes[it]) >= STAYED);
+        if let [whole] = Vec::from_iter(holding)[..] {
+            found.entry(whole).or_default().push(*at);
+        }
+    }
+    found.retain(|whole, own| {
+        let together: Words = own.iter().flat_map(|it| parts[it].iter().cloned()).collect();
+        share(&wholes[whole], &together) >= STAYED
+            && own.iter().all(|it| share(&wholes[whole], &parts[it]) < STAYED)
+    });
+    found
+        .into_iter()
+        .flat_map(|(whole, own)| own.into_iter().map(move |part| (whole, part)))
+        .collect()
+}
+
+/// The texts that hold each word.
+fn holders(texts: &BTreeMap<usize, Words>) -> HashMap<&str, Vec<usize>> {
+    let mut holders = HashMap::<&str, Vec<usize>>::new();
+    for (at, words) in texts.iter().filter(|(_, words)| words.len() >= MIN_WORDS) {
+        words.iter().for_each(|word| holders.entry(word).or_default().push(*at));
+    }
+    holders
+}
+
+/// The texts that share one of the rarest of these words.
+fn candidates(words: &Words, holders: &HashMap<&str, Vec<usize>>) -> BTreeSet<usize> {
+    let mut lists: Vec<_> = words.iter().filter_map(|word| holders.get(word.as_str())).collect();
+    lists.sort_by_key(|list| list.len());
+    lists
+        .into_iter()
+        .take(PROBES)
+        .flat_map(|list| list.iter().take(MAX_CANDIDATES_PER_PROBE))
+        .copied()
+        .collect()
 }

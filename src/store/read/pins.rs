@@ -100,11 +100,18 @@ impl View {
                 .with_hint("only a row with derived_from can be STALE"));
         }
         self.pin_afresh(&mut row)?;
-        for basis in &row.derived_from {
-            let Ok(basis) = basis.parse::<Address>() else { continue };
-            let valid = self.local_time(basis.source(), self.valid())?;
-            let current = self.periods(&basis)?.into_iter().find(|it| it.span.contains(valid));
-            row.valid_from = current.map_or(row.valid_from, |it| it.span.from.max(row.valid_from));
+        let parameter = self.passage(&version)?;
+        for (basis, citation) in parameter.derived_from.iter().zip(&mut row.derived_from) {
+            let (address, changes) = self.changes_around(&parameter, basis, self.valid())?;
+            let valid = self.local_time(address.source(), self.valid())?;
+            let current = self.periods(&address)?.into_iter().find(|it| it.span.contains(valid));
+            let changed = changes.iter().filter_map(|change| match &change.after {
+                Some(after) => Some(after.valid_from),
+                None => change.before.as_ref()?.valid_to,
+            });
+            let starts = changed.chain(current.map(|it| it.span.from)).filter(|at| *at <= valid);
+            row.valid_from = starts.fold(row.valid_from, Instant::max);
+            *citation = address.into();
         }
         row.valid_to = version
             .span

@@ -12,7 +12,7 @@ use serde::Deserialize;
 
 use super::view::View;
 use crate::{
-    model::{Address, Error, Pin, Read, Record, Result, citation},
+    model::{Address, Error, Hash, Pin, Read, Record, Result, citation},
     store::disk::{Table, Tables, key, last_number, next_part},
 };
 
@@ -28,12 +28,21 @@ const STRETCH_BITS: u32 = 16;
 /// Bounds the memory of a large load.
 const MAX_TOPICS_REMEMBERED: usize = 100_000;
 
+pub(crate) fn playbook_hash(text: &str) -> Hash {
+    Hash::of("playbook", &[text.as_bytes()])
+}
+
 fn passage_topic(address: &Address) -> String {
     ["passage ", address.as_str()].concat()
 }
 
-fn source_topic(source: &str) -> String {
+pub fn source_topic(source: &str) -> String {
     ["source ", source].concat()
+}
+
+/// For the runs of a playbook that had no cause for caution, by its name or by the hash of its text.
+fn playbook_topic(name: &str) -> String {
+    format!("playbook {}", name.replace('\0', " "))
 }
 
 /// For a citation that missed, or that a new address could resolve differently.
@@ -99,6 +108,13 @@ impl ReaderIndexer {
         if !Pin::deserialize(&record.body["scope"]["pin"]).is_ok_and(|pin| pin.commit >= evidence) {
             filed.push(BEHIND.into());
         }
+        let playbook = &record.body["playbook"];
+        if let (Some(name), Some(text)) = (playbook["name"].as_str(), playbook["source"].as_str())
+            && record.kind == "manifest"
+            && record.body["replies"]["cautions"].is_null()
+        {
+            filed.extend([playbook_topic(name), playbook_topic(&playbook_hash(text).to_string())]);
+        }
         for topic in filed {
             let readers = self.readers.entry((position >> STRETCH_BITS, topic)).or_default();
             readers.push(position as u32);
@@ -159,7 +175,11 @@ impl Tables {
         Ok(self.get_as(Table::Meta, b"stretches")?.unwrap_or_default())
     }
 
-    fn readers(&self, topic: &str) -> Result<RoaringTreemap> {
+    pub fn has_readers(&self) -> Result<bool> {
+        Ok(!self.stretches()?.is_empty())
+    }
+
+    pub fn readers(&self, topic: &str) -> Result<RoaringTreemap> {
         // A stored bitmap holds the low half of each position, and its stretch gives the high half.
         let mut halves = BTreeMap::<u32, RoaringBitmap>::new();
         for stretch in self.stretches()? {
@@ -195,6 +215,11 @@ impl View {
             }
         }
         Ok(positions)
+    }
+
+    /// The positions of the runs, with no cautions, of the playbook that has this name or hash.
+    pub(crate) fn runs_of(&self, playbook: &str) -> Result<RoaringTreemap> {
+        self.tables().readers(&playbook_topic(playbook))
     }
 
     /// The positions of the records that read `address` itself.

@@ -42,7 +42,7 @@ pub fn redact(record: &mut Record) {
     let body = &mut record.body;
     blank_hashes(body);
     if let Some(replies) = body.get_mut("replies") {
-        empty(replies, &["tools", "models"]);
+        empty(replies, &["tools", "models", "cautions"]);
     }
     if let Some(resolution) = body.get_mut("resolution") {
         empty(resolution, &["propositions"]);

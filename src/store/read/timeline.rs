@@ -52,6 +52,17 @@ impl Timeline {
         segment.span.contains(valid).then_some(segment)
     }
 
+    /// The span around `valid` in which nothing starts or ends.
+    pub fn steady_around(&self, valid: Instant) -> Span {
+        self.at(valid).map(|segment| segment.span).unwrap_or_else(|| {
+            let before = self.0.range(..=valid).next_back().map(|(_, it)| it.span.to);
+            Span::new(
+                before.unwrap_or(Instant::MIN),
+                self.0.range(valid..).next().map(|(start, _)| *start),
+            )
+        })
+    }
+
     pub fn versions(&self) -> impl DoubleEndedIterator<Item = (Span, &Arc<Entry>)> {
         self.0.values().filter_map(|segment| Some((segment.span, segment.version()?)))
     }

@@ -36,9 +36,9 @@ impl View {
 
     fn walk_among(&self, versions: &[Version], readings: &[Citation]) -> Result<Resolution> {
         let listed = versions.iter().map(|version| Listed {
-            id: version.address.paragraph().unwrap_or_default(),
-            parent: version.entry.parent.as_deref(),
-            aliases: &version.entry.aliases,
+            id: version.address.key().into(),
+            parent: version.entry.parent.clone(),
+            aliases: version.entry.aliases.clone(),
         });
         let outline = Outline::new(listed.collect());
         let failure = RefCell::new(Ok(()));

@@ -84,7 +84,10 @@ impl Admission {
         if !row.derived_from.is_empty() {
             // Its basis may be in another zone, and is read on the same day there.
             let from = if row.days.from { Moment::Day } else { Moment::Exact }(row.valid_from);
-            row.pinned_at.get_or_insert(self.before.valid_time(from));
+            let valid = *row.pinned_at.get_or_insert(self.before.valid_time(from));
+            if row.reaffirms {
+                row.reaffirmed_at = self.before.reaffirmed_at(&row.address, valid)?;
+            }
         }
         let end = if let End::At(end) = &mut row.valid_to { Some(end) } else { None };
         self.place(row.address.source(), row.days, (&mut row.valid_from, end, &mut row.published))?;
@@ -212,7 +215,7 @@ impl Admission {
         Ok(Some(meant).filter(|meant| meant != address))
     }
 
-    fn check_source(&self, source: &str) -> Result<()> {
+    pub fn check_source(&self, source: &str) -> Result<()> {
         let Some(own) = &self.sources else { return Ok(()) };
         let covers = |own: &String| {
             own.strip_suffix('*').map_or(source == own, |start| source.starts_with(start))

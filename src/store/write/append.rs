@@ -83,6 +83,11 @@ impl Appender {
         self.indexer.head.frontier.size()
     }
 
+    /// The position of the commit's first record.
+    pub fn first(&self) -> u64 {
+        self.indexer.first
+    }
+
     /// How many distinct contents there are.
     pub fn contents(&self) -> u64 {
         self.indexer.head.contents

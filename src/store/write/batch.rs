@@ -5,8 +5,9 @@ use crate::{
     model::{
         Address, Content, Edition, Hash, Instant, Labels, Pin, Read, Reader, Record, Result, Row,
         RowStream, Zone,
+        links::{StatedLinks, StatedMoves},
     },
-    store::log::Control,
+    store::{log::Control, read::Reaffirmation},
 };
 
 #[derive(Clone, Debug)]
@@ -15,6 +16,9 @@ pub(in crate::store) enum Item {
     Rows(RowStream),
     Edition(Edition),
     Control(Control),
+    Links(StatedLinks),
+    Moves(StatedMoves),
+    Reaffirmation(Reaffirmation),
     Record(Sealing),
     /// A record that links to the one before it, and names it under this key of its body.
     Sequel(Record, &'static str),
@@ -34,8 +38,8 @@ impl Sealing {
         Self::with_body(record, None::<&()>)
     }
 
-    /// `body` is logged in place of the record's own, which need only have its `scope.pin`, and
-    /// under a key its `playbook` and `input`.
+    /// `body` is logged in place of the record's own, which need only have its `scope.pin`, its
+    /// `playbook`, whether it has `replies.cautions`, and under a key its `input`.
     pub fn with_body(mut record: Record, body: Option<&impl serde::Serialize>) -> Self {
         let shown = record.reads.iter_mut().flat_map(Read::shown_mut);
         let contents =
@@ -165,6 +169,18 @@ impl Batch {
 
     pub(crate) fn control(self, control: Control) -> Self {
         self.with(Item::Control(control))
+    }
+
+    pub(crate) fn links(self, links: StatedLinks) -> Self {
+        self.with(Item::Links(links))
+    }
+
+    pub(crate) fn moves(self, moves: StatedMoves) -> Self {
+        self.with(Item::Moves(moves))
+    }
+
+    pub(crate) fn reaffirmation(self, reaffirmation: Reaffirmation) -> Self {
+        self.with(Item::Reaffirmation(reaffirmation))
     }
 
     pub(crate) fn record(self, record: Record) -> Self {

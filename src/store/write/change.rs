@@ -68,6 +68,8 @@ pub struct Change {
     pub added: AddressList,
     pub changed: AddressList,
     pub removed: AddressList,
+    /// How many paragraphs have a new number and the same words. They are in no other list.
+    pub moved: usize,
     /// Changed addresses whose new text has little to do with the old.
     pub reused: AddressList,
     /// Those that their own dates keep out of force when the edition starts.

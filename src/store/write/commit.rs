@@ -93,6 +93,8 @@ impl Store {
             match item {
                 Item::Row(row) => admission.row(row)?,
                 Item::Edition(edition) => admission.edition(edition)?,
+                Item::Links(links) => admission.check_source(&links.source)?,
+                Item::Moves(moves) => admission.check_source(&moves.source)?,
                 _ => {}
             }
         }
@@ -217,6 +219,9 @@ fn request_digest(batch: &Batch) -> Result<(Hash, usize)> {
                 add(json!(body.digest(&paragraphs)))
             }
             Item::Control(control) => add(json!(control)),
+            Item::Links(links) => add(json!(links)),
+            Item::Moves(moves) => add(json!(moves)),
+            Item::Reaffirmation(it) => add(json!(it.playbook)),
             Item::Record(Sealing { record: Record { kind, actor, links, body, .. }, .. })
             | Item::Sequel(Record { kind, actor, links, body, .. }, _) => {
                 add(match kind.as_str() {

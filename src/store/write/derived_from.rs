@@ -43,7 +43,7 @@ impl Pins {
                 true => {
                     Err(Error::input(format!("derived_from: {citation} holds this row itself")))
                 }
-                false => Ok(basis.clone()),
+                false => Ok(Basis { reaffirmed: row.reaffirmed_at, ..basis.clone() }),
             }
         };
         row.derived_from
@@ -72,7 +72,7 @@ impl Pins {
                     let found = view.basis_of(citation, read_at(&row));
                     let Found { address, passages, .. } =
                         found.map_err(|it| validate::at_row(it, &row))?;
-                    let basis = Basis { wording: wording(&passages), address };
+                    let basis = Basis { wording: wording(&passages), address, reaffirmed: None };
                     slot.insert((basis, passages.into_iter().map(|it| it.address).collect()));
                 }
             }

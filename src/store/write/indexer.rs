@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::{
-    model::{Address, Error, Hash, Instant, Record, Result, citation},
+    model::{Address, Error, Hash, Instant, Record, Result, citation, links::StatedLinks},
     store::{
         disk::{Table, Tables, encode, key, numbered},
         log::{
@@ -11,7 +11,9 @@ use crate::{
             Made, Mark, OriginBody, ParagraphBody, RequestBody, RowBody, RowTimes, Stamp, StatedBy,
             StoreBody, Traits, check_kind, stated_requirement,
         },
-        read::{ReaderIndexer, SETTINGS_LINK, Touch, id_key, origin_link},
+        read::{
+            LinkIndexer, ReaderIndexer, SETTINGS_LINK, Touch, id_key, origin_link, stated_link,
+        },
     },
 };
 
@@ -19,13 +21,14 @@ pub struct Indexer {
     pub tables: Tables,
     pub head: Head,
     pub recorded: Instant,
-    first: u64,
+    pub first: u64,
     /// The last commit that changed evidence, and the latest publication time, so far.
     evidence: (u64, Instant),
     /// The edition whose paragraphs are being read.
     edition: Option<(EditionBody, EditionEntry, Vec<ParagraphBody>)>,
     request: Option<Hash>,
     readers: ReaderIndexer,
+    links: LinkIndexer,
 }
 
 impl Indexer {
@@ -44,6 +47,7 @@ impl Indexer {
             evidence,
             edition: None,
             request: None,
+            links: LinkIndexer::default(),
         })
     }
 
@@ -87,6 +91,23 @@ impl Indexer {
                 {
                     self.tables.put(Table::Links, numbered(key(&[&link]), position), Vec::new());
                 }
+            }
+            kind @ ("links" | "lineage" | "reaffirmation") => {
+                let mut subject = record.body
+                    [if kind == "reaffirmation" { "playbook" } else { "source" }]
+                .as_str()
+                .unwrap_or_default()
+                .to_string();
+                if kind == "links" {
+                    let links: StatedLinks = record.body()?;
+                    self.links.stated(&mut self.tables, &links);
+                    subject = links.edition.map_or(subject, |edition| format!("#{edition}"));
+                }
+                self.tables.put(
+                    Table::Links,
+                    numbered(key(&[&stated_link(kind, &subject)]), position),
+                    Vec::new(),
+                );
             }
             "zone" => self.tables.put_zone(self.head.commits, record.body()?),
             kind => {
@@ -146,6 +167,7 @@ impl Indexer {
         };
         self.tables.put_as(Table::Editions, numbered(key(&[&body.source]), position), &edition);
         self.raise_source(&body.source, Flags::EDITIONS)?;
+        self.links.changed(&mut self.tables, self.head.commits, &body.source);
         self.readers.touch(&mut self.tables, Touch::Source(&body.source))?;
         self.edition = Some((body, edition, Vec::new()));
         Ok(())
@@ -179,7 +201,10 @@ impl Indexer {
         let (source, repeals) = (address.source(), mark.content.is_none());
         let flags = Flags::default().and_if(repeals, Flags::REPEALED);
         let flags = flags.and_if(traits.parent.is_some(), Flags::PARENT);
+        let content = mark.content;
         let added = self.tables.add_mark(address.as_str(), mark, &encode(traits), flags)?;
+        let facts = (traits.parent.is_some(), added.address);
+        self.links.assertion(&mut self.tables, self.head.commits, address, content, facts)?;
         let Some(paragraph) = address.paragraph() else {
             self.list_source(source, added.address);
             return Ok(());

@@ -7,7 +7,7 @@ use crate::{
     model::Result,
     ops::{
         self, CloseAction,
-        parts::{Playbook, word},
+        parts::{How, Playbook, word},
     },
 };
 
@@ -15,8 +15,14 @@ use crate::{
 #[command(group = clap::ArgGroup::new("action").required(true))]
 pub struct Close {
     /// The decisions' ids, or their first digits
-    #[arg(required = true, value_name = "ID")]
+    #[arg(required_unless_present = "cause", value_name = "ID")]
     ids: Vec<String>,
+    /// Every open decision that only changes at or beneath this address touch
+    #[arg(long, value_name = "ADDRESS", conflicts_with = "ids")]
+    cause: Option<String>,
+    /// With --cause: only those reached in this way: cited, missed, derived or context
+    #[arg(long, requires = "cause", value_parser = crate::front::cli::word::<How>)]
+    how: Vec<How>,
     /// They stand on the evidence as it is now
     #[arg(long, group = "action")]
     reaffirm: bool,
@@ -50,6 +56,8 @@ impl Close {
         let playbook = self.playbook.map(Playbook::read).transpose()?.map(Into::into);
         let request = ops::CloseRequest {
             ids: self.ids,
+            cause: self.cause,
+            how: self.how,
             action,
             reason: self.reason,
             by: self.by,
@@ -62,6 +70,10 @@ impl Close {
                 closed.successor.map(|id| format!(" by {}", id.short())).unwrap_or_default();
             format!("{} is {}{successor}.\n", closed.decision.short(), word(closed.action))
         });
-        Ok(Reply::new(&reply, String::from_iter(lines)))
+        let left = reply
+            .left
+            .iter()
+            .map(|id| format!("{} stays open: another change touches it too.\n", id.short()));
+        Ok(Reply::new(&reply, String::from_iter(lines.chain(left))))
     }
 }

@@ -1,6 +1,9 @@
 //! `impact`: the decisions that changes touch, for real or in a trial.
 
-use std::{collections::BTreeSet, path::PathBuf};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::PathBuf,
+};
 
 use super::{decisions::Which, inputs, standing, verdict};
 use crate::{
@@ -25,6 +28,9 @@ pub struct Impact {
     /// Only decisions with this outcome: changed, needs_review or same
     #[arg(long, value_parser = cli::word::<Outcome>)]
     outcome: Vec<Outcome>,
+    /// Only decisions reached in this way: cited, missed, derived or context
+    #[arg(long, value_parser = cli::word::<How>)]
+    how: Vec<How>,
     #[command(flatten)]
     which: Which,
     /// Write the list as a spreadsheet
@@ -64,6 +70,7 @@ impl Impact {
             commit: self.commit,
             open: self.open,
             outcome: self.outcome,
+            how: self.how,
             amount: self.amount,
             which: self.which.request()?,
             what_if: (!files.is_empty()).then(|| self.source.evidence(files)).transpose()?,
@@ -71,7 +78,7 @@ impl Impact {
         };
         let session = context.session()?;
         let found = ops::impact(&session, request)?;
-        let mut reply = Reply::new(&found, show(&found.manifests, &found.totals));
+        let mut reply = Reply::new(&found, show(&found));
         if let Some(dir) = &self.export {
             found.export_case(
                 &session,
@@ -92,18 +99,26 @@ impl Impact {
     }
 }
 
-fn show(affected: &[Affected], totals: &[Total]) -> String {
+fn show(found: &ops::ImpactReply) -> String {
+    let ops::ImpactReply { manifests: affected, causes, totals, .. } = found;
     if affected.is_empty() {
         return "No decision is affected.\n".into();
     }
     let mut text = String::new();
     let mut shown = BTreeSet::new();
-    for Touch { address, before, after, .. } in affected.iter().flat_map(|entry| &entry.changes) {
+    let causes =
+        BTreeMap::from_iter(causes.iter().enumerate().map(|(rank, it)| (&it.address, (rank, it))));
+    let mut changes = Vec::from_iter(affected.iter().flat_map(|entry| &entry.changes));
+    changes.sort_by_key(|touch| causes[&touch.address].0);
+    for Touch { address, before, after, was, .. } in changes {
         let hashes = [before, after].map(|side| side.as_ref().map(|passage| passage.hash));
         if !shown.insert((address, hashes)) {
             continue;
         }
         let (mark, body) = match [before, after].map(|side| side.as_ref().map(style::body)) {
+            [Some(old), Some(new)] if old == new && was.is_some() => {
+                ("moved", "Its words are the same.".into())
+            }
             [Some(old), Some(new)] if old == new => ("restated", "Its pins differ.".into()),
             [Some(old), Some(new)] => ("changed", style::redline(&old, &new)),
             [None, new] => ("added", style::green(style::excerpt(&new.unwrap_or_default(), 300))),
@@ -112,11 +127,19 @@ fn show(affected: &[Affected], totals: &[Total]) -> String {
         let when = after
             .as_ref()
             .map(|new| format!(", published {}, commit {}", new.published.date(), new.commit));
-        let heading = format!("{}  {mark}{}", style::bold(address), when.unwrap_or_default());
+        let was = was.as_ref().map(|it| format!(" (was {it})")).unwrap_or_default();
+        let reach = style::count(causes[address].1.decisions, "decision");
+        let heading = format!(
+            "{}{was}  {mark}{}; it reaches {reach}",
+            style::bold(address),
+            when.unwrap_or_default()
+        );
         text += &format!("{heading}\n{}\n", style::indent(&body, 4));
     }
     let mut by_urgency: Vec<_> = affected.iter().collect();
-    by_urgency.sort_by_key(|entry| entry.outcome);
+    by_urgency.sort_by_key(|entry| {
+        (entry.outcome, entry.changes.first().map(|it| causes[&it.address].0))
+    });
     text.extend(by_urgency.into_iter().map(show_entry));
 
     let count = |outcome| affected.iter().filter(|entry| entry.outcome == outcome).count();
@@ -148,8 +171,8 @@ fn show_entry(entry: &Affected) -> String {
     lines.extend(entry.why.iter().map(|why| format!("why: {why}")));
     lines.extend((entry.how == How::Playbook).then(|| "the new playbook alone does this".into()));
     for touch in &entry.changes {
-        let steps: Vec<_> =
-            touch.path.iter().map(String::as_str).chain([touch.address.as_str()]).collect();
+        let last = touch.why.as_deref().unwrap_or(touch.address.as_str());
+        let steps: Vec<_> = touch.via().iter().map(String::as_str).chain([last]).collect();
         lines.push(format!("{} {}", word(touch.how), steps.join(" -> ")));
     }
     for (what, ids) in [("nodes", &entry.nodes), ("conclusions", &entry.conclusions)] {

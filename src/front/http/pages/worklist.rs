@@ -113,6 +113,7 @@ fn row(call: &Call, entry: &Affected) -> Markup {
                 a.badge.warn href={ "/decisions/" (id) "/hindsight" } title="Published, and not yet loaded" { "Knowable then" }
             }
             small { (plain(entry.how)) ": " (excerpt(&Vec::from_iter(addresses).join(", "), 120)) }
+            @if let Some(why) = entry.changes.iter().find_map(|touch| touch.why.as_ref()) { small { "It " (why) } }
             @if let Some(why) = &entry.why { small { (why) } }
             @if !entry.conclusions.is_empty() { small { "Conclusions: " (entry.conclusions.join(", ")) } }
         }
@@ -145,7 +146,7 @@ fn close_bar(call: &Call, seen: u64) -> Markup {
 
 pub fn show(call: &Call) -> Answer {
     let session = call.session()?;
-    let ImpactReply { manifests: affected, totals, at_commit, warnings } =
+    let ImpactReply { manifests: affected, totals, at_commit, warnings, .. } =
         ops::impact(&session, call.request()?)?;
     let shown = call.page(affected.len(), PER_PAGE)?;
     let with = |outcome| affected.iter().filter(|entry| entry.outcome == outcome).count();

@@ -70,9 +70,9 @@ impl Document {
     /// The ids that a citation leads to.
     pub(in crate::ingest) fn cite(&self, typed: &str) -> Vec<&str> {
         let listed = self.paragraphs.iter().map(|it| Listed {
-            id: &it.id,
-            parent: it.parent.as_deref(),
-            aliases: &it.aliases,
+            id: it.id.clone(),
+            parent: it.parent.clone(),
+            aliases: it.aliases.clone(),
         });
         let outline = Outline::new(listed.collect());
         let text = |at: usize| self.own_text(&self.paragraphs[at].id).to_string();

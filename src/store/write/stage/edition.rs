@@ -1,13 +1,13 @@
 //! Staging an edition.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use super::{
     rereading,
     stager::{Stager, inheritance},
 };
 use crate::{
-    model::{Address, Edition, Record, Result, Span},
+    model::{Address, Edition, Record, Result, Span, links::StatedLinks},
     store::{
         disk::{Table, last_number},
         log::{EditionBody, Inherited, OriginBody, ParagraphBody, StatedBy},
@@ -15,6 +15,9 @@ use crate::{
         write::change::Change,
     },
 };
+
+/// The id of what is in force at each of a list of addresses.
+type Contents = Vec<Option<u64>>;
 
 impl Stager<'_> {
     /// Whether an identical edition stands in a commit that has not been retracted.
@@ -57,6 +60,31 @@ impl Stager<'_> {
             }
         }
         Ok(true)
+    }
+
+    /// Counts each text that has only changed its number, and takes it out of both lists of contents.
+    fn without_moves(
+        &self,
+        change: &mut Change,
+        mut before: Contents,
+        mut after: Contents,
+    ) -> Result<(Contents, Contents)> {
+        let differing = Vec::from_iter((0..before.len()).filter(|at| before[*at] != after[*at]));
+        let mut left: HashMap<u64, Vec<usize>> = HashMap::new();
+        for at in &differing {
+            left.entry(before[*at].unwrap_or(u64::MAX)).or_default().push(*at);
+        }
+        for at in differing {
+            let Some(content) = after[at] else { continue };
+            if let Some(from) = left.get_mut(&content).and_then(Vec::pop)
+                && self.log.tables().content(content)?.1.text.is_some()
+            {
+                before[from] = None;
+                after[at] = None;
+                change.moved += 1;
+            }
+        }
+        Ok((before, after))
     }
 
     pub(super) fn edition(&mut self, edition: &Edition) -> Result<bool> {
@@ -108,6 +136,16 @@ impl Stager<'_> {
             let body = OriginBody { source: source.clone(), edition: position, origin };
             self.log.append(&Record::new("origin", &body))?;
         }
+        if !edition.links.is_empty() {
+            let marked = edition.links.clone();
+            let links = StatedLinks {
+                source: source.clone(),
+                edition: Some(position),
+                marked,
+                ..StatedLinks::default()
+            };
+            self.log.append(&Record::new("links", &links))?;
+        }
         self.resolver.forget();
 
         let after = self.contents_at(&touched, *effective)?;
@@ -135,6 +173,7 @@ impl Stager<'_> {
                 change.dormant.push(address);
             }
         }
+        let (before, after) = self.without_moves(&mut change, before, after)?;
         for ((address, old), new) in touched.iter().zip(before).zip(after) {
             if self.count(&mut change, address, (old, new), None, true)?
                 && corrects

@@ -5,6 +5,7 @@ mod edition;
 mod rereading;
 mod row;
 pub mod stager;
+mod statements;
 mod twins;
 
 use std::collections::BTreeMap;
@@ -74,9 +75,13 @@ impl Stager<'_> {
                 if wrote {
                     self.outcome.candidates.edition(edition);
                 }
-                wrote
+                // A map may come with an edition that is there already.
+                self.moves_of(edition)? || wrote
             }
             Item::Control(control) => self.control(control)?,
+            Item::Links(links) => self.state("links", &links.source, links)?,
+            Item::Moves(moves) => self.moves(moves.clone())?,
+            Item::Reaffirmation(it) => self.state("reaffirmation", &it.playbook.to_string(), it)?,
             Item::Record(sealing) => self.record(sealing).map(|()| true)?,
             Item::Sequel(record, key) => {
                 let mut record = record.clone();
@@ -166,7 +171,10 @@ impl Stager<'_> {
                 "commit {commit} states a zone, which cannot be undone"
             )));
         }
-        if !matches!(first.kind.as_str(), "row" | "edition" | "control" | ERASED) {
+        if !matches!(
+            first.kind.as_str(),
+            "row" | "edition" | "control" | "links" | "lineage" | "reaffirmation" | ERASED
+        ) {
             return Err(Error::input(format!("commit {commit} sealed a {}", first.kind))
                 .with_hint("what was decided stays on record; `knowable close` withdraws it"));
         }

@@ -55,8 +55,11 @@ impl Stager<'_> {
                 if let Some(old) =
                     entry.derived_from.iter().find(|old| old.address == pin.address && *old != pin)
                 {
+                    self.plan
+                        .pins
+                        .kept
+                        .extend((old.wording != pin.wording).then(|| row.address.clone()));
                     *pin = old.clone();
-                    self.plan.pins.kept.insert(row.address.clone());
                 }
             }
             break;
