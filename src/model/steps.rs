@@ -63,7 +63,7 @@ pub fn number_key(number: &str) -> String {
     };
     let key = match folded.bytes().all(|byte| byte.is_ascii_alphanumeric() && byte != b'0') {
         true => folded,
-        false => NOISE.replace_all(&folded, "$1$2$3$4").replace("-0", "-").into(),
+        false => NOISE.replace_all(&folded, "$1$2$3$4").replace("-0", "-"),
     };
     if key == "1er" { "1".into() } else { key }
 }

@@ -48,7 +48,7 @@ fn rust(sandbox: &Sandbox) -> Surface<'_> {
             }
             Ok(
                 call!(load correct get search history diff run decisions replay hindsight impact close
-                seal_judgment act open_inquiry inquiry_get inquiry_search seal_inquiry),
+                links link record_move seal_judgment act open_inquiry inquiry_get inquiry_search seal_inquiry),
             )
         };
         call().unwrap_or_else(|error| refusal(&error.to_string()))

@@ -401,10 +401,10 @@ impl<'a> Costs<'a> {
                 .level()
                 .is_some_and(|level| outer.level().map_or(is_item(&old.mark), |it| it > level));
             let outranks = rank(&new.mark) < rank(&old.mark) || new.mark.is_annex();
-            if !has_sibling
-                && !outranks
-                && !is_set_outside
-                && !(is_new && self.is_left_behind(old, new))
+            if !(has_sibling
+                || outranks
+                || is_set_outside
+                || is_new && self.is_left_behind(old, new))
             {
                 score -= 3.0;
             }

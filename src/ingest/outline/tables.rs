@@ -45,7 +45,7 @@ pub fn find(units: &mut Vec<Unit>) {
     tables.sort_by_key(|table| !table.at_home);
     let mut spent = HashSet::new();
     for mut table in tables {
-        let is_taken = |number: &Mark| !number.style().is_some() && taken.contains(&number.value);
+        let is_taken = |number: &Mark| number.style().is_none() && taken.contains(&number.value);
         if !table.at_home && table.rows.iter().any(|(_, number)| is_taken(number)) {
             continue;
         }

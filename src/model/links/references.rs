@@ -398,6 +398,14 @@ impl<'a> Scanner<'a> {
             {
                 return None;
             }
+            // In `1961 Nr. 7` and `151 Abs. 3`, it belongs to the number before it.
+            if !group.is_absolute()
+                && at > self.done
+                && self.tokens[at - 1].kind == Kind::Number
+                && !self.is_english
+            {
+                return None;
+            }
             let (names, is_sure) = self.names_before(at);
             let is_plain =
                 is_among(PLAIN_WORDS, &group.word?.name) || is_among(PLAIN_WORDS, self.text(at));

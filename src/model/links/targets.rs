@@ -178,9 +178,10 @@ impl Finder<'_> {
                     if Some(only) != start || !matches!(group.level(), Some(Level::Paragraph)) =>
                 {
                     // `Section 2` is no Article 2 where sections group the articles.
-                    let is_group = group
-                        .word
-                        .is_some_and(|it| it.level == Level::Section && self.outline.has_word(it));
+                    let is_group = group.word.is_some_and(|it| {
+                        it.level == Level::Title
+                            || it.level == Level::Section && self.outline.has_word(it)
+                    });
                     (!is_group || steps.len() > 1 || self.outline.word(only).is_some())
                         .then_some(only)
                 }

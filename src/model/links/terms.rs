@@ -260,6 +260,11 @@ impl Text<'_> {
                         }
                         false => has_capital(at),
                     };
+                    let is_law = |it: &Range<usize>| vocabulary::List::Law.has(&text[it.clone()]);
+                    if has_capital(end) && follows_space(end) && words.get(end).is_some_and(is_law)
+                    {
+                        continue;
+                    }
                     let is_in_name = is_capitalised
                         && term.stems.len() == 1
                         && follows_space(at)

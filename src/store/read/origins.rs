@@ -1,6 +1,6 @@
 //! What the log says of the files that editions were read from.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, btree_map::Entry};
 
 use super::view::View;
 use crate::{
@@ -59,10 +59,10 @@ impl View {
             else {
                 continue;
             };
-            if !origins.contains_key(&edition) {
+            if let Entry::Vacant(slot) = origins.entry(edition) {
                 let body = self.origins_under(&origin_link(edition))?.pop();
                 let is_seen = body.as_ref().map_or(Ok(false), |body| self.sees_all_of(body))?;
-                origins.insert(edition, body.filter(|_| is_seen).map(|body| body.origin));
+                slot.insert(body.filter(|_| is_seen).map(|body| body.origin));
             }
             found.extend(origins[&edition].as_ref().and_then(|origin| origin.of(address)));
         }
