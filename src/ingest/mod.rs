@@ -31,6 +31,7 @@ mod mapped;
 mod mapping;
 pub(crate) mod markdown;
 mod math;
+pub(crate) mod notice;
 mod numbering;
 mod numerals;
 mod options;

@@ -35,6 +35,8 @@ pub struct Row {
     pub(crate) edition: Option<String>,
     /// A paragraph of the same source. None inherits from the version replaced.
     pub(crate) parent: Option<String>,
+    /// The sibling that it follows, or nothing if it is the first. None leaves it last.
+    pub(crate) after: Option<String>,
     /// None inherits from the version replaced.
     pub(crate) labels: Option<Labels>,
     /// Addresses or citations, pinned when the row is committed.
@@ -71,6 +73,7 @@ impl Row {
             labels: None,
             derived_from: Vec::new(),
             kept_pins: Vec::new(),
+            after: None,
             reaffirms: false,
             reaffirmed_at: None,
             pinned_at: None,

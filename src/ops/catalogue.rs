@@ -10,7 +10,7 @@ use super::{
     access, action, amend,
     arguments::Parameters,
     author, batch, browse, decisions, diff, erase, export, get, history, impact, inquiry, judge,
-    lab, links, load, problems, review, run, search,
+    lab, links, load, notice, problems, review, run, search,
     session::{Role, Session},
     sign,
     times::Times,
@@ -163,6 +163,8 @@ fn all() -> Vec<Operation> {
         op!(Review, run::resolve, "Settle a decision that escalated").only(&[]),
         op!(Review, review::annotate, "Annotate a node of a judgment").only(&[]),
         op!(Write, load::load, "Load an edition or rows").only(DATES),
+        op!(Write, notice::amend, "Apply an amending act, a corrigendum or an errata sheet")
+            .only(DATES),
         op!(Write, amend::correct, "Fix one paragraph over the span of its version").only(VALID),
         op!(Write, amend::reaffirm, "Say that a parameter or a playbook fits the wording in force")
             .only(VALID),

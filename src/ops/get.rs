@@ -174,6 +174,9 @@ impl GetReply {
                  this reader; restate it from the day that changed"
             )
         };
+        let outstanding =
+            read.found.iter().map(|found| view.outstanding(&found.passages, read.valid));
+        let outstanding = outstanding.collect::<Result<Vec<_>>>()?.concat();
         Ok(Self {
             miss: read
                 .found
@@ -181,7 +184,7 @@ impl GetReply {
                 .then(|| Miss::new(view, citation, read.valid))
                 .transpose()?,
             passages: read.found.into_iter().flat_map(|found| found.passages).collect(),
-            warnings: read.stale.iter().map(warn).collect(),
+            warnings: read.stale.iter().map(warn).chain(outstanding).collect(),
             stale: read.stale,
             ..Self::default()
         })

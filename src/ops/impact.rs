@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     decisions::Which,
     evidence::Evidence,
+    notice::Amendment,
     run::PlaybookRef,
     session::{Session, Why},
 };
@@ -43,6 +44,8 @@ pub struct ImpactRequest {
     pub amount: Vec<String>,
     /// Evidence to try on the store as it is now. Nothing is written.
     pub what_if: Option<Evidence>,
+    /// A notice to try on the store as it is now. Nothing is written.
+    pub what_if_notice: Option<Amendment>,
     /// A playbook to try in place of those of its name. Nothing is written.
     pub what_if_playbook: Option<PlaybookRef>,
 }
@@ -114,21 +117,36 @@ pub fn impact(session: &Session, request: ImpactRequest) -> Result<ImpactReply> 
     }
     impact.trial = request.what_if_playbook.map(|it| it.find_for_others(session)).transpose()?;
     let mut warnings = Vec::new();
-    let (view, commit) = match (&request.what_if, request.commit) {
-        (None, commit) => (session.view()?, commit),
-        (Some(_), Some(_)) => {
+    let trial = session.batch(Why::default()).trial();
+    let trial = match (&request.what_if, &request.what_if_notice, request.commit) {
+        (None, None, _) => None,
+        (Some(evidence), None, None) => {
+            let mut stated = evidence.read(session)?;
+            warnings.append(&mut stated.warnings);
+            Some(evidence.add(stated, trial)?)
+        }
+        (None, Some(notice), None) => {
+            let (batch, applied) = notice.add(session, trial)?;
+            warnings.extend(
+                applied
+                    .unapplied
+                    .iter()
+                    .map(|it| format!("{} is left out: {}", it.instruction, it.why)),
+            );
+            Some(batch)
+        }
+        (.., None) => return Err(Error::input("give `what_if` or `what_if_notice`, not both")),
+        _ => {
             return Err(Error::input(
                 "`commit` traces a real commit, and `what_if` an imagined one",
             ));
         }
-        (Some(evidence), None) => {
-            let store = session.present_at(None)?.store().clone();
-            let mut stated = evidence.read(session)?;
-            warnings.append(&mut stated.warnings);
-            let (receipt, view) = store.imagine(
-                evidence.add(stated, session.batch(Why::default()).trial())?,
-                &session.reader,
-            )?;
+    };
+    let (view, commit) = match trial {
+        None => (session.view()?, request.commit),
+        Some(batch) => {
+            let (receipt, view) =
+                session.present_at(None)?.store().imagine(batch, &session.reader)?;
             // Commit 0 changed nothing, like a load of what is there already.
             (view, Some(if receipt.written { receipt.pin.commit } else { 0 }))
         }

@@ -10,8 +10,8 @@ use super::{
     session::{Session, Why},
 };
 use crate::{
-    ingest::Doubt,
-    model::{Address, Edition, Error, Result, words::excerpt},
+    ingest::{Doubt, notice},
+    model::{Address, Edition, Error, Instant, Result, words::excerpt},
     store::{AsOf, Batch, Change, Receipt},
 };
 
@@ -112,6 +112,31 @@ pub fn load(session: &Session, request: LoadRequest) -> Result<LoadReply> {
     evidence.accept_outline |= dry_run;
     let mut stated = evidence.read(session)?;
     stated.editions.iter_mut().for_each(|edition| edition.replace |= replace);
+    for edition in stated.editions.iter().filter(|it| notice::is_notice(&it.paragraphs)) {
+        let view = session.view()?;
+        let is_amended = |source: &String| {
+            Ok::<_, Error>(!notice::is_notice(
+                &view
+                    .as_loaded(source, Instant::MAX.previous())?
+                    .map_or(view.paragraphs(source, edition.effective)?, |it| it.0),
+            ))
+        };
+        let hint = format!(
+            "`knowable amend FILE --source S --effective {}` applies it to the source that it amends",
+            edition.effective.brief()
+        );
+        if let Some(source) = view.sources_called(&edition.source)?.first()
+            && is_amended(source)?
+        {
+            return Err(Error::input(format!(
+                "this is an amending notice, and no edition of {source}"
+            ))
+            .with_hint(hint));
+        }
+        stated
+            .warnings
+            .push(format!("this is an amending notice, and is loaded as a document; {hint}"));
+    }
     let previewed = stated.editions.first().filter(|_| dry_run && evidence.source.is_some());
     let outline = previewed.map(outline_of).unwrap_or_default();
     let outline_page = previewed.filter(|_| outline_page).map(|it| page(it, &stated.doubts));

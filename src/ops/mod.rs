@@ -57,6 +57,8 @@ mod judge;
 mod lab;
 mod links;
 mod load;
+mod notice;
+mod notice_rows;
 mod open_inquiries;
 mod outline_page;
 mod problems;
@@ -77,8 +79,8 @@ pub(crate) use self::value_types::*;
 pub use self::{
     access::*, action::*, amend::*, author::*, batch::*, browse::*, decisions::*, diff::*,
     erase::*, evidence::*, export::*, get::*, history::*, impact::*, inquiry::*, judge::*, lab::*,
-    links::*, load::*, problems::*, review::*, run::*, search::*, session::*, sign::*, times::*,
-    tokens::*, upkeep::*, verify::*,
+    links::*, load::*, notice::*, notice_rows::Rewording, problems::*, review::*, run::*,
+    search::*, session::*, sign::*, times::*, tokens::*, upkeep::*, verify::*,
 };
 pub(crate) use self::{
     arguments::{Parameters, assignments, guarded},
@@ -113,7 +115,7 @@ pub(crate) mod parts {
     };
 }
 pub use crate::{
-    ingest::{Doubt, DoubtKind},
+    ingest::{Doubt, DoubtKind, notice::Unapplied},
     model::Provenance,
     store::{Bearing, Descent, DescentKind, Link, LinkKind, Unresolved},
 };

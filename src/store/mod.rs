@@ -21,8 +21,9 @@ pub use read::{
     AsOf, Bearing, Changed, Descent, DescentKind, Diff, Link, LinkKind, Moved, Unresolved, View,
 };
 pub(crate) use read::{
-    Census, Columns, CommitSummary, ContextChange, DECISION_PREFIX, Fit, Linker, Period,
-    Reaffirmation, Resolution, Revision, Sealed, SourceSummary, TOKEN_KIND, Vantage, playbook_hash,
+    Census, Columns, CommitSummary, ContextChange, DECISION_PREFIX, Fit, Linker, Outstanding,
+    Period, Reaffirmation, Resolution, Revision, Sealed, SourceSummary, TOKEN_KIND, Vantage,
+    playbook_hash,
 };
 pub use write::Batch;
 pub(crate) use write::{Change, Receipt, Sealing};

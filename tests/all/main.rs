@@ -18,6 +18,7 @@ mod links;
 mod manual;
 mod mcp;
 mod names;
+mod notices;
 mod outlines;
 mod pipeline;
 mod pipeline_author;

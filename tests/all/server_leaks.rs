@@ -86,6 +86,10 @@ fn tries(line: &str, hidden: &[String]) -> Vec<(String, String)> {
     match (line.starts_with("POST"), line.rsplit('/').next().unwrap()) {
         _ if line == "GET /v1/diff" || line == "GET /compare" => each_address("&from_known=2020-06-01"),
         (true, "links") => with_each(&|at| json!({"from": "P#1", "to": at})),
+        (true, "amendments") => bodies(["1", "2", "22"].map(|at| {
+            let operations = format!("[[operation]]\ndo = 'replace'\nat = ['section {at}']\nold = '{SECRET}'\nnew = 'x'");
+            json!({"source": "P", "effective": "2022-01-01", "operations": operations, "dry_run": true}).to_string()
+        }).into()),
         (true, "moves") => with_each(&|at| json!({"from": "P#1", "to": [at], "effective": "2020-01-01"})),
         (_, "passages" | "read" | "history" | "outline" | "links") => each_address(""),
         (_, "search") => queries(&["q=zebra", "q=logs", "q=P#2", "q=deal", "q=logs&source=deal:Z"]),

@@ -73,6 +73,17 @@ impl Source {
         self.source.is_some()
     }
 
+    pub fn amendment(&self, file: PathBuf) -> ops::Amendment {
+        ops::Amendment {
+            files: vec![file],
+            source: self.source.clone().unwrap_or_default(),
+            effective: self.effective.clone().unwrap_or_default(),
+            published: self.published.clone(),
+            partial: self.partial,
+            ..Default::default()
+        }
+    }
+
     pub fn evidence(self, files: Vec<PathBuf>) -> Result<ops::Evidence> {
         let read =
             |file: Option<PathBuf>| file.map(|file| ops::parts::read_text(&file)).transpose();

@@ -16,6 +16,7 @@ mod get;
 mod judge;
 mod links;
 mod load;
+mod notice;
 mod output;
 mod proof;
 mod search;
@@ -39,6 +40,8 @@ pub enum Command {
     Init(admin::Init),
     /// Load an edition, a file of rows or a plan
     Load(load::Args),
+    /// Apply an amending act, a corrigendum or an errata sheet
+    Amend(notice::Amend),
     /// Fix one paragraph over the span of the version it replaces
     Correct(amend::Correct),
     /// Say that a parameter or a playbook is still right under the wording in force
@@ -145,6 +148,7 @@ impl Command {
             Self::Demo(args) => args.run(context),
             Self::Init(args) => args.run(context),
             Self::Load(args) => args.run(context),
+            Self::Amend(args) => args.run(context),
             Self::Correct(args) => args.run(context),
             Self::Reaffirm(args) => args.run(context),
             Self::Repeal(args) => args.run(context),

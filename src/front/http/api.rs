@@ -63,6 +63,7 @@ pub static ROUTES: LazyLock<Vec<Route>> = LazyLock::new(|| {
             .without(&["text", "rows"]),
         route("POST /v1/corrections", "correct").json(),
         route("POST /v1/reaffirmations", "reaffirm").json(),
+        route("POST /v1/amendments", "amend").json(),
         route("POST /v1/links", "link").json(),
         route("POST /v1/moves", "record_move").json(),
         route("POST /v1/repeals", "repeal").json(),

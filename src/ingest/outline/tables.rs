@@ -97,6 +97,15 @@ fn is_header(unit: &Unit) -> bool {
     matches!(unit.form, Form::Row { header: true, .. })
 }
 
+/// `Article 67 | Article 45` says which provision took another's place, and is neither of them.
+fn is_correlation(unit: &Unit) -> bool {
+    let is_cited = |cell: &&String| {
+        Mark::opening(cell).is_some_and(|it| matches!(it.series, Series::Worded(..)))
+    };
+    let mut worded = cells(unit).iter().filter(|it| it.contains(char::is_alphabetic));
+    worded.clone().count() > 1 && worded.all(|it| is_cited(&it) && it.len() < 80)
+}
+
 fn tables(units: &[Unit]) -> Vec<Table> {
     let mut tables: Vec<Table> = Vec::new();
     let mut section = None;
@@ -140,6 +149,11 @@ impl Table {
         let in_sequence = self.rows.len() > 1 && steps.count() * 2 >= self.rows.len();
         let numbered = match first.series {
             _ if MENTIONS.is_match(title) => false,
+            _ if self.rows.iter().filter(|(at, _)| is_correlation(&units[*at])).count() * 2
+                > self.rows.len() =>
+            {
+                false
+            }
             Series::Worded(_, level) if level.is_group() => false,
             _ if first.style().is_some() => {
                 (first.set_off || NUMBERS.is_match(title)) && (in_sequence || first.is_first())
@@ -198,7 +212,7 @@ fn lay_out(units: &mut [Unit]) {
     }
     let paragraph = |unit: &Unit| match filled(unit)[..] {
         [words] => Some(cells::plain(words)),
-        [number, words] if words.contains(char::is_alphabetic) => {
+        [number, words] if words.contains(char::is_alphabetic) && !is_correlation(unit) => {
             let text = cells::plain(&format!("{number} {words}"));
             let mut marks = Mark::readings(number).into_iter();
             marks

@@ -5,7 +5,7 @@ mod lead_ins;
 pub mod references;
 mod source;
 mod stated;
-mod targets;
+pub mod targets;
 mod terms;
 #[cfg(test)]
 mod tests;

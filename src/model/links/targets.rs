@@ -150,7 +150,7 @@ impl Finder<'_> {
     }
 
     /// What the items of `group` name beneath `start`.
-    fn within(&self, start: Option<usize>, group: &Group) -> Targets {
+    pub fn within(&self, start: Option<usize>, group: &Group) -> Targets {
         let mut targets = Targets::default();
         let mut last_steps: Vec<Step> = Vec::new();
         let mut last = None;

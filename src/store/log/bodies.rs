@@ -75,6 +75,8 @@ pub struct RowBody {
     pub parent: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub labels: Option<Labels>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub after: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub derived_from: Vec<Basis>,
     #[serde(default, skip_serializing_if = "Inherited::is_empty")]
@@ -93,6 +95,7 @@ impl RowBody {
             published: row.published,
             edition: row.edition.clone(),
             parent: row.parent.clone(),
+            after: row.after.clone(),
             labels: row.labels.clone(),
             derived_from,
             inherited: Inherited::default(),

@@ -44,6 +44,8 @@ pub struct Traits {
     /// The table leaves this out for an edition's paragraph, whose edition has it.
     pub edition: Option<String>,
     pub parent: Option<String>,
+    /// The sibling that a row puts it after.
+    pub after: Option<String>,
     pub labels: Labels,
     pub derived_from: Vec<Basis>,
     pub aliases: Vec<String>,

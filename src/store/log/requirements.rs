@@ -46,6 +46,8 @@ const REQUIREMENTS: &[Requirement] = &[
     Requirement { name: "links", kinds: &["links", "lineage", "reaffirmation"], field: None },
     Requirement { name: "links", kinds: &["row"], field: Some("body/derived_from/*/reaffirmed") },
     Requirement { name: "links", kinds: READERS, field: Some("reads/*/lead_ins") },
+    Requirement { name: "notices", kinds: &["row"], field: Some("body/after") },
+    Requirement { name: "notices", kinds: &["unapplied"], field: None },
     // A manifest names a pipeline that the first release lacks, and so needs none.
     Requirement {
         name: "citations",

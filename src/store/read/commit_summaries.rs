@@ -63,7 +63,7 @@ impl View {
                 "origin" => {}
                 "links" if record.body.get("edition").is_some() => {}
                 // They name paragraphs and playbooks that a named reader may not know of.
-                kind @ ("links" | "lineage" | "reaffirmation") => {
+                kind @ ("links" | "lineage" | "reaffirmation" | "unapplied") => {
                     match self.scope().access.reader {
                         None => {
                             let subject =

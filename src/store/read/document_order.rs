@@ -130,8 +130,28 @@ impl View {
             }
         };
         let keys: Vec<_> = (0..siblings.len()).map(key).collect();
+        // Each that a notice has put after a sibling, in the order in which they were put.
+        let placed = histories
+            .iter()
+            .zip(&siblings)
+            .zip(&places)
+            .filter(|(_, (stated, _))| stated.is_none());
+        let mut placed = Vec::from_iter(placed.filter_map(|((history, version), _)| {
+            let earlier =
+                history.iter().filter(|it| it.stamp.position <= version.entry.stamp.position);
+            let entry = earlier.rev().find(|it| it.after.is_some())?;
+            Some((entry.stamp.position, version.address.clone(), entry.after.clone()?))
+        }));
+        placed.sort();
         let mut keyed: Vec<_> = keys.into_iter().zip(siblings).collect();
         keyed.sort_by_key(|(key, _)| *key);
-        Ok(keyed.into_iter().map(|(_, version)| version).collect())
+        let mut sorted = Vec::from_iter(keyed.into_iter().map(|(_, version)| version));
+        for (_, address, after) in placed {
+            let Some(from) = sorted.iter().position(|it| it.address == address) else { continue };
+            let version = sorted.remove(from);
+            let to = sorted.iter().position(|it| it.address.key() == after).map(|it| it + 1);
+            sorted.insert(to.or(after.is_empty().then_some(0)).unwrap_or(from), version);
+        }
+        Ok(sorted)
     }
 }

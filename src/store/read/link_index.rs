@@ -132,7 +132,7 @@ impl Tables {
 
 impl View {
     /// The keys of a source's name and of its aliases.
-    pub(super) fn names_of(&self, source: &str) -> Vec<String> {
+    pub(crate) fn names_of(&self, source: &str) -> Vec<String> {
         let aliases = self.controls().aliases.iter().filter(|(_, it)| *it == source);
         aliases.map(|(name, _)| name_key(name)).chain([name_key(source)]).collect()
     }

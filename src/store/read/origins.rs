@@ -81,6 +81,20 @@ impl View {
         Ok(kept)
     }
 
+    /// The paragraphs of a source at `valid`, in document order.
+    pub(crate) fn paragraphs(&self, source: &str, valid: Instant) -> Result<Vec<Paragraph>> {
+        let mut paragraphs = Vec::new();
+        for (_, version) in self.outline(&Address::join(source, ""), valid)? {
+            let Some(id) = version.address.paragraph() else { continue };
+            paragraphs.push(Paragraph {
+                parent: version.entry.parent.clone(),
+                aliases: version.entry.aliases.clone(),
+                ..Paragraph::new(id, self.passage(&version)?.content())
+            });
+        }
+        Ok(paragraphs)
+    }
+
     /// The paragraphs of a source at `valid`, and the reader of the edition that governs then.
     pub(crate) fn as_loaded(
         &self,
@@ -92,15 +106,6 @@ impl View {
         let Some(edition) = editions.governing(self.local_time(&source, valid)?) else {
             return Ok(None);
         };
-        let mut paragraphs = Vec::new();
-        for (_, version) in self.outline(&Address::join(&source, ""), valid)? {
-            let Some(id) = version.address.paragraph() else { continue };
-            paragraphs.push(Paragraph {
-                parent: version.entry.parent.clone(),
-                aliases: version.entry.aliases.clone(),
-                ..Paragraph::new(id, self.passage(&version)?.content())
-            });
-        }
-        Ok(Some((paragraphs, edition.reader.clone())))
+        Ok(Some((self.paragraphs(&source, valid)?, edition.reader.clone())))
     }
 }

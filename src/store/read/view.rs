@@ -29,6 +29,10 @@ pub(crate) struct Version {
 }
 
 impl Version {
+    pub fn is_row(&self) -> bool {
+        self.entry.is_row()
+    }
+
     /// Equal for equal content, within one store.
     pub fn content_id(&self) -> u64 {
         self.entry.content.unwrap_or(u64::MAX)

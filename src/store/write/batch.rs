@@ -7,7 +7,10 @@ use crate::{
         RowStream, Zone,
         links::{StatedLinks, StatedMoves},
     },
-    store::{log::Control, read::Reaffirmation},
+    store::{
+        log::Control,
+        read::{Outstanding, Reaffirmation},
+    },
 };
 
 #[derive(Clone, Debug)]
@@ -18,6 +21,7 @@ pub(in crate::store) enum Item {
     Control(Control),
     Links(StatedLinks),
     Moves(StatedMoves),
+    Outstanding(Outstanding),
     Reaffirmation(Reaffirmation),
     Record(Sealing),
     /// A record that links to the one before it, and names it under this key of its body.
@@ -177,6 +181,10 @@ impl Batch {
 
     pub(crate) fn moves(self, moves: StatedMoves) -> Self {
         self.with(Item::Moves(moves))
+    }
+
+    pub(crate) fn outstanding(self, outstanding: Outstanding) -> Self {
+        self.with(Item::Outstanding(outstanding))
     }
 
     pub(crate) fn reaffirmation(self, reaffirmation: Reaffirmation) -> Self {

@@ -94,6 +94,7 @@ impl Store {
                 Item::Row(row) => admission.row(row)?,
                 Item::Edition(edition) => admission.edition(edition)?,
                 Item::Links(links) => admission.check_source(&links.source)?,
+                Item::Outstanding(it) => admission.check_source(&it.source)?,
                 Item::Moves(moves) => admission.check_source(&moves.source)?,
                 _ => {}
             }
@@ -220,6 +221,7 @@ fn request_digest(batch: &Batch) -> Result<(Hash, usize)> {
             }
             Item::Control(control) => add(json!(control)),
             Item::Links(links) => add(json!(links)),
+            Item::Outstanding(it) => add(json!(it.instructions)),
             Item::Moves(moves) => add(json!(moves)),
             Item::Reaffirmation(it) => add(json!(it.playbook)),
             Item::Record(Sealing { record: Record { kind, actor, links, body, .. }, .. })

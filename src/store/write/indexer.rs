@@ -92,7 +92,7 @@ impl Indexer {
                     self.tables.put(Table::Links, numbered(key(&[&link]), position), Vec::new());
                 }
             }
-            kind @ ("links" | "lineage" | "reaffirmation") => {
+            kind @ ("links" | "lineage" | "reaffirmation" | "unapplied") => {
                 let mut subject = record.body
                     [if kind == "reaffirmation" { "playbook" } else { "source" }]
                 .as_str()
@@ -139,6 +139,7 @@ impl Indexer {
             derived_from: row.derived_from,
             aliases: row.inherited.aliases,
             force: None,
+            after: row.after,
         };
         let touch = match content {
             None => Touch::Source(row.address.source()),

@@ -48,20 +48,23 @@ pub struct Impact {
     /// Try files as `load` takes them, or a playbook (.toml), and write nothing
     #[arg(long, value_name = "FILE", num_args = 1.., help_heading = "What if")]
     what_if: Vec<PathBuf>,
+    /// Try a notice as `amend` takes it, and write nothing
+    #[arg(long, value_name = "FILE", requires = "source", conflicts_with_all = ["what_if", "export"], help_heading = "What if")]
+    what_if_notice: Option<PathBuf>,
     #[command(flatten, next_help_heading = "What if")]
     source: load::Source,
 }
 
 impl Impact {
     pub fn run(self, context: &Context) -> Result<Reply> {
-        let is_trial = !self.what_if.is_empty();
+        let is_trial = !self.what_if.is_empty() || self.what_if_notice.is_some();
         let is_playbook =
             |file: &PathBuf| file.extension().is_some_and(|it| it.eq_ignore_ascii_case("toml"));
         let (playbooks, files): (Vec<_>, Vec<_>) = self.what_if.into_iter().partition(is_playbook);
         if playbooks.len() > 1 {
             return Err(Error::input("--what-if tries one playbook at a time"));
         }
-        if files.is_empty() && self.source.names_an_edition() {
+        if files.is_empty() && self.what_if_notice.is_none() && self.source.names_an_edition() {
             return Err(Error::input("--source describes a file given to --what-if")
                 .with_hint("to trace the changes to a source, name it: knowable impact SOURCE"));
         }
@@ -73,6 +76,7 @@ impl Impact {
             how: self.how,
             amount: self.amount,
             which: self.which.request()?,
+            what_if_notice: self.what_if_notice.map(|file| self.source.amendment(file)),
             what_if: (!files.is_empty()).then(|| self.source.evidence(files)).transpose()?,
             what_if_playbook: playbooks.first().map(Playbook::read).transpose()?.map(Into::into),
         };
@@ -124,9 +128,10 @@ fn show(found: &ops::ImpactReply) -> String {
             [None, new] => ("added", style::green(style::excerpt(&new.unwrap_or_default(), 300))),
             [Some(old), None] => ("removed", style::red(style::excerpt(&old, 300))),
         };
-        let when = after
-            .as_ref()
-            .map(|new| format!(", published {}, commit {}", new.published.date(), new.commit));
+        let when = after.as_ref().map(|new| {
+            let by = new.edition.as_ref().map(|name| format!(" by {name}")).unwrap_or_default();
+            format!("{by}, published {}, commit {}", new.published.date(), new.commit)
+        });
         let was = was.as_ref().map(|it| format!(" (was {it})")).unwrap_or_default();
         let reach = style::count(causes[address].1.decisions, "decision");
         let heading = format!(

@@ -80,6 +80,7 @@ impl Stager<'_> {
             }
             Item::Control(control) => self.control(control)?,
             Item::Links(links) => self.state("links", &links.source, links)?,
+            Item::Outstanding(it) => self.outstanding(it.clone())?,
             Item::Moves(moves) => self.moves(moves.clone())?,
             Item::Reaffirmation(it) => self.state("reaffirmation", &it.playbook.to_string(), it)?,
             Item::Record(sealing) => self.record(sealing).map(|()| true)?,
@@ -173,7 +174,14 @@ impl Stager<'_> {
         }
         if !matches!(
             first.kind.as_str(),
-            "row" | "edition" | "control" | "links" | "lineage" | "reaffirmation" | ERASED
+            "row"
+                | "edition"
+                | "control"
+                | "links"
+                | "lineage"
+                | "reaffirmation"
+                | "unapplied"
+                | ERASED
         ) {
             return Err(Error::input(format!("commit {commit} sealed a {}", first.kind))
                 .with_hint("what was decided stays on record; `knowable close` withdraws it"));

@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::stager::Stager;
 use crate::{
     model::{Edition, Record, Result, links::StatedMoves},
-    store::read::stated_link,
+    store::read::{Outstanding, stated_link},
 };
 
 impl Stager<'_> {
@@ -35,6 +35,21 @@ impl Stager<'_> {
             editions.governing(moves.effective).filter(|it| it.effective == moves.effective);
         moves.arrived = starting.map_or(0, |edition| edition.stamp.commit);
         self.state("lineage", &moves.source, &moves)
+    }
+
+    pub(super) fn outstanding(&mut self, outstanding: Outstanding) -> Result<bool> {
+        let is_same = |it: &Value| {
+            it["notice"] == outstanding.notice
+                && it["instructions"] == serde_json::json!(outstanding.instructions)
+        };
+        if self.earlier("unapplied", &outstanding.source)?.last().is_some_and(is_same) {
+            return Ok(false);
+        }
+        self.state(
+            "unapplied",
+            &outstanding.source.clone(),
+            &Outstanding { commit: self.number, ..outstanding },
+        )
     }
 
     /// States an edition's map once, so that loading it again undoes no person's correction.
