@@ -60,6 +60,8 @@ fn each_instruction_starts_on_its_date_and_a_retraction_undoes_them() {
 #[test]
 fn what_does_not_fit_writes_nothing_or_stays_visible_until_it_is_settled() {
     let sandbox = loaded();
+    let file = sandbox.write("odd.md", notice("Article 3 goes;"));
+    assert!(sandbox.refused(&amend(file, "2021-01-01")).contains("1(1): it is not understood"));
     let file = sandbox.write("n.md", notice("in Article 1(2), the words ‘96 hours’ are deleted;"));
     assert!(
         sandbox
@@ -73,7 +75,7 @@ fn what_does_not_fit_writes_nothing_or_stays_visible_until_it_is_settled() {
     assert!(!warns("Act#1(2)", "2020-12-31") && !warns("Act#3", "2021-01-01"));
     sandbox.ok(&["reindex"]);
     assert!(warns("Act#1(2)", "2021-01-01"));
-    let rest = "[[operation]]\ndo = 'delete'\nat = ['Article 1(2)']\nold = '72'";
+    let rest = "[[operation]]\ndo = 'delete'\nat = ['Article 1(2)']\nold = '72'\nfrom = 2021-01-01";
     sandbox.ok(&amend(sandbox.write("rest.toml", rest), "2021-01-01"));
     assert!(!warns("Act#1(2)", "2021-01-01"));
 }

@@ -44,6 +44,8 @@ struct Aim {
     /// They amend another language's text.
     is_foreign: bool,
     is_lost: bool,
+    /// It says `as follows`, so each of its items is an instruction.
+    is_list: bool,
 }
 
 /// The steps that `in paragraph 2, point (b) of the first subparagraph` names, outermost first.
@@ -134,6 +136,7 @@ pub fn read(paragraphs: &[Paragraph]) -> Vec<Instruction> {
         }
         let mut aim =
             paragraph.parent.as_deref().and_then(|it| aims.get(it)).cloned().unwrap_or_default();
+        let is_listed = std::mem::take(&mut aim.is_list) && id.ends_with(')');
         if id.starts_with("annex") && aim.law.is_none() {
             let is_named = |it: &&Instruction| {
                 it.operation.as_ref().is_err_and(|why| {
@@ -184,7 +187,8 @@ pub fn read(paragraphs: &[Paragraph]) -> Vec<Instruction> {
                     && place + 1 == count
                     && (is_within || law.is_some())
                     && steps(words, &quoted).is_some();
-            if !(AMENDS.is_match(words) && (law.is_some() || is_within) || is_scope) {
+            let is_due = is_listed && count == 1 && !has_children;
+            if !(AMENDS.is_match(words) && (law.is_some() || is_within) || is_scope || is_due) {
                 continue;
             }
             if let Some(law) = law {
@@ -206,7 +210,7 @@ pub fn read(paragraphs: &[Paragraph]) -> Vec<Instruction> {
             let operation = match read {
                 _ if aim.is_foreign => continue,
                 Some(Reading::Scope(at)) => {
-                    aim.at = at;
+                    (aim.at, aim.is_list) = (at, words.contains("as follows"));
                     continue;
                 }
                 Some(Reading::Operations(operations)) => Ok(operations),

@@ -1,7 +1,7 @@
 //! The few operations that every instruction comes to, and the file in which a person can write them.
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::model::{Address, Error, Result};
 
@@ -49,11 +49,19 @@ pub struct Operation {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub r#where: Option<Occurrence>,
     /// The date on which it starts, if that is after the notice comes into force.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "date", skip_serializing_if = "Option::is_none")]
     pub from: Option<String>,
     /// What is added goes on from the last words, and starts no subparagraph.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub runs_on: bool,
+}
+
+/// TOML lets a date go without quotes.
+fn date<'de, D: Deserializer<'de>>(from: D) -> std::result::Result<Option<String>, D::Error> {
+    Ok(Some(match toml::Value::deserialize(from)? {
+        toml::Value::String(text) => text,
+        other => other.to_string(),
+    }))
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

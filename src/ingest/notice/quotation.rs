@@ -65,6 +65,15 @@ pub fn unquoted(text: &str) -> String {
 /// A quotation that opens in the first of `paragraphs`, with the items that the outline took for that
 /// paragraph's own, and how many those are.
 pub fn completed(start: &str, paragraphs: &[Paragraph]) -> (String, usize) {
+    // After the last item of a list, it is taken for text that closes the list.
+    let text = |paragraph: &Paragraph| paragraph.content.text.clone().unwrap_or_default();
+    if start.is_empty()
+        && text(&paragraphs[0]).ends_with([':', '—', '–'])
+        && let Some(next) = paragraphs.get(1).filter(|it| is_continuation(&it.id)).map(text)
+        && next.starts_with(['‘', '“', '"'])
+    {
+        return (next, 1);
+    }
     let is_open = start.starts_with(['‘', '“', '"']) && !start.lines().any(|it| END.is_match(it));
     if is_open { with_items(start, paragraphs) } else { (start.into(), 0) }
 }
