@@ -229,6 +229,7 @@ impl Session {
                 view = open(Moments { at_commit: Some(most), ..times })?;
             }
         }
+        let view = self.pinned.iter().fold(view, View::pinned_by);
         // The pinned view has its search statistics worked out already.
         let reusable = self.pinned.as_ref().filter(|pinned| view.shows_the_same_as(pinned));
         Ok(self.marked(reusable.cloned().unwrap_or(view)))

@@ -234,6 +234,14 @@ impl View {
         self.1.bare_pins
     }
 
+    /// The known time that a pin fixed is no time in the past that anyone asked for.
+    pub(crate) fn pinned_by(mut self, pinned: &Self) -> Self {
+        if self.0.scope.known == pinned.0.scope.known {
+            Arc::make_mut(&mut self.0).is_known_earlier = pinned.0.is_known_earlier;
+        }
+        self
+    }
+
     pub(crate) fn is_known_earlier(&self) -> bool {
         self.0.is_known_earlier
     }
