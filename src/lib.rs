@@ -39,6 +39,7 @@
 mod audit;
 
 mod decide;
+mod encoder;
 
 #[doc(hidden)]
 pub mod front;
@@ -67,7 +68,7 @@ mod search;
 
 mod store;
 
-pub use audit::{Affected, How, Impact, Outcome, Standing, Touch, Verdict};
+pub use audit::{Affected, How, Impact, Outcome, Reliance, Standing, Touch, Verdict};
 pub use decide::playbook::{
     Check, Declaration, Disposition, Envelope, Manifest, Playbook, Proposal, Ruling, RunOptions,
     Stage, Status, Tool, ToolCall, ToolError, ToolErrorClass, ToolInfo,

@@ -9,9 +9,9 @@ use crate::{
     Store, View,
     decide::playbook::{Runs, Versions, run_unsealed},
     inquiry::Evidence,
-    model::{Error, Found, Read, Record, canonical},
+    model::{Error, Found, Ranking, Read, Record, canonical},
     ops,
-    store::Sealing,
+    store::{Control, Sealing},
 };
 
 /// Loads and indexes rows or a plan, as the command line does.
@@ -19,6 +19,13 @@ pub fn load(store: &Store, file: &Path) -> Result<()> {
     let evidence = ops::Evidence { files: vec![file.into()], ..Default::default() };
     let session = ops::Session::new(store, Reader::owner());
     ops::load(&session, ops::LoadRequest { evidence, ..Default::default() }).map(drop)
+}
+
+/// Ranks by the first release's plain BM25, or else in the newest way, and indexes for that.
+pub fn rank(store: &Store, is_plain: bool) -> Result<()> {
+    let ranking = if is_plain { Ranking::default() } else { Ranking::newest(None) };
+    store.load(Batch::new().control(Control::Rank(ranking)))?;
+    store.refresh_index().map(drop)
 }
 
 /// The places in the log of the records that read `address`.
@@ -115,7 +122,7 @@ pub fn decide_elsewhere(
     let body = run_unsealed(
         playbook,
         (view.scope(), view.valid()),
-        &Versions::current(),
+        &Versions::current(crate::model::ReadMethod::newest()),
         input,
         &mut evidence,
         &options,

@@ -3,11 +3,13 @@
 //! `cargo bench --features bench --bench versus -- [VERSIONS] [PART]…` runs the parts named, or all
 //! but `alone`, which leaves SQLite out. `docs/performance.md` says what each measures.
 
+mod claims;
 #[path = "../common/mod.rs"]
 mod common;
 mod corpus;
 mod decisions;
 mod loading;
+mod meaning;
 mod processes;
 mod reading;
 mod report;
@@ -17,7 +19,8 @@ use std::path::PathBuf;
 use common::{Outcome, sqlite::Sqlite, workload::Workload};
 use knowable::Store;
 
-const PARTS: [&str; 6] = ["get", "search", "tantivy", "processes", "corpus", "decisions"];
+const PARTS: [&str; 8] =
+    ["claims", "get", "search", "meaning", "tantivy", "processes", "corpus", "decisions"];
 
 /// The two loaded databases.
 pub struct Rivals {
@@ -38,9 +41,11 @@ fn main() -> Outcome {
 
     println!("{versions} versions, SQLite {}\n", rusqlite::version());
     let rivals = loading::load(dir, Workload { versions }, !named("alone"))?;
-    let runs: [&dyn Fn(&Rivals) -> Outcome; 6] = [
+    let runs: [&dyn Fn(&Rivals) -> Outcome; 8] = [
+        &claims::run,
         &reading::get,
         &reading::search,
+        &meaning::run,
         &reading::tantivy,
         &processes::run,
         &corpus::run,

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use knowable::{AsOf, Query, Reader, Store, View};
+use knowable::{AsOf, Query, Reader, Store, View, probe};
 use tantivy::{
     Index, TantivyDocument, Term,
     collector::TopDocs,
@@ -122,6 +122,36 @@ pub fn search(Rivals { store, sqlite, .. }: &Rivals) -> Outcome {
     for (kind, few) in QUERIES.into_iter().zip([100, 6]) {
         let what = format!("search, {} terms", kind.0);
         searches(&what, (store, sqlite.as_ref()), (&queries(200 + few, kind), few), HELD)?;
+    }
+    rankings(store)
+}
+
+/// What context costs: the newest ranking against plain BM25, on the same store.
+fn rankings(store: &Store) -> Outcome {
+    let times = |is_plain: bool| {
+        probe::rank(store, is_plain)?;
+        let mut times = Vec::new();
+        for kind in QUERIES {
+            let queries = queries(500, kind);
+            let (earlier, timed) = queries.split_at(200);
+            let search =
+                |view: &View, words: &String| Ok(view.search(&Query::new(words), time(HELD.0))?);
+            let cached = median(5, || {
+                let held = view(store, HELD.1)?;
+                mean(earlier, |words| search(&held, words))
+                    .and(mean(timed, |words| search(&held, words)))
+            })?;
+            times.push((format!("{} terms, view cached", kind.0), cached));
+            times.push((
+                format!("{} terms, first query of a view", kind.0),
+                mean(timed, |words| search(&view(store, HELD.1)?, words))?,
+            ));
+        }
+        Outcome::Ok(times)
+    };
+    let plain = times(true)?;
+    for ((what, ours), (_, plain)) in times(false)?.into_iter().zip(plain) {
+        compare(&format!("{what}, against plain BM25"), ours, Some(plain), seconds, Some(0.67));
     }
     Ok(())
 }

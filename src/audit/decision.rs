@@ -106,7 +106,10 @@ impl Decision {
 /// Which decisions to list. An empty filter takes all.
 #[derive(Clone, Debug, Default)]
 pub struct Filter {
+    pub id: Option<String>,
     pub playbook: Option<String>,
+    /// As typed, in any input.
+    pub value: Option<String>,
     /// Inputs by dotted name, each with its value as typed.
     pub inputs: Vec<(String, String)>,
     pub disposition: Option<Disposition>,
@@ -117,21 +120,34 @@ pub struct Filter {
     pub until: Option<Instant>,
 }
 
+fn is(value: &Value, wanted: &str) -> bool {
+    match value {
+        Value::String(text) => text == wanted,
+        Value::Number(number) => {
+            typography::fold_number(number.as_str()) == typography::fold_number(wanted)
+        }
+        Value::Null => false,
+        other => serde_json::from_str::<Value>(wanted).is_ok_and(|it| it == *other),
+    }
+}
+
+fn holds(value: &Value, wanted: &str) -> bool {
+    match value {
+        Value::Array(items) => items.iter().any(|it| holds(it, wanted)),
+        Value::Object(fields) => fields.values().any(|it| holds(it, wanted)),
+        _ => is(value, wanted),
+    }
+}
+
 impl Filter {
     pub fn takes(&self, found: &Decision) -> bool {
         let has_input = |(name, wanted): &(String, String)| {
-            let value = name.split('.').fold(found.input(), |value, field| &value[field]);
-            match value {
-                Value::String(text) => text == wanted,
-                Value::Number(number) => {
-                    typography::fold_number(number.as_str()) == typography::fold_number(wanted)
-                }
-                Value::Null => false,
-                other => serde_json::from_str::<Value>(wanted).is_ok_and(|it| it == *other),
-            }
+            is(name.split('.').fold(found.input(), |value, field| &value[field]), wanted)
         };
         self.playbook.as_ref().is_none_or(|name| *name == found.name)
+            && self.id.as_ref().is_none_or(|start| found.sealed.id.to_string().starts_with(start))
             && self.inputs.iter().all(has_input)
+            && self.value.as_ref().is_none_or(|wanted| holds(found.input(), wanted))
             && self.disposition.is_none_or(|wanted| found.verdict.disposition == Some(wanted))
             && (self.decision.is_none() || self.decision == found.verdict.decision)
             && self.standing.is_none_or(|wanted| found.standing == wanted)
@@ -149,17 +165,32 @@ impl View {
         })
     }
 
-    /// The visible decisions that `filter` takes, oldest first.
-    pub(crate) fn decisions(&self, filter: &Filter) -> Result<Vec<Decision>> {
+    pub(crate) fn has_decision(&self, filter: &Filter) -> Result<bool> {
+        for sealed in KINDS.into_iter().flat_map(|kind| self.each_of_kind(kind)) {
+            if Decision::new(self, sealed?)?.is_some_and(|decision| filter.takes(&decision)) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// What `keep` makes of each visible decision that `filter` takes, oldest first.
+    pub(crate) fn decisions<T>(
+        &self,
+        filter: &Filter,
+        keep: impl Fn(Decision) -> T,
+    ) -> Result<Vec<T>> {
         let mut found = Vec::new();
         for kind in KINDS {
             for sealed in self.each_of_kind(kind) {
                 found.extend(
-                    Decision::new(self, sealed?)?.filter(|decision| filter.takes(decision)),
+                    Decision::new(self, sealed?)?
+                        .filter(|it| filter.takes(it))
+                        .map(|it| (it.sealed.position, keep(it))),
                 );
             }
         }
-        found.sort_by_key(|decision| decision.sealed.position);
-        Ok(found)
+        found.sort_by_key(|(position, _)| *position);
+        Ok(found.into_iter().map(|(_, kept)| kept).collect())
     }
 }

@@ -113,7 +113,9 @@ fn seen(decision: &Decision, view: &View, read: &Read) -> Result<Seen> {
     let view = &view.reading_like(&decision.sealed.record);
     let again = match (&read.get, &read.search) {
         (None, Some(query)) => view.ask_search(query, read.valid)?,
-        (citation, _) => view.ask(citation.as_deref().unwrap_or_default(), read.valid)?,
+        (citation, _) => {
+            view.ask_for(citation.as_deref().unwrap_or_default(), read.alone, read.valid)?
+        }
     };
     let touches = Comparison::new(&decision.scope, view).touches(std::slice::from_ref(read))?;
     Ok(Seen { passages: again.passages().cloned().collect(), differs: !touches.is_empty() })

@@ -10,8 +10,10 @@ use super::{
     closing::Closed,
     decision::{Decision, Filter, Verdict},
     redecide::{Outcome, Redecider},
+    reliance,
     standing::Standing,
-    touch::{How, Touch, same_version},
+    table_rows::match_alike,
+    touch::{How, Reliance, Touch, same_version},
     tracer::{Knowledge, Tracer},
 };
 use crate::{
@@ -25,6 +27,7 @@ use crate::{
 pub struct Impact {
     address: Option<Address>,
     commit: Option<u64>,
+    since: Option<u64>,
     open: bool,
     pub(crate) trial: Option<Arc<Playbook>>,
     /// Only reads that asked about this day.
@@ -46,6 +49,12 @@ impl Impact {
     /// Only what this commit changed.
     pub fn commit(self, commit: u64) -> Self {
         Self { commit: Some(commit), ..self }
+    }
+
+    /// Only what is news after this commit: later changes, and decisions that were sealed later on
+    /// evidence that had changed already.
+    pub fn since(self, commit: u64) -> Self {
+        Self { since: Some(commit), ..self }
     }
 
     /// Only decisions that nobody has closed, or that a further change has reopened.
@@ -80,6 +89,9 @@ pub struct Affected {
     pub decided: Instant,
     /// The way that the change reaches it.
     pub how: How,
+    /// For a declared answer with citations, whether any change reaches one of them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reliance: Option<Reliance>,
     /// What became of it.
     pub outcome: Outcome,
     /// Why it needs review, if it does.
@@ -117,7 +129,7 @@ impl View {
         let mut tracer = Tracer::new(self);
         let mut redecider = Redecider::new(Knowledge::Today, impact.trial.as_deref());
         let mut affected = Vec::new();
-        self.trace(&impact, &mut tracer, |tracer, decision, changes| {
+        self.trace(&impact, &mut tracer, |tracer, decision, mut changes| {
             let again = redecider.again(tracer, &decision)?;
             let after = again.verdict();
             let by_trial = again.body.is_some() && !after.agrees_with(&decision.verdict);
@@ -130,7 +142,9 @@ impl View {
             let (outcome, why) = again.outcome(&decision.verdict, &changes);
             let [nodes, conclusions] =
                 ["nodes", "conclusions"].map(|what| resting(&decision, &changes, what));
+            reliance::mark(tracer, &decision, &mut changes)?;
             affected.push(Affected {
+                reliance: changes.iter().filter_map(|it| it.reliance).min(),
                 id: decision.sealed.id,
                 input: decision.input().clone(),
                 decided: decision.sealed.recorded,
@@ -180,16 +194,12 @@ impl View {
         tracer: &mut Tracer,
         mut found: impl FnMut(&mut Tracer, Decision, Vec<Touch>) -> Result<()>,
     ) -> Result<()> {
-        if let Some(commit) = impact.commit.filter(|commit| *commit > self.pin().commit) {
-            return Err(Error::input(format!("there is no commit {commit}"))
-                .with_hint(format!("the last is {}", self.pin().commit)));
-        }
-        let mut todo =
-            self.maybe_touched(impact.commit)? | self.maybe_touched_in_context(impact.commit)?;
+        impact.commit.iter().chain(&impact.since).try_for_each(|it| self.check_has_commit(*it))?;
+        let mut todo = self.maybe_affected(impact)?;
         let mut tried = roaring::RoaringTreemap::new();
         if let Some(trial) = impact.trial.as_ref().filter(|_| impact.address.is_none()) {
             let namesakes = Filter { playbook: Some(trial.name.clone()), ..Filter::default() };
-            tried.extend(self.decisions(&namesakes)?.iter().map(|found| found.sealed.position));
+            tried.extend(self.decisions(&namesakes, |found| found.sealed.position)?);
             todo |= &tried;
         }
         // A decision comes after those it cites, so one pass in log order reaches them all.
@@ -203,7 +213,9 @@ impl View {
             let scope = &decision.scope;
             let mut changes = Vec::new();
             for mut touch in tracer.touches(scope, &decision.sealed.record, Knowledge::Today)? {
-                if self.is_asked_for(impact, scope, &touch)? {
+                if self.is_asked_for(impact, scope, &touch)?
+                    && self.is_news(impact, &decision, &touch)?
+                {
                     // The report shows what that commit said, whatever later ones have said since.
                     if let Some(commit) = impact.commit.filter(|commit| *commit < self.pin().commit)
                     {
@@ -235,6 +247,26 @@ impl View {
         Ok(())
     }
 
+    /// The positions of the records that may be affected.
+    fn maybe_affected(&self, impact: &Impact) -> Result<roaring::RoaringTreemap> {
+        let by = |commit| Ok(self.maybe_touched(commit)? | self.maybe_touched_in_context(commit)?);
+        let Some(since) = impact.since else { return by(impact.commit) };
+        // Commit 0 touched nothing, which leaves the records that were behind when they were sealed.
+        let mut positions = self.maybe_touched(Some(0))?;
+        positions.remove_range(..self.end_of_commit(since)?);
+        for commit in self.evidence_commits_since(since)? {
+            positions |= by(Some(commit))?;
+        }
+        Ok(positions)
+    }
+
+    fn is_news(&self, impact: &Impact, decision: &Decision, touch: &Touch) -> Result<bool> {
+        let Some(since) = impact.since.filter(|it| decision.sealed.commit <= *it) else {
+            return Ok(true);
+        };
+        self.changed_between(since, self.pin().commit, self.scope().known, touch)
+    }
+
     fn is_asked_for(&self, impact: &Impact, scope: &Scope, touch: &Touch) -> Result<bool> {
         if impact.day.is_some_and(|day| day.start_of_day() != touch.valid.start_of_day()) {
             return Ok(false);
@@ -258,15 +290,29 @@ impl View {
 
     /// Whether `commit` changed what was in force where `touch` is, as known at `known`.
     fn changed_by(&self, commit: u64, known: Instant, touch: &Touch) -> Result<bool> {
+        self.changed_between(commit.saturating_sub(1), commit, known, touch)
+    }
+
+    /// The same for all the commits after `first` and up to `last`, taken together.
+    fn changed_between(
+        &self,
+        first: u64,
+        last: u64,
+        known: Instant,
+        touch: &Touch,
+    ) -> Result<bool> {
         let owner = self.as_owner()?;
         let at = |commit| {
             let view = owner.reopen(&AsOf::commit(commit).known(known), &owner.scope().access)?;
             Ok::<_, Error>(view.at(touch.valid))
         };
-        let old = at(commit.saturating_sub(1))?;
-        let new = at(commit)?;
+        let old = at(first)?;
+        let new = at(last)?;
+        if match_alike(&touch.lookups, [&old.view, &new.view])? {
+            return Ok(false);
+        }
         let Some(read) =
-            touch.before.as_ref().filter(|it| touch.was.is_some() && it.commit < commit)
+            touch.before.as_ref().filter(|it| touch.was.is_some() && it.commit <= first)
         else {
             return Ok(!same_version(old.own(&touch.address)?, new.own(&touch.address)?));
         };
@@ -277,7 +323,9 @@ impl View {
             reached.iter().map(|it| Ok(side.own(it)?.map(|own| own.content().folded()))).collect()
         };
         Ok(words(&old)? != words(&new)?
-            || touch.after.as_ref().is_some_and(|it| it.commit == commit && it.says_the_same(read)))
+            || touch.after.as_ref().is_some_and(|it| {
+                (first + 1..=last).contains(&it.commit) && it.says_the_same(read)
+            }))
     }
 
     fn knowable_then(

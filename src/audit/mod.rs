@@ -8,20 +8,27 @@ pub(crate) mod findings;
 pub(crate) mod handed_over;
 mod hindsight;
 mod impact;
+#[cfg(test)]
+mod lookup_tests;
 pub(crate) mod proof;
 mod prov;
 mod redecide;
+mod reliance;
 pub(crate) mod replay;
 mod report;
 mod ruling;
 pub(crate) mod rundir;
+pub(crate) mod sheet;
 mod sighting;
 pub(crate) mod spec;
 mod standing;
+mod table_rows;
 mod touch;
 mod tracer;
 #[cfg(feature = "cli")]
 pub(crate) mod warehouse;
+#[cfg(feature = "documents")]
+mod xlsx;
 
 pub(crate) use closing::{Closed, Closing};
 pub use decision::Verdict;
@@ -32,7 +39,7 @@ pub use impact::{Affected, Impact};
 pub use redecide::Outcome;
 pub(crate) use report::{Total, to_csv, totals, word};
 pub use standing::Standing;
-pub use touch::{How, Touch};
+pub use touch::{How, Reliance, Touch};
 
 #[cfg(test)]
 mod context_tests;

@@ -7,8 +7,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{Affected, Outcome, Standing, decision::same_value};
-use crate::{model::typography::fold_number, rules::plain_json};
+use super::{Affected, Outcome, Standing, decision::same_value, sheet::as_text};
+use crate::rules::plain_json;
 
 /// One amount, summed over the changed decisions of one playbook in which it differs.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
@@ -104,13 +104,6 @@ pub fn word(value: impl Serialize) -> String {
     }
 }
 
-/// A spreadsheet would run a cell that starts like a formula. An apostrophe keeps it text.
-fn as_text(cell: String) -> String {
-    let formula =
-        cell.trim_start().starts_with(['=', '+', '-', '@']) || cell.starts_with(['\t', '\r']);
-    if formula && fold_number(&cell).is_none() { format!("'{cell}") } else { cell }
-}
-
 /// One row for each decision, and two columns for each value that differs in any.
 pub fn to_csv(affected: &[Affected]) -> Vec<u8> {
     let differing = affected.iter().flat_map(|entry| {
@@ -122,8 +115,16 @@ pub fn to_csv(affected: &[Affected]) -> Vec<u8> {
         before_decision after_disposition after_decision status reason successor";
     let per_value =
         names.iter().flat_map(|name| [format!("before_{name}"), format!("after_{name}")]);
-    let last = ["standing", "before_answer", "after_answer", "before_effects", "after_effects"]
-        .map(String::from);
+    let last = [
+        "standing",
+        "before_answer",
+        "after_answer",
+        "before_effects",
+        "after_effects",
+        "closed_by",
+        "closed",
+    ]
+    .map(String::from);
     let mut rows =
         vec![fixed.split(' ').map(String::from).chain(per_value).chain(last).collect::<Vec<_>>()];
     for entry in affected {
@@ -160,6 +161,8 @@ pub fn to_csv(affected: &[Affected]) -> Vec<u8> {
             word(&after.answer),
             word(&before.effects),
             word(&after.effects),
+            word(closing.map(|closing| closing.by.as_deref().unwrap_or("the owner"))),
+            word(closing.map(|closing| closing.recorded)),
         ]);
         rows.push(row);
     }

@@ -94,7 +94,8 @@ impl Decided {
         let (_dir, fresh) = store();
         let rows = state.keys().filter_map(|at| {
             let text = content(*at, self.sees(state, *at)?);
-            Some(Row::new(ADDRESSES[*at].parse().unwrap(), day(0), text))
+            let parent = (*at == 3).then(|| "1".into());
+            Some(Row { parent, ..Row::new(ADDRESSES[*at].parse().unwrap(), day(0), text) })
         });
         fresh.commit(rows.fold(Batch::new(), Batch::row)).unwrap();
         let view = fresh.view(Reader::owner(), AsOf::now()).unwrap();

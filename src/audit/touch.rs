@@ -9,6 +9,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::{
+    decide::playbook::TableRead,
     inquiry::Evidence,
     model::{Address, Found, Instant, Labels, Passage, Query, Read, Result, Scope},
     store::{Bearing, ContextChange, DECISION_PREFIX, View},
@@ -31,6 +32,17 @@ pub enum How {
     Context,
     /// Its evidence stands, and a playbook being tried decides it differently.
     Playbook,
+}
+
+/// What an outside pipeline made of the evidence that a change reaches.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Reliance {
+    /// Its answer cites it.
+    Cited,
+    /// It was only retrieved, or looked for.
+    Retrieved,
 }
 
 /// One changed passage, and how it reaches a decision.
@@ -57,9 +69,15 @@ pub struct Touch {
     pub why: Option<String>,
     /// How many links lie between what was read and the change.
     pub distance: usize,
+    /// For a declared answer with citations, whether this reaches one of them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reliance: Option<Reliance>,
     /// The paragraphs at the end of `path` that those links pass, with their labels.
     #[serde(skip)]
     pub(crate) through: Vec<(Address, Labels)>,
+    /// For a row of a decision table, the look-ups that reach it.
+    #[serde(skip)]
+    pub(crate) lookups: Vec<TableRead>,
 }
 
 impl Touch {
@@ -80,7 +98,9 @@ impl Touch {
             after,
             why: None,
             distance: 0,
+            reliance: None,
             through: Vec::new(),
+            lookups: Vec::new(),
         }
     }
 
@@ -177,8 +197,9 @@ impl<'a> Comparison<'a> {
             .map(|it| &it.address)
             .filter(|it| !read.via.is_empty() && citation.contains('#') && it.as_str() != citation);
         let new = match self.moved(read)?.as_ref().or(followed) {
+            Some(address) if read.alone => self.now.find_alone(address, read.valid)?,
             Some(address) => self.now.find(address, read.valid)?,
-            None => self.now.ask(citation, read.valid)?.found.pop(),
+            None => self.now.ask_for(citation, read.alone, read.valid)?.found.pop(),
         };
         self.compare(how, read, (old, new.as_ref()), touches)
     }
@@ -240,7 +261,13 @@ impl<'a> Comparison<'a> {
             Ok(view.holders(query, read.valid)?.into_iter().collect())
         };
         let (old, new) = (holders(then)?, holders(self.now)?);
-        for (address, _) in old.symmetric_difference(&new) {
+        let mut causes =
+            BTreeSet::from_iter(old.symmetric_difference(&new).map(|(address, _)| address));
+        // By its meaning or its number, a passage can come or go that holds none of the words.
+        let were_hits = BTreeSet::from_iter(read.found.iter().map(|it| &it.address));
+        let are_hits = BTreeSet::from_iter(hits.iter().map(|it| &it.passage.address));
+        causes.extend(were_hits.symmetric_difference(&are_hits));
+        for address in causes {
             let before = then.own(address, read.valid)?;
             self.note(
                 Touch::new(How::Missed, read, address, before, self.now.own(address, read.valid)?),

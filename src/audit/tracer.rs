@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::{
     decision::Decision,
+    table_rows::TableUsers,
     touch::{Comparison, How, Touch, cited_decisions, same_version},
 };
 use crate::{
@@ -26,11 +27,12 @@ pub struct Tracer<'a> {
     today: Vec<View>,
     /// The touches of each decision traced so far, against today's knowledge.
     traced: HashMap<Hash, Vec<Touch>>,
+    tables: TableUsers,
 }
 
 impl<'a> Tracer<'a> {
     pub fn new(view: &'a View) -> Self {
-        Self { view, today: Vec::new(), traced: HashMap::new() }
+        Self { view, today: Vec::new(), traced: HashMap::new(), tables: TableUsers::default() }
     }
 
     /// The auditor's commit, seen with the grants that a decision had.
@@ -92,10 +94,17 @@ impl<'a> Tracer<'a> {
             // What counts as published is set by the decision asked about, not by those it cites.
             let judged = Scope { known: scope.known, ..cited.scope.clone() };
             let now = self.view_for(&judged, knowledge)?;
-            let touches = own_and_cited(&cited.scope, &cited.sealed.record, &now, &traced)?;
+            let touches =
+                own_and_cited(&cited.scope, &cited.sealed.record, &now, &traced, &mut self.tables)?;
             traced.insert(cited.sealed.id, touches);
         }
-        let touches = own_and_cited(scope, record, &self.view_for(scope, knowledge)?, &traced);
+        let touches = own_and_cited(
+            scope,
+            record,
+            &self.view_for(scope, knowledge)?,
+            &traced,
+            &mut self.tables,
+        );
         if knowledge == Knowledge::Today {
             self.traced = traced;
         }
@@ -108,6 +117,7 @@ fn own_and_cited(
     record: &Record,
     now: &View,
     traced: &HashMap<Hash, Vec<Touch>>,
+    tables: &mut TableUsers,
 ) -> Result<Vec<Touch>> {
     let reads = &record.reads;
     // Under another scorer, hits would differ that no change to the evidence has moved.
@@ -115,7 +125,11 @@ fn own_and_cited(
     let mut touches = Vec::new();
     // A run that asked what was known at an earlier time chose to leave out what the store held.
     let looked_back = then.known < now.published_by(then.pin.commit)?;
-    for touch in Comparison::new(then, now).touches(reads)? {
+    // A closing asks its decision's questions again.
+    let closed = record.links.first().filter(|_| record.kind == "closing");
+    let closed = closed.map(|id| now.record(&id.to_string())).transpose()?.flatten();
+    let decision = closed.as_ref().map_or(record, |it| &it.record);
+    for touch in tables.touches(&Comparison::new(then, now), now, decision, reads)? {
         if !looked_back || changed_since(then, now, &touch)? {
             touches.push(touch);
         }

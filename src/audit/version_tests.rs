@@ -51,6 +51,12 @@ fn old_decisions_replay_and_are_made_again_as_recorded_while_new_ones_use_the_ne
         let escalated =
             run(&store, &format!("{SEARCHES}[check.c]\nrequire = 'false'\notherwise = 'ESCALATE'"));
         BUMPED.set(vec![component]);
+        store
+            .commit(
+                Batch::new()
+                    .control(crate::store::Control::Rank(crate::model::Ranking::newest(None))),
+            )
+            .unwrap();
         let new = run(&store, SEARCHES);
         assert_eq!(new.sealed.record.body["versions"][component], format!("{component}/test"));
         let result = |it: &Manifest| (it.values().clone(), it.body.outcome.receipts.len());

@@ -12,7 +12,7 @@ pub fn feel(bytes: &[u8]) {
         Err(error) => return assert!(text.is_char_boundary(error.offset)),
     };
     let claim = json!({"meal": 38, "tip": null, "day": "2026-04-02", "lines": [{"gbp": 2}, {}]});
-    let scope = Scope::from([("claim".into(), Value::from_json(&claim))]);
+    let scope = Scope::from_iter([("claim".into(), Value::from_json(&claim))]);
     let [strict, again, standard] =
         [Mode::Strict, Mode::Strict, Mode::Standard].map(|mode| expression.eval(&scope, mode));
     assert_eq!(
@@ -25,7 +25,7 @@ pub fn feel(bytes: &[u8]) {
     let names = &expression.names() | &expression.maybe_names();
     let is_built_in = |name: &String| {
         let bare = Expression::parse(&format!("`{name}`"));
-        bare.is_ok_and(|it| it.eval(&Scope::new(), Mode::Standard).warnings.is_empty())
+        bare.is_ok_and(|it| it.eval(&Scope::default(), Mode::Standard).warnings.is_empty())
     };
     if strict.warnings.is_empty() && !names.iter().any(is_built_in) {
         assert_eq!(strict.value.to_json(), standard.value.to_json());
@@ -33,7 +33,7 @@ pub fn feel(bytes: &[u8]) {
 
     // A decision is filed under the names it reads, so none may be overlooked.
     if !names.contains("claim") {
-        let without = expression.eval(&Scope::new(), Mode::Strict);
+        let without = expression.eval(&Scope::default(), Mode::Strict);
         assert_eq!(without.value.to_json(), strict.value.to_json());
     }
 

@@ -2,9 +2,12 @@
 //! published by its known time, applies them in load order, and reads the result at its valid
 //! time. The model has one cell for each day, and no index or cache.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, ops::Range};
 
-use crate::{AsOf, Batch, Content, Edition, Instant, Paragraph, Reader, Row, Store};
+use crate::{
+    AsOf, Batch, Content, Edition, Instant, Paragraph, Reader, Row, Store,
+    model::{Commencement, Force, Starting},
+};
 
 pub const DAYS: usize = 9;
 /// The paragraphs of the one source, in document order, each with its parent.
@@ -23,6 +26,14 @@ pub enum End {
     After(usize),
 }
 
+/// What an edition's markup says of one paragraph.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct OwnDates {
+    pub paragraph: usize,
+    pub from: usize,
+    pub until: usize,
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum What {
     Version(usize),
@@ -31,7 +42,10 @@ pub enum What {
     Edition {
         names: [bool; 5],
         partial: bool,
+        own: Option<OwnDates>,
     },
+    /// A provision's start.
+    Commence(usize),
     /// The commit this many back.
     Retract(usize),
 }
@@ -58,10 +72,27 @@ impl Load {
             What::Retract(back) => {
                 return Batch::new().retract(commit.saturating_sub(*back).max(1) as u64);
             }
-            What::Edition { names, partial } => {
+            What::Commence(paragraph) => {
+                let commencement = Commencement {
+                    source: "S".into(),
+                    of: Starting::Paragraph(TREE[*paragraph].0.into()),
+                    effective: from,
+                    published: self.published.map(day),
+                };
+                return Batch::new().commencement(commencement, Default::default());
+            }
+            What::Edition { names, partial, own } => {
+                let force = |id: &str| {
+                    let own = own.filter(|it| TREE[it.paragraph].0 == id)?;
+                    Force::dated(
+                        Some(day(own.from)),
+                        Some(own.until).filter(|it| *it < DAYS).map(day),
+                    )
+                };
                 let named = TREE.iter().zip(names).filter(|(_, named)| **named);
                 let paragraphs = named.map(|((id, parent), _)| Paragraph {
                     parent: parent.map(|parent| TREE[parent].0.into()),
+                    force: force(id),
                     ..Paragraph::new(*id, content.clone())
                 });
                 return Batch::new().edition(Edition {
@@ -100,6 +131,11 @@ impl Load {
         self.from <= at && (!partial || (!lapsed && paragraph.is_some_and(|p| self.names(p))))
     }
 
+    fn own_dates(&self, paragraph: usize) -> Option<OwnDates> {
+        let What::Edition { own, .. } = self.what else { return None };
+        own.filter(|it| it.paragraph == paragraph && self.names(paragraph))
+    }
+
     fn outranks(&self, other: &Self) -> bool {
         let later = self.published.zip(other.published).is_some_and(|(own, other)| own > other);
         self.from > other.from || (self.from == other.from && later)
@@ -110,6 +146,8 @@ impl Load {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Cell {
     Version(usize),
+    /// An edition has it, and its own dates keep it out of force. The flag is for those after them.
+    Dormant(usize, bool),
     Repealed(usize),
     Absent(usize),
     Lapsed(usize),
@@ -125,18 +163,99 @@ fn run_end(days: &Days, at: usize) -> usize {
     (at..DAYS).find(|later| days[*later] != days[at]).unwrap_or(DAYS)
 }
 
-/// The days of each paragraph, and last those of the bare source.
-pub fn apply(kept: &[(usize, &Load)]) -> [Days; 6] {
+type Kept<'a> = [(usize, &'a Load)];
+
+/// The days on which the edition of `commit` lets a paragraph be in force: within its own dates and
+/// those above it, each from this edition or else from the last before it that states any.
+/// `commenced` is a paragraph with a start of its own, and the commit that gave it.
+fn allowed(
+    kept: &Kept,
+    (commit, edition): (usize, &Load),
+    paragraph: usize,
+    commenced: Option<(usize, usize)>,
+) -> Range<usize> {
+    let rank = |(at, load): &(usize, &Load)| (load.from, load.published.unwrap_or(DAYS + at), *at);
+    let mut days = 0..DAYS;
+    let mut is_started = false;
+    for above in
+        std::iter::successors(Some(paragraph), |it| TREE[*it].1).take_while(|it| edition.names(*it))
+    {
+        let earlier = kept
+            .iter()
+            .filter(|it| rank(it) < rank(&(commit, edition)) && it.1.own_dates(above).is_some());
+        let stated = edition.own_dates(above);
+        is_started |= commenced.is_some_and(|(top, _)| top == above);
+        let is_restated =
+            stated.is_some() && commenced.is_some_and(|(top, by)| top == above && commit > by);
+        if let Some(own) = stated.or_else(|| earlier.max_by_key(|it| rank(it))?.1.own_dates(above))
+        {
+            let from = if is_started && !is_restated { 0 } else { own.from };
+            days = days.start.max(from)..days.end.min(own.until);
+        }
+    }
+    days
+}
+
+/// A paragraph lies beneath its parent once the view holds an assertion that says so.
+fn lineage<'a>(kept: &'a Kept, paragraph: usize) -> impl Iterator<Item = usize> + 'a {
+    let parent =
+        |child: &usize| TREE[*child].1.filter(|_| kept.iter().any(|(_, load)| load.names(*child)));
+    std::iter::successors(Some(paragraph), parent)
+}
+
+/// The days of each paragraph.
+pub fn apply(kept: &Kept) -> [Days; 5] {
+    std::array::from_fn(|paragraph| {
+        let deciding = |top: usize| {
+            let about = kept.iter().filter(|(_, load)| load.what == What::Commence(top));
+            let is_later = |old: &Load, new: &Load| {
+                old.published.zip(new.published).is_some_and(|(old, new)| old > new)
+            };
+            Some((top, about.reduce(|old, new| if is_later(old.1, new.1) { old } else { new })?))
+        };
+        match lineage(kept, paragraph).find_map(deciding) {
+            None => paint(kept, None)[paragraph],
+            Some((top, (commit, load))) => commenced(kept, paragraph, (top, *commit), load.from),
+        }
+    })
+}
+
+/// The days of a paragraph at or beneath one that starts on `start`.
+fn commenced(kept: &Kept, paragraph: usize, (top, by): (usize, usize), start: usize) -> Days {
+    // Its first text is that of the life which holds the start, else the next, else the last.
+    let alone =
+        kept.iter().filter(|(_, it)| !matches!(it.what, What::Repeal(of) if of != Some(top)));
+    let own = paint(&Vec::from_iter(alone.copied()), None)[top];
+    let lives = |at: &usize| matches!(own[*at], Some(Cell::Version(_) | Cell::Dormant(..)));
+    let within = (start..DAYS).find(lives).or((0..DAYS).rfind(lives));
+    let first = within.map_or(start, |at| (0..=at).rev().take_while(lives).last().unwrap());
+    // For an earlier start, that text and its corrections are read as if they started then.
+    let mut loads = Vec::from_iter(kept.iter().map(|(commit, load)| (*commit, Load::clone(load))));
+    loads.retain(|(_, it)| {
+        !(matches!(it.what, What::Edition { .. }) && (start..first).contains(&it.from))
+    });
+    for (_, load) in loads.iter_mut().filter(|(_, it)| start < first && it.from == first) {
+        load.from = start;
+        if let End::After(days) = &mut load.end {
+            *days += first - start;
+        }
+    }
+    let mut days =
+        paint(&Vec::from_iter(loads.iter().map(|(commit, load)| (*commit, load))), Some((top, by)))
+            [paragraph];
+    days[first.min(start)..start].fill(None);
+    days
+}
+
+/// The days of each paragraph, and last those of the bare source, before any commencement.
+fn paint(kept: &Kept, commenced: Option<(usize, usize)>) -> [Days; 6] {
     let mut cells = [[None; DAYS]; 6];
     let is_edition = |commit: usize| {
         kept.iter().any(|(at, load)| *at == commit && matches!(load.what, What::Edition { .. }))
     };
-    // A paragraph lies beneath its parent once the view holds an assertion that says so.
-    let parent =
-        |child: &usize| TREE[*child].1.filter(|_| kept.iter().any(|(_, l)| l.names(*child)));
     for (index, (commit, load)) in kept.iter().enumerate() {
         let (target, cell) = match load.what {
-            What::Retract(_) => continue,
+            What::Retract(_) | What::Commence(_) => continue,
             What::Version(paragraph) => (paragraph, Cell::Version(*commit)),
             What::Repeal(paragraph) => (paragraph.unwrap_or(5), Cell::Repealed(*commit)),
             What::Edition { .. } => {
@@ -153,7 +272,11 @@ pub fn apply(kept: &[(usize, &Load)]) -> [Days; 6] {
                         (Some(Cell::Version(by)), true) if !is_edition(by) => *cell,
                         (_, true) => Some(Cell::Lapsed(*commit)),
                         _ if paragraph.is_some_and(|p| load.names(p)) => {
-                            Some(Cell::Version(*commit))
+                            let days = allowed(kept, (*commit, load), row, commenced);
+                            Some(match days.contains(&at) {
+                                true => Cell::Version(*commit),
+                                false => Cell::Dormant(*commit, !days.is_empty() && at >= days.end),
+                            })
                         }
                         _ => Some(Cell::Absent(*commit)),
                     };
@@ -171,9 +294,8 @@ pub fn apply(kept: &[(usize, &Load)]) -> [Days; 6] {
             End::Open => (from + 1..DAYS).find(|at| starts(days, *at)).unwrap_or(DAYS),
         };
         for (row, days) in cells.iter_mut().enumerate() {
-            let beneath = target == 5
-                || (row < 5
-                    && std::iter::successors(Some(row), parent).any(|above| above == target));
+            let beneath =
+                target == 5 || (row < 5 && lineage(kept, row).any(|above| above == target));
             if row == target || (beneath && matches!(cell, Cell::Repealed(_))) {
                 days[from..to].fill(Some(cell));
             }
@@ -208,7 +330,10 @@ pub fn commit(store: &Store, log: &mut Vec<Load>, load: Load) -> bool {
     }
     let is_new = store.commit(load.batch(log.len() + 1)).unwrap().commit as usize > log.len();
     // Every version has a text of its own, so only these can be there already.
-    assert!(is_new || matches!(load.what, What::Repeal(_) | What::Retract(_)), "{load:?}");
+    assert!(
+        is_new || matches!(load.what, What::Repeal(_) | What::Retract(_) | What::Commence(_)),
+        "{load:?}"
+    );
     log.extend(is_new.then_some(load));
     is_new
 }

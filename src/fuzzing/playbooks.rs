@@ -33,7 +33,7 @@ pub fn playbooks(bytes: &[u8]) {
     match run_unsealed(
         &playbook,
         (&scope, valid),
-        &Versions::current(),
+        &Versions::current(crate::model::ReadMethod::newest()),
         &input,
         &mut inquiry,
         &RunOptions::new(),

@@ -2,7 +2,7 @@
 
 use super::{
     Choices,
-    model::{DAYS, End, Load, TREE, What, commit, compare},
+    model::{DAYS, End, Load, OwnDates, TREE, What, commit, compare},
 };
 use crate::Store;
 
@@ -30,14 +30,23 @@ pub fn store(bytes: &[u8]) {
 }
 
 fn load(choices: &mut Choices) -> Load {
-    let what = match choices.below(8) {
+    let what = match choices.below(9) {
+        8 => What::Commence(choices.below(TREE.len())),
         0..3 => What::Version(choices.below(TREE.len())),
         3 => What::Repeal(choices.below(TREE.len() + 1).checked_sub(1)),
         4 => What::Retract(1 + choices.below(4)),
         _ => {
             let named = 1 + choices.below((1 << TREE.len()) - 1);
             let names = std::array::from_fn(|at| named >> at & 1 == 1);
-            What::Edition { names, partial: choices.flag() }
+            let own = choices.flag().then(|| {
+                let from = choices.below(DAYS - 3);
+                OwnDates {
+                    paragraph: choices.below(TREE.len()),
+                    from,
+                    until: DAYS.min(from + 1 + choices.below(2) * DAYS),
+                }
+            });
+            What::Edition { names, partial: choices.flag(), own }
         }
     };
     let end = match choices.below(5) {

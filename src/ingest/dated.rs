@@ -80,6 +80,7 @@ fn read(path: &Path, options: &Options, progress: Option<&mut dyn FnMut(&str)>) 
 fn undated(cause: &str) -> Error {
     Error::input(cause).with_hint(
         "to load an edition, add --source NAME and --effective DATE; rows have address and \
-         valid_from; a plan has file, standard and effective_from",
+         valid_from; a plan has file, standard and effective_from; `knowable commence --table` \
+         takes a table of commencements",
     )
 }

@@ -6,6 +6,7 @@ mod archive;
 mod asciidoc;
 mod block;
 mod cells;
+mod commencements;
 mod dated;
 mod dates;
 mod decode;
@@ -22,6 +23,7 @@ mod guard;
 mod html;
 mod ids;
 mod input;
+pub(crate) mod inputs;
 mod json;
 mod law;
 #[cfg(feature = "documents")]
@@ -54,6 +56,7 @@ mod tree;
 mod xml;
 mod xml_text;
 
+pub use commencements::{Start, read_commencements};
 pub use dated::{read_dated, read_rows};
 pub use dates::{DateOrder, parse_moment};
 #[cfg(any(test, feature = "fuzzing"))]

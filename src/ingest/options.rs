@@ -14,6 +14,8 @@ pub struct Options {
     pub id_column: Option<String>,
     /// The column or field that holds the text, or several with commas between them.
     pub text_column: Option<String>,
+    /// Keep a table as one paragraph.
+    pub whole_table: bool,
     /// The sheet of a workbook.
     pub sheet: Option<String>,
     /// The overrides and the XML mapping.

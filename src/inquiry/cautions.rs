@@ -81,11 +81,12 @@ fn declared(text: &str) -> Option<toml::Table> {
 impl View {
     pub(crate) fn cautions(&self, playbook: &Watched, reads: &[Read]) -> Result<Vec<Caution>> {
         let mut cautions = Vec::new();
+        // A pin's check follows the read of its parameter.
+        let mut passages = HashMap::new();
         for read in reads.iter().filter(|it| it.via != [Read::CONTEXT]) {
+            passages.extend(read.passages().map(|it| (it.address.as_str(), it)));
             let Some(citation) = &read.get else { continue };
-            let holder = read.via.last().and_then(|it| {
-                reads.iter().flat_map(Read::passages).find(|passage| passage.address.as_str() == it)
-            });
+            let holder = read.via.last().and_then(|it| passages.get(it.as_str()).copied());
             let shown = read.found.first().or(read.nearest.as_ref()).filter(|_| holder.is_none());
             let Some(address) =
                 shown.map(|it| it.address.clone()).or_else(|| citation.parse().ok())

@@ -1,12 +1,17 @@
 //! The three ways a decision can ask for evidence.
 
 use super::cautions::{Caution, Watched};
-use crate::model::{Instant, Moment, Query, Read, Result};
+use crate::model::{Error, Instant, Moment, Query, Read, Result};
 
 /// Answers a decision's reads and keeps a list of them: from a store, or from an earlier list.
 pub trait Evidence {
     /// An address or citation with all beneath it. A miss is a [`Read`] that found nothing.
     fn get(&mut self, citation: &str, valid: Instant) -> Result<Read>;
+
+    /// Like [`Self::get`], without the paragraphs beneath it. Only outside pipelines read so.
+    fn get_alone(&mut self, citation: &str, _valid: Instant) -> Result<Read> {
+        Err(Error::input(format!("{citation} cannot be read alone here")))
+    }
 
     /// The ordered hits, each with all beneath it.
     fn search(&mut self, query: &Query, valid: Instant) -> Result<Read>;
@@ -36,6 +41,7 @@ pub trait Evidence {
         for read in recorded {
             match (&read.search, &read.get, read.via.as_slice()) {
                 (Some(query), _, _) => self.search(query, read.valid)?,
+                (None, Some(citation), []) if read.alone => self.get_alone(citation, read.valid)?,
                 (None, Some(citation), []) => self.get(citation, read.valid)?,
                 (None, Some(citation), [holder]) if !is_parameter(holder) => {
                     self.basis(holder, citation, read.valid)?

@@ -1,21 +1,36 @@
 //! Evidence from the list of an earlier run, with no store.
 
+use std::collections::HashMap;
+
 use super::Evidence;
 use crate::model::{Error, Instant, Moment, Query, Read, Result};
 
 /// Answers only what the earlier run asked. Anything else is an error.
 pub struct Frozen {
     recorded: Vec<Read>,
+    /// The places in `recorded` of each citation, or of the searches, at each valid time.
+    places: HashMap<(Option<String>, Instant), Vec<usize>>,
     reads: Vec<Read>,
 }
 
 impl Frozen {
     pub fn new(recorded: Vec<Read>) -> Self {
-        Self { recorded, reads: Vec::new() }
+        let mut places: HashMap<_, Vec<usize>> = HashMap::new();
+        for (at, read) in recorded.iter().enumerate() {
+            places.entry((read.get.clone(), read.valid)).or_default().push(at);
+        }
+        Self { recorded, places, reads: Vec::new() }
     }
 
-    fn answer(&mut self, what: &str, valid: Instant, asks: impl Fn(&Read) -> bool) -> Result<Read> {
-        let at = self.recorded.iter().position(|read| read.valid == valid && asks(read));
+    fn answer(
+        &mut self,
+        citation: Option<&str>,
+        valid: Instant,
+        asks: impl Fn(&Read) -> bool,
+    ) -> Result<Read> {
+        let places = self.places.get(&(citation.map(String::from), valid));
+        let at = places.into_iter().flatten().copied().find(|at| asks(&self.recorded[*at]));
+        let what = citation.unwrap_or("that search");
         let at = at.ok_or_else(|| {
             Error::input(format!("the recorded run did not read {what} for {}", valid.brief()))
         })?;
@@ -34,20 +49,21 @@ impl Frozen {
 
 impl Evidence for Frozen {
     fn get(&mut self, citation: &str, valid: Instant) -> Result<Read> {
-        self.answer(citation, valid, |read| {
-            read.get.as_deref() == Some(citation) && read.via.is_empty()
-        })
+        self.answer(Some(citation), valid, |read| read.via.is_empty() && !read.alone)
+    }
+
+    fn get_alone(&mut self, citation: &str, valid: Instant) -> Result<Read> {
+        self.answer(Some(citation), valid, |read| read.alone)
     }
 
     fn search(&mut self, query: &Query, valid: Instant) -> Result<Read> {
-        let what = format!("a search for {:?}", query.text);
-        self.answer(&what, valid, |read| read.search.as_ref() == Some(query))
+        self.answer(None, valid, |read| {
+            read.search.as_ref().is_some_and(|it| query.is_asked_by(it))
+        })
     }
 
     fn basis(&mut self, holder: &str, citation: &str, valid: Instant) -> Result<Read> {
-        self.answer(citation, valid, |read| {
-            read.get.as_deref() == Some(citation) && read.via == [holder]
-        })
+        self.answer(Some(citation), valid, |read| read.via == [holder])
     }
 
     fn valid_time(&self, moment: Moment) -> Instant {

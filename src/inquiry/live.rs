@@ -25,6 +25,16 @@ pub struct Inquiry {
     key: Option<String>,
     /// The valid time that was last asked for, as it was written.
     moment: Moment,
+    pub(super) refused: Vec<RefusedChunk>,
+}
+
+/// A chunk that was offered with a hash that is not in force.
+#[derive(Clone)]
+pub(super) struct RefusedChunk {
+    pub citation: String,
+    pub address: Option<Address>,
+    /// How many reads had been made by then.
+    pub reads: usize,
 }
 
 /// Refuses a read at an instant whose own calendar day would give another answer than its UTC day.
@@ -41,7 +51,13 @@ pub(crate) fn check_day(moment: Moment, ask: impl Fn(Instant) -> Result<Read>) -
 impl View {
     /// Starts recording reads of this view.
     pub fn inquiry(&self) -> Inquiry {
-        Inquiry { view: self.clone(), reads: Vec::new(), key: None, moment: self.moment() }
+        Inquiry {
+            view: self.clone(),
+            reads: Vec::new(),
+            key: None,
+            moment: self.moment(),
+            refused: Vec::new(),
+        }
     }
 
     /// One `get`, without checking any pin.
@@ -68,10 +84,29 @@ impl View {
         Ok(read)
     }
 
+    /// Like [`Self::ask`], and `alone` leaves out the paragraphs beneath what is found.
+    pub(crate) fn ask_for(&self, citation: &str, alone: bool, valid: Instant) -> Result<Read> {
+        if !alone {
+            return self.ask(citation, valid);
+        }
+        let mut read = Read { get: Some(citation.into()), alone, ..Read::empty(valid) };
+        match self.resolve(citation, valid)? {
+            Resolution::One(address) => read.found.extend(self.find_alone(&address, valid)?),
+            _ => read = Read { alone, ..self.ask(citation, valid)? },
+        }
+        Ok(read)
+    }
+
+    pub(crate) fn find_alone(&self, address: &Address, valid: Instant) -> Result<Option<Found>> {
+        let own = self.own(address, valid)?;
+        Ok(own.map(|own| Found { address: address.clone(), passages: vec![own], score: None }))
+    }
+
     /// One search, without checking any pin.
     pub(crate) fn ask_search(&self, query: &Query, valid: Instant) -> Result<Read> {
+        let query = &self.with_meaning(query)?;
         let mut read = Read { search: Some(query.clone()), ..Read::empty(valid) };
-        for Hit { score, passage } in self.search(query, valid)? {
+        for Hit { score, passage, .. } in self.search(query, valid)? {
             let found = self.find_hit(query, &passage.address, valid)?;
             read.found.extend(found.map(|found| Found { score: Some(score.to_string()), ..found }));
         }
@@ -85,11 +120,7 @@ impl View {
         address: &Address,
         valid: Instant,
     ) -> Result<Option<Found>> {
-        if !query.hits_alone {
-            return self.find(address, valid);
-        }
-        let own = self.own(address, valid)?;
-        Ok(own.map(|own| Found { address: address.clone(), passages: vec![own], score: None }))
+        if query.hits_alone { self.find_alone(address, valid) } else { self.find(address, valid) }
     }
 
     /// Whether this view, opened after `earlier`, would give all the same answers.
@@ -177,12 +208,19 @@ impl Inquiry {
             token: self.view.token().map(String::from),
             reads: self.reads,
             key: self.key,
+            refused: self.refused,
         }
     }
 
     /// The same view and reads, to seal without giving these up.
     pub(crate) fn duplicate(&self) -> Self {
-        Self { view: self.view.clone(), reads: self.reads.clone(), key: self.key.clone(), ..*self }
+        Self {
+            view: self.view.clone(),
+            reads: self.reads.clone(),
+            key: self.key.clone(),
+            refused: self.refused.clone(),
+            ..*self
+        }
     }
 
     /// The valid time for the next reads, which refuse it if its day is in doubt.
@@ -299,9 +337,14 @@ pub(crate) struct Parked {
     token: Option<String>,
     reads: Vec<Read>,
     key: Option<String>,
+    refused: Vec<RefusedChunk>,
 }
 
 impl Parked {
+    pub fn key(&self) -> Option<&str> {
+        self.key.as_deref()
+    }
+
     /// Lends `work` the inquiry, on the view and with the access that it began with.
     pub fn with<T>(
         &mut self,
@@ -319,9 +362,11 @@ impl Parked {
             reads: std::mem::take(&mut self.reads),
             key: self.key.clone(),
             moment: self.valid,
+            refused: std::mem::take(&mut self.refused),
         };
         let outcome = work(&mut inquiry);
         self.reads = inquiry.reads;
+        self.refused = inquiry.refused;
         outcome
     }
 }
@@ -330,6 +375,11 @@ impl Evidence for Inquiry {
     fn get(&mut self, citation: &str, valid: Instant) -> Result<Read> {
         self.check_day(valid, |at| self.view.ask(citation, at))?;
         self.note(self.view.ask(citation, valid)?, &mut BTreeSet::new())
+    }
+
+    fn get_alone(&mut self, citation: &str, valid: Instant) -> Result<Read> {
+        self.check_day(valid, |at| self.view.ask_for(citation, true, at))?;
+        self.note(self.view.ask_for(citation, true, valid)?, &mut BTreeSet::new())
     }
 
     fn search(&mut self, query: &Query, valid: Instant) -> Result<Read> {

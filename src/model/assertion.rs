@@ -2,7 +2,9 @@
 
 use std::{fmt, sync::Arc};
 
-use super::{Address, Basis, Content, Force, Instant, Labels, Origin, Result, links::MarkedLink};
+use super::{
+    Address, Basis, Content, Force, Instant, Labels, NoticeKind, Origin, Result, links::MarkedLink,
+};
 
 /// Where a row's span ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -37,6 +39,7 @@ pub struct Row {
     pub(crate) parent: Option<String>,
     /// The sibling that it follows, or nothing if it is the first. None leaves it last.
     pub(crate) after: Option<String>,
+    pub(crate) notice: Option<NoticeKind>,
     /// None inherits from the version replaced.
     pub(crate) labels: Option<Labels>,
     /// Addresses or citations, pinned when the row is committed.
@@ -74,6 +77,7 @@ impl Row {
             derived_from: Vec::new(),
             kept_pins: Vec::new(),
             after: None,
+            notice: None,
             reaffirms: false,
             reaffirmed_at: None,
             pinned_at: None,

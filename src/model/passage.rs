@@ -54,6 +54,24 @@ impl Passage {
     pub(crate) fn says_the_same(&self, other: &Self) -> bool {
         self.hash == other.hash || self.content().says_the_same(&other.content())
     }
+
+    /// Whether two readings have the same addresses in the same order, and each says the same.
+    pub(crate) fn all_say_the_same(one: &[Self], other: &[Self]) -> bool {
+        let alike = |(a, b): (&Self, &Self)| a.address == b.address && a.says_the_same(b);
+        one.len() == other.len() && one.iter().zip(other).all(alike)
+    }
+
+    /// How many of the others each passage of a reading lies beneath.
+    pub(crate) fn depths(passages: &[Self]) -> Vec<usize> {
+        let mut known = std::collections::HashMap::new();
+        let depths = passages.iter().map(|passage| {
+            let above = passage.parent.as_deref().and_then(|parent| known.get(parent));
+            let depth = above.map_or(0, |above| above + 1);
+            known.insert(passage.address.key(), depth);
+            depth
+        });
+        depths.collect()
+    }
 }
 
 /// A pin on the wording of a paragraph and all beneath it.

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Access, Address, Instant, Passage, Pin};
+use super::{Access, Address, Instant, Meaning, Passage, Pin, Result, Vector};
 
 /// Everything that fixes what an inquiry sees.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -28,6 +28,15 @@ pub struct Query {
     /// The read holds each hit without the paragraphs beneath it, since they were not shown.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) hits_alone: bool,
+    /// It leaves meaning out, in a store that has vectors.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) words_only: bool,
+    /// The vector that was used, so that a replay needs no model.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) meaning: Option<Meaning>,
+    /// The caller's own, before a view has checked it.
+    #[serde(skip)]
+    pub(crate) vector: Option<Vector>,
 }
 
 impl Query {
@@ -39,6 +48,9 @@ impl Query {
             source: None,
             fields: BTreeMap::new(),
             hits_alone: false,
+            words_only: false,
+            meaning: None,
+            vector: None,
         }
     }
 
@@ -46,6 +58,23 @@ impl Query {
     pub fn top(mut self, top: usize) -> Self {
         self.top = top;
         self
+    }
+
+    /// Ranks by words alone, even where the store has vectors.
+    pub fn words_only(mut self) -> Self {
+        self.words_only = true;
+        self
+    }
+
+    /// The query's vector, from the model that gave the store its own. Fails if it is no direction.
+    pub fn vector(mut self, numbers: &[f32]) -> Result<Self> {
+        self.vector = Some(Vector::of(numbers)?);
+        Ok(self)
+    }
+
+    /// Whether it is `recorded` as that was asked, before it had a vector.
+    pub(crate) fn is_asked_by(&self, recorded: &Self) -> bool {
+        self == recorded || *self == Self { meaning: None, ..recorded.clone() }
     }
 
     /// Only hits from this source. Scores do not change.
@@ -84,6 +113,9 @@ pub struct Read {
     /// The address or citation, as asked.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub get: Option<String>,
+    /// The `get` was of the passage alone, without the paragraphs beneath it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub alone: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub search: Option<Query>,
     pub valid: Instant,
@@ -114,6 +146,7 @@ impl Read {
     pub fn empty(valid: Instant) -> Self {
         Self {
             get: None,
+            alone: false,
             search: None,
             valid,
             found: Vec::new(),

@@ -80,7 +80,8 @@ macro_rules! component {
 }
 
 component! {
-    /// How an expression is parsed and evaluated. The second limits templates and steps.
+    /// How an expression is parsed and evaluated. The second limits templates and steps, and has named
+    /// zones, vast numbers and functions in values.
     EvaluatorVersion, "evaluator", Feel1 = "feel/1", Feel2 = "feel/2"
 }
 component! {
@@ -89,12 +90,12 @@ component! {
     CitationsVersion, "citations", Keys = "citations/1", Walk = "citations/2"
 }
 component! {
-    /// How text becomes terms.
-    AnalyserVersion, "analyser", Snowball1 = "snowball/1"
+    /// How text becomes terms. The second knows more languages and scripts, signs and abbreviations.
+    AnalyserVersion, "analyser", Snowball1 = "snowball/1", Snowball2 = "snowball/2"
 }
 component! {
-    /// How terms become scores.
-    ScorerVersion, "scorer", Bm25 = "bm25/1"
+    /// How terms become scores. The second also weighs word order, headings and meaning.
+    ScorerVersion, "scorer", Bm25 = "bm25/1", InContext = "bm25/2"
 }
 component! {
     /// The stages of a playbook's run, and all that they record. The second abstains on an

@@ -6,11 +6,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::session::Session;
+use super::{bundle::bundled, session::Session};
 use crate::{
     decide::playbook::Playbook,
-    ingest,
-    model::{Error, Result},
+    model::{Component, Error, Result},
     rules::{Problem, feel},
 };
 
@@ -49,7 +48,7 @@ pub fn lint(session: &Session, request: PlaybooksRequest) -> Result<LintReply> {
     let view = session.view_if_any()?;
     let mut problems = Vec::new();
     for path in &request.playbooks {
-        let source = ingest::read_text(path)?;
+        let source = bundled(path)?;
         let (playbook, mut found) = Playbook::lint(&source);
         if let Some(playbook) = playbook {
             found.extend(playbook.lint_against(view.as_ref(), &session.config_for(None).tools)?);
@@ -153,10 +152,13 @@ pub fn evaluate(_: &Session, request: EvaluateRequest) -> Result<EvaluateReply> 
         let before = request.expression.char_indices().take_while(|(at, _)| *at < error.offset);
         Error::input(error.message.clone()).at(format!("character {}", before.count() + 1))
     })?;
-    let scope =
-        request.set.iter().map(|(name, json)| (name.as_str().into(), feel::Value::from_json(json)));
+    let value = |(name, json): (&String, _)| {
+        (name.clone(), feel::Value::from_json_as(json, Component::newest()))
+    };
+    let mut scope = feel::Scope::from_iter(request.set.iter().map(value));
+    scope.zones = Some(Default::default());
     let mode = if request.strict { feel::Mode::Strict } else { feel::Mode::Standard };
-    let evaluation = expression.eval(&scope.collect(), mode);
+    let evaluation = expression.eval(&scope, mode);
     let value = evaluation.value;
     let mut warnings = evaluation.warnings;
     if value == feel::Value::Null && warnings.is_empty() {

@@ -10,7 +10,7 @@ use super::{
 use crate::{
     inquiry::check_day,
     model::{
-        Address, Error, Result,
+        Address, Error, Passage, Result,
         words::{body, excerpt},
     },
     store::{CommitSummary, SourceSummary},
@@ -40,6 +40,8 @@ pub struct OutlineRequest {
     pub address: String,
     /// How many levels. The default is all.
     pub depth: Option<usize>,
+    /// List what the edition of this name said, in force or not.
+    pub edition: Option<String>,
 }
 
 /// The reply of [`outline`].
@@ -69,15 +71,25 @@ pub struct OutlineEntry {
 pub fn outline(session: &Session, request: OutlineRequest) -> Result<OutlineReply> {
     let view = session.view()?;
     let citation = &request.address;
+    let entry = |depth, passage: &Passage| {
+        let title = excerpt(body(passage).lines().next().unwrap_or_default(), TITLE_CHARS);
+        OutlineEntry { address: passage.address.clone(), depth, title }
+    };
+    let is_wanted = |depth: usize| request.depth.is_none_or(|most| depth < most);
+    if let Some(name) = &request.edition {
+        let stated = view.get_edition(citation, name)?.0;
+        let placed = Passage::depths(&stated).into_iter().zip(&stated);
+        let wanted = placed.filter(|(depth, _)| is_wanted(*depth));
+        let passages = wanted.map(|(depth, passage)| entry(depth, passage)).collect();
+        let miss = stated.is_empty().then(|| Miss::in_edition(name, citation));
+        return Ok(OutlineReply { passages, miss });
+    }
     check_day(view.moment(), |at| view.ask(citation, at))?;
     let address = view.resolve(citation, view.valid())?.single(citation)?;
     let all = address.map_or(Ok(Vec::new()), |address| view.outline(&address, view.valid()))?;
     let mut passages = Vec::new();
-    for (depth, version) in all.iter().filter(|(at, _)| request.depth.is_none_or(|most| *at < most))
-    {
-        let passage = view.passage(version)?;
-        let title = excerpt(body(&passage).lines().next().unwrap_or_default(), TITLE_CHARS);
-        passages.push(OutlineEntry { address: passage.address, depth: *depth, title });
+    for (depth, version) in all.iter().filter(|(depth, _)| is_wanted(*depth)) {
+        passages.push(entry(*depth, &view.passage(version)?));
     }
     let miss = all.is_empty().then(|| Miss::new(&view, citation, view.valid())).transpose()?;
     Ok(OutlineReply { passages, miss })

@@ -9,12 +9,12 @@ use serde_json::{Map, Value, json};
 use super::{
     access, action, amend,
     arguments::Parameters,
-    author, batch, browse, decisions, diff, erase, export, get, history, impact, inquiry, judge,
-    lab, links, load, notice, problems, review, run, search,
+    author, batch, browse, commence, decisions, diff, erase, export, feed, get, history, impact,
+    inquiry, judge, lab, links, load, notice, problems, ranking, review, run, search,
     session::{Role, Session},
     sign,
     times::Times,
-    tokens, upkeep, verify,
+    tokens, upcoming, upkeep, verify,
 };
 use crate::model::{Error, Refusal, Result};
 
@@ -135,6 +135,11 @@ fn all() -> Vec<Operation> {
         op!(Read, search::search, "The passages that best match some words"),
         op!(Read, history::history, "How an address has read over time"),
         op!(Read, diff::diff, "What changed between two readings"),
+        op!(
+            Read,
+            upcoming::upcoming,
+            "What is known and not yet in force, and what it will make stale"
+        ),
         op!(Read, decisions::decisions, "Decisions, oldest first"),
         op!(Read, decisions::decision, "A decision, with all that it read"),
         op!(
@@ -145,6 +150,12 @@ fn all() -> Vec<Operation> {
         op!(Read, verify::replay, "Derive a decision again"),
         op!(Read, export::provenance, "A decision as W3C PROV-JSON"),
         op!(Read, impact::impact, "The decisions that changes touch, for real or in a trial"),
+        op!(
+            Read,
+            feed::changes,
+            "The passages that started, changed, ended or were erased since a cursor"
+        ),
+        op!(Read, feed::watch, "The open decisions that have come to be affected since a commit"),
         op!(Read, author::evaluate, "Evaluate a FEEL expression").only(&[]),
         op!(Read, judge::validate_judgment, "Name every fault of a record of judgment"),
         op!(Read, judge::capture_judgment, "Copy into a record what its sources say on its date"),
@@ -165,6 +176,8 @@ fn all() -> Vec<Operation> {
         op!(Write, load::load, "Load an edition or rows").only(DATES),
         op!(Write, notice::amend, "Apply an amending act, a corrigendum or an errata sheet")
             .only(DATES),
+        op!(Write, commence::commence, "Give a provision, an edition or an instruction its start")
+            .only(DATES),
         op!(Write, amend::correct, "Fix one paragraph over the span of its version").only(VALID),
         op!(Write, amend::reaffirm, "Say that a parameter or a playbook fits the wording in force")
             .only(VALID),
@@ -177,6 +190,7 @@ fn all() -> Vec<Operation> {
         op!(Write, run::repropose, "Run the proposal stage of a run again").only(&[]),
         op!(Write, inquiry::open_inquiry, "Pin a view that records every read"),
         op!(Write, inquiry::inquiry_get, "Read, on the record").only(DATES),
+        op!(Write, inquiry::inquiry_read, "Read many addresses or chunks, on the record").only(&[]),
         op!(Write, inquiry::inquiry_search, "Search, on the record").only(DATES),
         op!(Write, inquiry::inquiry_history, "Read each wording, on the record").only(&[]),
         op!(Write, inquiry::seal_inquiry, "End an inquiry in a declared manifest").only(&[]),
@@ -188,6 +202,8 @@ fn all() -> Vec<Operation> {
         op!(access::restrict),
         op!(access::alias),
         op!(amend::retract),
+        op!(ranking::rank),
+        op!(ranking::embed),
         op!(erase::erase),
         op!(erase::hold),
         op!(tokens::create_token),

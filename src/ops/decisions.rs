@@ -28,11 +28,15 @@ use crate::{
 /// Which decisions. What is left out does not narrow the list.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 pub struct Which {
+    /// Only the decision whose id starts so.
+    pub id: Option<String>,
     /// Only decisions of the playbook with this name.
     pub playbook: Option<String>,
     /// Only decisions with these inputs, by dotted name.
     #[serde(default)]
     pub input: Map<String, Value>,
+    /// Only decisions with this value in any input, such as a claim's number.
+    pub value: Option<String>,
     /// Only decisions sealed with this disposition, such as ACCEPT.
     pub disposition: Option<String>,
     /// Only decisions sealed with this word of the playbook's.
@@ -49,6 +53,8 @@ impl Which {
     pub(super) fn filter(self, session: &Session) -> Result<Filter> {
         let disposition = self.disposition.as_deref().map(str::parse).transpose();
         Ok(Filter {
+            id: self.id,
+            value: self.value,
             playbook: self.playbook,
             inputs: self
                 .input
@@ -112,8 +118,9 @@ impl DecisionSummary {
 
 /// Lists the decisions that the reader may see.
 pub fn decisions(session: &Session, which: Which) -> Result<DecisionsReply> {
-    let found = session.view()?.decisions(&which.filter(session)?)?;
-    Ok(DecisionsReply { manifests: found.iter().map(DecisionSummary::of).collect() })
+    let manifests =
+        session.view()?.decisions(&which.filter(session)?, |it| DecisionSummary::of(&it))?;
+    Ok(DecisionsReply { manifests })
 }
 
 /// The reply of [`decision`].

@@ -1,9 +1,11 @@
 //! One source or paragraph, read twice.
 
+use std::collections::HashMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{session::Session, times::Moments};
+use super::{get::Miss, session::Session, times::Moments};
 use crate::{
     inquiry::check_day,
     model::{Address, Error, Passage, Result},
@@ -46,6 +48,27 @@ pub struct DiffReply {
     /// What the reader should know.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
+    /// The addresses of both sides, in document order.
+    #[serde(skip)]
+    pub(crate) order: Vec<Address>,
+    /// Why, if neither side has anything.
+    #[serde(skip)]
+    pub(crate) miss: Option<Miss>,
+}
+
+/// The later side's order. What it lacks follows the paragraph that it followed.
+fn order(old: &[Passage], new: &[Passage]) -> Vec<Address> {
+    let places: HashMap<&Address, usize> = new.iter().map(|it| &it.address).zip(1..).collect();
+    let mut placed = Vec::from_iter(new.iter().map(|it| (places[&it.address], &it.address)));
+    let mut last = 0;
+    for passage in old {
+        match places.get(&passage.address) {
+            Some(place) => last = *place,
+            None => placed.push((last, &passage.address)),
+        }
+    }
+    placed.sort_by_key(|(place, _)| *place);
+    placed.into_iter().map(|(_, address)| address.clone()).collect()
 }
 
 /// Shows what changed between two dates, states of knowledge, commits or editions.
@@ -92,10 +115,17 @@ pub fn diff(session: &Session, request: DiffRequest) -> Result<DiffReply> {
             "{unused} of the map's {pairs} pairs name a paragraph that is not there"
         ));
     }
+    let mut miss = None;
     if old.passages.is_empty() && new.passages.is_empty() {
+        miss = Some(Miss::new(&new.view, citation, new.view.valid())?);
         warnings.push(format!("nothing is in force at {citation} on either side"));
     }
-    Ok(DiffReply { diff: new.view.diff(&old.passages, &new.passages, &map)?, warnings })
+    Ok(DiffReply {
+        diff: new.view.diff(&old.passages, &new.passages, &map)?,
+        warnings,
+        order: order(&old.passages, &new.passages),
+        miss,
+    })
 }
 
 struct Side {

@@ -54,6 +54,9 @@ pub struct Evidence {
     pub id_column: Option<String>,
     /// The column of a table that holds the text.
     pub text_column: Option<String>,
+    /// Keep a sheet as one paragraph that holds it as a table, as for a decision table.
+    #[serde(default)]
+    pub whole_table: bool,
     /// The sheet of a workbook.
     pub sheet: Option<String>,
     /// Corrections to the outline, as TOML. They are kept with the source for its later editions.
@@ -129,6 +132,7 @@ impl Evidence {
             format: format.map_err(|error: Error| error.at_option("format"))?,
             id_column: self.id_column.clone(),
             text_column: self.text_column.clone(),
+            whole_table: self.whole_table,
             sheet: self.sheet.clone(),
             settings: Settings {
                 overrides: self.overrides.clone(),
@@ -171,15 +175,11 @@ impl Evidence {
         bytes: &[u8],
         options: &ingest::Options,
     ) -> Result<Dated> {
-        let failed = |cause| Error::unavailable(format!("cannot keep the upload: {cause}"));
-        let dir = tempfile::tempdir().map_err(failed)?;
-        let file = dir.path().join(UPLOAD);
-        std::fs::write(&file, bytes).map_err(failed)?;
-        // Messages name the file, and its place on this machine is nobody's business.
-        let unplaced = |text: &str| text.replace(&file.display().to_string(), UPLOAD);
+        let upload = super::upload::Upload::new(bytes, UPLOAD)?;
+        let unplaced = |text: &str| upload.unplaced(text);
         let stated = match self.source {
-            Some(_) => self.read_files(session, std::slice::from_ref(&file), options),
-            None => ingest::read_rows(&file, options),
+            Some(_) => self.read_files(session, upload.files(), options),
+            None => ingest::read_rows(&upload.files()[0], options),
         };
         let mut stated = stated.map_err(|error| error.reworded(unplaced))?;
         let editions = stated.editions.iter_mut().map(|edition| &mut edition.place);

@@ -192,6 +192,10 @@ impl GetReply {
 }
 
 impl Miss {
+    pub(crate) fn in_edition(name: &str, citation: &str) -> Self {
+        Self { why: format!("No edition named {name} has {citation}"), ..Self::default() }
+    }
+
     pub(super) fn new(view: &View, citation: &str, valid: Instant) -> Result<Self> {
         let mut miss = Self::at_present(view, citation, valid)?;
         // Said whether or not there are any, since their existence is not known in this view.

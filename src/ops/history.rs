@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::{decisions::DecisionSummary, get::Miss, session::Session};
 use crate::{
     audit::{Decision, Impact},
-    model::{Address, Instant, Result, Scope, joined_text},
+    model::{Address, Instant, Passage, Result, Scope, joined_text},
     store::{AsOf, Descent, Period, Revision, View},
 };
 
@@ -98,7 +98,7 @@ impl HistoryReply {
 
 /// An address on both time axes.
 pub(crate) struct Timeline {
-    /// The latest states of knowledge, oldest first.
+    /// The latest states of knowledge that differ from the one before, oldest first.
     pub states: Vec<KnownState>,
     pub earlier_states: bool,
     /// Latest first.
@@ -109,6 +109,8 @@ pub(crate) struct Timeline {
 /// How the address read along valid time, from one publication until the next.
 pub(crate) struct KnownState {
     pub published: Instant,
+    /// Whether its loader gave that date. If not, it is the time of the load.
+    pub is_dated: bool,
     pub periods: Vec<Period>,
 }
 
@@ -131,11 +133,23 @@ pub(crate) fn timeline(
     let view = session.view()?;
     let stated = view.publications(address)?;
     let times = BTreeSet::from_iter(stated.iter().map(|(at, _)| *at));
-    let mut states = Vec::new();
+    let mut states = Vec::<KnownState>::new();
     for &published in times.iter().skip(times.len().saturating_sub(max_states)) {
         let then =
             view.reopen(&AsOf::pin(view.pin().clone()).known(published), &view.scope().access)?;
-        states.push(KnownState { published, periods: then.periods(address)? });
+        let periods = then.periods(address)?;
+        let alike = |(old, new): (&Period, &Period)| {
+            old.span == new.span && Passage::all_say_the_same(&old.passages, &new.passages)
+        };
+        let before = states.last().map_or(&[][..], |it| &it.periods);
+        let is_first_of_many = states.is_empty() && times.len() > max_states;
+        if is_first_of_many
+            || before.len() != periods.len()
+            || !before.iter().zip(&periods).all(alike)
+        {
+            let is_dated = view.is_dated(&stated, published)?;
+            states.push(KnownState { published, is_dated, periods });
+        }
     }
     let open =
         BTreeSet::from_iter(view.impact(Impact::from(address).open())?.iter().map(|it| it.id));

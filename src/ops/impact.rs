@@ -16,7 +16,7 @@ use super::{
     session::{Session, Why},
 };
 use crate::{
-    audit::{self, Affected, How, Impact, Outcome, Total, Touch, proof::SecretKey},
+    audit::{self, Affected, Filter, How, Impact, Outcome, Total, Touch, proof::SecretKey},
     model::{Address, Error, Moment, Result},
 };
 
@@ -145,8 +145,10 @@ pub fn impact(session: &Session, request: ImpactRequest) -> Result<ImpactReply> 
     let (view, commit) = match trial {
         None => (session.view()?, request.commit),
         Some(batch) => {
-            let (receipt, view) =
-                session.present_at(None)?.store().imagine(batch, &session.reader)?;
+            let (receipt, view) = session.present_at(None)?.store().imagine(
+                session.store()?.embedding(batch, session.progress.clone()),
+                &session.reader,
+            )?;
             // Commit 0 changed nothing, like a load of what is there already.
             (view, Some(if receipt.written { receipt.pin.commit } else { 0 }))
         }
@@ -159,7 +161,15 @@ pub fn impact(session: &Session, request: ImpactRequest) -> Result<ImpactReply> 
         impact = impact.address(address.map_or_else(|| typed.parse(), Ok)?);
     }
     let at_commit = view.pin().commit - u64::from(view.is_imagined() && commit != Some(0));
+    let Filter { id, playbook, value, inputs, decision, .. } = impact.decisions.clone();
+    let is_typed =
+        [&id, &playbook, &value, &decision].iter().any(|it| it.is_some()) || !inputs.is_empty();
+    let typed = Filter { id, playbook, value, inputs, decision, ..Filter::default() };
     let mut manifests = view.impact(impact)?;
+    // A slip of the keys must not read as an all-clear.
+    if is_typed && manifests.is_empty() && !view.has_decision(&typed)? {
+        warnings.push("no decision at all matches these filters, so none was checked".into());
+    }
     manifests
         .retain(|entry| request.outcome.is_empty() || request.outcome.contains(&entry.outcome));
     manifests.retain(|entry| request.how.is_empty() || request.how.contains(&entry.how));

@@ -7,12 +7,13 @@ use super::{
     browse::TITLE_CHARS,
     evidence::Evidence,
     outline_page::{depths, page},
+    reloading::{Disagreement, corrected_date, disagreements},
     session::{Session, Why},
 };
 use crate::{
     ingest::{Doubt, notice},
     model::{Address, Edition, Error, Instant, Result, words::excerpt},
-    store::{AsOf, Batch, Change, Receipt},
+    store::{AsOf, Batch, Change, Receipt, View},
 };
 
 /// The request of [`load`].
@@ -65,6 +66,9 @@ pub struct LoadReply {
     /// Where the outline does not fit the document.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub doubts: Vec<Doubt>,
+    /// For a consolidation of notices that were applied, where it differs from what they left.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub disagreements: Option<Vec<Disagreement>>,
     /// What the loader should know.
     pub warnings: Vec<String>,
     /// The title and counts of each edition.
@@ -112,31 +116,29 @@ pub fn load(session: &Session, request: LoadRequest) -> Result<LoadReply> {
     evidence.accept_outline |= dry_run;
     let mut stated = evidence.read(session)?;
     stated.editions.iter_mut().for_each(|edition| edition.replace |= replace);
-    for edition in stated.editions.iter().filter(|it| notice::is_notice(&it.paragraphs)) {
-        let view = session.view()?;
-        let is_amended = |source: &String| {
-            Ok::<_, Error>(!notice::is_notice(
-                &view
-                    .as_loaded(source, Instant::MAX.previous())?
-                    .map_or(view.paragraphs(source, edition.effective)?, |it| it.0),
-            ))
-        };
-        let hint = format!(
-            "`knowable amend FILE --source S --effective {}` applies it to the source that it amends",
-            edition.effective.brief()
-        );
-        if let Some(source) = view.sources_called(&edition.source)?.first()
-            && is_amended(source)?
+    let view = session.view()?;
+    let mut batch = session.batch(why);
+    let mut differences: Option<Vec<_>> = None;
+    let mut kept = Vec::new();
+    for edition in std::mem::take(&mut stated.editions) {
+        stated.warnings.extend(check_notice(&view, &edition)?);
+        match corrected_date(&view, &edition)
+            .map_err(|error| edition.place.iter().fold(error, Error::at))?
         {
-            return Err(Error::input(format!(
-                "this is an amending notice, and no edition of {source}"
-            ))
-            .with_hint(hint));
+            Some((commencement, days)) => {
+                stated.warnings.push(format!("this edition of {} was loaded with another effective date, which is now corrected", commencement.source));
+                batch = batch.commencement(commencement, days);
+            }
+            None => {
+                if let Some(found) = disagreements(&view, &edition)? {
+                    differences.get_or_insert_default().extend(found);
+                }
+                kept.push(edition);
+            }
         }
-        stated
-            .warnings
-            .push(format!("this is an amending notice, and is loaded as a document; {hint}"));
     }
+    stated.editions = kept;
+    drop(view);
     let previewed = stated.editions.first().filter(|_| dry_run && evidence.source.is_some());
     let outline = previewed.map(outline_of).unwrap_or_default();
     let outline_page = previewed.filter(|_| outline_page).map(|it| page(it, &stated.doubts));
@@ -144,19 +146,45 @@ pub fn load(session: &Session, request: LoadRequest) -> Result<LoadReply> {
     let doubts = std::mem::take(&mut stated.doubts);
 
     (session.progress)("comparing with the store");
-    let reply = commit(session, evidence.add(stated, session.batch(why))?, dry_run)?;
+    let reply = commit(session, evidence.add(stated, batch)?, dry_run)?;
     Ok(LoadReply {
         outline,
         outline_page,
         doubts,
+        disagreements: differences,
         warnings: [warnings, reply.warnings].concat(),
         ..reply
     })
 }
 
+/// Refuses an amending notice under the name of a source that is none, and warns of any other.
+fn check_notice(view: &View, edition: &Edition) -> Result<Option<String>> {
+    if !notice::is_notice(&edition.paragraphs) {
+        return Ok(None);
+    }
+    let hint = format!(
+        "`knowable amend FILE --source S --effective {}` applies it to the source that it amends",
+        edition.effective.brief()
+    );
+    if let Some(source) = view.sources_called(&edition.source)?.first() {
+        let stored = match view.as_loaded(source, Instant::MAX.previous())? {
+            Some((paragraphs, _)) => paragraphs,
+            None => view.paragraphs(source, edition.effective)?,
+        };
+        if !notice::is_notice(&stored) {
+            return Err(Error::input(format!(
+                "this is an amending notice, and no edition of {source}"
+            ))
+            .with_hint(hint));
+        }
+    }
+    Ok(Some(format!("this is an amending notice, and is loaded as a document; {hint}")))
+}
+
 /// Commits evidence, or only says what that would do.
 pub(super) fn commit(session: &Session, batch: Batch, dry_run: bool) -> Result<LoadReply> {
     let store = session.store()?;
+    let batch = store.embedding(batch, session.progress.clone());
     let (receipt, view) = if dry_run {
         let (receipt, view) = store.imagine(batch, &session.reader)?;
         (receipt, Ok(view))
@@ -187,6 +215,7 @@ pub(super) fn commit(session: &Session, batch: Batch, dry_run: bool) -> Result<L
         outline: Vec::new(),
         outline_page: None,
         doubts: Vec::new(),
+        disagreements: None,
         warnings,
         is_news: written,
     })

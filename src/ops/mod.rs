@@ -43,12 +43,15 @@ mod arguments;
 mod author;
 mod batch;
 mod browse;
+mod bundle;
 mod catalogue;
+mod commence;
 mod decisions;
 mod diff;
 mod erase;
 mod evidence;
 mod export;
+mod feed;
 mod get;
 mod history;
 mod impact;
@@ -62,6 +65,8 @@ mod notice_rows;
 mod open_inquiries;
 mod outline_page;
 mod problems;
+mod ranking;
+mod reloading;
 mod review;
 mod run;
 mod search;
@@ -69,7 +74,9 @@ mod session;
 mod sign;
 mod times;
 mod tokens;
+mod upcoming;
 mod upkeep;
+mod upload;
 #[cfg(feature = "python")]
 mod value_types;
 mod verify;
@@ -77,10 +84,11 @@ mod verify;
 #[cfg(feature = "python")]
 pub(crate) use self::value_types::*;
 pub use self::{
-    access::*, action::*, amend::*, author::*, batch::*, browse::*, decisions::*, diff::*,
-    erase::*, evidence::*, export::*, get::*, history::*, impact::*, inquiry::*, judge::*, lab::*,
-    links::*, load::*, notice::*, notice_rows::Rewording, problems::*, review::*, run::*,
-    search::*, session::*, sign::*, times::*, tokens::*, upkeep::*, verify::*,
+    access::*, action::*, amend::*, author::*, batch::*, browse::*, commence::*, decisions::*,
+    diff::*, erase::*, evidence::*, export::*, feed::*, get::*, history::*, impact::*, inquiry::*,
+    judge::*, lab::*, links::*, load::*, notice::*, notice_rows::Rewording, problems::*,
+    ranking::*, reloading::Disagreement, review::*, run::*, search::*, session::*, sign::*,
+    times::*, tokens::*, upcoming::*, upkeep::*, verify::*,
 };
 pub(crate) use self::{
     arguments::{Parameters, assignments, guarded},
@@ -89,9 +97,12 @@ pub(crate) use self::{
 
 /// The parts of replies that the front ends lay out for people.
 pub(crate) mod parts {
+    #[cfg(feature = "server")]
+    pub(crate) use crate::store::Waiter;
     pub(crate) use crate::{
         audit::{
-            Affected, Asked, Closed, How, Outcome, Seen, Standing, Three, Total, Touch, Verdict,
+            Affected, Asked, Closed, How, Outcome, Reliance, Seen, Standing, Three, Total, Touch,
+            Verdict,
             findings::{Authenticity, Conclusion, Difference, Verification},
             same_value,
             spec::Summary,
@@ -105,7 +116,9 @@ pub(crate) mod parts {
         ingest::{parse_json, read_json, read_mapping, read_text},
         rules::plain_json,
         search::snippet,
-        store::{Changed, CommitSummary, DECISION_PREFIX, Descent, Diff, Link, Moved, Period},
+        store::{
+            ChangeKind, Changed, CommitSummary, DECISION_PREFIX, Descent, Diff, Link, Moved, Period,
+        },
     };
     #[cfg(feature = "python")]
     pub(crate) use crate::{
@@ -116,6 +129,10 @@ pub(crate) mod parts {
 }
 pub use crate::{
     ingest::{Doubt, DoubtKind, notice::Unapplied},
-    model::Provenance,
-    store::{Bearing, Descent, DescentKind, Link, LinkKind, Unresolved},
+    model::{Encoding, Provenance, Ranking},
+    search::Suggestion,
+    store::{
+        Bearing, ChangeKind, Descent, DescentKind, Link, LinkKind, PassageChange, Unresolved,
+        Upcoming,
+    },
 };

@@ -9,6 +9,7 @@ use super::{
     load::{LoadReply, commit},
     notice_rows::{Applied, Rewording, Target},
     session::{Session, Why},
+    upload::Upload,
 };
 use crate::{
     ingest::{
@@ -105,6 +106,8 @@ impl Amendment {
         session.check_may_write()?;
         let view =
             session.present_at(session.times.read("effective", &Some(self.effective.clone()))?)?;
+        // A provision can be amended before it starts.
+        let view = view.unpostponed();
         let source = view.locate(&self.source)?;
         let source = source.source();
         let paragraphs = view.paragraphs(source, view.valid())?;
@@ -120,6 +123,7 @@ impl Amendment {
         let subject = Subject {
             names: [source.into()].into_iter().chain(view.names_of(source)).collect(),
             opening: excerpt(&opening, OPENING_CHARS),
+            ids: paragraphs.iter().map(|it| it.id.clone()).collect(),
         };
         let notice = self.read(&subject)?;
         let file = self
@@ -132,13 +136,14 @@ impl Amendment {
             .or(file)
             .unwrap_or_else(|| format!("notice of {}", view.valid().date()));
         let target = Target { view: &view, source, name };
-        if let Some(commit) =
-            target.applied_in()?.filter(|_| self.operations.is_none() && !self.is_operations_file())
+        if let Some(commit) = target
+            .applied_in()?
+            .filter(|_| self.operations.is_none() && !notice::is_operations(&self.files))
         {
             return Err(Error::input(format!("{name} was applied to {source} in commit {commit}"))
                 .with_hint("`knowable retract` undoes that; give another notice another --name"));
         }
-        let mut applied = target.apply(notice, session)?;
+        let mut applied = target.apply(notice, &paragraphs, session)?;
         if !applied.unapplied.is_empty() && !self.partial {
             let told = applied
                 .unapplied
@@ -179,10 +184,6 @@ impl Amendment {
         Ok((batch, applied))
     }
 
-    fn is_operations_file(&self) -> bool {
-        self.files.iter().any(|it| it.extension().is_some_and(|it| it.eq_ignore_ascii_case("toml")))
-    }
-
     fn read(&self, subject: &Subject) -> Result<Notice> {
         let options = ingest::Options::default();
         match (&self.files[..], &self.text, &self.operations) {
@@ -191,13 +192,9 @@ impl Amendment {
                 Notice::parse(operations).map_err(|error| error.at("the operations"))
             }
             ([], Some(text), None) => {
-                let failed = |cause| Error::unavailable(format!("cannot keep the upload: {cause}"));
-                let dir = tempfile::tempdir().map_err(failed)?;
-                let file = dir.path().join("notice");
-                std::fs::write(&file, text).map_err(failed)?;
-                let unplaced = |text: &str| text.replace(&file.display().to_string(), "the notice");
-                notice::read(std::slice::from_ref(&file), &options, subject)
-                    .map_err(|error| error.reworded(unplaced))
+                let upload = Upload::new(text.as_bytes(), "the notice")?;
+                notice::read(upload.files(), &options, subject)
+                    .map_err(|error| error.reworded(|it| upload.unplaced(it)))
             }
             _ => Err(Error::input("give either a notice's files, or its text, or operations")),
         }

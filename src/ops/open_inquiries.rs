@@ -1,7 +1,7 @@
 //! The inquiries that are open between requests.
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, VecDeque},
     sync::{Arc, Mutex},
     time::{Duration, Instant},
 };
@@ -13,13 +13,24 @@ use crate::{
 };
 
 const MAX_OPEN_PER_CLIENT: usize = 1000;
+const MAX_SEALED_REMEMBERED: usize = 10_000;
 const MAX_IDLE: Duration = Duration::from_secs(3600);
 
 /// None once it is sealed. Requests to one inquiry take turns by its lock.
 pub(super) type Slot = Arc<Mutex<Option<Parked>>>;
 
 #[derive(Default)]
-pub(super) struct OpenInquiries(Mutex<HashMap<String, Kept>>);
+pub(super) struct OpenInquiries {
+    open: Mutex<HashMap<String, Kept>>,
+    /// The latest that were sealed with a key, so that a retry need not repeat it.
+    sealed: Mutex<VecDeque<Ended>>,
+}
+
+struct Ended {
+    id: String,
+    client: Option<String>,
+    key: String,
+}
 
 struct Kept {
     /// The server's client that opened it. Only theirs are limited in time and number.
@@ -40,7 +51,7 @@ pub(super) fn gone() -> Error {
 
 impl OpenInquiries {
     pub fn add(&self, id: String, client: Option<String>, parked: Parked) -> Result<()> {
-        let mut all = locked(&self.0);
+        let mut all = locked(&self.open);
         all.retain(|_, kept| kept.is_alive());
         let own = all.values().filter(|kept| kept.client == client).count();
         if client.is_some() && own >= MAX_OPEN_PER_CLIENT {
@@ -58,14 +69,24 @@ impl OpenInquiries {
     }
 
     pub fn find(&self, id: &str, client: Option<String>) -> Result<Slot> {
-        let mut all = locked(&self.0);
+        let mut all = locked(&self.open);
         let kept = all.get_mut(id).filter(|kept| kept.client == client && kept.is_alive());
         let kept = kept.ok_or_else(gone)?;
         kept.used = Instant::now();
         Ok(kept.slot.clone())
     }
 
-    pub fn remove(&self, id: &str) {
-        locked(&self.0).remove(id);
+    pub fn end(&self, id: &str, key: Option<String>) {
+        let mut open = locked(&self.open);
+        if let Some((kept, key)) = open.remove(id).zip(key) {
+            let mut sealed = locked(&self.sealed);
+            sealed.push_front(Ended { id: id.into(), client: kept.client, key });
+            sealed.truncate(MAX_SEALED_REMEMBERED);
+        }
+    }
+
+    pub fn key_of_sealed(&self, id: &str, client: Option<String>) -> Option<String> {
+        let sealed = locked(&self.sealed);
+        sealed.iter().find(|it| it.id == id && it.client == client).map(|it| it.key.clone())
     }
 }

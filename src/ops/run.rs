@@ -7,13 +7,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::{
+    bundle::bundled,
     export::{Artifacts, Destination},
     session::Session,
 };
 use crate::{
     audit::{Standing, Verdict, rundir::Bundle},
     decide::playbook::{Envelope, Manifest, Playbook, Proposal, Ruling, RunOptions},
-    ingest::read_text,
     inquiry::Inquiry,
     model::{Error, Refusal, Result},
     store::View,
@@ -295,9 +295,9 @@ pub fn resolve(session: &Session, request: ResolveRequest) -> Result<RunReply> {
 }
 
 impl Playbook {
-    /// Parses the playbook in a file.
+    /// Parses the playbook in a file, with those that it calls or includes.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        Self::parse(&read_text(path)?).map_err(|error| error.at(path.display()))
+        Self::parse(&bundled(path)?).map_err(|error| error.at(path.display()))
     }
 }

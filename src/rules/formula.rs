@@ -69,10 +69,10 @@ impl Formula {
         }
     }
 
-    /// The names it reads, with those in a filter that could be fields of the list's items.
+    /// The names it reads or calls, with those in a filter that could be fields of the list's items.
     pub fn all_names(&self) -> Vec<String> {
         let (certain, maybe) = (self.expression.names(), self.expression.maybe_names());
-        certain.iter().chain(maybe.iter()).map(|name| name.to_string()).collect()
+        certain.into_iter().chain(maybe).chain(self.expression.unknown_functions()).collect()
     }
 }
 

@@ -12,6 +12,10 @@ pub fn order(playbook: &mut Playbook) -> Result<(), Problem> {
     let certain = |step: &Step| -> BTreeSet<usize> {
         let formulas = step.formulas().into_iter();
         let names = formulas.flat_map(|formula| formula.expression.names());
+        // A function may call itself.
+        let called =
+            step.formulas().into_iter().flat_map(|formula| formula.expression.unknown_functions());
+        let names = names.chain(called.filter(|name| *name != step.name));
         names.filter_map(|name| index.get(&name[..]).copied()).collect()
     };
     let mut edges: Vec<_> = steps.iter().map(certain).collect();
@@ -38,7 +42,15 @@ pub fn order(playbook: &mut Playbook) -> Result<(), Problem> {
     // A tool may have an effect, so all that can be read and checked without one comes first.
     let mut after_a_tool = vec![false; steps.len()];
     for &at in &order {
-        let is_tool = matches!(steps[at].work, Work::Tool(_));
+        let is_tool = match &steps[at].work {
+            Work::Call(call) => call
+                .playbook
+                .with_callees()
+                .iter()
+                .flat_map(|it| &it.steps)
+                .any(|it| matches!(it.work, Work::Tool(_))),
+            other => matches!(other, Work::Tool(_)),
+        };
         after_a_tool[at] = is_tool || edges[at].iter().any(|need| after_a_tool[*need]);
     }
     order.sort_by_key(|at| after_a_tool[*at]);

@@ -6,7 +6,7 @@ use super::{
     feel::{Scope, Value},
     table::suggest,
 };
-use crate::model::{Error, Moment, Result, canonical};
+use crate::model::{Error, EvaluatorVersion, Moment, Result, canonical};
 
 /// Deeper JSON could not be read back once it is inside a record.
 pub const MAX_DEPTH: usize = 64;
@@ -29,16 +29,19 @@ pub enum Kind {
     Date,
     List,
     Object,
+    DateTime,
 }
 
 impl Kind {
-    pub const ALL: [(&str, Self); 6] = [
+    pub const ALL: [(&str, Self); 8] = [
         ("string", Self::String),
         ("number", Self::Number),
         ("boolean", Self::Boolean),
         ("date", Self::Date),
         ("list", Self::List),
         ("object", Self::Object),
+        ("datetime", Self::DateTime),
+        ("date and time", Self::DateTime),
     ];
 
     pub fn name(self) -> &'static str {
@@ -48,7 +51,7 @@ impl Kind {
     /// `json` as this type, in one form. Text is parsed, since a command line has only text.
     pub fn coerce(self, json: &Json) -> Option<Json> {
         let mut json = match (self, json) {
-            (Self::String | Self::Date, _) => json.clone(),
+            (Self::String | Self::Date | Self::DateTime, _) => json.clone(),
             (Self::Boolean, Json::String(text)) => text.trim().to_lowercase().parse().ok()?,
             (Self::Number, Json::String(text)) => match text.parse() {
                 Ok(json) => json,
@@ -70,6 +73,9 @@ impl Kind {
                 let Ok(Moment::Day(day)) = json.as_str()?.parse() else { return None };
                 return Some(day.date().into());
             }
+            Self::DateTime => {
+                return Value::from_date_time(json.as_str()?)?.to_date_time().map(Json::from);
+            }
             Self::List => json.is_array(),
             Self::Object => json.is_object(),
         };
@@ -77,9 +83,13 @@ impl Kind {
     }
 
     /// The FEEL value of JSON that [`Self::coerce`] gave.
-    pub fn value(self, json: &Json) -> Value {
-        let day = json.as_str().filter(|_| self == Self::Date).and_then(|day| day.parse().ok());
-        day.map_or_else(|| Value::from_json(json), Value::from_instant)
+    pub fn value(self, json: &Json, evaluator: EvaluatorVersion) -> Value {
+        let typed = match (self, json.as_str()) {
+            (Self::Date, Some(day)) => day.parse().ok().map(Value::from_instant),
+            (Self::DateTime, Some(text)) => Value::from_date_time(text),
+            _ => None,
+        };
+        typed.unwrap_or_else(|| Value::from_json_as(json, evaluator))
     }
 }
 
@@ -106,6 +116,10 @@ pub fn bind(inputs: &[Input], given: &Json) -> Result<Json> {
     for Input { name, kind, optional, .. } in inputs {
         let what = match kind {
             Kind::Date => "a date such as 2026-06-30".into(),
+            Kind::DateTime => {
+                "a date and time such as 2026-06-30T09:30:00+02:00 or 2026-06-30T09:30@Europe/Paris"
+                    .into()
+            }
             Kind::List => "a list such as [1, 2]".into(),
             Kind::Object => r#"an object such as {"a": 1}"#.into(),
             _ => format!("a {}", kind.name()),
@@ -128,8 +142,11 @@ pub fn bind(inputs: &[Input], given: &Json) -> Result<Json> {
 }
 
 /// The names that bound inputs give to expressions.
-pub fn scope(inputs: &[Input], bound: &Json) -> Scope {
-    inputs.iter().map(|input| (input.name.clone(), input.kind.value(&bound[&input.name]))).collect()
+pub fn scope(inputs: &[Input], bound: &Json, evaluator: EvaluatorVersion) -> Scope {
+    inputs
+        .iter()
+        .map(|input| (input.name.clone(), input.kind.value(&bound[&input.name], evaluator)))
+        .collect()
 }
 
 #[cfg(test)]

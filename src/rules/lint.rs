@@ -1,12 +1,19 @@
 //! What is wrong with a playbook that is good TOML: names, order, authority, dead rules.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    cell::Cell,
+    collections::{BTreeMap, BTreeSet},
+};
 
-use super::{Formula, Playbook, Problem, Rule, Template, Work, graph, syntax, table::suggest};
+use super::{
+    Formula, Playbook, Problem, Rule, Template, Work, graph, lint_steps, syntax, table::suggest,
+};
 use crate::model::{Component, Error, EvaluatorVersion, Result};
 
 /// How many inputs, steps, checks, rules and claims a playbook may have in all.
 const MAX_PARTS: usize = 10_000;
+/// How many calls and includes it may have, at all depths.
+const MAX_NESTED: usize = 32;
 
 impl Playbook {
     /// Reads a playbook. The error names the line of its first problem.
@@ -16,7 +23,16 @@ impl Playbook {
 
     /// A playbook whose expressions mean what they meant to `evaluator`.
     pub(crate) fn parse_as(source: &str, evaluator: EvaluatorVersion) -> Result<Self> {
-        let (playbook, problems) = Self::lint_as(source, evaluator);
+        Self::parse_within(source, evaluator, &Cell::new(0))
+    }
+
+    /// `nested` counts the playbooks read so far that the outermost one uses.
+    fn parse_within(
+        source: &str,
+        evaluator: EvaluatorVersion,
+        nested: &Cell<usize>,
+    ) -> Result<Self> {
+        let (playbook, problems) = Self::lint_as(source, evaluator, nested);
         let mut errors = problems.into_iter().filter(|problem| !problem.warning);
         match (errors.next(), playbook) {
             (None, Some(playbook)) => Ok(playbook),
@@ -25,13 +41,27 @@ impl Playbook {
         }
     }
 
-    /// Every problem in line order, and the playbook if none is an error.
+    /// Every problem in line order, and the playbook if it can be run.
     pub(crate) fn lint(source: &str) -> (Option<Self>, Vec<Problem>) {
-        Self::lint_as(source, EvaluatorVersion::newest())
+        let (playbook, mut problems) =
+            Self::lint_as(source, EvaluatorVersion::newest(), &Cell::new(0));
+        // A run would meet these only on the inputs concerned, so they stop no playbook from being read.
+        problems.extend(playbook.iter().flat_map(lint_steps::inline_tables));
+        problems.sort_by_key(|problem| problem.line);
+        (playbook, problems)
     }
 
-    fn lint_as(source: &str, evaluator: EvaluatorVersion) -> (Option<Self>, Vec<Problem>) {
-        let (mut playbook, mut problems) = syntax::read(source, evaluator);
+    fn lint_as(
+        source: &str,
+        evaluator: EvaluatorVersion,
+        nested: &Cell<usize>,
+    ) -> (Option<Self>, Vec<Problem>) {
+        let (mut playbook, mut problems) = syntax::read(source, evaluator, &|text| {
+            if nested.replace(nested.get() + 1) >= MAX_NESTED {
+                return Err(Error::input(format!("more than {MAX_NESTED} playbooks are used")));
+            }
+            Self::parse_within(text, evaluator, nested)
+        });
         if let Some(playbook) = &mut playbook {
             // A table that failed to read would make every use of it look undeclared.
             if problems.is_empty() {
@@ -61,6 +91,7 @@ pub fn check(playbook: &mut Playbook, problems: &mut Vec<Problem>) {
     if problems.is_empty() {
         advice_decides_nothing(playbook, problems);
         unused(playbook, problems);
+        lint_steps::check(playbook, problems);
     }
     rules(playbook, problems);
     claims(playbook, problems);
@@ -106,15 +137,37 @@ fn formulas(playbook: &Playbook) -> Vec<&Formula> {
 
 fn names_resolve(playbook: &Playbook, problems: &mut Vec<Problem>) {
     let known: BTreeSet<&str> = declared(playbook).map(|(name, _)| name).collect();
+    // The item of an `each` is known to the step's other expressions.
+    let mut items = BTreeMap::new();
+    for (step, each) in playbook.steps.iter().filter_map(|step| Some((step, step.each.as_ref()?))) {
+        items.extend(
+            step.formulas().into_iter().skip(1).map(|it| (std::ptr::from_ref(it), &each.variable)),
+        );
+        if known.contains(each.variable.as_str()) {
+            let message =
+                format!("`{}` is already declared, so it cannot name the item too", each.variable);
+            problems.push(Problem::error(each.list.line, message));
+        }
+    }
+    let values = playbook.steps.iter().filter(|step| matches!(step.work, Work::Value(_)));
+    let values = BTreeSet::from_iter(values.map(|step| step.name.as_str()));
     for formula in formulas(playbook) {
-        for name in formula.expression.names().iter().filter(|name| !known.contains(&name[..])) {
+        let item = items.get(&std::ptr::from_ref(formula)).copied();
+        for name in formula
+            .expression
+            .names()
+            .iter()
+            .filter(|name| !known.contains(&name[..]) && Some(*name) != item)
+        {
             let hint = suggest(name, known.iter().copied()).unwrap_or_else(|| {
                 format!("declare it under [input] or [values]; text needs quotes: '\"{name}\"'")
             });
             let message = format!("`{name}` is not declared");
             problems.push(Problem::error(formula.line, message).hint(hint));
         }
-        for name in formula.expression.unknown_functions() {
+        for name in
+            formula.expression.unknown_functions().iter().filter(|name| !values.contains(&name[..]))
+        {
             problems.push(Problem::error(formula.line, format!("there is no function `{name}`")));
         }
     }
@@ -193,7 +246,7 @@ fn rules(playbook: &Playbook, problems: &mut Vec<Problem>) {
 }
 
 fn claims(playbook: &Playbook, problems: &mut Vec<Problem>) {
-    let evidence = playbook.steps.iter().filter(|step| matches!(step.work, Work::Evidence(_)));
+    let evidence = playbook.steps.iter().filter(|step| step.brings_evidence());
     let evidence: Vec<&str> = evidence.map(|step| step.name.as_str()).collect();
     let steps: Vec<&str> = (playbook.steps.iter().map(|step| step.name.as_str()))
         .chain(playbook.conditions.iter().map(|check| check.id.as_str()))

@@ -1,12 +1,15 @@
 //! What a playbook declares. See `docs/playbooks.md`.
 
-use std::{fmt, str::FromStr, time::Duration};
+use std::{fmt, str::FromStr, sync::Arc, time::Duration};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use super::{Formula, Input, Kind, Template};
+use super::{
+    Formula, Input, Kind, Template,
+    decision_table::{Layout, Ready},
+};
 use crate::model::{Error, EvaluatorVersion, Result};
 
 /// A decision, declared in TOML: its inputs, evidence, arithmetic, rules and checks.
@@ -40,6 +43,15 @@ impl Playbook {
     /// The name it gives itself.
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// Itself, and each playbook that it calls, at any depth.
+    pub(crate) fn with_callees(&self) -> Vec<&Self> {
+        let called = self.steps.iter().flat_map(|step| match &step.work {
+            Work::Call(call) => call.playbook.with_callees(),
+            _ => Vec::new(),
+        });
+        [self].into_iter().chain(called).collect()
     }
 
     /// Every decision that it may reach.
@@ -149,6 +161,7 @@ pub struct Step {
     pub name: String,
     pub line: usize,
     pub work: Work,
+    pub each: Option<Each>,
     /// The inputs and steps it reads, directly.
     pub needs: Vec<String>,
 }
@@ -158,23 +171,87 @@ pub enum Work {
     Evidence(Box<EvidenceSpec>),
     Tool(Box<ToolSpec>),
     Value(Formula),
+    Table(Box<TableSpec>),
+    Call(Box<CallSpec>),
+}
+
+/// `line in lines`: the step is done once for each item, and its value is the list of results.
+#[derive(Debug)]
+pub struct Each {
+    pub variable: String,
+    pub list: Formula,
+}
+
+/// A `[table.NAME]`.
+#[derive(Debug)]
+pub struct TableSpec {
+    pub layout: Arc<Layout>,
+    pub rows: TableRows,
+    /// Its value if no row matches.
+    pub default: Option<Formula>,
+}
+
+#[derive(Debug)]
+pub enum TableRows {
+    Inline(Arc<Ready>),
+    Stored(Box<EvidenceSpec>),
+}
+
+/// A `[call.NAME]`.
+#[derive(Debug)]
+pub struct CallSpec {
+    pub playbook: Arc<Playbook>,
+    pub arguments: Vec<(String, Formula)>,
+    pub valid: Option<Formula>,
 }
 
 impl Step {
     /// The formulas that must be evaluated before it can run.
     pub fn formulas(&self) -> Vec<&Formula> {
-        match &self.work {
+        let own: Vec<_> = match &self.work {
             Work::Value(formula) => vec![formula],
             Work::Tool(tool) => {
                 tool.arguments.iter().map(|(_, formula)| formula).chain(&tool.requires).collect()
             }
-            Work::Evidence(spec) => {
-                let fields = spec.fields.iter().chain(&spec.identity).map(|(_, formula)| formula);
-                let optional = [&spec.valid, &spec.source, &spec.edition].into_iter().flatten();
-                let gather = spec.gather.iter().flat_map(Template::formulas);
-                [&spec.target].into_iter().chain(optional).chain(fields).chain(gather).collect()
+            Work::Call(call) => {
+                call.arguments.iter().map(|(_, formula)| formula).chain(&call.valid).collect()
             }
+            Work::Table(table) => {
+                table.layout.inputs.iter().map(|it| &it.value).chain(&table.default).collect()
+            }
+            Work::Evidence(_) => Vec::new(),
+        };
+        let read = self.reads().into_iter().flat_map(EvidenceSpec::formulas);
+        self.each.iter().map(|each| &each.list).chain(read).chain(own).collect()
+    }
+
+    /// What it reads from the store by itself, if anything.
+    pub fn reads(&self) -> Option<&EvidenceSpec> {
+        match &self.work {
+            Work::Evidence(spec) => Some(spec),
+            Work::Table(table) => match &table.rows {
+                TableRows::Stored(spec) => Some(spec),
+                TableRows::Inline(_) => None,
+            },
+            _ => None,
         }
+    }
+
+    /// Whether evidence comes in by it, so that a claim can cite it.
+    pub fn brings_evidence(&self) -> bool {
+        match &self.work {
+            Work::Call(call) => call.playbook.steps.iter().any(Self::brings_evidence),
+            _ => self.reads().is_some(),
+        }
+    }
+}
+
+impl EvidenceSpec {
+    fn formulas(&self) -> impl Iterator<Item = &Formula> {
+        let fields = self.fields.iter().chain(&self.identity).map(|(_, formula)| formula);
+        let optional = [&self.valid, &self.source, &self.edition].into_iter().flatten();
+        let gather = self.gather.iter().flat_map(Template::formulas);
+        [&self.target].into_iter().chain(optional).chain(fields).chain(gather)
     }
 }
 

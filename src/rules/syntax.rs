@@ -3,9 +3,10 @@
 use serde_json::json;
 
 use super::{
-    Case, ClaimSpec, ClaimType, Condition, Consequence, Contract, Disposition, EvidenceSpec,
-    Formula, Input, Kind, Playbook, Problem, Rule, RulePin, Step, Tag, ToolSpec, Work,
-    table::{Item, Source},
+    Case, ClaimSpec, ClaimType, Condition, Consequence, Contract, Disposition, EvidenceSpec, Input,
+    Kind, Playbook, Problem, Rule, RulePin, Step, Tag, ToolSpec, Work,
+    syntax_steps::{self, EMBEDDED, named_formula},
+    table::{Item, Source, Table},
 };
 use crate::model::EvaluatorVersion;
 
@@ -18,22 +19,54 @@ const HOLDS: [(&str, Disposition); 3] = [
     ("ESCALATE", Disposition::Escalate),
 ];
 
+/// Reads a playbook that another holds.
+pub type Nested<'a> = &'a dyn Fn(&str) -> crate::model::Result<Playbook>;
+
 /// The playbook as written, its steps not yet in order.
-pub fn read(text: &str, evaluator: EvaluatorVersion) -> (Option<Playbook>, Vec<Problem>) {
+pub fn read(
+    text: &str,
+    evaluator: EvaluatorVersion,
+    nested: Nested,
+) -> (Option<Playbook>, Vec<Problem>) {
     let source = Source::new(text.trim_start_matches('\u{feff}'), evaluator);
     let document = source.document();
-    let playbook =
-        document.as_ref().and_then(|root| playbook(source.root(root, "playbook"), text, evaluator));
+    let playbook = document
+        .as_ref()
+        .and_then(|root| playbook(source.root(root, "playbook"), text, evaluator, nested));
     (playbook, source.problems())
 }
 
-fn playbook(item: Item, text: &str, evaluator: EvaluatorVersion) -> Option<Playbook> {
+fn playbook(
+    item: Item,
+    text: &str,
+    evaluator: EvaluatorVersion,
+    nested: Nested,
+) -> Option<Playbook> {
     #[rustfmt::skip]
     let table = item.table(&[
         "name", "question", "answer", "instructions", "contract", "input", "evidence", "tool",
-        "values", "amounts", "check", "rule", "claim", "test",
+        "values", "amounts", "check", "rule", "claim", "test", "table", "call", "include", EMBEDDED,
     ])?;
-    let mut steps = table.entries("evidence", |item| step(item, evidence(item)?));
+    let embedded = table.entries(EMBEDDED, |item| Some((item.key, item.string()?)));
+    let others = |item: Item| {
+        let name = item.string()?;
+        match embedded.iter().find(|(file, _)| *file == name).map(|(_, text)| nested(text)) {
+            Some(Ok(playbook)) => Some(playbook),
+            Some(Err(error)) => item.fail(format!("in {name}, {error}"), None),
+            None => item.fail(
+                format!("the text of {name} is not at hand"),
+                format!("read this playbook from its file, or give that text under [{EMBEDDED}]"),
+            ),
+        }
+    };
+    let mut steps = Vec::from_iter(
+        table.list("include", |item| syntax_steps::included(item, &others)).into_iter().flatten(),
+    );
+    steps.extend(table.entries("evidence", |item| step(item, evidence(item)?)));
+    steps.extend(
+        table.entries("table", |item| step(item, syntax_steps::table(item, evidence_spec)?)),
+    );
+    steps.extend(table.entries("call", |item| step(item, syntax_steps::call(item, &others)?)));
     steps.extend(table.entries("tool", |item| step(item, tool(item)?)));
     steps.extend(table.entries("values", |item| step(item, Work::Value(item.formula()?))));
     let amount = |item: Item| match item.string()? {
@@ -64,11 +97,11 @@ fn playbook(item: Item, text: &str, evaluator: EvaluatorVersion) -> Option<Playb
 }
 
 fn step(item: Item, work: Work) -> Option<Step> {
-    Some(Step { name: item.key.into(), line: item.line(), work, needs: Vec::new() })
-}
-
-fn named_formula(item: Item) -> Option<(String, Formula)> {
-    Some((item.key.into(), item.formula()?))
+    let each = match work {
+        Work::Value(_) | Work::Tool(_) => None,
+        _ => item.entries(|it| (it.key == "each").then_some(it)).pop().and_then(syntax_steps::each),
+    };
+    Some(Step { name: item.key.into(), line: item.line(), work, each, needs: Vec::new() })
 }
 
 fn contract(item: Item) -> Option<Contract> {
@@ -108,8 +141,13 @@ fn evidence(item: Item) -> Option<Work> {
     #[rustfmt::skip]
     let table = item.table(&[
         "get", "search", "top", "source", "where", "valid", "optional", "gather", "identity",
-        "edition", "pinned", "min_hits", "agree_on", "historical",
+        "edition", "pinned", "min_hits", "agree_on", "historical", "each",
     ])?;
+    evidence_spec(&table).map(|spec| Work::Evidence(Box::new(spec)))
+}
+
+fn evidence_spec(table: &Table) -> Option<EvidenceSpec> {
+    let item = table.whole;
     let (target, top) = match (table.item("get"), table.item("search")) {
         (Some(get), None) => {
             table.forbid(&["top", "source", "where", "min_hits"], "goes with `search`, not `get`");
@@ -124,7 +162,7 @@ fn evidence(item: Item) -> Option<Work> {
         least if top.is_some_and(|top| least > top) => item.fail("`min_hits` is above `top`", None),
         least => Some(least as usize),
     });
-    Some(Work::Evidence(Box::new(EvidenceSpec {
+    Some(EvidenceSpec {
         top: top.map(|top| top as usize),
         source: table.get("source", Item::formula),
         fields: table.entries("where", named_formula),
@@ -138,7 +176,7 @@ fn evidence(item: Item) -> Option<Work> {
         agree_on: table.list("agree_on", Item::string),
         historical: table.flag("historical"),
         target: target.formula()?,
-    })))
+    })
 }
 
 fn tool(item: Item) -> Option<Work> {

@@ -139,7 +139,12 @@ impl<'a> Item<'a> {
             DeValue::Datetime(time) => format!("date and time(\"{time}\")"),
             _ => self.json()?.to_string(),
         };
-        Formula::parse(&text, self.text_line(), self.source.evaluator)
+        self.formula_from(&text)
+    }
+
+    /// An expression that is a part of this item's text.
+    pub fn formula_from(self, text: &str) -> Option<Formula> {
+        Formula::parse(text, self.text_line(), self.source.evaluator)
             .map_err(|problem| self.source.report(problem))
             .ok()
     }

@@ -186,7 +186,7 @@ mod tests {
             .map(|(name, json)| (name.into(), Value::from_json(&json.parse().unwrap())));
         Template::parse(source, 1, EvaluatorVersion::Feel1)
             .map_err(|problem| problem.message)?
-            .render(&scope.into())
+            .render(&Scope::from_iter(scope))
     }
 
     #[test]

@@ -1,27 +1,26 @@
 //! The collection that one view shows at one valid time, and each term's postings within it.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use foldhash::HashMap;
 
 use super::{
-    analyser::{Analyser, INDEXED},
-    bitmap::Bitmap,
-    index,
-    parsed_query::Stems,
-    postings::Postings,
-    schema::broken,
+    analyser::Analyser, bitmap::Bitmap, index, language::Language, parsed_query::Stems,
+    postings::Postings, schema::broken, word_order::WordOrder,
 };
 use crate::{
-    model::{AnalyserVersion, Instant, Result},
+    model::{Instant, ReadMethod, Result, ScorerVersion},
     store::{Census, View, locked},
 };
 
-pub const K1: f64 = 1.2;
-const B: f64 = 0.75;
+/// BM25's `k1` and `b`.
+fn constants(scorer: ScorerVersion) -> (f64, f64) {
+    if scorer == ScorerVersion::Bm25 { (1.2, 0.75) } else { (0.7, 0.85) }
+}
 
 /// A corpus keeps the lists of terms that this many of its documents hold. They cost the most.
 const MIN_DOCUMENTS_KEPT: usize = if cfg!(test) { 3 } else { 64 };
+const REPEAT_SHARE: f64 = 0.5;
 /// About 100 MB.
 const MAX_POSTINGS_KEPT: usize = 8_000_000;
 /// A list that holds one document in this many gets a bitmap, to be looked into at once.
@@ -39,6 +38,8 @@ pub struct List {
     pub bitmap: Option<Bitmap>,
     /// How many passages hold the term.
     pub holders: u64,
+    /// How often a document that holds it does so, on average.
+    repeats: f64,
 }
 
 impl List {
@@ -53,14 +54,20 @@ impl List {
 
 pub struct Corpus {
     pub valid: Instant,
-    pub analyser: AnalyserVersion,
+    pub method: ReadMethod,
+    pub k1: f64,
+    b: f64,
+    /// Those that a text of any view may be in. No score depends on the others that it lists.
+    pub languages: Vec<Language>,
     pub census: Census,
     postings: Arc<Postings>,
     /// The visible contents. A document's number is its content's rank here.
     visible: Bitmap,
+    contents: OnceLock<Vec<u32>>,
     /// Contents from this one on are not taken from the index.
     covered: u32,
     unindexed: HashMap<String, Vec<(u32, u32)>>,
+    unindexed_orders: HashMap<u32, WordOrder>,
     /// For each document, its length and one passage that holds it.
     lengths: Vec<u32>,
     holder: Vec<u32>,
@@ -77,7 +84,7 @@ pub struct Corpus {
 impl Corpus {
     pub fn build(view: &View, valid: Instant) -> Result<Self> {
         let version = view.read_method().analyser;
-        let postings = if version == INDEXED { index::postings(view)? } else { Arc::default() };
+        let postings = index::postings(view)?;
         let census = index::census(view, valid)?;
         // Content of an imagined commit has ids that a real one may since have taken.
         let covered = postings.count().min(view.stored_content_count()?) as u32;
@@ -98,6 +105,7 @@ impl Corpus {
         let indexed = lengths.partition_point(|id| *id < covered);
         postings.measure(&mut lengths[..indexed])?;
         let mut unindexed = HashMap::<_, Vec<_>>::default();
+        let mut unindexed_orders = HashMap::default();
         let mut analyser = Analyser::new(version);
         for (document, slot) in (indexed as u32..).zip(&mut lengths[indexed..]) {
             let analysed = analyser.content(&view.content((*slot).into())?.1);
@@ -109,6 +117,7 @@ impl Corpus {
             for run in terms.chunk_by(|one, other| one == other) {
                 unindexed.entry(run[0].to_string()).or_default().push((document, run.len() as u32));
             }
+            unindexed_orders.insert(document, analysed.order);
         }
         let again = copies.iter().map(|(document, _)| &lengths[*document as usize]);
         let tally =
@@ -116,9 +125,24 @@ impl Corpus {
         let (count, sum) = lengths.iter().chain(again).fold((0, 0), tally);
         let (count, mean_length) = (count as f64, sum as f64 / count as f64);
         let (lists, scratch) = Default::default();
+        let mut languages = Vec::new();
+        for (at, language) in Language::known_to(version).iter().enumerate() {
+            let mark = language.mark();
+            let is_marked = at > 0 && Language::known_to(version).len() == Language::ALL.len();
+            languages.extend(
+                (!is_marked || unindexed.contains_key(&mark) || postings.has(&mark)?)
+                    .then_some(*language),
+            );
+        }
+        let (k1, b) = constants(view.read_method().scorer);
         Ok(Self {
             valid,
-            analyser: version,
+            method: view.read_method(),
+            k1,
+            b,
+            languages,
+            contents: OnceLock::new(),
+            unindexed_orders,
             census,
             postings,
             visible,
@@ -153,13 +177,69 @@ impl Corpus {
         libm::log(1.0 + (self.count - holders + 0.5) / (holders + 0.5))
     }
 
+    /// What a term is worth. A word that texts repeat is a subject of theirs, and not just a turn of phrase.
+    pub fn worth(&self, list: &List) -> f64 {
+        match self.method.scorer {
+            ScorerVersion::Bm25 => self.idf(list.holders),
+            _ => self.idf(list.holders) * (1.0 + REPEAT_SHARE * libm::log(list.repeats.max(1.0))),
+        }
+    }
+
     /// The exact BM25 weight of a term in a document, if it holds it.
     #[inline]
     pub fn weight(&self, list: &List, document: u32) -> Option<f64> {
-        let frequency = f64::from(list.counts[list.place(document)?]);
+        Some(self.saturated(list.counts[list.place(document)?], document))
+    }
+
+    /// The BM25 weight of something that a document holds `count` times.
+    #[inline]
+    pub fn saturated(&self, count: u32, document: u32) -> f64 {
+        let Self { k1, b, .. } = *self;
+        let frequency = f64::from(count);
         let norm =
-            K1 * (1.0 - B + B * f64::from(self.lengths[document as usize]) / self.mean_length);
-        Some(frequency * (K1 + 1.0) / (frequency + norm))
+            k1 * (1.0 - b + b * f64::from(self.lengths[document as usize]) / self.mean_length);
+        frequency * (k1 + 1.0) / (frequency + norm)
+    }
+
+    pub fn content_of(&self, document: u32) -> Result<u32> {
+        self.census.content(self.holder[document as usize]).ok_or_else(broken)
+    }
+
+    /// That of each document.
+    pub fn contents(&self) -> &[u32] {
+        self.contents.get_or_init(|| self.visible.members())
+    }
+
+    pub fn order(&self, document: u32, into: &mut WordOrder) -> Result<()> {
+        match self.unindexed_orders.get(&document) {
+            Some(order) => into.clone_from(order),
+            None => self.postings.order(self.content_of(document)?, into)?,
+        }
+        Ok(())
+    }
+
+    /// Calls `found` with every visible term, and with others.
+    pub fn each_term(&self, mut found: impl FnMut(&str)) -> Result<()> {
+        self.unindexed.keys().for_each(|term| found(term));
+        self.postings.each_term(found)
+    }
+
+    /// False if no document holds `term`, which is quicker to tell than its list.
+    pub fn may_have(&self, term: &str) -> Result<bool> {
+        Ok(self.unindexed.contains_key(term) || self.postings.has(term)?)
+    }
+
+    /// The contents of the first few passages in a list, by address.
+    pub fn first_holders(&self, list: &List, count: usize) -> Result<Vec<u32>> {
+        let passages = list.documents.iter().flat_map(|document| self.passages_of(*document));
+        let mut named =
+            passages.map(|it| Ok((self.census.address(it)?, it))).collect::<Result<Vec<_>>>()?;
+        named.sort_unstable();
+        named
+            .into_iter()
+            .take(count)
+            .map(|(_, it)| self.census.content(it).ok_or_else(broken))
+            .collect()
     }
 
     pub fn list(&self, sought: &Stems) -> Result<Arc<List>> {
@@ -209,17 +289,21 @@ impl Corpus {
             pairs.sort();
             (documents, counts) = pairs.into_iter().unzip();
         }
-        let (base, slope) = ((K1 * (1.0 - B)) as f32, (K1 * B / self.mean_length) as f32);
+        let (base, slope) =
+            ((self.k1 * (1.0 - self.b)) as f32, (self.k1 * self.b / self.mean_length) as f32);
         let weights = Vec::from_iter(documents.iter().zip(&counts).map(|(document, count)| {
             let (frequency, length) = (*count as f32, self.lengths[*document as usize] as f32);
-            frequency * (K1 + 1.0) as f32 / (frequency + base + slope * length)
+            frequency * (self.k1 + 1.0) as f32 / (frequency + base + slope * length)
         }));
         // Positive floats order as their bits do, which compare faster.
         let greatest_weight =
             f32::from_bits(weights.iter().map(|it| it.to_bits()).max().unwrap_or(0));
         let is_dense = documents.len() * DENSE >= self.documents();
         let bitmap = is_dense.then(|| Bitmap::new(self.documents(), documents.iter().copied()));
-        let mut list = List { documents, counts, weights, greatest_weight, bitmap, holders: 0 };
+        let repeats =
+            counts.iter().map(|it| u64::from(*it)).sum::<u64>() as f64 / counts.len().max(1) as f64;
+        let mut list =
+            List { documents, counts, weights, greatest_weight, bitmap, holders: 0, repeats };
         let copies = match list.bitmap.is_some() || self.copies.len() < list.documents.len() {
             true => {
                 self.copies.iter().filter(|(document, _)| list.place(*document).is_some()).count()

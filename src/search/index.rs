@@ -14,7 +14,7 @@ use super::{
     schema::broken,
 };
 use crate::{
-    model::{Error, Instant, Reader, Result},
+    model::{AnalyserVersion, Component, Error, Instant, Reader, Result},
     store::{
         AsOf, Census, Columns, Fit, Store, Summed, View, create_private_dir, lock_file, locked,
         private_file, share,
@@ -30,26 +30,36 @@ fn index_dir(store: &Store) -> PathBuf {
     store.dir().join("index")
 }
 
-fn postings_dir(store: &Store) -> PathBuf {
-    index_dir(store).join("postings")
+/// A store that has changed its ranking keeps the old postings for as long as its past is searched.
+fn postings_dir(store: &Store, version: AnalyserVersion) -> PathBuf {
+    index_dir(store).join(match version {
+        AnalyserVersion::Snowball1 => "postings".into(),
+        _ => version.name().replace('/', "-"),
+    })
+}
+
+struct OpenPostings {
+    version: AnalyserVersion,
+    erasure: Option<u64>,
+    postings: Arc<Postings>,
 }
 
 /// What a store has open.
 #[derive(Default)]
 struct Open {
-    postings: Mutex<Option<(Arc<Postings>, Option<u64>)>>,
+    postings: Mutex<Vec<OpenPostings>>,
     columns: Mutex<Option<Arc<Columns>>>,
 }
 
 fn close(store: &Store) {
     let open = store.caches().get::<Open>();
-    locked(&open.postings).take();
+    locked(&open.postings).clear();
     locked(&open.columns).take();
 }
 
 /// With `thorough`, every byte is verified now, and not as it is read.
-fn open_postings(view: &View, thorough: bool) -> Result<Postings> {
-    Postings::open(&postings_dir(view.store()), view, thorough)
+fn open_postings(view: &View, version: AnalyserVersion, thorough: bool) -> Result<Postings> {
+    Postings::open(&postings_dir(view.store(), version), (view, version), thorough)
 }
 
 fn open_columns(store: &Store, thorough: bool) -> Result<Columns> {
@@ -65,15 +75,24 @@ pub fn postings(view: &View) -> Result<Arc<Postings>> {
     let lags = |postings: &Postings| wanted.saturating_sub(postings.count()) > TOLERATED_LAG;
     let cache = store.caches().get::<Open>();
     let mut kept = locked(&cache.postings);
-    if let Some((postings, _)) = kept.as_ref().filter(|it| !lags(&it.0) && it.1 == erasure) {
-        return Ok(postings.clone());
+    let version = view.read_method().analyser;
+    if let Some(open) =
+        kept.iter().find(|it| it.version == version && !lags(&it.postings) && it.erasure == erasure)
+    {
+        return Ok(open.postings.clone());
     }
-    let open = || open_postings(view, false).unwrap_or_default();
+    let open = || open_postings(view, version, false).unwrap_or_default();
     let mut postings = open();
-    if lags(&postings) && !view.is_imagined() && update(store, Work::CatchUp(0)).is_ok() {
+    if lags(&postings)
+        && !view.is_imagined()
+        && update(store, Some(version), Work::CatchUp(0)).is_ok()
+    {
         postings = open();
     }
-    Ok(kept.insert((Arc::new(postings), erasure)).0.clone())
+    let postings = Arc::new(postings);
+    kept.retain(|it| it.version != version);
+    kept.push(OpenPostings { version, erasure, postings: postings.clone() });
+    Ok(postings)
 }
 
 /// Columns that suit `view`: those in hand, those on disk, or new ones. Says whether they are new.
@@ -152,15 +171,22 @@ pub fn remove(store: &Store) -> Result<fs::File> {
     }
 }
 
-fn update(store: &Store, work: Work) -> Result<()> {
+/// Without a `version`, it is that of the store's present ranking.
+fn update(store: &Store, version: Option<AnalyserVersion>, work: Work) -> Result<()> {
     let _lock = lock(store, work == Work::Merge)?;
     let view = store.view(Reader::owner(), AsOf::now())?;
-    let kept = open_postings(&view, false).ok();
+    let version = version.unwrap_or(view.read_method().analyser);
+    let kept = open_postings(&view, version, false).ok();
     let missing = view.content_count()?.saturating_sub(kept.as_ref().map_or(0, Postings::count));
     match work {
         Work::CatchUp(lag) if missing <= lag => Ok(()),
         _ => {
-            let extended = postings::extend(&postings_dir(store), &view, kept, work == Work::Merge);
+            let extended = postings::extend(
+                &postings_dir(store, version),
+                (&view, version),
+                kept,
+                work == Work::Merge,
+            );
             let _ = share(store.dir(), &index_dir(store));
             extended
         }
@@ -170,7 +196,7 @@ fn update(store: &Store, work: Work) -> Result<()> {
 impl Store {
     /// Brings the index up to date if it lags enough to slow a search.
     pub(crate) fn refresh_index(&self) -> Result<()> {
-        update(self, Work::CatchUp(TOLERATED_LAG))?;
+        update(self, None, Work::CatchUp(TOLERATED_LAG))?;
         self.refresh_columns(false)
     }
 
@@ -190,7 +216,7 @@ impl Store {
         if afresh {
             remove(self)?;
         }
-        update(self, Work::Merge)?;
+        update(self, None, Work::Merge)?;
         close(self);
         self.refresh_columns(true)
     }
@@ -198,7 +224,7 @@ impl Store {
     /// Indexes what is missing as one more segment.
     #[cfg(test)]
     pub(crate) fn add_segment(&self) -> Result<()> {
-        update(self, Work::CatchUp(0))?;
+        update(self, None, Work::CatchUp(0))?;
         close(self);
         self.refresh_columns(true)
     }
@@ -211,7 +237,9 @@ impl Store {
         }
         let view = self.view(Reader::owner(), AsOf::now())?;
         // What a search would refuse to open cannot change an answer.
-        let postings = open_postings(&view, false).is_ok() && open_postings(&view, true).is_err();
+        let postings = AnalyserVersion::ALL.iter().any(|it| {
+            open_postings(&view, *it, false).is_ok() && open_postings(&view, *it, true).is_err()
+        });
         let columns = open_columns(self, false).is_ok() && open_columns(self, true).is_err();
         if postings || columns {
             let mended = remove(self).map_or("", |_| ", and will be built again");

@@ -6,11 +6,15 @@
 
 mod analyser;
 mod bitmap;
+mod context;
 mod corpus;
 mod directory;
+mod embedding;
+mod equations;
 mod erase;
 mod index;
 mod language;
+mod meaning;
 mod parsed_query;
 mod postings;
 mod ranking;
@@ -18,10 +22,20 @@ mod schema;
 mod scorer;
 mod segment;
 mod snippet;
+mod vocabulary;
+mod word_order;
+mod words;
 
-pub(crate) use analyser::{terms, words};
+pub(crate) use analyser::terms;
+pub(crate) use embedding::encode;
 pub use scorer::Hit;
 pub(crate) use snippet::snippet;
+pub use vocabulary::Suggestion;
+pub(crate) use words::words;
 
+#[cfg(test)]
+mod meaning_tests;
+#[cfg(test)]
+mod ranking_tests;
 #[cfg(test)]
 mod tests;

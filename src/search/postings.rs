@@ -8,18 +8,21 @@ use std::{fs, ops::Range, path::Path, sync::Arc, thread};
 
 use tantivy::{
     Index, IndexWriter, InvertedIndexReader, SegmentReader, TantivyError, Term,
-    columnar::ColumnValues, directory::MmapDirectory, index::SegmentId, indexer::NoMergePolicy,
+    columnar::{Column, ColumnValues},
+    directory::MmapDirectory,
+    index::SegmentId,
+    indexer::NoMergePolicy,
     schema::IndexRecordOption,
 };
 
 use super::{
-    analyser::INDEXED,
     directory::Verifying,
     schema::{TERMS, broken, guarded, schema},
     segment,
+    word_order::WordOrder,
 };
 use crate::{
-    model::{Component, Error, Reader, Result},
+    model::{AnalyserVersion, Component, Error, Reader, Result},
     store::{AsOf, View, create_private_dir},
 };
 
@@ -34,6 +37,8 @@ struct Segment {
     contents: Range<u32>,
     terms: Arc<InvertedIndexReader>,
     lengths: Arc<dyn ColumnValues<u64>>,
+    /// None for the first analyser, which keeps no order.
+    orders: Option<Column<u64>>,
 }
 
 /// One committed state of the index.
@@ -42,11 +47,16 @@ pub struct Postings(Vec<Segment>);
 
 impl Postings {
     /// Fails unless the index in `dir` was built from the contents of this store.
-    pub fn open(dir: &Path, view: &View, verify: bool) -> Result<Self> {
+    pub fn open(
+        dir: &Path,
+        (view, version): (&View, AnalyserVersion),
+        verify: bool,
+    ) -> Result<Self> {
         let (postings, mark) = Self::read(dir, verify)?;
         let (count, erasure) = (postings.count(), view.last_erasure());
         // The index may be ahead of the view's tables, and its mark is then checked against the latest.
-        let is_ours = |view: &View| mark_of(view, count).is_ok_and(|ours| Some(ours) == mark);
+        let is_ours =
+            |view: &View| mark_of(view, version, count).is_ok_and(|ours| Some(ours) == mark);
         if (count <= view.stored_content_count()? && is_ours(view))
             || Some(view.store().view(Reader::owner(), AsOf::now())?)
                 .is_some_and(|latest| latest.last_erasure() == erasure && is_ours(&latest))
@@ -80,6 +90,7 @@ impl Postings {
                     contents: first as u32..first as u32 + count,
                     terms,
                     lengths,
+                    orders: columns.column_opt("order")?,
                 });
             }
             segments.sort_by_key(|segment| segment.contents.start);
@@ -128,6 +139,41 @@ impl Postings {
         })
     }
 
+    /// Whether any content holds `term`, in whatever view.
+    pub fn has(&self, term: &str) -> Result<bool> {
+        let term = Term::from_field_text(TERMS, term);
+        guarded(|| {
+            self.0.iter().try_fold(false, |found, it| Ok(found || it.terms.doc_freq(&term)? > 0))
+        })
+    }
+
+    /// Calls `found` with every term of any view, some more than once.
+    pub fn each_term(&self, mut found: impl FnMut(&str)) -> Result<()> {
+        guarded(|| {
+            for segment in &self.0 {
+                let mut terms = segment.terms.terms().stream()?;
+                while terms.advance() {
+                    found(str::from_utf8(terms.key()).unwrap_or_default());
+                }
+            }
+            Ok(())
+        })
+    }
+
+    /// The order of the words of a content that it covers.
+    pub fn order(&self, content: u32, into: &mut WordOrder) -> Result<()> {
+        let segment = self.0.iter().find(|it| it.contents.contains(&content)).ok_or_else(broken)?;
+        guarded(|| {
+            into.unpack(
+                segment
+                    .orders
+                    .iter()
+                    .flat_map(|it| it.values_for_doc(content - segment.contents.start)),
+            );
+            Ok(())
+        })
+    }
+
     /// The latest segments, if they should become one. With `all`, that is every one.
     fn to_merge(&self, all: bool) -> Vec<SegmentId> {
         let mut largest = 0;
@@ -143,15 +189,20 @@ impl Postings {
 }
 
 /// Names what an index of `count` contents was built from, and how.
-fn mark_of(view: &View, count: u64) -> Result<String> {
+fn mark_of(view: &View, version: AnalyserVersion, count: u64) -> Result<String> {
     let last = count.checked_sub(1).map(|id| view.content(id)).transpose()?;
     let last = last.map(|(hash, _)| hash.to_string()).unwrap_or_default();
     let (store, erasure) = (&view.pin().store, view.last_erasure().unwrap_or(0));
-    Ok(format!("{} {store} {erasure} {count} {last}", INDEXED.name()))
+    Ok(format!("{} {store} {erasure} {count} {last}", version.name()))
 }
 
 /// Adds every content of `view` that `kept` lacks. Without that, it starts from nothing.
-pub fn extend(dir: &Path, view: &View, kept: Option<Postings>, merge_all: bool) -> Result<()> {
+pub fn extend(
+    dir: &Path,
+    (view, version): (&View, AnalyserVersion),
+    kept: Option<Postings>,
+    merge_all: bool,
+) -> Result<()> {
     let (first, end) = (kept.as_ref().map_or(0, Postings::count), view.content_count()?);
     // An index that is ahead of the view was opened against the latest, and lacks nothing.
     if first > end {
@@ -177,7 +228,9 @@ pub fn extend(dir: &Path, view: &View, kept: Option<Postings>, merge_all: bool) 
         (writer.index(), ((end - first) / MIN_SHARE).clamp(1, cores.min(MAX_THREADS)));
     let edge = |share: u64| first + (end - first) * share / threads;
     let shares = thread::scope(|scope| {
-        let spawn = |at| scope.spawn(move || segment::write(index, view, edge(at)..edge(at + 1)));
+        let spawn = |at| {
+            scope.spawn(move || segment::write(index, (view, version), edge(at)..edge(at + 1)))
+        };
         Vec::from_iter(Vec::from_iter((0..threads).map(spawn)).into_iter().map(|it| it.join()))
     });
     for share in shares {
@@ -185,7 +238,7 @@ pub fn extend(dir: &Path, view: &View, kept: Option<Postings>, merge_all: bool) 
             guarded(|| writer.add_segment(segment))?;
         }
     }
-    let mark = mark_of(view, end)?;
+    let mark = mark_of(view, version, end)?;
     guarded(|| {
         let mut commit = writer.prepare_commit()?;
         commit.set_payload(&mark);

@@ -9,7 +9,7 @@ use std::{cmp::Reverse, collections::BinaryHeap, sync::Arc};
 use super::{
     bitmap::Bitmap,
     corpus::{Corpus, List},
-    parsed_query::ParsedQuery,
+    parsed_query::{ParsedQuery, Term},
 };
 use crate::{model::Result, store::locked};
 
@@ -19,16 +19,16 @@ const MAX_REVIEWS: usize = 24;
 pub struct Ranking<'a> {
     corpus: &'a Corpus,
     /// Each term's list and the factor of its weights, in the order of summation.
-    terms: Vec<(Arc<List>, f64)>,
+    pub terms: Vec<(Arc<List>, f64)>,
 }
 
 impl<'a> Ranking<'a> {
     pub fn new(corpus: &'a Corpus, asked: &ParsedQuery) -> Result<Self> {
         let mut terms = Vec::new();
-        for (sought, repeats) in &asked.terms {
-            let list = corpus.list(sought)?;
-            let factor = f64::from(*repeats) * corpus.idf(list.holders);
-            terms.extend((list.holders > 0).then_some((list, factor)));
+        for Term { stems, weight, .. } in &asked.terms {
+            let list = corpus.list(stems)?;
+            let factor = weight * corpus.worth(&list);
+            terms.push((list, factor));
         }
         Ok(Self { corpus, terms })
     }
@@ -63,7 +63,7 @@ impl<'a> Ranking<'a> {
     /// The documents that may be among the best. Only they have a sum above zero afterwards.
     fn contenders(&self, top: usize, allowed: Option<&Bitmap>, sums: &mut [f32]) -> Vec<u32> {
         let bound = |(list, factor): &(Arc<List>, f64)| f64::from(list.greatest_weight) * factor;
-        let mut terms = Vec::from_iter(&self.terms);
+        let mut terms = Vec::from_iter(self.terms.iter().filter(|(list, _)| list.holders > 0));
         terms.sort_by(|one, other| bound(other).total_cmp(&bound(one)));
         // Far more than rounding can lose in a sum of this many single-precision numbers.
         let slack = 1.0 - 1e-6 * (terms.len() + 10) as f64;

@@ -9,6 +9,7 @@ use crate::model::{Error, Result};
 pub const TERMS: Field = Field::from_field_id(0);
 pub const ID: Field = Field::from_field_id(1);
 pub const LENGTH: Field = Field::from_field_id(2);
+pub const ORDER: Field = Field::from_field_id(3);
 
 pub fn schema() -> Schema {
     // Phrases are checked against the verified content, so the index needs no positions.
@@ -20,6 +21,7 @@ pub fn schema() -> Schema {
     schema.add_text_field("terms", TextOptions::default().set_indexing_options(indexing));
     schema.add_u64_field("id", FAST);
     schema.add_u64_field("length", FAST);
+    schema.add_u64_field("order", FAST);
     schema.build()
 }
 

@@ -13,11 +13,12 @@ use tantivy::{
 };
 
 use super::{
-    analyser::{Analyser, INDEXED},
-    schema::{ID, LENGTH, TERMS, guarded},
+    analyser::Analyser,
+    schema::{ID, LENGTH, ORDER, TERMS, guarded},
+    word_order::WordOrder,
 };
 use crate::{
-    model::Result,
+    model::{AnalyserVersion, Result},
     store::{Unpacker, View, put_number},
 };
 
@@ -66,16 +67,22 @@ struct Gathered {
     /// By the analyser's number for each term.
     holders: Vec<Holders>,
     lengths: Vec<u32>,
+    orders: Vec<WordOrder>,
     postings: usize,
 }
 
 /// Writes segments that hold `contents`. They are not yet part of the index.
-pub fn write(index: &Index, view: &View, mut contents: Range<u64>) -> Result<Vec<SegmentMeta>> {
+pub fn write(
+    index: &Index,
+    (view, version): (&View, AnalyserVersion),
+    mut contents: Range<u64>,
+) -> Result<Vec<SegmentMeta>> {
     let mut segments = Vec::new();
     while !contents.is_empty() {
         let first = contents.start;
         let mut gathered = Gathered {
-            analyser: Analyser::new(INDEXED),
+            analyser: Analyser::new(version),
+            orders: Vec::new(),
             holders: Vec::new(),
             lengths: Vec::new(),
             postings: 0,
@@ -83,13 +90,16 @@ pub fn write(index: &Index, view: &View, mut contents: Range<u64>) -> Result<Vec
         while gathered.postings * 3 + gathered.holders.len() * 200 < SEGMENT_BYTES
             && let Some(id) = contents.next()
         {
-            let Gathered { analyser, holders, lengths, postings } = &mut gathered;
+            let Gathered { analyser, holders, lengths, orders, postings } = &mut gathered;
             let analysed = analyser.content(&view.content(id)?.1);
             holders.resize_with(analyser.terms().len(), Holders::default);
             for term in analysed.words.iter().chain(&analysed.codes) {
                 *postings += usize::from(holders[*term as usize].note(lengths.len() as u32));
             }
             lengths.push(analysed.words.len() as u32);
+            // It is held twice by the time that it is written.
+            *postings += analysed.order.words().len() * 2;
+            orders.push(analysed.order);
         }
         segments.push(guarded(|| gathered.write(index, first))?);
     }
@@ -101,10 +111,11 @@ impl Gathered {
         // tantivy writes the columns, and empty postings, which are then replaced.
         let segment = index.new_segment();
         let mut writer = SegmentWriter::for_segment(15 << 20, segment.clone())?;
-        for (id, length) in (first..).zip(&self.lengths) {
+        for ((id, length), order) in (first..).zip(&self.lengths).zip(self.orders) {
             let mut document = TantivyDocument::with_capacity(16);
             document.add_u64(ID, id);
             document.add_u64(LENGTH, (*length).into());
+            order.packed().for_each(|four| document.add_u64(ORDER, four));
             writer.add_document(AddOperation { opstamp: 0, document })?;
         }
         writer.finalize()?;

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::{analyser, language::Language, parsed_query::ParsedQuery};
+use super::{language::Language, parsed_query::ParsedQuery};
+use crate::model::AnalyserVersion;
 
 const WINDOW_WORDS: usize = 32;
 /// How many words come before the first match.
@@ -10,19 +11,22 @@ const LEAD_WORDS: usize = 6;
 
 /// The stretch of `text` with most of the query's terms, on one line, each match through `mark`.
 pub fn snippet(text: &str, query: &str, mark: impl Fn(&str) -> String) -> String {
-    let (asked, words) = (ParsedQuery::parse(query, analyser::INDEXED), analyser::words(text));
-    let plain = Vec::from_iter(words.iter().map(|word| analyser::plain(&text[word.clone()])));
+    let version = AnalyserVersion::Snowball2;
+    let words = version.words(text);
+    let plain = Vec::from_iter(words.iter().map(|word| version.plain(&text[word.clone()])));
     let votes = words
         .iter()
         .zip(&plain)
-        .filter_map(|(at, plain)| Language::told_by(&text[at.clone()], plain));
+        .map(|(at, plain)| Language::told_by(version, &text[at.clone()], plain));
     let language = Language::elected(votes);
-    let sought = BTreeSet::from_iter(asked.terms.keys().map(|it| it[language as usize].as_str()));
-    // A stem keeps its word's first letter, which spares most words the stemmer.
+    let asked = ParsedQuery::parse(query, version, &[language]);
+    let sought = BTreeSet::from_iter(asked.terms.iter().map(|it| it.stems[0].as_str()));
+    // A stem in Latin letters keeps its word's first, which spares most words the stemmer.
     let initials =
         BTreeSet::from_iter(sought.iter().map(|it| it.rsplit(':').next()?.chars().next()));
-    let matches = Vec::from_iter(plain.iter().map(|word| {
-        initials.contains(&word.chars().next()).then(|| sought.get(&*language.stem(word))).flatten()
+    let matches = Vec::from_iter(words.iter().zip(&plain).map(|(word, plain)| {
+        let may_match = !plain.is_ascii() || initials.contains(&plain.chars().next());
+        may_match.then(|| sought.get(&*version.term(language, &text[word.clone()]))).flatten()
     }));
     let window = |start: usize| start..(start + WINDOW_WORDS).min(words.len());
     let distinct =
@@ -38,8 +42,10 @@ pub fn snippet(text: &str, query: &str, mark: impl Fn(&str) -> String) -> String
         start => ("…".to_string(), words[start].start),
     };
     for at in shown.clone() {
-        let word = &text[words[at].clone()];
-        line += &text[done..words[at].start];
+        // Korean words overlap.
+        let start = words[at].start.max(done);
+        let word = &text[start..words[at].end];
+        line += &text[done..start];
         line += &if matches[at].is_some() { mark(word) } else { word.into() };
         done = words[at].end;
     }

@@ -5,33 +5,46 @@ use std::path::{Path, PathBuf};
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
-use super::{analyser::Analyser, parsed_query::ParsedQuery};
+use super::{
+    analyser::Analyser,
+    language::Language,
+    parsed_query::{ParsedQuery, Term},
+};
 use crate::{
     AsOf, Batch, Content, Query, Reader, Row, Store, View,
+    model::AnalyserVersion,
+    store::Control,
     testing::{day, seeded, store},
 };
 
-const WORDS: [&str; 8] = ["key", "keys", "signed", "signing", "shall", "not", "expire", "audit"];
+const WORDS: [&str; 8] = ["key", "keys", "signed", "audit", "shall", "not", "expire", "(KA)"];
 
-fn row(address: &str, text: &str) -> Row {
+pub(super) fn row(address: &str, text: &str) -> Row {
     Row::new(address.parse().unwrap(), day(0), Content::text(text))
 }
 
-fn commit(store: &Store, rows: impl IntoIterator<Item = Row>) {
+pub(super) fn commit(store: &Store, rows: impl IntoIterator<Item = Row>) {
     store.commit(rows.into_iter().fold(Batch::new(), Batch::row)).unwrap();
 }
 
-fn owner(store: &Store) -> View {
+pub(super) fn owner(store: &Store) -> View {
     store.view(Reader::owner(), AsOf::now()).unwrap()
 }
 
+/// A store that ranks as the first release did.
+pub(super) fn first_ranked() -> (tempfile::TempDir, Store) {
+    let (dir, store) = store();
+    store.commit(Batch::new().control(Control::Rank(Default::default()))).unwrap();
+    (dir, store)
+}
+
 /// Addresses with the bits of their scores.
-fn hits(view: &View, query: &Query, at: usize) -> Vec<(String, u64)> {
+pub(super) fn hits(view: &View, query: &Query, at: usize) -> Vec<(String, u64)> {
     let hits = view.search(query, day(at)).unwrap().into_iter();
     hits.map(|hit| (hit.passage.address.into(), hit.score.to_bits())).collect()
 }
 
-fn addresses(view: &View, query: &Query) -> Vec<String> {
+pub(super) fn addresses(view: &View, query: &Query) -> Vec<String> {
     hits(view, query, 0).into_iter().map(|(address, _)| address).collect()
 }
 
@@ -51,9 +64,10 @@ fn files(dir: &Path) -> Vec<PathBuf> {
 #[test]
 fn hits_and_scores_are_those_of_a_fresh_store_whatever_the_index() {
     let secret = prop::bool::weighted(0.3);
-    let version = (0..12usize, text(0..9), 0..4usize, 0..4usize, secret).prop_map(
-        |(at, text, from, published, secret)| {
-            let row = row(&format!("{}#{at}", ["A", "B"][at % 2]), &text);
+    let version = (0..12usize, text(0..9), 0..4usize, 0..4usize, secret, 1..4usize).prop_map(
+        |(at, text, from, published, secret, up)| {
+            let mut row = row(&format!("{}#{at}", ["A", "B"][at % 2]), &text);
+            row.parent = at.checked_sub(2 * up).map(|it| it.to_string());
             let row = Row { valid_from: day(from), ..row.published(day(published)) };
             let repeal = text.is_empty() && from > 1;
             Row { content: row.content.clone().filter(|_| !repeal), ..row }
@@ -79,7 +93,12 @@ fn hits_and_scores_are_those_of_a_fresh_store_whatever_the_index() {
         let visible =
             ["A", "B"].into_iter().flat_map(|source| view().get(source, day(valid)).unwrap());
         let (_dir, fresh) = store();
-        commit(&fresh, visible.rev().map(|p| row(p.address.as_str(), &p.text.unwrap())));
+        commit(
+            &fresh,
+            visible
+                .rev()
+                .map(|p| Row { parent: p.parent, ..row(p.address.as_str(), &p.text.unwrap()) }),
+        );
         let answers = |view: View| Vec::from_iter(queries.iter().map(|q| hits(&view, q, valid)));
         let expected = answers(owner(&fresh));
 
@@ -155,18 +174,14 @@ fn a_damaged_lost_or_foreign_index_changes_no_answer() {
 #[test]
 fn terms_and_scores_match_the_published_vectors() {
     let vectors: Value = serde_json::from_str(include_str!("../../formats/vectors.json")).unwrap();
-    let (_dir, store) = store();
+    let (_dir, store) = first_ranked();
     for (at, vector) in vectors["terms"].as_array().unwrap().iter().enumerate() {
         let text = vector["text"].as_str().unwrap();
-        let mut analyser = Analyser::new(super::analyser::INDEXED);
+        let mut analyser = Analyser::new(AnalyserVersion::Snowball1);
         let found = analyser.texts(&[text]);
         let spelt = [&found.words, &found.codes].map(|it| Vec::from_iter(analyser.spelt(it)));
         assert_eq!(json!(spelt), json!([vector["terms"], vector["codes"]]));
-        commit(
-            &store,
-            (found.language == super::language::Language::English)
-                .then(|| row(&at.to_string(), text)),
-        );
+        commit(&store, (found.language == Language::English).then(|| row(&at.to_string(), text)));
     }
     for vector in vectors["scores"].as_array().unwrap() {
         let found = hits(&owner(&store), &Query::new(vector["query"].as_str().unwrap()), 0);
@@ -181,7 +196,9 @@ fn slow_hits(texts: &[String], query: &str) -> Vec<(String, u64)> {
     let count = words.len() as f64;
     let mean = words.iter().map(Vec::len).sum::<usize>() as f64 / count;
     let mut scores = vec![0.0; texts.len()];
-    for (sought, repeats) in ParsedQuery::parse(query, super::analyser::INDEXED).terms {
+    for Term { stems: sought, weight, .. } in
+        ParsedQuery::parse(query, AnalyserVersion::Snowball1, &Language::ALL[..3]).terms
+    {
         let held = Vec::from_iter(
             words.iter().map(|all| all.iter().filter(|it| **it == sought[0]).count()),
         );
@@ -189,7 +206,7 @@ fn slow_hits(texts: &[String], query: &str) -> Vec<(String, u64)> {
         let idf = libm::log(1.0 + (count - holders + 0.5) / (holders + 0.5));
         for ((score, held), all) in scores.iter_mut().zip(held).zip(&words) {
             let (held, norm) = (held as f64, 1.2 * (1.0 - 0.75 + 0.75 * all.len() as f64 / mean));
-            *score += f64::from(repeats) * idf * (held * (1.2 + 1.0) / (held + norm));
+            *score += weight * idf * (held * (1.2 + 1.0) / (held + norm));
         }
     }
     let mut hits =
@@ -206,7 +223,7 @@ fn pruning_loses_no_hit_and_moves_no_score() {
         |most| prop::collection::vec(word.clone(), 1..most).prop_map(|words| words.join(" "));
     let queries = prop::collection::vec((text(40), text(4), 1..30usize), 40);
     seeded(4, (prop::collection::vec(text(9), 400), queries), |(texts, queries)| {
-        let (_dir, store) = store();
+        let (_dir, store) = first_ranked();
         for (from, part) in (0..).step_by(50).zip(texts.chunks(50)) {
             store.add_segment().unwrap();
             commit(&store, (from..).zip(part).map(|(at, text)| row(&format!("S#{at}"), text)));
@@ -234,11 +251,12 @@ fn french_and_german_have_their_own_stemmers() {
         ],
     );
     let found = |text: &str| addresses(&owner(&store), &Query::new(text));
-    for query in ["traiter", "autorité", "donnee personnel", "\"autorite nationale\"", "nationaux"]
+    for query in
+        ["traiter", "autorité", "donnee personnel", "\"autorites nationales\"", "nationaux"]
     {
         assert_eq!(found(query).first().unwrap(), "fr", "{query}");
     }
-    for query in ["Verarbeitung", "behorde", "Massnahme", "\"Verarbeitung der Daten\""] {
+    for query in ["Verarbeitung", "behorde", "Massnahme", "\"Verarbeitungen der Daten\""] {
         assert_eq!(found(query), ["de"], "{query}");
     }
     assert_eq!(found("treating authorities"), ["en"]);
@@ -288,7 +306,7 @@ fn words_that_only_frame_a_question_do_not_count() {
     commit(&store, [row("a", "What you can do"), row("b", "Keys expire"), row("c", "WHO rules")]);
     let found = |text: &str| addresses(&owner(&store), &Query::new(text));
     assert_eq!(
-        [found("When can keys expire?"), found("what can"), found("WHO key").split_off(1)],
+        [found("When can keys expire?"), found("what can"), found("WHO key")[..1].to_vec()],
         [["b"], ["a"], ["c"]]
     );
 }
@@ -313,7 +331,7 @@ fn an_index_update_that_stops_at_any_file_changes_no_answer() {
     assert!(written.len() > 5 && expected[0].0 == "a#407");
     for (done, torn) in (0..=written.len()).flat_map(|done| [(done, false), (done, true)]) {
         std::fs::remove_dir_all(&index).unwrap();
-        std::fs::create_dir_all(index.join("postings")).unwrap();
+        std::fs::create_dir_all(index.join("snowball-2")).unwrap();
         let half = written
             .get(done)
             .filter(|_| torn)

@@ -17,16 +17,19 @@ pub(crate) use disk::{
     share, system_time,
 };
 pub(crate) use log::{Control, ERASED};
+#[cfg(feature = "server")]
+pub(crate) use read::Waiter;
 pub use read::{
-    AsOf, Bearing, Changed, Descent, DescentKind, Diff, Link, LinkKind, Moved, Unresolved, View,
+    AsOf, Bearing, ChangeKind, Changed, Descent, DescentKind, Diff, Link, LinkKind, Moved,
+    PassageChange, Unresolved, Upcoming, View,
 };
 pub(crate) use read::{
-    Census, Columns, CommitSummary, ContextChange, DECISION_PREFIX, Fit, Linker, Outstanding,
-    Period, Reaffirmation, Resolution, Revision, Sealed, SourceSummary, TOKEN_KIND, Vantage,
-    playbook_hash,
+    Census, Columns, CommitSummary, ContextChange, Cursor, DECISION_PREFIX, Fit, Linker, NoticeRow,
+    Outstanding, Period, Reaffirmation, Resolution, Revision, Sealed, SourceSummary, TOKEN_KIND,
+    Vantage, playbook_hash,
 };
 pub use write::Batch;
-pub(crate) use write::{Change, Receipt, Sealing};
+pub(crate) use write::{Change, Embedder, Receipt, Sealing};
 
 #[cfg(test)]
 mod tests;

@@ -12,7 +12,7 @@ use regex::Regex;
 /// Lowest first. A module may import only from earlier rows.
 const ROWS: [&[&str]; 9] = [
     &["model"],
-    &["store", "ingest", "rules", "llm"],
+    &["store", "ingest", "rules", "llm", "encoder"],
     &["search"],
     &["inquiry"],
     &["decide"],
@@ -123,9 +123,8 @@ impl Crate {
             name.pop_if(|last| last == "mod" || last == "lib");
             (name, Module::parse(&source))
         });
-        let is_test = |part: &String| {
-            ["tests", "version_tests", "context_tests", "testing", "main"].contains(&part.as_str())
-        };
+        let is_test =
+            |part: &String| part.ends_with("tests") || ["testing", "main"].contains(&part.as_str());
         Self(modules.filter(|(name, _)| !name.iter().any(is_test)).collect())
     }
 

@@ -3,6 +3,11 @@
 mod access;
 mod action;
 mod batch;
+mod chunks;
+mod commencing;
+#[cfg(feature = "documents")]
+mod consolidations;
+mod feed;
 mod force;
 mod impact;
 mod judgment;
@@ -20,14 +25,18 @@ mod mcp;
 mod names;
 mod notices;
 mod outlines;
+mod pages;
 mod pipeline;
 mod pipeline_author;
 mod pipeline_models;
 mod pipeline_real_model;
 mod pipeline_review;
+mod policies;
 mod processes;
 mod proof;
 mod ranking;
+#[cfg(feature = "documents")]
+mod register;
 mod released;
 mod rundir;
 mod rundir_formats;

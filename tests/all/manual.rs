@@ -18,6 +18,7 @@ use crate::support::{Sandbox, example, files};
 const ONLY_PARSED: &[(&str, &str)] = &[
     ("serve", "it runs until it is stopped"),
     ("mcp", "it waits for a client"),
+    ("embed", "it downloads a model"),
     ("--agent", "the example agent needs Python"),
     ("tax.jsonl", "it needs a publisher's files"),
     ("parameters#STD'", "it reads those files"),

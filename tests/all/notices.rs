@@ -145,3 +145,61 @@ fn a_row_of_a_correlation_table_is_not_the_article_that_it_names() {
     assert_eq!(get(&sandbox, "Act Article 2", "2020-01-01")["passages"][0]["address"], "Act#2");
     assert_eq!(get(&sandbox, "Act#annex-I", "2020-01-01")["passages"].as_array().unwrap().len(), 1);
 }
+
+#[test]
+fn an_instruction_whose_date_is_partly_understood_does_not_start() {
+    let sandbox = loaded();
+    let unclear = notice(FITS).replace("point (2), shall", "point (2)(b), shall");
+    let file = sandbox.write("notice.md", unclear);
+    let reply = sandbox.ok(&[amend(file, "2021-01-01"), vec!["--partial"]].concat());
+    assert!(reply["unapplied"].to_string().contains("1(2)"), "{reply}");
+    assert!(text(&sandbox, "Act#1(2)", "2021-01-01").contains("24 hours"));
+    assert!(text(&sandbox, "Act#2", "2023-01-01").contains("EUR 10"));
+}
+
+#[test]
+fn a_general_amendment_spares_its_exceptions_and_keeps_capitals() {
+    let sandbox = Sandbox::new();
+    load(
+        &sandbox,
+        &ACT.replace("Fees", "Records of fees").replace("The fee", "In records the fee"),
+        "2020-01-01",
+    );
+    let file = sandbox.write(
+        "notice.md",
+        "# Amendment Act\n\n## Section 1\n\nThe Reports Act 2020 is amended by substituting for the word “records” \
+        wherever appearing the word “files” except in article 3.\n",
+    );
+    sandbox.ok(&amend(file, "2021-01-01"));
+    assert_eq!(
+        text(&sandbox, "Act#2", "2021-01-01"),
+        "Files of fees\n\nIn files the fee is EUR 10."
+    );
+    assert_eq!(text(&sandbox, "Act#3", "2021-01-01"), "Records\n\nRecords are kept.");
+}
+
+#[test]
+fn a_new_article_has_the_labels_of_both_its_neighbours() {
+    let sandbox = Sandbox::new();
+    let row = |id: &str, label: &str| serde_json::json!({"address": format!("Act#{id}"), "valid_from": "2020-01-01", "text": "Old.", "labels": [label]});
+    sandbox.load(&[row("1", "first"), row("2", "second"), row("3", "third")]);
+    let operation =
+        "[[operation]]\ndo = 'insert'\nafter = ['2']\nnew = \"Article 2a\\n\\n1. New.\"\n";
+    sandbox.ok(&amend(sandbox.write("new.toml", operation), "2021-01-01"));
+    let passages = get(&sandbox, "Act#2a", "2021-01-01");
+    assert_eq!(passages["passages"][1]["labels"], serde_json::json!(["second", "third"]));
+}
+
+#[test]
+fn a_row_of_an_annexs_table_is_replaced_and_rows_are_added() {
+    let sandbox = Sandbox::new();
+    let annex = "\n## ANNEX I\n\nFees\n\n| Code | Fee |\n|---|---|\n| A | ten |\n| B | six |\n";
+    load(&sandbox, &format!("{ACT}{annex}"), "2020-01-01");
+    let operations = "[[operation]]\ndo = 'replace'\nat = ['Annex I', 'row A']\nnew = 'A | two'\n\
+        [[operation]]\ndo = 'add'\nat = ['Annex I', 'table']\nnew = 'C | one'\n";
+    sandbox.ok(&amend(sandbox.write("rows.toml", operations), "2021-01-01"));
+    assert_eq!(
+        text(&sandbox, "Act#annex-I", "2021-01-01"),
+        "Fees\n\nCode | Fee\nA | two\nB | six\n\nC | one"
+    );
+}

@@ -90,8 +90,17 @@ fn tries(line: &str, hidden: &[String]) -> Vec<(String, String)> {
             let operations = format!("[[operation]]\ndo = 'replace'\nat = ['section {at}']\nold = '{SECRET}'\nnew = 'x'");
             json!({"source": "P", "effective": "2022-01-01", "operations": operations, "dry_run": true}).to_string()
         }).into()),
+        (true, "commencements") => with_each(&|at| json!({"addresses": [if at == "P" { "P#1" } else { at }], "effective": "2019-01-01", "dry_run": true})),
+        (_, "upcoming") => [each_address("&valid=2019-01-01"), queries(&["valid=2020-06-01"])].concat(),
         (true, "moves") => with_each(&|at| json!({"from": "P#1", "to": [at], "effective": "2020-01-01"})),
         (_, "passages" | "read" | "history" | "outline" | "links") => each_address(""),
+        (_, "changes") => [each_address(""), queries(&["", "limit=1", "since=1", "since=1&valid=2020-06-01"])].concat(),
+        (_, "watch") => [each_address("&since=1"), queries(&["since=1"])].concat(),
+        (true, "reads") => [
+            with_each(&|at| json!({"addresses": [at], "alone": true})),
+            with_each(&|at| json!({"addresses": [{"address": at, "hash": hidden.last()}]})),
+            with_each(&|at| json!({"addresses": ["P#1", at]})),
+        ].concat(),
         (_, "search") => queries(&["q=zebra", "q=logs", "q=P#2", "q=deal", "q=logs&source=deal:Z"]),
         (true, "impact") => with_each(&|at| json!({"what_if": {"rows": [row(at, "Gone.", "2022-01-01", &[])]}})),
         (true, "corrections") => with_each(&|at| json!({"address": at, "text": guess})),
@@ -225,7 +234,6 @@ fn the_same_requests_tell_a_reader_with_the_label_more_on_every_route() {
         "POST /v1/decisions/{id}/reproposals",
         "POST /v1/expressions",
         "POST /v1/inquiries",
-        "POST /v1/inquiries/{id}/seal",
     ];
     assert_eq!(Vec::from_iter(blind), expected);
 }

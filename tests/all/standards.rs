@@ -36,6 +36,9 @@ fn the_baseline_requirements_answer_alike_in_any_load_order() {
     else {
         return;
     };
+    // An earlier definition has an item `(1)`, and a later one starts a list of its own.
+    let country = in_order.ok(&["get", "CA/B Forum TLS BR#country", "--valid", "2026-07-01"]);
+    assert_eq!(country["passages"][0]["parent"], "1.6.1");
     let mentions =
         |at| in_order.text(&[&format!("{BR}#6.3.2"), "--valid", at]).unwrap().contains("47 days");
     assert_eq!(["2025-05-15", "2025-05-16"].map(mentions), [false, true]);

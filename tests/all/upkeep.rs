@@ -64,8 +64,9 @@ fn erasure_leaves_nothing_in_any_file_and_every_root_standing() {
     let roots = strings(&sandbox.ok(&["log"])["commits"], "root");
     assert!(any_file_holds(&store, SECRET) && any_file_holds(&store, &hash));
     // The index holds its terms encoded, so its files must be gone rather than merely look clean.
-    let index =
-        std::fs::read_dir(store.join("index/postings")).unwrap().map(|entry| entry.unwrap().path());
+    let index = std::fs::read_dir(store.join("index/snowball-2"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
     let terms: Vec<_> =
         index.filter(|path| path.extension().is_some_and(|it| it == "term")).collect();
     assert!(!terms.is_empty());

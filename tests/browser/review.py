@@ -86,13 +86,28 @@ def go(page: Page, *keys: str) -> None:
         press(page, *keys)
 
 
+def on_a_phone_at_night(page: Page) -> None:
+    """The text fills the width, after the outline, light on dark."""
+    wide = page.viewport_size
+    page.set_viewport_size({"width": 390, "height": 844})
+    page.emulate_media(color_scheme="dark")
+    text, outline = (page.locator(it).first.bounding_box() for it in (".paragraph > div", ".outline"))
+    assert text and outline and wide
+    assert text["width"] > 300 and outline["y"] < text["y"], (text, outline)
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    expect(page.locator(".document")).to_have_css("background-color", "rgb(24, 31, 43)")
+    shoot(page, "reader-phone-dark")
+    page.set_viewport_size(wide)
+    page.emulate_media(color_scheme="light")
+
+
 def close_first(page: Page, store: Store, action: str, reason: str) -> str:
     """Closes the worklist's first decision by keyboard, after comparing it with its export."""
     rows = page.locator("tr[data-id]")
     shown = [str(row.get_attribute("data-id")) for row in rows.all()]
     with page.expect_download() as download:
         page.locator("#export").click()
-    with open(download.value.path(), encoding="utf-8", newline="") as file:
+    with open(download.value.path(), encoding="utf-8-sig", newline="") as file:
         assert [row["id"] for row in csv.DictReader(file)] == shown
     page.get_by_label("Close the chosen").select_option(action)
     press(page, "Escape", "j", "x", "r")
@@ -178,6 +193,7 @@ def auditor_of_real_errata(browser: Browser, store: Store, corpus: Path) -> None
         page.goto("/read?address=NIST+SP+800-63B+5.2.2&known=2019-12-31")
         expect(page.locator(".outline [aria-current]")).to_contain_text("Rate Limiting")
         shoot(page, "reader")
+        on_a_phone_at_night(page)
         go(page, "g", "i")
         expect(page.locator("tr[data-id]")).to_have_count(2)
         expect(page.locator(".redline ins, .redline del").first).to_be_visible()
@@ -222,6 +238,8 @@ def reviewer(browser: Browser, store: Store) -> None:
         risky = ["--set", "risk_score=0.9", "--set", "evidence_count=3", "--set", "identity_verified=true"]
         escalated = store.run("run", EXAMPLES / "triage" / "playbook.toml", *risky)
         page.goto(f"/decisions/{escalated['id']}")
+        expect(page.get_by_label("Ruling")).to_have_value("")
+        page.get_by_label("Ruling").select_option("true")
         page.get_by_label("Reason code").select_option("RISK_CONFIRMED")
         shoot(page, "escalation")
         page.get_by_role("button", name="Resolve").click()

@@ -73,6 +73,7 @@ async def every_tool(path: Path, ids: list[str]) -> list[Any]:
             await ask("resolve", inquiry=inquiry, citation=citation)
             await ask("resolve", inquiry=inquiry, citation=citation, valid="2020-01-01")
             await ask("history", inquiry=inquiry, citation=citation)
+        await ask("read", inquiry=inquiry, addresses=CITATIONS, alone=True)
         for query in QUERIES:
             await ask("search", inquiry=inquiry, query=query)
             await ask("search", inquiry=inquiry, query=query, source="Merger")

@@ -17,7 +17,7 @@ def test_an_agents_answer_is_found_by_a_correction(store: Store, tmp_path: Path,
         async with agent(tmp_path, mode) as client:
             assert client.protocol_version == version
             tools = [tool.name for tool in (await client.list_tools()).tools]
-            assert tools == ["open", "resolve", "search", "history", "seal", "seal_judgment", "prepare", "propose"]
+            assert " ".join(tools) == "open resolve read search history seal seal_judgment prepare propose"
             inquiry = (await call(client, "open", valid="2026-07-14"))["inquiry"]
             found = await call(client, "search", inquiry=inquiry, query="capped", top=1)
             ask = {"inquiry": inquiry, "citation": found["hits"][0]["address"]}

@@ -188,6 +188,8 @@ fn plan(name: &str, source: Option<&str>, versions: &Json) -> Result<Plan> {
             Work::Evidence(_) => "evidence",
             Work::Tool(_) => "tool",
             Work::Value(_) => "value",
+            Work::Table(_) => "table",
+            Work::Call(_) => "call",
         };
         PlanStep { id: step.name.clone(), kind, needs: step.needs.clone() }
     };

@@ -1,4 +1,4 @@
-//! A corpus file as evidence. It is ranked as a store ranks, but with the problem's `k1` and `b`.
+//! A corpus file as evidence. It is ranked by plain BM25, with the problem's `k1` and `b`.
 
 use std::{collections::HashMap, ops::Range, path::Path};
 
@@ -217,10 +217,10 @@ impl Evidence for Reading<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{AsOf, Batch, Reader, Row, Store};
+    use crate::{AsOf, Batch, Reader, Row, Store, store::Control};
 
     #[test]
-    fn with_the_default_parameters_scores_are_those_of_a_store() {
+    fn with_the_default_parameters_scores_are_those_of_the_first_scorer() {
         let texts =
             ["Records are kept. Signed records are kept longer.", "Keys are kept", "…", "records"];
         let lines = texts
@@ -238,7 +238,8 @@ mod tests {
                 corpus.found(chunk, None).passages[0].content(),
             )
         });
-        store.commit(rows.fold(Batch::new(), Batch::row)).unwrap();
+        let plain = Batch::new().control(Control::Rank(Default::default()));
+        store.commit(rows.fold(plain, Batch::row)).unwrap();
         let view = store.view(Reader::owner(), AsOf::now()).unwrap();
         let query = "kept signed records record";
         let theirs = view.search(&Query::new(query), view.valid()).unwrap();

@@ -21,7 +21,7 @@ use super::rundir::Bundle;
 use crate::{
     decide::playbook::{Body, Manifest, RunOptions, Versions, run_unsealed},
     inquiry::Evidence,
-    model::{Access, Error, Hash, Pin, Record, Result, Scope, canonical, check_name},
+    model::{Access, Error, Hash, Pin, Ranking, Record, Result, Scope, canonical, check_name},
     store::Sealed,
 };
 use corpus::{Corpus, Reading, TIMELESS};
@@ -63,7 +63,8 @@ impl Solver {
         input["corpus"] = corpus.map_or(Json::Null, |corpus| corpus.describe(constraints));
         let mut reading = Reading::new(corpus, constraints);
         // It resolves no citation, and the same problem must always give the same directory.
-        let versions = Versions { citations: None, ..Versions::current() };
+        let versions =
+            Versions { citations: None, ..Versions::current(Ranking::default().method()?) };
         let body = decide(spec, &input, &versions, &mut reading)?;
         let record = Record { reads: reading.reads().into(), ..Record::new(KIND, &body) };
         let bundle = Bundle::unlogged(record.clone())?;

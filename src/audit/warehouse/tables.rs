@@ -141,7 +141,7 @@ pub(super) fn passages(view: &View, table: &mut Table) -> Result<()> {
 pub(super) fn decisions(view: &View, manifests: &mut Table, reads: &mut Table) -> Result<()> {
     // A later decision may hold evidence that the view does not know yet.
     let known = Filter { until: Some(view.scope().known), ..Filter::default() };
-    for decision in view.decisions(&known)? {
+    for decision in view.decisions(&known, |it| it)? {
         manifests.push(manifest(&decision))?;
         for (number, read) in (1..).zip(&decision.sealed.record.reads) {
             let mut push = |result: &str, rank: Option<u64>, passage: Option<&Passage>| {

@@ -16,7 +16,12 @@ use super::{
     support,
     verify::Verified,
 };
-use crate::rules::{ANSWER, ClaimType, Work, explanation, plain, plain_json};
+use crate::{
+    model::EvaluatorVersion,
+    rules::{ANSWER, ClaimType, Work, explanation, feel::Value, plain, plain_json},
+};
+
+const MAX_ROWS_NAMED: usize = 20;
 
 /// A failure if the playbook's `answer` has a hole that cannot be filled.
 pub fn complete(state: &State) -> Option<Check> {
@@ -71,10 +76,7 @@ pub fn outcome(
         _ => Vec::new(),
     };
 
-    let computed = playbook.steps.iter().filter(|step| !matches!(step.work, Work::Evidence(_)));
-    let values: Map<_, _> = computed
-        .filter_map(|step| Some((step.name.clone(), state.scope.get(&step.name)?.to_json())))
-        .collect();
+    let values = values(&state);
     let answer = match disposition {
         Disposition::Accept => {
             let limitation = gate.tolerated.as_ref().map(|check| match check.stage {
@@ -84,7 +86,13 @@ pub fn outcome(
                 _ => format!("Limitation: {}", check.detail),
             });
             let body = released(&state, decision.as_deref(), &claims, &values);
-            join([body].into_iter().chain(limitation).chain(explanation::tags(&state.packet)))
+            join(
+                [body]
+                    .into_iter()
+                    .chain(limitation)
+                    .chain(rows(&state))
+                    .chain(explanation::tags(&state.packet)),
+            )
         }
         _ => withheld(&gate, &checks),
     };
@@ -117,6 +125,7 @@ pub fn outcome(
             .map(|(name, _)| name.clone())
             .collect(),
         values,
+        matched: state.matched,
         effects,
         claims,
         packet: state.packet,
@@ -124,6 +133,39 @@ pub fn outcome(
         receipts: state.receipts,
         unrecorded: outside.unrecorded,
     }
+}
+
+fn values(state: &State) -> Map<String, serde_json::Value> {
+    let shows_functions = state.playbook.evaluator == EvaluatorVersion::Feel1;
+    let computed =
+        state.playbook.steps.iter().filter(|step| !matches!(step.work, Work::Evidence(_)));
+    let named = computed.filter_map(|step| Some((step.name.clone(), state.scope.get(&step.name)?)));
+    let shown = named.filter(|(_, value)| shows_functions || !matches!(value, Value::Function(_)));
+    shown.map(|(name, value)| (name, value.to_json())).collect()
+}
+
+/// A sentence for each table that names the rows behind its value.
+fn rows(state: &State) -> impl Iterator<Item = String> {
+    state.matched.iter().map(|(table, rows)| {
+        let named = rows[..rows.len().min(MAX_ROWS_NAMED)].join(", ");
+        match rows.len() {
+            0 => format!("Table {table}: no row."),
+            1..=MAX_ROWS_NAMED => format!("Table {table}: {named}."),
+            count => format!("Table {table}: {named} and {} more.", count - MAX_ROWS_NAMED),
+        }
+    })
+}
+
+/// The decision and the answer that a called playbook hands to its caller.
+pub fn of_call(state: &State, verified: &Verified, gate: &Gate) -> (Option<String>, String) {
+    let decision = state.packet.decision.clone();
+    let answer = match gate.disposition {
+        Disposition::Accept => {
+            released(state, decision.as_deref(), &verified.proposal.claims, &values(state))
+        }
+        _ => withheld(gate, &verified.checks),
+    };
+    (decision, answer)
 }
 
 fn join(sentences: impl IntoIterator<Item = String>) -> String {

@@ -16,7 +16,7 @@ use crate::{
     ingest,
     inquiry::{Evidence, is_pinned},
     model::{Error, Moment, Reader, Result, links::wording_with_lead_ins},
-    rules::{Case, Problem, RulePin, Work, bind, plain_json},
+    rules::{Case, Problem, RulePin, Step, Work, bind, plain_json, table_problems},
     store::{AsOf, Batch, Store, View},
 };
 
@@ -53,8 +53,29 @@ impl Playbook {
         for pin in self.rules.iter().flat_map(|rule| &rule.encodes) {
             problems.extend(lint_pin(pin, view)?);
         }
-        problems
-            .extend(view.map(|view| self.lint_cautions(view)).transpose()?.into_iter().flatten());
+        if let Some(view) = view {
+            problems.extend(self.lint_cautions(view)?);
+            problems.extend(self.lint_stored_tables(view)?);
+        }
+        Ok(problems)
+    }
+
+    /// The faults of each stored table whose address depends on no input, as it is in force in `view`.
+    fn lint_stored_tables(&self, view: &View) -> Result<Vec<Problem>> {
+        let mut problems = Vec::new();
+        for step in &self.steps {
+            let (Work::Table(spec), Some(stored)) = (&step.work, step.reads()) else { continue };
+            let Ok(citation) = stored.target.text(&Default::default()) else { continue };
+            let name = &step.name;
+            match view.ask(&citation, view.valid())?.found.first().map(|it| spec.layout.prepare_stored(it)) {
+                Some(Ok(table)) => problems.extend(table_problems(step, spec, &table)),
+                Some(Err(why)) => problems.push(Problem::error(step.line, format!("the table `{name}` cannot be used: {why}"))),
+                None => problems.push(Problem::warning(
+                    step.line,
+                    format!("the table `{name}` is not checked, since no version of {citation} is in force on {}", view.valid().date()),
+                )),
+            }
+        }
         Ok(problems)
     }
 
@@ -106,8 +127,12 @@ impl Playbook {
         store: &dyn Fn() -> Result<View>,
         options: &RunOptions,
     ) -> Result<Vec<String>> {
-        let reads = self.steps.iter().any(|step| matches!(step.work, Work::Evidence(_)))
-            || self.rules.iter().any(|rule| !rule.encodes.is_empty());
+        let reads = self.steps.iter().any(Step::brings_evidence)
+            || self
+                .with_callees()
+                .iter()
+                .flat_map(|it| &it.rules)
+                .any(|rule| !rule.encodes.is_empty());
         let scratch = Scratch::new()?;
         let view = match reads && case.load.is_empty() && case.rows.is_empty() {
             true => store()?,
@@ -121,7 +146,7 @@ impl Playbook {
         let valid =
             case.valid.as_deref().map(|valid| valid.parse().map(Moment::start)).transpose()?;
         let input = bind(&self.inputs, &case.input)?;
-        let request = Request::new(self, view.scope(), valid.unwrap_or(view.valid()), &input);
+        let request = Request::new(self, &view, valid.unwrap_or(view.valid()), &input);
         Ok(differences(case, &request.live(&mut view.inquiry(), &options, Vec::new(), 0)?.outcome))
     }
 }

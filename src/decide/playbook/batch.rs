@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::{Map, Value as Json, json};
 
 use super::{
-    Body, Disposition, Manifest, Playbook, RunOptions, manifest::KIND, options::Proposer,
+    Body, Disposition, Manifest, Playbook, RunOptions, Versions, manifest::KIND, options::Proposer,
     run::Request,
 };
 use crate::{
@@ -149,7 +149,8 @@ impl<'a> Runs<'a> {
         let (playbook, scope, valid) = (self.playbook, &self.scope, self.valid);
         let (mut inquiry, input) = (view.inquiry(), &bind(&playbook.inputs, input)?);
         inquiry.asking_at(self.moment);
-        let body = Request::new(playbook, scope, valid, input).live(
+        let versions = Versions::current(view.read_method());
+        let body = Request::under(playbook, (scope, valid), input, &versions).live(
             &mut inquiry,
             self.options,
             Vec::new(),

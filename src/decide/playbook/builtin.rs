@@ -48,10 +48,10 @@ impl Builtin {
         if arguments.as_object().is_none_or(|given| given.len() != self.parameters.len()) {
             return Err(wrong());
         }
-        let mut scope = Scope::new();
+        let mut scope = Scope::default();
         for name in self.parameters {
             let argument = self.kind.coerce(&arguments[name]).ok_or_else(wrong)?;
-            scope.insert(name.into(), self.kind.value(&argument));
+            scope.insert(name.into(), self.kind.value(&argument, evaluator));
         }
         let formula = Formula::parse(self.formula, 0, evaluator).map_err(|problem| problem.message);
         let result = formula.and_then(|formula| formula.known(&scope));

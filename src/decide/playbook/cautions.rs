@@ -35,7 +35,11 @@ pub fn heed(
 ) -> Result<()> {
     let mut cautions = if outside.is_live() {
         let found = match state.minds_days && from < store.reads().len() {
-            true => store.cautions(&state.playbook.watched(), from)?,
+            true => {
+                // A called playbook's runs are on record as those of its caller.
+                let Playbook { name, source, .. } = state.outermost;
+                store.cautions(&Watched { name, text: source, ..state.playbook.watched() }, from)?
+            }
             false => Vec::new(),
         };
         for caution in &found {

@@ -9,16 +9,14 @@ use super::{
     receipt::{CheckResult, Receipt},
     state::State,
 };
-use crate::rules::{ANSWER, Condition, Formula, Template, Work};
+use crate::rules::{ANSWER, Condition, Formula, Template};
 
 pub fn open(state: &mut State) {
     let playbook = state.playbook;
     let contract = &playbook.contract;
     let effects = contract.effects.iter().map(String::as_str).filter(|effect| *effect != ANSWER);
-    let required = playbook.steps.iter().filter(|step| match &step.work {
-        Work::Evidence(spec) => !spec.optional,
-        _ => false,
-    });
+    let required =
+        playbook.steps.iter().filter(|step| step.reads().is_some_and(|spec| !spec.optional));
     let lists = [
         ("Effects", Vec::from_iter([ANSWER].into_iter().chain(effects))),
         ("Decisions", playbook.decisions()),

@@ -3,20 +3,34 @@
 use std::collections::BTreeSet;
 
 use super::{
-    Stage, Status, cautions, contract, evidence, outside::Outside, receipt::Receipt, state::State,
-    tools,
+    Stage, Status, cautions, contract, each, evidence, outside::Outside, receipt::Receipt,
+    state::State, tables, tools,
 };
 use crate::{
     inquiry::Evidence,
     model::Result,
-    rules::{Formula, Step, Work, feel},
+    rules::{CallSpec, Formula, Step, Work, feel},
 };
 
 /// The weight of all a run's values, each of which its manifest spells out.
 const MAX_WEIGHT: usize = 2_000_000;
 
+/// Does a step that calls another playbook, which starts these stages afresh.
+pub type Caller = for<'a> fn(
+    &mut State<'a>,
+    &'a Step,
+    &'a CallSpec,
+    &mut dyn Evidence,
+    &mut Outside,
+) -> Result<()>;
+
 /// Gives every step a value, known or not, and tests the playbook's own checks as early as it can.
-pub fn work(state: &mut State, store: &mut dyn Evidence, outside: &mut Outside) -> Result<()> {
+pub fn work(
+    state: &mut State,
+    store: &mut dyn Evidence,
+    outside: &mut Outside,
+    call: Caller,
+) -> Result<()> {
     let steps = &state.playbook.steps;
     if steps.len() > 1 {
         let order = steps.iter().map(|step| format!("{}({})", step.name, step.needs.join(", ")));
@@ -34,8 +48,17 @@ pub fn work(state: &mut State, store: &mut dyn Evidence, outside: &mut Outside) 
         match &step.work {
             Work::Evidence(spec) => {
                 let from = store.reads().len();
-                evidence::acquire(state, step, spec, store)?;
+                done(state, step, store, |state, store| {
+                    evidence::acquire(state, step, spec, store)
+                })?;
                 cautions::heed(state, &step.name, from, store, outside)?;
+            }
+            Work::Table(spec) => {
+                done(state, step, store, |state, store| tables::look_up(state, step, spec, store))?
+            }
+            Work::Call(spec) => {
+                contract::conditions(state, &mut conditions);
+                done(state, step, store, |state, store| call(state, step, spec, store, outside))?;
             }
             Work::Tool(spec) => {
                 contract::conditions(state, &mut conditions);
@@ -46,6 +69,19 @@ pub fn work(state: &mut State, store: &mut dyn Evidence, outside: &mut Outside) 
     }
     contract::conditions(state, &mut conditions);
     Ok(())
+}
+
+/// Does `work` once, or for each item.
+fn done<'a>(
+    state: &mut State<'a>,
+    step: &'a Step,
+    store: &mut dyn Evidence,
+    mut work: impl FnMut(&mut State<'a>, &mut dyn Evidence) -> Result<()>,
+) -> Result<()> {
+    match &step.each {
+        Some(each) => each::repeat(state, (step, each), store, work),
+        None => work(state, store),
+    }
 }
 
 fn compute<'a>(state: &mut State<'a>, step: &'a Step, formula: &Formula, room: &mut usize) {

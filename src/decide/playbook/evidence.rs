@@ -58,7 +58,13 @@ pub fn acquire<'a>(
         None => store.get(&target, at),
     })?;
     let valid = valid.map(Moment::start);
-    let exhibit = Exhibit { name, read, optional: spec.optional, historical: spec.historical };
+    let exhibit = Exhibit {
+        name,
+        read,
+        optional: spec.optional,
+        historical: spec.historical,
+        is_table: false,
+    };
     let (read, scope) = (&exhibit.read, &state.scope);
 
     let mut checks = Vec::from_iter(doubt.map(|verdict| check("day", verdict)));
@@ -100,8 +106,13 @@ pub fn acquire<'a>(
     let mut shown: Vec<Json> = exhibit.shown().map(as_json).collect();
     match (shown.is_empty() && !spec.optional, query.is_some()) {
         (true, _) => state.lose(name, format!("the evidence `{name}` is missing")),
-        (false, true) => state.set(name, Value::from_json(&shown.into())),
-        (false, false) => state.set(name, Value::from_json(&shown.pop().unwrap_or_default())),
+        (false, true) => {
+            state.set(name, Value::from_json_as(&shown.into(), state.playbook.evaluator))
+        }
+        (false, false) => state.set(
+            name,
+            Value::from_json_as(&shown.pop().unwrap_or_default(), state.playbook.evaluator),
+        ),
     }
     state.provisional.extend((!qualified).then_some(name));
     state.packet.uncertainty_tags.extend(tags);
@@ -112,7 +123,7 @@ pub fn acquire<'a>(
 }
 
 /// A read at `valid`, or else at the run's own valid time, and a failure if its day is in doubt.
-fn read_at(
+pub fn read_at(
     state: &State,
     store: &mut dyn Evidence,
     valid: Option<Moment>,
@@ -137,7 +148,7 @@ format!("The time is on {own} where it was written and on {utc} in UTC, and {sou
 
 type Request = (String, Option<Query>, Option<Moment>);
 
-fn request(spec: &EvidenceSpec, scope: &Scope) -> std::result::Result<Request, String> {
+pub fn request(spec: &EvidenceSpec, scope: &Scope) -> std::result::Result<Request, String> {
     let target = spec.target.text(scope)?;
     let valid = spec.valid.as_ref().map(|valid| moment(valid, scope)).transpose()?;
     let Some(top) = spec.top else {
@@ -197,7 +208,7 @@ fn missing(spec: &EvidenceSpec, scope: &Scope, detail: String, next: &str) -> Ch
     }
 }
 
-fn effective(
+pub fn effective(
     name: &str,
     spec: &EvidenceSpec,
     target: &str,
@@ -267,7 +278,7 @@ fn identity(state: &State, spec: &EvidenceSpec, read: &Read) -> Option<CheckResu
     Some(CheckResult::Pass("It is about the right subject.".into()))
 }
 
-fn edition(state: &State, spec: &EvidenceSpec, read: &Read) -> Option<CheckResult> {
+pub fn edition(state: &State, spec: &EvidenceSpec, read: &Read) -> Option<CheckResult> {
     let formula = spec.edition.as_ref()?;
     let wanted = match formula.known(&state.scope) {
         Ok(wanted) => crate::rules::plain(&wanted),
@@ -286,7 +297,7 @@ fn edition(state: &State, spec: &EvidenceSpec, read: &Read) -> Option<CheckResul
     })
 }
 
-fn provenance(spec: &EvidenceSpec, read: &Read) -> Option<CheckResult> {
+pub fn provenance(spec: &EvidenceSpec, read: &Read) -> Option<CheckResult> {
     let is_pinned =
         |found: &Found| found.passages.iter().any(|passage| !passage.derived_from.is_empty());
     if !read.stale.is_empty() {

@@ -78,12 +78,13 @@ impl Playbook {
         let (scope, valid, input) =
             (inquiry.scope().clone(), inquiry.valid(), bind(&self.inputs, &input)?);
         let mut outside = Outside::live(options, &self.contract, Vec::new());
-        let request = Request::new(self, &scope, valid, &input);
+        let versions = Versions::current(inquiry.view().read_method());
+        let request = Request::under(self, (&scope, valid), &input, &versions);
         let state = request.gather(&mut inquiry, &mut outside)?;
         let (brief, schema) = (prompts::brief(&state), prompts::proposal_schema(&state));
         let (ready, mut checks) = (!state.is_blocked(), state.checks);
         checks.sort_by_key(|check| check.status);
-        let (playbook, versions) = (self.embedded(), Versions::current());
+        let playbook = self.embedded();
         let pinned = Pinned { scope, valid, playbook, input, versions, replies: outside.replies };
         let id = inquiry.seal(Record::new(ENVELOPE, &pinned))?.id;
         Ok(Envelope { id, brief, schema, checks, ready })
@@ -181,7 +182,7 @@ impl View {
         let Pinned { scope, valid, playbook, input, replies, .. } = earlier.record.body()?;
         let playbook = versions.playbook(&playbook.source)?;
         let mut inquiry = self.as_seen_by(&earlier.record, &scope)?.inquiry();
-        let request = Request::new(&playbook, &scope, valid, &input).under(&versions);
+        let request = Request::under(&playbook, (&scope, valid), &input, &versions);
         let body = request.live(&mut inquiry, options, replies.tools, spent)?;
         self.seal_following(body, &inquiry, link, key)
     }

@@ -1,5 +1,7 @@
 //! The sealed record of a run. See `formats/manifest.md`.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json, json};
@@ -77,6 +79,20 @@ impl Manifest {
         &self.body.outcome.effects
     }
 
+    /// For a declared decision, the passages that its answer cites.
+    pub fn cited(&self) -> BTreeSet<&str> {
+        let claims = self.body.outcome.claims.iter().filter(|_| self.body.declared);
+        claims.flat_map(|claim| &claim.support).map(|it| it.address()).collect()
+    }
+
+    /// For a declared decision, the passages that it read and does not cite.
+    pub fn retrieved(&self) -> BTreeSet<&str> {
+        let reads =
+            self.sealed.record.reads.iter().filter(|it| self.body.declared && it.via.is_empty());
+        let read = reads.flat_map(Read::passages).map(|it| it.address.as_str());
+        &BTreeSet::from_iter(read) - &self.cited()
+    }
+
     /// The id, the name of the playbook, the input and the whole outcome.
     pub fn to_json(&self) -> Json {
         json!(self)
@@ -100,25 +116,33 @@ struct Shown<'a> {
     follows: Option<Follows>,
     resolution: &'a Option<Resolution>,
     proposals: &'a [Offer],
+    /// The passages that a declared answer cites.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cited: Option<BTreeSet<&'a str>>,
+    /// Those that it read and does not cite.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    retrieved: Option<BTreeSet<&'a str>>,
     /// What had moved or changed around its evidence since its playbook was written.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     warnings: Vec<&'a str>,
 }
 
-crate::model::shown_as!(Manifest, Shown, |Manifest { sealed, body }| Shown {
-    id: sealed.id,
-    fingerprint: body.fingerprint,
-    outcome: &body.outcome,
-    playbook: &body.playbook.name,
-    input: &body.input,
-    declared: body.declared,
-    valid: body.valid,
-    commit: sealed.commit,
-    recorded: sealed.recorded,
-    follows: body.follows,
-    resolution: &body.resolution,
-    proposals: &body.proposals,
-    warnings: body.replies.cautions.iter().map(|it| it.says.as_str()).collect(),
+crate::model::shown_as!(Manifest, Shown, |manifest| Shown {
+    id: manifest.sealed.id,
+    fingerprint: manifest.body.fingerprint,
+    outcome: &manifest.body.outcome,
+    playbook: &manifest.body.playbook.name,
+    input: &manifest.body.input,
+    declared: manifest.body.declared,
+    valid: manifest.body.valid,
+    commit: manifest.sealed.commit,
+    recorded: manifest.sealed.recorded,
+    follows: manifest.body.follows,
+    resolution: &manifest.body.resolution,
+    proposals: &manifest.body.proposals,
+    cited: manifest.body.declared.then(|| manifest.cited()),
+    retrieved: manifest.body.declared.then(|| manifest.retrieved()),
+    warnings: manifest.body.replies.cautions.iter().map(|it| it.says.as_str()).collect(),
 });
 
 /// The body of a manifest record. The evidence itself is in the record's reads.
@@ -158,9 +182,8 @@ pub struct Versions {
 }
 
 impl Versions {
-    /// Those of a new decision.
-    pub fn current() -> Self {
-        let search = ReadMethod::newest();
+    /// Those of a new decision that reads by this method.
+    pub fn current(search: ReadMethod) -> Self {
         Self {
             evaluator: EvaluatorVersion::newest().name().into(),
             citations: Some(search.citations.name().into()),
@@ -202,6 +225,9 @@ pub struct Outcome {
     pub blockers: Vec<Blocker>,
     pub checks: Vec<Check>,
     pub values: Map<String, Json>,
+    /// The rows that gave each decision table's value, by the table's name.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub matched: BTreeMap<String, Vec<String>>,
     /// The values that rest on evidence that did not qualify.
     pub provisional: Vec<String>,
     pub effects: Vec<String>,

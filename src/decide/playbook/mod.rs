@@ -26,6 +26,7 @@ mod contract;
 mod declared;
 mod decompose;
 mod disposition;
+mod each;
 mod evidence;
 mod follow;
 pub(super) mod manifest;
@@ -38,8 +39,10 @@ mod receipt;
 mod replies;
 mod ruling;
 mod run;
+mod stages;
 mod state;
 mod support;
+mod tables;
 #[cfg(test)]
 mod tests;
 mod tool;
@@ -59,7 +62,8 @@ pub use receipt::{Check, Stage, Status};
 pub use ruling::Ruling;
 #[cfg(feature = "python")]
 pub(crate) use run::typed_values;
-pub(crate) use run::{rerun, run_unsealed};
+pub(crate) use run::{rerun, run_unsealed, table_reads};
+pub(crate) use state::TableRead;
 pub use tool::{Tool, ToolCall, ToolError, ToolErrorClass, ToolInfo};
 
 pub use crate::rules::{Disposition, Playbook};

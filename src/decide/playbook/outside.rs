@@ -38,6 +38,8 @@ pub struct Outside<'a> {
     pub replies: Replies,
     /// A rerun asked a tool or a judge for something that has no recorded reply.
     pub unrecorded: bool,
+    /// How often the run has called other playbooks.
+    pub calls: usize,
 }
 
 impl<'a> Outside<'a> {
@@ -50,11 +52,12 @@ impl<'a> Outside<'a> {
             deadline: contract.time_limit.map(|limit| Instant::now() + limit),
             replies: Replies { tools, judge, explainer, ..Replies::default() },
             unrecorded: false,
+            calls: 0,
         }
     }
 
     pub fn recorded(replies: Replies) -> Self {
-        Self { live: None, deadline: None, replies, unrecorded: false }
+        Self { live: None, deadline: None, replies, unrecorded: false, calls: 0 }
     }
 
     pub fn is_live(&self) -> bool {

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use super::ToolError;
-use crate::{inquiry::Caution, llm::Served, model::Hash};
+use crate::{inquiry::Caution, llm::Served, model::Hash, rules::feel::ZoneStretch};
 
 /// What came from outside, enough to run again with nothing to call.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -20,6 +20,9 @@ pub struct Replies {
     /// What had moved or changed around the evidence since the playbook was written.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub cautions: Vec<Caution>,
+    /// What the time zone database said, so that a later one moves no replay.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub zones: Vec<ZoneStretch>,
 }
 
 impl Replies {

@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     inquiry::Evidence,
-    model::{Component, Error, Record, Result, Scope, check_name},
+    model::{Error, Record, Result, Scope, check_name},
     store::{Sealed, View},
 };
 
@@ -116,17 +116,14 @@ impl Ruling {
             valid: crate::model::Instant,
         }
         let Asked { scope, valid } = other.record.body()?;
-        let mut body = declared.into_body(scope, valid);
+        let mut body =
+            declared.into_body(scope, valid, reviewer.reading_like(&other.record).read_method());
         body.input = stated["input"].clone();
         body.outcome.question = text(&outcome["question"]);
         if resolution.release {
             body.outcome.decision.clone_from(&resolution.decision);
             body.outcome.values = outcome["values"].as_object().cloned().unwrap_or_default();
         }
-        let search = reviewer.reading_like(&other.record).read_method();
-        body.versions.citations = Some(search.citations.name().into());
-        (body.versions.analyser, body.versions.scorer) =
-            (search.analyser.name().into(), search.scorer.name().into());
         (body.resolution, body.follows) = (Some(resolution), Some(Follows::Resolves(other.id)));
         body.fingerprint = body.fingerprint_with(&reads);
         Ok(Record { links: vec![other.id], reads, ..Record::new(KIND, &body) })

@@ -3,21 +3,26 @@
 use serde_json::Value as Json;
 
 use super::{
-    Body, Disposition, Manifest, Playbook, answer, cautions, contract, decompose,
-    disposition::{self, Facts, Gate},
+    Body, Disposition, Manifest, Playbook, answer, contract,
+    disposition::Gate,
     manifest::{KIND, Resolution, Versions},
     options::{Proposer, RunOptions},
     outside::Outside,
     proposal::Offer,
     propose,
     replies::ToolReply,
-    state::State,
-    verify::{self, Verified},
+    stages::{self, judge},
+    state::{State, TableRead},
+    verify::Verified,
 };
 use crate::{
-    inquiry::{Evidence, Inquiry},
-    model::{Component, Error, Hash, Instant, PipelineVersion, Read, Record, Result, Scope},
-    rules::bind,
+    inquiry::{Evidence, Frozen, Inquiry},
+    model::{
+        Component, Error, EvaluatorVersion, Hash, Instant, PipelineVersion, Read, Record, Result,
+        Scope,
+    },
+    rules::{bind, feel::Zones},
+    store::View,
 };
 
 impl Playbook {
@@ -35,8 +40,9 @@ impl Playbook {
         input: Json,
         options: &RunOptions,
     ) -> Result<Manifest> {
-        let (scope, input) = (inquiry.scope().clone(), bind(&self.inputs, &input)?);
-        let request = Request::new(self, &scope, inquiry.valid(), &input);
+        let view = inquiry.view().clone();
+        let input = bind(&self.inputs, &input)?;
+        let request = Request::new(self, &view, inquiry.valid(), &input);
         let body = request.live(&mut inquiry, options, Vec::new(), 0)?;
         Manifest::from_sealed(inquiry.seal(Record::new(KIND, &body))?)
     }
@@ -54,7 +60,7 @@ pub fn rerun(body: &Body, playbook: &Playbook, evidence: &mut dyn Evidence) -> R
     let mut input = body.input.as_object().cloned().unwrap_or_default();
     input.retain(|name, _| playbook.inputs.iter().any(|input| input.name == *name));
     let input = bind(&playbook.inputs, &input.into())?;
-    let request = Request::new(playbook, &body.scope, body.valid, &input).under(&body.versions);
+    let request = Request::under(playbook, (&body.scope, body.valid), &input, &body.versions);
     let mut outside = Outside::recorded(body.replies.clone());
     let state = request.gather(evidence, &mut outside)?;
     let judged = judge(&state, body.proposals.last(), body.resolution.as_ref(), &mut outside);
@@ -67,9 +73,19 @@ pub fn rerun(body: &Body, playbook: &Playbook, evidence: &mut dyn Evidence) -> R
 #[cfg(feature = "python")]
 pub fn typed_values(body: &Body, evidence: &mut dyn Evidence) -> Result<crate::rules::feel::Scope> {
     let playbook = &body.playbook()?;
-    let request =
-        Request::new(playbook, &body.scope, body.valid, &body.input).under(&body.versions);
+    let request = Request::under(playbook, (&body.scope, body.valid), &body.input, &body.versions);
     Ok(request.gather(evidence, &mut Outside::recorded(body.replies.clone()))?.scope)
+}
+
+/// The look-ups that a sealed run made in stored tables, but for evidence that it also read whole.
+pub fn table_reads(body: &Body, playbook: &Playbook, reads: &[Read]) -> Result<Vec<TableRead>> {
+    let request = Request::under(playbook, (&body.scope, body.valid), &body.input, &body.versions);
+    let state = request
+        .gather(&mut Frozen::new(reads.to_vec()), &mut Outside::recorded(body.replies.clone()))?;
+    let whole =
+        state.envelope.iter().filter(|it| !it.is_table).filter_map(|it| it.read.get.as_deref());
+    let whole = std::collections::HashSet::<&str>::from_iter(whole);
+    Ok(state.table_reads.into_iter().filter(|it| !whole.contains(it.citation.as_str())).collect())
 }
 
 /// A live run on evidence that is in no store, so that there is nowhere to seal it.
@@ -82,12 +98,7 @@ pub fn run_unsealed(
     options: &RunOptions,
 ) -> Result<Body> {
     let input = &bind(&playbook.inputs, input)?;
-    Request::new(playbook, scope, valid, input).under(versions).live(
-        evidence,
-        options,
-        Vec::new(),
-        0,
-    )
+    Request::under(playbook, (scope, valid), input, versions).live(evidence, options, Vec::new(), 0)
 }
 
 pub(super) struct Request<'a> {
@@ -99,13 +110,19 @@ pub(super) struct Request<'a> {
 }
 
 impl<'a> Request<'a> {
-    pub fn new(playbook: &'a Playbook, scope: &'a Scope, valid: Instant, input: &'a Json) -> Self {
-        Self { playbook, scope, valid, input, versions: Versions::current() }
+    /// A new run, on what `view` shows.
+    pub fn new(playbook: &'a Playbook, view: &'a View, valid: Instant, input: &'a Json) -> Self {
+        Self::under(playbook, (view.scope(), valid), input, &Versions::current(view.read_method()))
     }
 
-    /// The same request under an earlier run's versions. The evaluator is always the playbook's.
-    pub fn under(self, versions: &Versions) -> Self {
-        Self { versions: versions.clone(), ..self }
+    /// One under an earlier run's versions. The evaluator is always the playbook's.
+    pub fn under(
+        playbook: &'a Playbook,
+        (scope, valid): (&'a Scope, Instant),
+        input: &'a Json,
+        versions: &Versions,
+    ) -> Self {
+        Self { playbook, scope, valid, input, versions: versions.clone() }
     }
 
     /// A run that may call out. `tools` are replies it has, and `spent` its failed attempts.
@@ -164,10 +181,10 @@ impl<'a> Request<'a> {
             #[cfg(test)]
             PipelineVersion::Test => {}
         }
-        decompose::work(&mut state, evidence, outside)?;
-        let from = evidence.reads().len();
-        propose::apply_rules(&mut state, evidence)?;
-        cautions::heed(&mut state, "rules", from, evidence, outside)?;
+        if self.playbook.evaluator != EvaluatorVersion::Feel1 {
+            state.scope.zones = Some(Zones::following(outside.replies.zones.clone()).into());
+        }
+        stages::gather(&mut state, evidence, outside)?;
         Ok(state)
     }
 
@@ -180,7 +197,9 @@ impl<'a> Request<'a> {
         mut outside: Outside,
     ) -> Body {
         let reads: Vec<Read> = state.envelope.iter().map(|exhibit| exhibit.read.clone()).collect();
+        let zones = state.scope.zones.clone();
         let outcome = answer::outcome(state, verified, gate, resolution.as_ref(), &mut outside);
+        outside.replies.zones = zones.map(|it| it.used()).unwrap_or_default();
         let mut body = Body {
             scope: self.scope.clone(),
             valid: self.valid,
@@ -201,29 +220,4 @@ impl<'a> Request<'a> {
         body.fingerprint = body.fingerprint_with(&reads);
         body
     }
-}
-
-/// Stages 6 and 7, for one attempt. The checks that come back are all of the run's.
-fn judge(
-    state: &State,
-    offer: Option<&Offer>,
-    resolution: Option<&Resolution>,
-    outside: &mut Outside,
-) -> (Verified, Gate) {
-    let mut verified = verify::verify(state, offer, outside);
-    verified.checks.splice(..0, state.checks.iter().cloned());
-    verified.checks.extend(answer::complete(state));
-    let agreement = offer.and_then(|offer| Some((offer.favourite()?.1, offer.samples.len())));
-    let gate = disposition::decide(&Facts {
-        contract: &state.playbook.contract,
-        checks: &verified.checks,
-        tags: &state.packet.uncertainty_tags,
-        decision: state.packet.decision.as_ref().or(verified.proposal.decision.as_ref()),
-        open_points: &verified.proposal.open_points,
-        revision: offer.map(|offer| offer.revision),
-        agreement: agreement.unwrap_or_default(),
-        late: outside.replies.late,
-        resolution,
-    });
-    (verified, gate)
 }

@@ -1,6 +1,9 @@
 //! What the stages of one run have established so far.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use serde_json::Value as Json;
 
@@ -11,7 +14,8 @@ use super::{
 use crate::{
     model::{Component, Found, Instant, PipelineVersion, Read},
     rules::{
-        ClaimSpec, Formula, Packet, Turn, Work,
+        ClaimSpec, Formula, Packet, Turn,
+        decision_table::Layout,
         feel::{Scope, Value},
         input_scope,
     },
@@ -20,6 +24,15 @@ use crate::{
 pub struct State<'a> {
     pub playbook: &'a Playbook,
     pub input: &'a Json,
+    /// The playbook and input of the run, which differ from those above within a call.
+    pub outermost: &'a Playbook,
+    pub outermost_input: &'a Json,
+    /// The calls that lead here, such as `line[2]/`.
+    pub path: String,
+    /// The place of the item that a step with `each` is on, such as `[2]`.
+    pub item: String,
+    /// Whether a check of a caller has failed.
+    pub is_stopped_above: bool,
     pub valid: Instant,
     /// The names of the versions at work, for receipts.
     pub pipeline: &'static str,
@@ -39,6 +52,18 @@ pub struct State<'a> {
     pub turns: Vec<Turn>,
     pub checks: Vec<Check>,
     pub receipts: Vec<Receipt>,
+    /// The rows that gave each table's value.
+    pub matched: BTreeMap<String, Vec<String>>,
+    pub table_reads: Vec<TableRead>,
+}
+
+/// One look-up in a stored table.
+#[derive(Clone, Debug)]
+pub struct TableRead {
+    pub citation: String,
+    pub valid: Instant,
+    pub layout: Arc<Layout>,
+    pub inputs: Vec<Value>,
 }
 
 /// One entry of the evidence envelope.
@@ -47,9 +72,17 @@ pub struct Exhibit<'a> {
     pub read: Read,
     pub optional: bool,
     pub historical: bool,
+    /// Only the rows that match count as read.
+    pub is_table: bool,
 }
 
 impl Exhibit<'_> {
+    /// As evidence of the step that called the playbook which read it.
+    pub fn renamed(self, name: &str) -> Exhibit<'_> {
+        let Self { read, optional, historical, is_table, .. } = self;
+        Exhibit { name, read, optional, historical, is_table }
+    }
+
     /// What expressions see. The nearest version stands in only where its miss blocks release.
     pub fn shown(&self) -> impl Iterator<Item = &Found> {
         self.read.found.iter().chain(self.read.nearest.iter().filter(|_| !self.optional))
@@ -66,11 +99,16 @@ impl<'a> State<'a> {
         Self {
             playbook,
             input,
+            outermost: playbook,
+            outermost_input: input,
+            path: String::new(),
+            item: String::new(),
+            is_stopped_above: false,
             valid,
             pipeline: pipeline.name(),
             minds_days: pipeline != PipelineVersion::Pipeline1,
             evaluator: playbook.evaluator.name(),
-            scope: input_scope(&playbook.inputs, input),
+            scope: input_scope(&playbook.inputs, input, playbook.evaluator),
             envelope: Vec::new(),
             used: BTreeMap::new(),
             missing: BTreeSet::new(),
@@ -79,6 +117,8 @@ impl<'a> State<'a> {
             turns: Vec::new(),
             checks: Vec::new(),
             receipts: Vec::new(),
+            matched: BTreeMap::new(),
+            table_reads: Vec::new(),
         }
     }
 
@@ -113,8 +153,13 @@ impl<'a> State<'a> {
         formulas: impl IntoIterator<Item = &'f Formula>,
     ) -> Vec<&'a str> {
         let steps = self.playbook.lineage(formulas).into_iter();
-        let evidence = steps.filter(|step| matches!(step.work, Work::Evidence(_)));
+        let evidence = steps.filter(|step| step.brings_evidence());
         evidence.map(|step| step.name.as_str()).collect()
+    }
+
+    /// Whether a check has failed, so that nothing outside may be changed.
+    pub fn forbids_effects(&self) -> bool {
+        self.is_stopped_above || self.checks.iter().any(|check| check.material && !check.passed)
     }
 
     /// Whether the run is already sure to end without a release, whatever is proposed.

@@ -11,7 +11,7 @@ use super::{
     state::State,
 };
 use crate::{
-    model::Hash,
+    model::{EvaluatorVersion, Hash},
     rules::{Step, ToolSpec, feel::Value},
 };
 
@@ -34,13 +34,15 @@ pub fn call<'a>(state: &mut State<'a>, step: &'a Step, spec: &ToolSpec, outside:
                     }
                     _ => invoke(state, step, spec, arguments.into(), outside, &mut receipt),
                 };
-                result.and_then(|result| typed(spec, &result)).map_err(|error| {
-                    receipt.flags.push(error.class.to_string());
-                    CheckResult::abstain(
-                        format!("Tool `{name}` gave no result ({error})."),
-                        remedy(error.class),
-                    )
-                })
+                result.and_then(|result| typed(spec, &result, state.playbook.evaluator)).map_err(
+                    |error| {
+                        receipt.flags.push(error.class.to_string());
+                        CheckResult::abstain(
+                            format!("Tool `{name}` gave no result ({error})."),
+                            remedy(error.class),
+                        )
+                    },
+                )
             }
         };
     let verdict = match result {
@@ -96,8 +98,13 @@ fn invoke(
         receipt.transformation = format!("{} ({})", builtin.name, state.evaluator);
         return builtin.call(&arguments, state.playbook.evaluator);
     }
-    let call = Hash::of_json("tool call", &json!([step.name, spec.tool, arguments]));
-    let key = Hash::of_json("idempotency key", &json!([state.playbook.name, state.input, call]));
+    // Each call of another playbook has tool calls of its own.
+    let call =
+        Hash::of_json("tool call", &json!([state.path.clone() + &step.name, spec.tool, arguments]));
+    let key = Hash::of_json(
+        "idempotency key",
+        &json!([state.outermost.name, state.outermost_input, call]),
+    );
     receipt.inputs.push(format!("idempotency key {key}"));
     let reply = outside.tool(ToolRequest {
         call,
@@ -105,7 +112,7 @@ fn invoke(
         arguments,
         spec,
         contract: &state.playbook.contract,
-        blocked: state.checks.iter().any(|check| check.material && !check.passed),
+        blocked: state.forbids_effects(),
     });
     if let Some(version) = &reply.version {
         receipt.transformation = format!("{}/{version}", spec.tool);
@@ -116,13 +123,13 @@ fn invoke(
     }
 }
 
-fn typed(spec: &ToolSpec, result: &Json) -> Result<Value, ToolError> {
+fn typed(spec: &ToolSpec, result: &Json, evaluator: EvaluatorVersion) -> Result<Value, ToolError> {
     let Some(kind) = spec.returns else {
-        return Ok(Value::from_json(result));
+        return Ok(Value::from_json_as(result, evaluator));
     };
     let wrong =
         || ToolError::new(ToolErrorClass::Result, format!("its result is no {}", kind.name()));
-    Ok(kind.value(&kind.coerce(result).ok_or_else(wrong)?))
+    Ok(kind.value(&kind.coerce(result).ok_or_else(wrong)?, evaluator))
 }
 
 /// Arguments for a receipt. Text is left out, since it may be evidence that is later erased.

@@ -18,13 +18,18 @@ pub struct Ls {
     /// How many levels of the outline
     #[arg(long, value_name = "N")]
     depth: Option<usize>,
+    /// The outline as the edition of this name had it
+    #[arg(long, value_name = "NAME", requires = "address")]
+    edition: Option<String>,
 }
 
 impl Ls {
     pub fn run(self, context: &Context) -> Result<Reply> {
         let Some(address) = self.address else { return sources(context) };
-        let reply =
-            ops::outline(&context.session()?, ops::OutlineRequest { address, depth: self.depth })?;
+        let reply = ops::outline(
+            &context.session()?,
+            ops::OutlineRequest { address, depth: self.depth, edition: self.edition },
+        )?;
         let lines =
             reply.passages.iter().map(|it| style::outline_line(it.depth, &it.address, &it.title));
         let text = reply.miss.as_ref().map_or_else(|| lines.collect(), get::told);

@@ -45,6 +45,9 @@ pub struct Source {
     /// The column of a table that holds the text
     #[arg(long, value_name = "NAME")]
     text_column: Option<String>,
+    /// Keep a sheet as one paragraph that holds it as a table, as for a decision table
+    #[arg(long, conflicts_with_all = ["id_column", "text_column"])]
+    whole_table: bool,
     /// The sheet of a workbook
     #[arg(long, value_name = "NAME")]
     sheet: Option<String>,
@@ -98,6 +101,7 @@ impl Source {
             partial: self.partial,
             format: self.format,
             id_column: self.id_column,
+            whole_table: self.whole_table,
             text_column: self.text_column,
             sheet: self.sheet,
             overrides: read(self.overrides)?,
@@ -133,20 +137,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Reply> {
-        // indicatif draws only on a terminal, and here only once a load has taken a while.
-        let spinner = ProgressBar::new_spinner().with_finish(indicatif::ProgressFinish::AndClear);
-        spinner.set_draw_target(indicatif::ProgressDrawTarget::hidden());
-        let shown = spinner.downgrade();
-        std::thread::spawn(move || {
-            std::thread::sleep(Duration::from_millis(400));
-            if let Some(spinner) = shown.upgrade() {
-                spinner.set_draw_target(indicatif::ProgressDrawTarget::stderr());
-                spinner.enable_steady_tick(Duration::from_millis(100));
-            }
-        });
-        let session = context
-            .session()?
-            .with_progress(move |what| spinner.set_message(style::render(what, false)));
+        let session = with_spinner(context.session()?);
         let Self { files, source, replace, dry_run, outline_page, why } = self;
         let request = ops::LoadRequest {
             evidence: source.evidence(files)?,
@@ -202,6 +193,24 @@ pub fn text(reply: &LoadReply) -> String {
         text.extend(change.changed.iter().map(|at| style::yellow(format!("  ~ {at}")) + "\n"));
         text.extend(change.removed.iter().map(|at| style::red(format!("  - {at}")) + "\n"));
     }
+    for it in reply.disagreements.iter().flatten() {
+        let cause = it
+            .instruction
+            .as_ref()
+            .map_or("no notice changed it".into(), |it| format!("ours is by {it}"));
+        let words = style::redline(
+            it.ours.as_deref().unwrap_or_default(),
+            it.theirs.as_deref().unwrap_or_default(),
+        );
+        text += &format!(
+            "The publisher differs at {} ({cause}):\n{}",
+            style::bold(&it.address),
+            style::indent(&words, 4)
+        );
+    }
+    if reply.disagreements.as_ref().is_some_and(Vec::is_empty) {
+        text += "It agrees with the text as the notices left it.\n";
+    }
     let mut totals = counts(reply.counts);
     if reply.skipped > 0 {
         totals += &format!("; {} already loaded", reply.skipped);
@@ -212,4 +221,20 @@ pub fn text(reply: &LoadReply) -> String {
         (true, true) => format!("Commit {}: {totals}.", reply.commit),
     };
     text + &affected(reply)
+}
+
+/// `session`, showing its progress until it is dropped.
+pub fn with_spinner(session: ops::Session) -> ops::Session {
+    // indicatif draws only on a terminal, and here only once a load has taken a while.
+    let spinner = ProgressBar::new_spinner().with_finish(indicatif::ProgressFinish::AndClear);
+    spinner.set_draw_target(indicatif::ProgressDrawTarget::hidden());
+    let shown = spinner.downgrade();
+    std::thread::spawn(move || {
+        std::thread::sleep(Duration::from_millis(400));
+        if let Some(spinner) = shown.upgrade() {
+            spinner.set_draw_target(indicatif::ProgressDrawTarget::stderr());
+            spinner.enable_steady_tick(Duration::from_millis(100));
+        }
+    });
+    session.with_progress(move |what| spinner.set_message(style::render(what, false)))
 }

@@ -6,12 +6,14 @@ mod amend;
 mod audit;
 mod backup;
 mod browse;
+mod commence;
 mod context;
 mod decide;
 mod demo;
 mod diff;
 mod dump;
 mod erase;
+mod feed;
 mod get;
 mod judge;
 mod links;
@@ -19,6 +21,7 @@ mod load;
 mod notice;
 mod output;
 mod proof;
+mod ranking;
 mod search;
 mod style;
 mod token;
@@ -42,6 +45,8 @@ pub enum Command {
     Load(load::Args),
     /// Apply an amending act, a corrigendum or an errata sheet
     Amend(notice::Amend),
+    /// Give a provision, an edition or an amendment's instruction its start
+    Commence(commence::Commence),
     /// Fix one paragraph over the span of the version it replaces
     Correct(amend::Correct),
     /// Say that a parameter or a playbook is still right under the wording in force
@@ -60,12 +65,20 @@ pub enum Command {
     Move(links::Move),
     /// Find the passages that best match some words
     Search(search::Args),
+    /// Make search use meaning too, with a sentence encoder or vectors of your own
+    Embed(ranking::Embed),
+    /// Rank searches as this release does, from a new commit on
+    Rank(ranking::Rank),
     /// List the sources, or the outline of one
     Ls(browse::Ls),
     /// Show how an address has read over time
     History(browse::History),
     /// Show what changed between two dates or states of knowledge
     Diff(diff::Args),
+    /// List what is known and not yet in force, and what it will make stale
+    Upcoming(commence::Upcoming),
+    /// List the passages that started, changed, ended or were erased, to keep an outside index right
+    Changes(feed::Changes),
     /// List the commits, latest first
     Log(browse::Log),
     /// Show a decision, a commit or an address
@@ -108,6 +121,8 @@ pub enum Command {
     Decisions(audit::Decisions),
     /// List the decisions that changes touch, and how each now comes out
     Impact(Box<audit::Impact>),
+    /// List, or wait for, the decisions that are newly affected
+    Watch(feed::Watch),
     /// Set what a decision used beside what was knowable then and what is known now
     Hindsight(audit::Hindsight),
     /// Reaffirm, supersede or withdraw decisions
@@ -149,6 +164,8 @@ impl Command {
             Self::Init(args) => args.run(context),
             Self::Load(args) => args.run(context),
             Self::Amend(args) => args.run(context),
+            Self::Commence(args) => args.run(context),
+            Self::Upcoming(args) => args.run(context),
             Self::Correct(args) => args.run(context),
             Self::Reaffirm(args) => args.run(context),
             Self::Repeal(args) => args.run(context),
@@ -158,9 +175,13 @@ impl Command {
             Self::Link(args) => args.run(context),
             Self::Move(args) => args.run(context),
             Self::Search(args) => args.run(context),
+            Self::Embed(args) => args.run(context),
+            Self::Rank(args) => args.run(context),
             Self::Ls(args) => args.run(context),
             Self::History(args) => args.run(context),
             Self::Diff(args) => args.run(context),
+            Self::Changes(args) => args.run(context),
+            Self::Watch(args) => args.run(context),
             Self::Log(args) => args.run(context),
             Self::Show(args) => args.run(context),
             Self::Run(args) => args.run(context),

@@ -53,10 +53,7 @@ pub fn finish(reply: Result<Reply>, as_json: bool) -> u8 {
         let code = if error.kind() == ErrorKind::Input { 2 } else { 3 };
         Reply { code, ..Reply::new(json, "") }
     });
-    for warning in reply.json["warnings"].as_array().into_iter().flatten().filter_map(Value::as_str)
-    {
-        tell(&format!("{} {warning}", style::yellow("warning:")));
-    }
+    warn(&reply);
     let printed = match as_json {
         true if reply.code == 2 || reply.json.is_null() => Ok(()),
         true => writeln!(io::stdout().lock(), "{:#}", reply.json),
@@ -69,6 +66,14 @@ pub fn finish(reply: Result<Reply>, as_json: bool) -> u8 {
             3
         }
         _ => reply.code,
+    }
+}
+
+/// Tells a reply's warnings on standard error.
+pub fn warn(reply: &Reply) {
+    for warning in reply.json["warnings"].as_array().into_iter().flatten().filter_map(Value::as_str)
+    {
+        tell(&format!("{} {warning}", style::yellow("warning:")));
     }
 }
 

@@ -26,6 +26,9 @@ pub static ROUTES: LazyLock<Vec<Route>> = LazyLock::new(|| {
         route("GET /v1/search", "search"),
         route("GET /v1/history", "history"),
         route("GET /v1/diff", "diff"),
+        route("GET /v1/upcoming", "upcoming").paged("changes"),
+        route("GET /v1/changes", "changes"),
+        route("GET /v1/watch", "watch"),
         route("GET /v1/log", "log"),
         route("GET /v1/decisions", "decisions").paged("manifests"),
         route("GET /v1/decisions/{id}", "decision"),
@@ -64,6 +67,7 @@ pub static ROUTES: LazyLock<Vec<Route>> = LazyLock::new(|| {
         route("POST /v1/corrections", "correct").json(),
         route("POST /v1/reaffirmations", "reaffirm").json(),
         route("POST /v1/amendments", "amend").json(),
+        route("POST /v1/commencements", "commence").json(),
         route("POST /v1/links", "link").json(),
         route("POST /v1/moves", "record_move").json(),
         route("POST /v1/repeals", "repeal").json(),
@@ -73,6 +77,7 @@ pub static ROUTES: LazyLock<Vec<Route>> = LazyLock::new(|| {
         route("POST /v1/decisions/{id}/reproposals", "repropose").json(),
         route("POST /v1/inquiries", "open_inquiry"),
         route("POST /v1/inquiries/{id}/passages", "inquiry_get"),
+        route("POST /v1/inquiries/{id}/reads", "inquiry_read").json(),
         route("POST /v1/inquiries/{id}/search", "inquiry_search"),
         route("POST /v1/inquiries/{id}/history", "inquiry_history"),
         route("POST /v1/inquiries/{id}/seal", "seal_inquiry").json(),
@@ -115,7 +120,7 @@ pub fn export(call: &Call) -> Answer {
     Ok(Response::new("application/zip", zip).download(&format!("{name}.zip")))
 }
 
-pub fn impact_csv(call: &Call) -> Answer {
+fn impact_csv(call: &Call) -> Answer {
     let csv = ops::impact(&call.session()?, call.request()?)?.to_csv();
     Ok(Response::new("text/csv; charset=utf-8", csv).download("impact.csv"))
 }

@@ -25,6 +25,7 @@ use super::{
     gate,
     message::{Answer, Head, Refusal, Response},
 };
+use crate::ops::parts::Waiter;
 
 const MAX_HEAD_BYTES: usize = 32 << 10;
 /// How long a connection may take to bring the head of its next request.
@@ -107,7 +108,7 @@ async fn receive(body: &mut Body, max_bytes: usize) -> Answer<Vec<u8>> {
 struct Worker {
     app: Arc<App>,
     head: Arc<Head>,
-    /// Work that outlasts the limit cannot be interrupted, so it keeps this until it ends.
+    /// Work that outlasts the limit keeps this until it ends.
     _permit: OwnedSemaphorePermit,
 }
 
@@ -117,7 +118,15 @@ impl Worker {
         work: impl FnOnce(&App, &Head) -> Answer<T> + Send + 'static,
     ) -> Answer<T> {
         let limit = self.app.settings.time_limit;
-        let work = task::spawn_blocking(move || work(&self.app, &self.head));
+        let waiter = Waiter::default();
+        let reads = self.head.method != "POST";
+        let work = move || work(&self.app, &self.head);
+        // A write is left to finish, so that a retry with its key finds it done.
+        let work = if reads {
+            task::spawn_blocking(waiter.watch(work))
+        } else {
+            task::spawn_blocking(work)
+        };
         match time::timeout(limit, work).await {
             Ok(Ok(answer)) => answer,
             Ok(Err(_)) => Err(Refusal::new(500, "an internal fault stopped it")

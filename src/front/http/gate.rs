@@ -107,6 +107,8 @@ impl Admitted {
 pub fn refused(head: &Head, refusal: &Refusal) -> Response {
     match (is_api(head), refusal.status) {
         (true, _) => refusal.to_json(),
+        // A form cannot be sent again by a redirect.
+        (false, 401) if head.method == "POST" => pages::sign_in("/", None),
         (false, 401) => pages::sign_in(&format!("{}?{}", head.path, head.query), None),
         (false, _) => pages::bare_refusal(refusal),
     }
@@ -143,13 +145,16 @@ fn bearer(head: &Head) -> Option<Hash> {
 fn sign_in(app: &App, head: &Head, body: &[u8]) -> Answer {
     let given = Params::parse(if head.method == "POST" { body } else { head.query.as_bytes() });
     let next = local(given.get("next"));
-    // Another site must not be able to sign a visitor in as someone else.
-    let Some(secret) = given.get("token").filter(|_| !is_cross_site(head)) else {
+    let Some(secret) = given.get("token") else {
         return Ok(pages::sign_in(next, None));
     };
     let Some(token) = ops::live_token(&app.session, hash_secret(secret))? else {
         return Ok(pages::sign_in(next, Some("That token is unknown, expired or revoked.")));
     };
+    // Another site must not be able to sign a visitor in as someone else.
+    if is_cross_site(head) {
+        return Ok(pages::confirm_sign_in(token.holder(), secret, next));
+    }
     let cookie = ops::random_secret()?;
     let sessions = &mut *app.signed_in();
     let is_own = |session: &(Hash, Hash)| session.1 == token.hash;

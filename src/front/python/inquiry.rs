@@ -3,11 +3,12 @@
 use std::sync::OnceLock;
 
 use pyo3::{prelude::*, types::PyType};
-use serde_json::json;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
 
 use super::{
     call::released,
-    convert::{Fields, Time, typed_time},
+    convert::{Fields, Json, Time, typed_time},
     results::{self, Decided},
 };
 use crate::{
@@ -22,24 +23,28 @@ pub struct Inquiry {
     id: String,
     name: String,
     input: Fields,
+    /// Only an outcome is sealed with it. An abstention for a fault would be all that a retry got.
+    key: Option<String>,
     sealed: OnceLock<Decided>,
 }
 
 #[pymethods]
 impl Inquiry {
     /// Like `View.get`, and recorded even if it finds nothing.
-    #[pyo3(signature = (citation, *, valid=None))]
+    #[pyo3(signature = (citation, *, valid=None, hash=None))]
     fn get<'py>(
         &self,
         py: Python<'py>,
         citation: String,
         valid: Option<Time>,
+        hash: Option<&str>,
     ) -> PyResult<Bound<'py, PyAny>> {
         let request = ops::InquiryGetRequest {
             inquiry: self.id.clone(),
             address: citation,
             valid: typed_time(valid),
             context: false,
+            hash: hash.map(str::parse).transpose()?,
         };
         results::passages(
             py,
@@ -47,8 +52,28 @@ impl Inquiry {
         )
     }
 
+    /// Reads many addresses, or mappings with an `address` and the `hash` of your copy.
+    #[pyo3(signature = (addresses, *, alone=false, valid=None))]
+    fn read<'py>(
+        &self,
+        py: Python<'py>,
+        addresses: Vec<Json>,
+        alone: bool,
+        valid: Option<Time>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let request = ops::InquiryReadRequest {
+            inquiry: self.id.clone(),
+            addresses: texts_or_mappings("addresses", addresses)?,
+            alone,
+            valid: typed_time(valid),
+        };
+        let reads = released(py, || Ok(json!(ops::inquiry_read(self.session()?, request)?.reads)))?;
+        results::each(py, &reads, results::passages)
+    }
+
     /// Like `View.search`, and recorded.
-    #[pyo3(signature = (query, *, top=10, source=None, r#where=None, valid=None))]
+    #[pyo3(signature = (query, *, top=10, source=None, r#where=None, valid=None, words=false, vector=None))]
+    #[expect(clippy::too_many_arguments, reason = "they are keywords in Python")]
     fn search<'py>(
         &self,
         py: Python<'py>,
@@ -57,12 +82,16 @@ impl Inquiry {
         source: Option<String>,
         r#where: Option<Fields>,
         valid: Option<Time>,
+        words: bool,
+        vector: Option<Vec<f32>>,
     ) -> PyResult<Bound<'py, PyAny>> {
         let search = ops::SearchRequest {
             query,
             top: Some(top),
             source,
             fields: r#where.unwrap_or_default().0,
+            words,
+            vector,
         };
         let request = ops::InquirySearchRequest {
             inquiry: self.id.clone(),
@@ -74,7 +103,8 @@ impl Inquiry {
     }
 
     /// Records the outcome with every read, as a manifest marked `declared`.
-    #[pyo3(signature = (answer, *, disposition="ACCEPT", decision=None, values=None, checks=None))]
+    #[pyo3(signature = (answer, *, disposition="ACCEPT", decision=None, values=None, checks=None, citations=Vec::new(), key=None))]
+    #[expect(clippy::too_many_arguments, reason = "they are keywords in Python")]
     fn seal<'py>(
         &self,
         py: Python<'py>,
@@ -83,9 +113,13 @@ impl Inquiry {
         decision: Option<String>,
         values: Option<Fields>,
         checks: Option<Fields>,
+        citations: Vec<Json>,
+        key: Option<String>,
     ) -> PyResult<Option<Bound<'py, PyAny>>> {
         let mut request = SealInquiryRequest::new(self.id.clone(), disposition.parse()?, answer);
         request.decision = decision;
+        request.citations = texts_or_mappings("citations", citations)?;
+        request.key = key.or(self.key.clone());
         request.values = values.unwrap_or_default().0;
         for (id, passed) in checks.unwrap_or_default().0 {
             let unclear = || Error::input(format!("the check `{id}` must be True or False"));
@@ -144,8 +178,8 @@ impl Inquiry {
         check_name("pipeline's name", &name)?;
         // A session of its own, so that an inquiry that is never sealed goes with this object.
         let session = view.apart();
-        let id = ops::open_inquiry(&session, ops::OpenInquiryRequest { key })?.id;
-        Ok(Self { session, id, name, input, sealed: OnceLock::new() })
+        let id = ops::open_inquiry(&session, ops::OpenInquiryRequest::default())?.id;
+        Ok(Self { session, id, name, input, key, sealed: OnceLock::new() })
     }
 
     fn session(&self) -> Result<&Session> {
@@ -161,8 +195,22 @@ impl Inquiry {
             input: self.input.0.clone(),
             ..request
         };
-        let manifest = ops::seal_inquiry(self.session()?, request)?;
+        let session = if request.key.is_some() { &self.session } else { self.session()? };
+        let manifest = ops::seal_inquiry(session, request)?;
         self.sealed.get_or_init(|| Decided::new(&manifest));
         Ok(())
     }
+}
+
+fn texts_or_mappings<T: From<String> + DeserializeOwned>(
+    name: &str,
+    items: Vec<Json>,
+) -> Result<Vec<T>> {
+    let item = |Json(value)| match value {
+        Value::String(text) => Ok(text.into()),
+        other => {
+            serde_json::from_value(other).map_err(|cause| Error::input(cause.to_string()).at(name))
+        }
+    };
+    items.into_iter().map(item).collect()
 }

@@ -1,4 +1,4 @@
-//! How does Python ask? See `docs/python.md`, and `knowable.pyi` for the types.
+//! How does Python ask? See `docs/python.md`, and `knowable/__init__.pyi` for the types.
 //!
 //! Arguments become Rust values first, the work is done without the GIL, and results are built last.
 

@@ -81,7 +81,7 @@ shapes! {
     }
     /// A passage that matches a query.
     Hit [address, score, snippet] {
-        address: plain, text: plain, score: plain, snippet: plain; passage
+        address: plain, text: plain, score: plain, snippet: plain, headings: strings, lead_in: plain; passage
     }
     /// What a load did.
     Loaded [commit, added, changed, removed] {
@@ -94,7 +94,7 @@ shapes! {
     Manifest [id, disposition, decision, answer] {
         id: plain, fingerprint: plain, playbook: plain, input: exact, declared: plain,
         disposition: plain, decision: plain, answer: plain, checks: checks, effects: plain,
-        valid: instant, recorded: instant, commit: plain; values
+        valid: instant, recorded: instant, commit: plain, cited: listed, retrieved: listed; values
     }
     /// How a decision came out. All of it is empty where it cannot be made again.
     Verdict [disposition, decision, values] {
@@ -102,14 +102,21 @@ shapes! {
     }
     /// A changed passage that reaches a decision.
     Change [address, how] {
-        address: plain, how: plain, valid: instant, path: plain, before: passage, after: passage
+        address: plain, how: plain, valid: instant, path: plain, before: passage, after: passage,
+        reliance: plain
     }
     /// A decision that a change touches.
     Affected [id, playbook, how, outcome] {
         id: plain, playbook: plain, input: exact, decided: instant, how: plain, outcome: plain,
         why: plain, knowable_then: plain, changes: changes, open: plain,
-        standing: plain; before, after
+        standing: plain, reliance: plain; before, after
     }
+    /// One entry of the change feed.
+    PassageChange [kind, address] { kind: plain, address: plain, passage: passage }
+    /// One page of the change feed.
+    Changes [changes, more] { changes: passage_changes, cursor: plain, more: plain, at_commit: plain }
+    /// The decisions that are newly affected.
+    Watched [manifests, at_commit] { at_commit: plain; manifests }
     /// The result of deriving a decision again.
     Replay [ok, failures] { ok: plain, failures: plain }
     /// One question for a model.
@@ -134,13 +141,27 @@ fn changes<'py>(py: Python<'py>, json: &Value) -> Built<'py> {
     each(py, json, Change::build)
 }
 
+fn passage_changes<'py>(py: Python<'py>, json: &Value) -> Built<'py> {
+    each(py, json, PassageChange::build)
+}
+
+/// A list that is left out where it does not apply.
+fn listed<'py>(py: Python<'py>, json: &Value) -> Built<'py> {
+    each(py, json, plain)
+}
+
 fn passage<'py>(py: Python<'py>, json: &Value) -> Built<'py> {
     if json.is_null() { plain(py, json) } else { Passage::build(py, json) }
 }
 
+/// A list that the JSON leaves out when it is empty.
+fn strings<'py>(py: Python<'py>, json: &Value) -> Built<'py> {
+    each(py, json, plain)
+}
+
 pub fn hit<'py>(py: Python<'py>, json: &Value) -> Built<'py> {
     let mut own = json.as_object().cloned().unwrap_or_default();
-    own.retain(|key, _| key != "score" && key != "snippet");
+    own.retain(|key, _| !["score", "snippet", "headings", "lead_in"].contains(&key.as_str()));
     Hit::build(py, json, Passage::build(py, &own.into())?)
 }
 

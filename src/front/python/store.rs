@@ -6,13 +6,13 @@ use pyo3::prelude::*;
 use serde_json::json;
 
 use super::{
-    call::{call, released},
-    convert::{Fields, Json, Time, typed_time, wrong_type},
+    call::{call, call_with_files, released},
+    convert::{Fields, Json, Time, list, typed_time, wrong_type},
     results::{self, Loaded},
     view::View,
 };
 use crate::{
-    model::Reader,
+    model::{Reader, Result},
     ops::{self, Evidence, Session, Times, Why, parts},
 };
 
@@ -41,7 +41,7 @@ impl Store {
     #[pyo3(signature = (
         *files, source=None, effective=None, valid_to=None, edition=None, published=None,
         labels=Vec::new(), partial=false, replace=false, format=None, id_column=None,
-        text_column=None, sheet=None, overrides=None, accept_outline=false, xml_mapping=None,
+        text_column=None, whole_table=false, sheet=None, overrides=None, accept_outline=false, xml_mapping=None,
         date_order=None, exclusive_end=false, zone=None, dry_run=false, outline_page=false,
         note=None, key=None,
     ))]
@@ -61,6 +61,7 @@ impl Store {
         format: Option<String>,
         id_column: Option<String>,
         text_column: Option<String>,
+        whole_table: bool,
         sheet: Option<String>,
         overrides: Option<String>,
         accept_outline: bool,
@@ -86,6 +87,7 @@ impl Store {
             format,
             id_column,
             text_column,
+            whole_table,
             sheet,
             overrides,
             accept_outline,
@@ -123,6 +125,34 @@ impl Store {
         )
     }
 
+    /// Applies a notice in files, with the other arguments of the operation `amend`.
+    #[pyo3(signature = (*files, **arguments))]
+    fn amend<'py>(
+        &self,
+        py: Python<'py>,
+        files: Vec<PathBuf>,
+        arguments: Option<Fields>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        call_with_files(py, &self.0, arguments, |session, mut request: ops::AmendRequest| {
+            request.amendment.files = files;
+            ops::amend(session, request)
+        })
+    }
+
+    /// Gives addresses, or the provisions of a table, their start.
+    #[pyo3(signature = (*addresses, table=None, **arguments))]
+    fn commence<'py>(
+        &self,
+        py: Python<'py>,
+        addresses: Vec<String>,
+        table: Option<PathBuf>,
+        arguments: Option<Fields>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        call_with_files(py, &self.0, arguments, |session, request| {
+            ops::commence(session, ops::CommenceRequest { addresses, table, ..request })
+        })
+    }
+
     /// Lets `reader` see what carries these labels. Returns the last commit's number.
     #[pyo3(signature = (reader, *labels))]
     fn grant(&self, py: Python<'_>, reader: String, labels: Vec<String>) -> PyResult<u64> {
@@ -155,17 +185,55 @@ impl Store {
         at_commit: Option<u64>,
         date_order: Option<String>,
     ) -> PyResult<View> {
-        // None is refused, so that a user who failed to sign in never becomes the owner.
-        let who = match reader.extract::<String>() {
-            Ok(name) => Reader::named(name),
-            Err(_) if reader.is_instance_of::<Owner>() => Reader::owner(),
-            Err(_) => return Err(wrong_type("a reader's name or knowable.OWNER", reader)),
-        };
+        let who = reader_of(reader)?;
         let [valid, known, recorded] = [valid, known, recorded].map(typed_time);
         let times = Times { valid, known, recorded, at_commit, date_order };
         let session = released(reader.py(), || self.0.for_reader(who).at(&times)?.pinned())?;
         results::warn(reader.py(), &json!({"warnings": session.cautions()}))?;
         Ok(View(session))
+    }
+
+    /// What a copy of the passages that `reader` may see must do to be right again.
+    #[pyo3(signature = (reader, cursor=None, *, since=None, address=None, valid=None, limit=None, wait=None))]
+    #[expect(clippy::too_many_arguments, reason = "they are keywords in Python")]
+    fn changes<'py>(
+        &self,
+        reader: &Bound<'py, PyAny>,
+        cursor: Option<String>,
+        since: Option<u64>,
+        address: Option<String>,
+        valid: Option<Time>,
+        limit: Option<usize>,
+        wait: Option<f64>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let py = reader.py();
+        let times = Times { valid: typed_time(valid), ..Times::default() };
+        let session = self.0.for_reader(reader_of(reader)?).at(&times)?;
+        let request = ops::ChangesRequest { cursor, since, address, limit, wait };
+        let reply = released(py, || Ok(json!(ops::changes(&session, request)?)))?;
+        results::warn(py, &reply)?;
+        results::Changes::build(py, &reply)
+    }
+
+    /// The open decisions that have come to be affected since a commit, as `reader` may see them.
+    #[pyo3(signature = (reader, since=None, *, address=None, playbook=None, wait=None))]
+    fn watch<'py>(
+        &self,
+        reader: &Bound<'py, PyAny>,
+        since: Option<u64>,
+        address: Option<String>,
+        playbook: Option<String>,
+        wait: Option<f64>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let py = reader.py();
+        let session = self.0.for_reader(reader_of(reader)?);
+        let (reply, touched) = released(py, || {
+            let reply = ops::watch(&session, ops::WatchRequest { since, address, playbook, wait })?;
+            let touched = reply.manifests.iter().map(|it| results::Touched::new(&session, it));
+            Ok((json!(reply), touched.collect::<Result<Vec<_>>>()?))
+        })?;
+        results::warn(py, &reply)?;
+        results::Watched::build(py, &reply, list(py, touched.iter().map(|it| it.build(py)))?)
     }
 
     /// Runs any operation as the store's owner, and returns its reply as a dictionary.
@@ -177,6 +245,15 @@ impl Store {
         arguments: Option<Fields>,
     ) -> PyResult<Bound<'py, PyAny>> {
         call(py, &self.0, operation, arguments)
+    }
+}
+
+/// None is refused, so that a user who failed to sign in never becomes the owner.
+fn reader_of(reader: &Bound<'_, PyAny>) -> PyResult<Reader> {
+    match reader.extract::<String>() {
+        Ok(name) => Ok(Reader::named(name)),
+        Err(_) if reader.is_instance_of::<Owner>() => Ok(Reader::owner()),
+        Err(_) => Err(wrong_type("a reader's name or knowable.OWNER", reader)),
     }
 }
 

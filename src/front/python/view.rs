@@ -94,7 +94,8 @@ impl View {
     }
 
     /// The passages in force that best match some words and "quoted phrases".
-    #[pyo3(signature = (query, *, top=10, source=None, r#where=None, valid=None))]
+    #[pyo3(signature = (query, *, top=10, source=None, r#where=None, valid=None, words=false, vector=None))]
+    #[expect(clippy::too_many_arguments, reason = "they are keywords in Python")]
     fn search<'py>(
         &self,
         py: Python<'py>,
@@ -103,12 +104,16 @@ impl View {
         source: Option<String>,
         r#where: Option<Fields>,
         valid: Option<Time>,
+        words: bool,
+        vector: Option<Vec<f32>>,
     ) -> PyResult<Bound<'py, PyAny>> {
         let request = ops::SearchRequest {
             query,
             top: Some(top),
             source,
             fields: r#where.unwrap_or_default().0,
+            words,
+            vector,
         };
         let hits = released(py, || Ok(json!(ops::search(&self.on(valid)?, request)?.hits)))?;
         results::each(py, &hits, results::hit)

@@ -53,7 +53,11 @@ impl Starts {
                 for (id, is_whole) in ids {
                     let why =
                         || format!("the date that {} gives it is not understood", paragraph.id);
-                    starts.by_id.insert(id, start.clone().filter(|_| is_whole).ok_or_else(why));
+                    let own = start.clone().filter(|_| is_whole).ok_or_else(why);
+                    // A doubt outlasts a date for the whole, such as `It shall apply from`.
+                    if !starts.by_id.get(&id).is_some_and(Result::is_err) {
+                        starts.by_id.insert(id, own);
+                    }
                 }
                 starts.unread.extend((!is_understood).then(|| Unapplied {
                     instruction: paragraph.id.clone(),
@@ -65,7 +69,33 @@ impl Starts {
         }
         starts.parents =
             paragraphs.iter().filter_map(|it| Some((it.id.clone(), it.parent.clone()?))).collect();
+        starts.adopt_annexes(paragraphs);
         starts
+    }
+
+    /// The instructions in an annex start with the one point that says `amended in accordance with` it.
+    fn adopt_annexes(&mut self, paragraphs: &[Paragraph]) {
+        static POINTER: LazyLock<Regex> =
+            pattern!(r"\bamended\b[^‘\n]*\bAnnex(?:\s([IVXL]+))? to this \p{Lu}");
+        let mut pointers: HashMap<String, Vec<&str>> = HashMap::new();
+        for paragraph in paragraphs.iter().filter(|it| it.id.starts_with(char::is_numeric)) {
+            for found in
+                POINTER.captures_iter(paragraph.content.text.as_deref().unwrap_or_default())
+            {
+                let annex =
+                    found.get(1).map_or("annex".into(), |it| format!("annex-{}", it.as_str()));
+                pointers.entry(annex).or_default().push(&paragraph.id);
+            }
+        }
+        for (annex, points) in pointers {
+            let mut starts = Vec::from_iter(points.iter().map(|it| self.of(it)));
+            starts.dedup();
+            let start = match &starts[..] {
+                [only] => only.clone(),
+                _ => Err(format!("{} give it different dates", points.join(" and "))),
+            };
+            self.by_id.entry(annex).or_insert(start);
+        }
     }
 
     /// What is said of the innermost provision that holds this instruction.
@@ -77,12 +107,14 @@ impl Starts {
 }
 
 /// The notice's own provisions that `Article 1, point (6)(b) and (c), and points (11) to (14)` names,
-/// each with whether all of it is meant. A word that leads nowhere clears `is_understood`.
+/// each with whether all of it is meant. A word that leads nowhere clears `is_understood`, and the
+/// provision that it may mean a part of is given as not wholly meant.
 fn points(phrase: &str, paragraphs: &[Paragraph], is_understood: &mut bool) -> Vec<(String, bool)> {
     static QUALIFIER: LazyLock<Regex> =
         pattern!(r"(?:with (?:respect|regard) to|as regards|in so far as) [^,]*");
     let phrase = &QUALIFIER.replace_all(phrase, "partly");
     let mut partial = Vec::new();
+    let mut doubted = Vec::new();
     static INVERTED: LazyLock<Regex> = pattern!(r"(?i)(points? [^A]*?) of (Article [0-9]+)");
     static TOKEN: LazyLock<Regex> = pattern!(r"[0-9]*(?:\([0-9a-z]+\))+|\w+|[^\s,;]");
     let place = |id: &str| paragraphs.iter().position(|it| it.id == id);
@@ -116,21 +148,30 @@ fn points(phrase: &str, paragraphs: &[Paragraph], is_understood: &mut bool) -> V
             _ => {
                 let figures = token.find('(').unwrap_or(token.len());
                 let last = found.last().copied();
-                let at = if figures > 0 && word == "article" {
-                    place(&token)
+                let before = last.map_or("", |at| &paragraphs[at].id);
+                let is_number = token.starts_with(|it: char| it == '(' || it.is_numeric());
+                let ids = if !is_number {
+                    vec![format!("{before}()")]
+                } else if figures > 0 && word == "article" {
+                    vec![token.clone()]
                 } else if figures > 0 {
-                    place(&format!("{article}({}){}", &token[..figures], &token[figures..]))
+                    vec![format!("{article}({}){}", &token[..figures], &token[figures..])]
                 } else if is_fresh {
-                    place(&format!("{article}{token}"))
+                    vec![format!("{article}{token}")]
                 } else {
                     // `(c)` goes on from the innermost list that has one.
-                    let last = last.map_or("", |at| &paragraphs[at].id);
-                    last.rmatch_indices('(')
-                        .find_map(|(cut, _)| place(&format!("{}{token}", &last[..cut])))
+                    before
+                        .rmatch_indices('(')
+                        .map(|(cut, _)| format!("{}{token}", &before[..cut]))
+                        .collect()
                 };
+                let at = ids.iter().find_map(|it| place(it));
                 let start = if std::mem::take(&mut is_range) { last } else { at };
                 let Some((start, at)) = start.zip(at).filter(|(start, at)| start <= at) else {
                     *is_understood = false;
+                    let id = ids.first().map_or("", String::as_str);
+                    let holder = id.rmatch_indices('(').find_map(|(cut, _)| place(&id[..cut]));
+                    doubted.push(holder.map_or(String::new(), |at| paragraphs[at].id.clone()));
                     continue;
                 };
                 found.extend(
@@ -140,5 +181,6 @@ fn points(phrase: &str, paragraphs: &[Paragraph], is_understood: &mut bool) -> V
             }
         }
     }
-    found.into_iter().map(|at| (paragraphs[at].id.clone(), !partial.contains(&at))).collect()
+    let named = found.into_iter().map(|at| (paragraphs[at].id.clone(), !partial.contains(&at)));
+    named.chain(doubted.into_iter().map(|id| (id, false))).collect()
 }

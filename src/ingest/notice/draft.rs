@@ -4,15 +4,16 @@ use std::collections::{HashMap, HashSet};
 
 use super::{
     edits,
-    operation::{Operation, Unapplied},
-    pieces::{Node, Piece, is_continuation, label_of},
+    operation::{Operation, Unapplied, Verb},
+    pieces::{Node, Piece, tree},
     places::Locator,
+    stars,
     wording::narrowed,
 };
 use crate::model::{Address, Paragraph};
 
-/// Deeper paragraphs are left as they are.
-const MAX_DEPTH: usize = 64;
+/// Stands between the instructions behind one paragraph.
+pub const INSTRUCTIONS_APART: &str = "; ";
 
 /// One paragraph as the store would hold it.
 #[derive(Clone, Debug, PartialEq)]
@@ -25,34 +26,21 @@ pub struct Line {
     is_restated: bool,
 }
 
+/// A paragraph as it was and as it is, and the instruction behind that.
+pub type Change = (Option<Line>, Option<Line>, String);
+
 #[derive(Clone)]
 pub struct Draft {
     source: String,
     root: Node,
     aliases: HashMap<String, Vec<String>>,
     original: Vec<Line>,
-    /// The last instruction to change or remove each paragraph.
-    by: HashMap<String, String>,
-}
-
-fn grown(id: &str, text: &str, children: &HashMap<&str, Vec<&Paragraph>>, depth: usize) -> Node {
-    let blocks = |text: &str, home: Option<&str>| {
-        Vec::from_iter(
-            text.split("\n\n")
-                .filter(|it| !it.is_empty())
-                .map(|it| Piece::Text(it.into(), home.map(String::from))),
-        )
-    };
-    let mut body = blocks(text, None);
-    for child in children.get(id).into_iter().flatten().filter(|_| depth < MAX_DEPTH) {
-        let text = child.content.text.as_deref().unwrap_or_default();
-        let follows_item = body.last().is_some_and(|it| it.node().is_some());
-        match is_continuation(&child.id) && follows_item && !children.contains_key(&*child.id) {
-            true => body.extend(blocks(text, Some(&child.id))),
-            false => body.push(Piece::Node(grown(&child.id, text, children, depth + 1))),
-        }
-    }
-    Node { id: id.into(), label: label_of(id).into(), body, ..Node::default() }
+    /// The lines after the last instruction.
+    current: Vec<Line>,
+    /// The instructions that have changed or removed each paragraph.
+    by: HashMap<String, Vec<String>>,
+    /// Where a redesignation has failed, so that later instructions count by numbers which the text lacks.
+    unmoved: Vec<Vec<String>>,
 }
 
 fn flatten(node: &Node, parent: Option<&str>, after: &str, lines: &mut Vec<Line>) {
@@ -92,25 +80,18 @@ fn flatten(node: &Node, parent: Option<&str>, after: &str, lines: &mut Vec<Line>
 impl Draft {
     /// From a source's paragraphs, in document order.
     pub fn new(source: &str, paragraphs: &[Paragraph]) -> Self {
-        let ids: HashSet<&str> = paragraphs.iter().map(|it| it.id.as_str()).collect();
-        let mut children: HashMap<&str, Vec<&Paragraph>> = HashMap::new();
-        for paragraph in paragraphs {
-            children
-                .entry(
-                    paragraph.parent.as_deref().filter(|it| ids.contains(it)).unwrap_or_default(),
-                )
-                .or_default()
-                .push(paragraph);
-        }
         let aliases = paragraphs.iter().map(|it| (it.id.clone(), it.aliases.clone())).collect();
         let mut draft = Self {
             source: source.into(),
-            root: grown("", "", &children, 0),
+            root: tree(paragraphs),
             aliases,
             original: Vec::new(),
+            current: Vec::new(),
+            unmoved: Vec::new(),
             by: HashMap::new(),
         };
-        draft.original = draft.lines();
+        draft.current = draft.lines();
+        draft.settle();
         draft
     }
 
@@ -121,7 +102,7 @@ impl Draft {
     }
 
     fn locator(&self) -> Locator<'_> {
-        Locator::new(&self.root, |id| self.aliases.get(id).cloned().unwrap_or_default())
+        Locator::new(&self.root, &self.aliases)
     }
 
     /// The innermost provision that these steps are known to lead into.
@@ -135,16 +116,22 @@ impl Draft {
 
     /// Takes the text as it now stands for the one that later changes are counted from.
     pub fn settle(&mut self) {
-        self.original = self.lines();
+        self.by.clear();
+        self.original.clone_from(&self.current);
     }
 
     /// Applies all the operations of one instruction, or none.
     pub fn apply(&mut self, operations: &[Operation]) -> Result<(), Unapplied> {
-        let before = self.lines();
         let kept = self.root.clone();
         for operation in operations {
             if let Err(why) = self.apply_one(operation) {
                 self.root = kept;
+                let moves = operations.iter().filter(|it| it.verb == Verb::Move);
+                self.unmoved.extend(
+                    moves
+                        .filter_map(|it| Some(it.at.split_last()?.1.to_vec()))
+                        .filter(|it| !it.is_empty()),
+                );
                 let address = Some(self.nearest(&operation.at));
                 return Err(Unapplied {
                     instruction: operation.instruction.clone(),
@@ -154,12 +141,15 @@ impl Draft {
                 });
             }
         }
-        for (old, new) in differences(&before, &self.lines()) {
-            self.by.extend(
-                new.or(old)
-                    .zip(operations.first())
-                    .map(|(line, it)| (line.id, it.instruction.clone())),
-            );
+        let after = self.lines();
+        let before = std::mem::replace(&mut self.current, after);
+        for (old, new) in differences(&before, &self.current) {
+            if let Some((line, operation)) = new.or(old).zip(operations.first()) {
+                let by = self.by.entry(line.id).or_default();
+                by.extend(
+                    (!by.contains(&operation.instruction)).then(|| operation.instruction.clone()),
+                );
+            }
         }
         Ok(())
     }
@@ -196,6 +186,12 @@ impl Draft {
     }
 
     fn apply_one(&mut self, operation: &Operation) -> Result<(), String> {
+        if self.unmoved.iter().any(|it| operation.at.starts_with(it)) {
+            return Err("it follows a redesignation that was not applied".into());
+        }
+        if stars::takes(operation) {
+            return stars::apply(&mut self.root, operation);
+        }
         let locator = self.locator();
         let places = locator.find(&locator.whole(), &operation.at).map_err(|(why, _)| why)?;
         let beside = operation
@@ -204,14 +200,18 @@ impl Draft {
             .or(operation.before.as_ref())
             .map(|steps| locator.find(&places[0], steps));
         let beside = beside.transpose().map_err(|(why, _)| why)?.and_then(|mut it| it.pop());
-        edits::apply(&mut self.root, operation, places, beside)
+        let mut spared = Vec::new();
+        for steps in &operation.except {
+            spared.extend(locator.find(&places[0], steps).map_err(|(why, _)| why)?);
+        }
+        edits::apply(&mut self.root, operation, places, beside, &spared)
     }
 
     /// Each paragraph that differs or is restated, as it was and as it is, with the instruction behind that.
-    pub fn changes(&self) -> Vec<(Option<Line>, Option<Line>, &str)> {
-        let changes = differences(&self.original, &self.lines()).into_iter().map(|(old, new)| {
+    pub fn changes(&self) -> Vec<Change> {
+        let changes = differences(&self.original, &self.current).into_iter().map(|(old, new)| {
             let by = new.as_ref().or(old.as_ref()).and_then(|it| self.by.get(&it.id));
-            (old, new, by.map_or("", String::as_str))
+            (old, new, by.map(|it| it.join(INSTRUCTIONS_APART)).unwrap_or_default())
         });
         changes.collect()
     }
@@ -219,6 +219,12 @@ impl Draft {
 
 /// What is gone comes first, since a repeal covers all that then lies beneath it.
 fn differences(before: &[Line], after: &[Line]) -> Vec<(Option<Line>, Option<Line>)> {
+    // An instruction changes few lines, so those before and after them need no looking up.
+    let start = before.iter().zip(after).take_while(|(old, new)| old == new).count();
+    let ends = before[start..].iter().rev().zip(after[start..].iter().rev());
+    let end = ends.take_while(|(old, new)| old == new).count();
+    let before = &before[start..before.len() - end];
+    let after = &after[start..after.len() - end];
     let mut old: HashMap<&str, &Line> = before.iter().map(|it| (it.id.as_str(), it)).collect();
     let pairs = Vec::from_iter(after.iter().map(|new| (old.remove(&*new.id), new)));
     let is_same = |old: &Line, new: &Line| {

@@ -4,23 +4,28 @@ use std::collections::HashSet;
 
 use super::{
     operation::{Occurrence, Operation, Verb},
-    pieces::{Node, Piece, label_of, rank},
-    places::Place,
+    pieces::{Node, Piece, Place, label_of, rank},
+    places::designated,
     quotation::{pieces, unquoted},
-    wording::{occurrences, splice},
+    tables,
+    wording::{capitalised, is_row, occurrences, splice},
 };
 use crate::model::words::excerpt;
 
 type Outcome = Result<(), String>;
 
-/// `beside` is where the operation's `after` or `before` leads.
+/// `beside` is where the operation's `after` or `before` leads, and `spared` where its `except` does.
 pub fn apply(
     root: &mut Node,
     operation: &Operation,
     mut places: Vec<Place>,
     beside: Option<Place>,
+    spared: &[Place],
 ) -> Outcome {
     let new = || operation.new.as_deref().ok_or("it has no `new`".to_string());
+    if operation.verb == Verb::Keep {
+        return Ok(());
+    }
     // Last first, so that one edit moves no place of the next.
     places.sort_by_key(|it| {
         ([&it.holder[..], &[it.pieces.start]].concat(), it.words.as_ref().map(|words| words.start))
@@ -31,6 +36,7 @@ pub fn apply(
         .or(operation.after_words.as_ref())
         .or(operation.before_words.as_ref())
     {
+        let places = without(root, places, spared)?;
         return change_words(
             root,
             operation,
@@ -38,6 +44,12 @@ pub fn apply(
             words,
             if operation.verb == Verb::Delete { "" } else { new()? },
         );
+    }
+    if !spared.is_empty() {
+        return Err("only a change of words can have an `except`".into());
+    }
+    if operation.at.last().is_some_and(|it| tables::is_step(it)) && !places[0].is_provision {
+        return change_table(root, operation, &places, beside);
     }
     if places[0].holder.is_empty()
         && !places[0].is_provision
@@ -48,6 +60,11 @@ pub fn apply(
     }
     match (operation.verb, &places[..]) {
         (Verb::Delete, _) => places.iter().rev().for_each(|place| put(root, place, "")),
+        (Verb::Replace, [only])
+            if operation.at.iter().any(|it| ["own text", "caption"].contains(&&**it)) =>
+        {
+            put_words(root, only, new()?)
+        }
         (Verb::Replace, [first, ..]) if first.is_provision => {
             replace_provisions(root, &places, new()?)?
         }
@@ -92,7 +109,77 @@ pub fn apply(
     }
 }
 
-fn renumber(node: &mut Node, old: &str, new: &str) {
+/// The pieces of `places` that are not among `spared`, and hold none of those.
+fn without(root: &Node, mut places: Vec<Place>, spared: &[Place]) -> Result<Vec<Place>, String> {
+    if spared.is_empty() {
+        return Ok(places);
+    }
+    if spared.iter().any(|it| it.words.is_some()) {
+        return Err("a part of a paragraph cannot be excepted".into());
+    }
+    let mut left = Vec::new();
+    while let Some(place) = places.pop() {
+        for at in place.pieces.clone() {
+            let path = [&place.holder[..], &[at]].concat();
+            if spared.iter().any(|it| it.holder.starts_with(&path)) {
+                let pieces = 0..root.at(&path).body.len();
+                places.push(Place { holder: path, pieces, words: None, is_provision: false });
+            } else if !spared.iter().any(|it| it.holder == place.holder && it.pieces.contains(&at))
+            {
+                left.push(place.part(at..at + 1, None));
+            }
+        }
+    }
+    Ok(left)
+}
+
+/// Replaces, deletes or adds to a table, or one of its rows.
+fn change_table(
+    root: &mut Node,
+    operation: &Operation,
+    places: &[Place],
+    beside: Option<Place>,
+) -> Outcome {
+    if places.windows(2).any(|it| it[0].pieces.end != it[1].pieces.start) {
+        return Err("it names tables that do not stand together".into());
+    }
+    let span = places[0].pieces.start..places[places.len() - 1].pieces.end;
+    let holder = root.at_mut(&places[0].holder);
+    let mut new = tables::pieces(operation.new.as_deref().unwrap_or_default());
+    if operation.verb != Verb::Delete && !new.iter().filter_map(Piece::text).any(is_row) {
+        return Err("its new text has no rows".into());
+    }
+    let rows = Vec::from_iter(new.iter().filter_map(Piece::text)).join("\n");
+    let row = beside.as_ref().unwrap_or(&places[0]);
+    if let (Some(bytes), Piece::Text(text, _)) =
+        (row.words.clone(), &mut holder.body[row.pieces.start])
+    {
+        match operation.verb {
+            Verb::Replace => text.replace_range(bytes, &rows),
+            Verb::Delete if bytes.start > 0 => text.replace_range(bytes.start - 1..bytes.end, ""),
+            Verb::Delete => text.replace_range(..text.len().min(bytes.end + 1), ""),
+            _ if operation.before.is_some() => text.insert_str(bytes.start, &format!("{rows}\n")),
+            _ if operation.after.is_some() => text.insert_str(bytes.end, &format!("\n{rows}")),
+            _ => return Err("it does not say where in the row the text goes".into()),
+        }
+        return Ok(());
+    }
+    let is_numbered = tables::has_numbered_rows(holder, &span);
+    let span = match operation.verb {
+        Verb::Replace if is_numbered => {
+            new =
+                tables::numbered(holder, &new).ok_or("its rows are not numbered as the old are")?;
+            span
+        }
+        Verb::Replace | Verb::Delete => span,
+        Verb::Add if beside.is_none() && !is_numbered => span.end..span.end,
+        _ => return Err("it does not say where the rows go".into()),
+    };
+    holder.body.splice(span, new);
+    Ok(())
+}
+
+pub fn renumber(node: &mut Node, old: &str, new: &str) {
     if let Some(rest) = node.id.strip_prefix(old) {
         node.id = format!("{new}{rest}");
     }
@@ -121,7 +208,14 @@ fn change_words(
     new: &str,
 ) -> Outcome {
     let mut count = 0;
-    for place in places.iter().rev() {
+    // A term that is changed throughout a law is changed in its headings too, with their capitals.
+    let is_general = operation.at.is_empty()
+        && operation.old.is_some()
+        && operation.r#where == Some(Occurrence::Everywhere);
+    let forms = if is_general { capitalised(words, new) } else { vec![(words.into(), new.into())] };
+    for (place, (words, new)) in
+        places.iter().rev().flat_map(|it| forms.iter().map(move |form| (it, form)))
+    {
         let mut texts = Vec::new();
         texts_of(&mut root.at_mut(&place.holder).body[place.pieces.clone()], &mut texts);
         let last = texts.len().saturating_sub(1);
@@ -159,6 +253,9 @@ fn change_words(
 
 /// The quoted pieces that go within `holder`, whose own number may open them.
 fn within(holder: &Node, quotation: &str, is_at_start: bool) -> Vec<Piece> {
+    if holder.id.starts_with("annex") && tables::is_quoted(quotation) {
+        return tables::pieces(quotation);
+    }
     let mut new = pieces(quotation, holder.id.is_empty() || is_group(holder));
     if let Some(Piece::Node(first)) = new.first_mut().filter(|_| is_at_start)
         && first.label == holder.label
@@ -175,6 +272,20 @@ fn is_group(node: &Node) -> bool {
     ["title", "part", "chapter", "division", "section", "subsection"].contains(&word)
         && !node.id.contains(['.', '('])
         && !node.id.starts_with("annex")
+}
+
+/// Puts words in place of others, without looking for numbers in them.
+fn put_words(root: &mut Node, place: &Place, words: &str) {
+    let body = &mut root.at_mut(&place.holder).body;
+    match (place.words.clone(), body.get_mut(place.pieces.start)) {
+        (Some(bytes), Some(Piece::Text(text, _)))
+            if bytes.start == text.len() && !text.is_empty() =>
+        {
+            *text += &format!("\n{words}")
+        }
+        (Some(bytes), Some(Piece::Text(text, _))) => splice(text, bytes, words),
+        _ => drop(body.splice(place.pieces.clone(), [Piece::Text(words.into(), None)])),
+    }
 }
 
 /// Puts a quotation in place of some pieces or words. An empty one deletes them.
@@ -301,6 +412,13 @@ fn insert(
     }
     let new = within(root.at(&beside.as_ref().unwrap_or(place).holder), quotation, false);
     let Some(first) = new.first() else { return Err("it quotes no text".into()) };
+    // Point 5.5 goes within point 5.
+    let outer = first.node().and_then(|it| it.label.rsplit_once('.')).and_then(|(outer, _)| {
+        let holder = root.at(&place.holder);
+        let path = designated(holder, &format!("{}.{outer}", holder.id))?;
+        Some(Place::provision(&[place.holder.clone(), path].concat()).inside(root))
+    });
+    let place = outer.as_ref().unwrap_or(place);
     let (mut holder, mut at) = match (beside, first.node()) {
         (Some(beside), _) => (
             beside.holder,

@@ -5,9 +5,10 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::{
-    instructions::{masked, steps, without_law},
+    instructions::{masked, without_law},
     operation::{Instruction, Operation},
     quotation::{unlabelled, unquoted},
+    sentence::steps,
     wording::sentences,
 };
 use crate::model::{Paragraph, pattern, words::excerpt};

@@ -5,6 +5,7 @@
 
 mod annexes;
 mod dates;
+mod designations;
 mod draft;
 mod edits;
 mod errata;
@@ -13,6 +14,10 @@ mod operation;
 mod pieces;
 mod places;
 mod quotation;
+mod register;
+mod sentence;
+mod stars;
+mod tables;
 #[cfg(test)]
 mod tests;
 mod wording;
@@ -21,21 +26,14 @@ use std::{path::PathBuf, sync::LazyLock};
 
 use regex::Regex;
 
-pub use draft::Draft;
-pub use operation::{Notice, Operation, Unapplied};
+pub use draft::{Change, Draft, INSTRUCTIONS_APART};
+pub use operation::{Notice, Operation, Subject, Unapplied};
+pub use wording::is_row;
 
 use dates::Starts;
 
-use super::{Options, files, read_edition, read_text};
+use super::{Options, files, law::cfr::register::is_register, read_edition, read_text};
 use crate::model::{Error, Paragraph, Result, pattern};
-
-/// How a source can be recognised in a notice that amends several.
-pub struct Subject {
-    /// Its name and aliases.
-    pub names: Vec<String>,
-    /// Its first words, which hold its title.
-    pub opening: String,
-}
 
 /// Whether a document is mainly instructions to amend another.
 pub fn is_notice(paragraphs: &[Paragraph]) -> bool {
@@ -44,16 +42,26 @@ pub fn is_notice(paragraphs: &[Paragraph]) -> bool {
     let amending =
         std::collections::HashSet::<&str>::from_iter(instructions.iter().map(|it| it.id.as_str()));
     let enacting = paragraphs.iter().filter(|it| it.id.starts_with(char::is_numeric)).count();
-    !errata::read(paragraphs).is_empty() && enacting < 3
+    register::is_notice(paragraphs)
+        || !errata::read(paragraphs).is_empty() && enacting < 3
         || understood.count() > 0 && amending.len() * 4 >= enacting
+}
+
+/// Whether this is one file of operations, and no notice.
+pub fn is_operations(files: &[PathBuf]) -> bool {
+    matches!(files, [file] if files::extension(file) == "toml")
 }
 
 /// The operations that a notice, or a file of operations, aims at one source.
 pub fn read(files: &[PathBuf], options: &Options, subject: &Subject) -> Result<Notice> {
-    if let [file] = files
-        && files::extension(file) == "toml"
-    {
+    if is_operations(files) {
+        let file = &files[0];
         return Notice::parse(&read_text(file)?).map_err(|error| error.at(file.display()));
+    }
+    if let [file] = files
+        && let Some(xml) = read_text(file).ok().filter(|it| is_register(it))
+    {
+        return register::read(&xml, subject).map_err(|error| error.at(file.display()));
     }
     let document = read_edition(files, &Options { accept_outline: true, ..options.clone() })?;
     from_paragraphs(&document.paragraphs, subject)

@@ -3,9 +3,10 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::model::{Address, Error, Result};
+use crate::model::{Address, Error, Result, words::excerpt};
 
-const MAX_OPERATIONS: usize = 10_000;
+/// Each takes time in proportion to the source.
+const MAX_OPERATIONS: usize = 1_000;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -18,6 +19,12 @@ pub enum Verb {
     Add,
     Delete,
     Renumber,
+    /// To the designation that `to` gives, with all beneath it.
+    Move,
+    /// Leaves its number, with `[Reserved]` for its text.
+    Reserve,
+    /// Changes nothing: the notice only prints it again.
+    Keep,
 }
 
 /// One change. With `old`, `after_words` or `before_words` it is to words, and otherwise to all that `at` names.
@@ -54,6 +61,28 @@ pub struct Operation {
     /// What is added goes on from the last words, and starts no subparagraph.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub runs_on: bool,
+    /// The steps that will lead to what is moved.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub to: Option<Vec<String>>,
+    /// The places within `at` whose words are left alone.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub except: Vec<Vec<String>>,
+    /// In place of `new`: the text of what `at` names, already outlined.
+    #[serde(default, rename = "provision", skip_serializing_if = "Vec::is_empty")]
+    pub provisions: Vec<Provision>,
+}
+
+/// One paragraph of new text. Stars in it stand for old text that is kept.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Provision {
+    pub id: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub parent: Option<String>,
+    pub text: String,
+    /// As JSON. A table's row may have cells here that its text lacks.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub data: Option<String>,
 }
 
 /// TOML lets a date go without quotes.
@@ -98,6 +127,16 @@ pub struct Notice {
     pub unread: Vec<Unapplied>,
 }
 
+/// How a source can be recognised in a notice that amends several.
+pub struct Subject {
+    /// Its name and aliases.
+    pub names: Vec<String>,
+    /// Its first words, which hold its title.
+    pub opening: String,
+    /// The ids of its paragraphs, which tell the parts of the CFR that it holds.
+    pub ids: Vec<String>,
+}
+
 /// One instruction as read.
 pub struct Instruction {
     pub id: String,
@@ -118,6 +157,14 @@ impl Notice {
             return Err(Error::input(format!(
                 "it must have from 1 to {MAX_OPERATIONS} of [[operation]]"
             )));
+        }
+        let mut data = notice
+            .operations
+            .iter()
+            .flat_map(|it| &it.provisions)
+            .filter_map(|it| it.data.as_ref());
+        if let Some(bad) = data.find(|it| serde_json::from_str::<serde_json::Value>(it).is_err()) {
+            return Err(Error::input(format!("`data` is not JSON: {}", excerpt(bad, 80))));
         }
         for (operation, number) in
             notice.operations.iter_mut().zip(1..).filter(|(it, _)| it.instruction.is_empty())

@@ -1,6 +1,14 @@
 //! A provision as its drafter sees it: blocks of text, with numbered provisions among them.
 
-use crate::model::{numerals, roman::from_roman};
+use std::{
+    collections::{HashMap, HashSet},
+    ops::Range,
+};
+
+use crate::model::{Paragraph, numerals, roman::from_roman};
+
+/// Deeper paragraphs are left as they are.
+const MAX_DEPTH: usize = 64;
 
 #[derive(Clone, Debug)]
 pub enum Piece {
@@ -102,5 +110,68 @@ impl Node {
         usize::from(
             !self.is_item() && self.body.len() > 1 && self.body[0].text().is_some_and(is_title),
         )
+    }
+}
+
+/// The root above these paragraphs, which are in document order.
+pub fn tree(paragraphs: &[Paragraph]) -> Node {
+    let ids: HashSet<&str> = paragraphs.iter().map(|it| it.id.as_str()).collect();
+    let mut children: HashMap<&str, Vec<&Paragraph>> = HashMap::new();
+    for paragraph in paragraphs {
+        children
+            .entry(paragraph.parent.as_deref().filter(|it| ids.contains(it)).unwrap_or_default())
+            .or_default()
+            .push(paragraph);
+    }
+    grown("", "", &children, 0)
+}
+
+fn grown(id: &str, text: &str, children: &HashMap<&str, Vec<&Paragraph>>, depth: usize) -> Node {
+    let blocks = |text: &str, home: Option<&str>| {
+        Vec::from_iter(
+            text.split("\n\n")
+                .filter(|it| !it.is_empty())
+                .map(|it| Piece::Text(it.into(), home.map(String::from))),
+        )
+    };
+    let mut body = blocks(text, None);
+    for child in children.get(id).into_iter().flatten().filter(|_| depth < MAX_DEPTH) {
+        let text = child.content.text.as_deref().unwrap_or_default();
+        let follows_item = body.last().is_some_and(|it| it.node().is_some());
+        match is_continuation(&child.id) && follows_item && !children.contains_key(&*child.id) {
+            true => body.extend(blocks(text, Some(&child.id))),
+            false => body.push(Piece::Node(grown(&child.id, text, children, depth + 1))),
+        }
+    }
+    Node { id: id.into(), label: label_of(id).into(), body, ..Node::default() }
+}
+
+/// Some pieces of one provision, or some words of one piece.
+#[derive(Clone, Debug)]
+pub struct Place {
+    pub holder: Vec<usize>,
+    pub pieces: Range<usize>,
+    pub words: Option<Range<usize>>,
+    /// It is one whole provision, and not a subparagraph.
+    pub is_provision: bool,
+}
+
+impl Place {
+    pub fn provision(path: &[usize]) -> Self {
+        let (at, holder) = path.split_last().expect("only the root has no path");
+        Self { holder: holder.into(), pieces: *at..at + 1, words: None, is_provision: true }
+    }
+
+    /// The same text, as pieces of the provision itself.
+    pub fn inside(&self, root: &Node) -> Self {
+        if !self.is_provision {
+            return self.clone();
+        }
+        let holder = [&self.holder[..], &[self.pieces.start]].concat();
+        Self { pieces: 0..root.at(&holder).body.len(), holder, words: None, is_provision: false }
+    }
+
+    pub fn part(&self, pieces: Range<usize>, words: Option<Range<usize>>) -> Self {
+        Self { holder: self.holder.clone(), pieces, words, is_provision: false }
     }
 }

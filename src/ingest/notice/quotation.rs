@@ -7,10 +7,13 @@ use std::{collections::HashSet, sync::LazyLock};
 
 use regex::Regex;
 
-use super::pieces::{Node, Piece, is_continuation, is_title, label_of, rank};
+use super::{
+    pieces::{Node, Piece, is_continuation, is_title, label_of, rank},
+    wording::is_row,
+};
 use crate::model::{Paragraph, pattern, roman::from_roman, steps::is_number};
 
-static END: LazyLock<Regex> = pattern!(r#"(?:[’”][\s.;,"]*|"[\s.;,]*)(?:and|or)?\s*$"#);
+pub static END: LazyLock<Regex> = pattern!(r#"(?:[’”][\s.;,"]*|"[\s.;,]*)(?:and|or)?\s*$"#);
 const MAX_DEPTH: usize = 16;
 /// Outermost first.
 const WORDS: [&str; 9] = [
@@ -52,7 +55,9 @@ pub fn unquoted(text: &str) -> String {
     let closing = lines
         .iter()
         .rposition(|it| END.is_match(it))
-        .filter(|_| lines[0].starts_with(['‘', '“', '"']));
+        .filter(|_| lines[0].starts_with(['‘', '“', '"']))
+        // A cell may end in a quotation of its own.
+        .filter(|at| !lines[at + 1..].iter().any(|it| is_row(it) && !it.starts_with("(*")));
     let was_closed_by_note = text.lines().any(|it| NOTE.is_match(it.trim()) && END.is_match(it));
     lines.truncate(closing.filter(|_| !was_closed_by_note).map_or(lines.len(), |at| at + 1));
     let text = lines.join("\n");
@@ -104,7 +109,7 @@ pub fn with_items(start: &str, paragraphs: &[Paragraph]) -> (String, usize) {
 /// The mark that opens `line`, and the rest of it.
 fn mark(line: &str) -> Option<(Mark, &str)> {
     static MARK: LazyLock<Regex> = pattern!(
-        r"^[‘“]?(?:(?<word>\p{Lu}\p{L}+)\s(?<number>[0-9]+\s?[A-Za-z]{0,9}|[IVXL]+\s?[A-Za-z]?|[A-Z])$|(?<stopped>[0-9]{1,4}[A-Za-z]{0,2}(?:\.[0-9]+[a-z]?)*)\.(?:\s+|$|—)|\((?<bracketed>[0-9]{1,3}[A-Za-z]{0,2}|[A-Za-z]{1,7})\)(?:\s+|$))(?:\|\s*)?"
+        r"^[‘“]?(?:(?<word>\p{Lu}\p{L}+)\s(?<number>[0-9]+\s?[A-Za-z]{0,9}|[IVXL]+\s?[A-Za-z]?|[A-Z])$|(?<stopped>[0-9]{1,4}[A-Za-z]{0,2}(?:\.[0-9]+[a-z]?)*)\.(?:\s+|$|—)|\((?<bracketed>[0-9]{1,3}[A-Za-z]{0,2}|[A-Za-z]{1,7})\)(?:\s+|$)|(?<dotted>[a-z]|[ivx]+)\.\s\|\s*)(?:\|\s*)?"
     );
     let found = MARK.captures(line)?;
     let rest = &line[found[0].len()..];
@@ -116,7 +121,7 @@ fn mark(line: &str) -> Option<(Mark, &str)> {
     } else if let Some(number) = found.name("stopped") {
         (Style::Stopped(number.as_str().matches('.').count()), number.as_str())
     } else {
-        let label = &found["bracketed"];
+        let label = found.name("bracketed").or(found.name("dotted"))?.as_str();
         (is_number(label)
             || label.len() == 2 && label.starts_with(char::is_lowercase)
             || rank(label, true).0 > 0 && label.starts_with(['i', 'v', 'x']))

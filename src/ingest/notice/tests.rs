@@ -110,7 +110,11 @@ fn a_notice_written_from_random_amendments_makes_them() {
             };
             notice += &format!("({}) {instruction}\n\n", count + 1);
         }
-        let subject = Subject { names: vec!["Regulation 2020/1".into()], opening: String::new() };
+        let subject = Subject {
+            names: vec!["Regulation 2020/1".into()],
+            opening: String::new(),
+            ids: Vec::new(),
+        };
         let found = from_paragraphs(&read(&notice), &subject).unwrap();
         assert!(found.unread.is_empty(), "{notice}{:?}", found.unread);
         let mut draft = Draft::new("S", &paragraphs(&before));

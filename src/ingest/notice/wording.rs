@@ -91,3 +91,28 @@ pub fn narrowed(old: &str, new: &str) -> (String, String) {
     };
     (cut(&old), cut(&new))
 }
+
+/// Two wordings as they are, and if the old is in small letters, with each use of capitals too.
+pub fn capitalised(old: &str, new: &str) -> Vec<(String, String)> {
+    let first = |text: &str| {
+        let mut letters = text.chars();
+        letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect::<String>()
+    };
+    let each = |text: &str| Vec::from_iter(text.split(' ').map(first)).join(" ");
+    let mut forms = vec![(old.to_string(), new.to_string())];
+    if !old.contains(char::is_uppercase) {
+        let others = [
+            (first(old), first(new)),
+            (each(old), each(new)),
+            (old.to_uppercase(), new.to_uppercase()),
+        ];
+        forms.extend(others);
+        forms.dedup_by(|one, other| one.0 == other.0);
+    }
+    forms
+}
+
+/// Whether a line is a row of a table.
+pub fn is_row(line: &str) -> bool {
+    line.contains(" | ") || line.starts_with("| ") || line.ends_with(" |")
+}

@@ -104,7 +104,9 @@ impl<'a> Tree<'a> {
 
     /// How many frames must stay open to hold the next provision.
     fn floor(&self) -> usize {
-        self.frame_of(self.next().and_then(|next| next.parent)).map_or(0, |at| at + 1)
+        let parent = self.next().and_then(|next| next.parent);
+        let mut above = std::iter::successors(parent, |it| self.provisions[*it].parent);
+        above.find_map(|it| self.frame_of(Some(it))).map_or(0, |at| at + 1)
     }
 
     fn close_from(&mut self, at: usize) {
@@ -403,6 +405,13 @@ impl<'a> Tree<'a> {
         if let Some(last) =
             self.frames.iter().position(|frame| frame.kind == Kind::Term && term.is_some())
         {
+            // A list that starts in a later definition lies in no item of this one.
+            if self.in_glossary() && self.next().is_some_and(|it| it.first == self.placed.len()) {
+                let holds_items = |frame: &Frame| !self.is_section(frame);
+                if self.frames[last..].iter().all(holds_items) {
+                    self.frames.truncate(last);
+                }
+            }
             self.close_from(last);
         }
         self.close_until(|tree, frame| tree.holds_text(frame, at, term.is_some()));

@@ -15,6 +15,14 @@ use crate::{
 const SPREADSHEET_ERRORS: &[&str] =
     &["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"];
 
+pub fn refuse_failed_formula(text: &str) -> Result<()> {
+    if SPREADSHEET_ERRORS.contains(&text) {
+        return Err(Error::input(format!("the cell holds the spreadsheet error {text}"))
+            .with_hint("mend the formula, or empty the cell"));
+    }
+    Ok(())
+}
+
 /// How one column's cells become data.
 #[derive(Clone, Copy)]
 pub struct Typing {
@@ -62,10 +70,7 @@ impl Typing {
     /// An error means that the cell could be two things, or is a failed formula.
     pub fn value(self, cell: &Value) -> Result<Value> {
         let Some(text) = cell.as_str() else { return Ok(cell.clone()) };
-        if SPREADSHEET_ERRORS.contains(&text) {
-            return Err(Error::input(format!("the cell holds the spreadsheet error {text}"))
-                .with_hint("mend the formula, or empty the cell"));
-        }
+        refuse_failed_formula(text)?;
         if let Some(truth) =
             [true, false].iter().find(|it| text.eq_ignore_ascii_case(&it.to_string()))
         {

@@ -16,7 +16,7 @@ const GROUPS: &str = "part function domain chapter family category group topic s
 
 fn undecided(table: &Table, cause: String) -> Error {
     Error::input(format!("{cause}; the columns are {}", table.listing()))
-        .with_hint("name the columns with --id-column and --text-column")
+        .with_hint("name the columns with --id-column and --text-column, or keep it as one table with --whole-table")
 }
 
 fn named(table: &Table, name: &str) -> Result<usize> {

@@ -11,10 +11,11 @@ mod nested;
 mod paragraphs;
 #[cfg(feature = "documents")]
 mod sheet_looks;
+mod whole;
 #[cfg(feature = "documents")]
 mod workbook;
 
-pub use cells::Typing;
+pub use cells::{Typing, refuse_failed_formula};
 pub use delimited::is_delimited;
 pub use grid::{Grid, Line, brief_list, text};
 pub use names::{key, squash};

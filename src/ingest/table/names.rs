@@ -25,6 +25,15 @@ pub const ROW_FIELDS: &[&str] = &[
     "derived_from",
 ];
 
+/// The names of each column of a table of commencements: provision, date, source and publication.
+pub const COMMENCEMENT_COLUMNS: [&str; 4] = [
+    "provision provisions address citation article section paragraph",
+    "effective effective_from valid_from commencement commencement_date date_of_commencement commences \
+     applies_from in_force_from in_force date_details date",
+    "source standard act",
+    "published",
+];
+
 pub const IDS: &str =
     "id identifier reqid requirementid controlid controlidentifier docid shortcode";
 pub const ID_ENDINGS: &str = "id identifier number no nr num ref reference code";
@@ -61,7 +70,12 @@ pub fn is_title(key: &str) -> bool {
 
 pub fn is_familiar(key: &str) -> bool {
     let mut ours = ROW_FIELDS.iter().chain(PLAN_FIELDS);
-    id_rank(key) > 0 || is_text(key) || is_title(key) || ours.any(|it| squash(it) == squash(key))
+    let dates_a_start = key != "date" && among(COMMENCEMENT_COLUMNS[1], key);
+    dates_a_start
+        || id_rank(key) > 0
+        || is_text(key)
+        || is_title(key)
+        || ours.any(|it| squash(it) == squash(key))
 }
 
 /// A column's name without its case and spacing: `Meal Cap (GBP)` is `meal_cap_gbp`.

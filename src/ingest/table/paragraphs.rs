@@ -8,7 +8,7 @@ use super::{
     Table, Typing,
     columns::{self, Group},
     grid::{Line, brief_list, text},
-    kind, names, nested,
+    kind, names, nested, whole,
 };
 use crate::{
     ingest::{Document, Format, input::Input, options::Options},
@@ -25,11 +25,14 @@ pub fn read(input: &Input, options: &Options) -> Result<Document> {
         _ => (Table::read(input, options)?, None),
     };
     // Read as an edition, rows or a plan would lose their own dates in silence.
-    if options.id_column.is_none() && kind::is_dated(&table) {
+    if options.id_column.is_none() && !options.whole_table && kind::is_dated(&table) {
         return Err(kind::not_an_edition());
     }
     if table.lines.is_empty() {
         return Err(Error::input("the table has a header and no rows"));
+    }
+    if options.whole_table || id.is_none() && whole::is_decision_table(&table, options) {
+        return whole::read(&table, options);
     }
     let (id_name, text_name) = (options.id_column.as_deref(), options.text_column.as_deref());
     let split = id.is_none().then(|| columns::split_labelled(&mut table, id_name)).flatten();

@@ -14,6 +14,11 @@ fn is_title(line: &str) -> bool {
     line.len() <= MAX_TITLE_BYTES && !line.ends_with(OPENS) && !line.ends_with(ENDS)
 }
 
+/// The first line of a passage, if that is a title.
+pub fn heading(passage: &Passage) -> Option<&str> {
+    passage.text.as_deref()?.trim().lines().next().filter(|line| is_title(line))
+}
+
 /// Whether a lead-in leaves its sentence for what lies beneath it to end.
 pub fn is_open(text: &str) -> bool {
     !text.trim_end().ends_with(ENDS)

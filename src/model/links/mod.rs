@@ -11,6 +11,6 @@ mod terms;
 mod tests;
 mod tokens;
 
-pub use lead_ins::{is_open, lead_in_words, leads_in, wording_with_lead_ins};
+pub use lead_ins::{heading, is_open, lead_in_words, leads_in, wording_with_lead_ins};
 pub use source::{Cited, LinkedSource};
 pub use stated::{MarkedLink, StatedLinks, StatedMoves};

@@ -39,6 +39,7 @@ impl Operator {
 pub fn negate(value: &Value) -> Outcome<Value> {
     match value {
         Number(number) => Ok(Number(-*number)),
+        Value::Vast(number) => Ok(Value::Vast(number.negated().into())),
         Span(nanos) => Ok(Span(-nanos)),
         Months(months) => Ok(Months(-months)),
         _ => Err(format!("cannot negate {}", value.kind())),

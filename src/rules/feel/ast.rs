@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use rust_decimal::Decimal;
 
-use super::calendar::{Date, DateTime, Time};
+use super::{
+    calendar::{Date, DateTime, Time},
+    vast::Vast,
+};
 
 pub type Name = Arc<str>;
 
@@ -62,6 +65,7 @@ pub enum Literal {
     Null,
     Bool(bool),
     Number(Decimal),
+    Vast(Arc<Vast>),
     String(Arc<str>),
     Date(Date),
     Time(Time),

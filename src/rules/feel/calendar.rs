@@ -44,6 +44,7 @@ pub struct Time {
     pub(super) nanos: i64,
     /// Seconds east of UTC; none for a local time.
     pub(super) offset: Option<i32>,
+    pub(super) zone: Option<&'static str>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -126,7 +127,7 @@ impl Date {
 
     /// Midnight UTC, which is what a date means beside a date and time.
     pub(super) fn start(self) -> DateTime {
-        DateTime { date: self, time: Time { nanos: 0, offset: Some(0) } }
+        DateTime { date: self, time: Time { nanos: 0, offset: Some(0), zone: None } }
     }
 }
 
@@ -140,6 +141,7 @@ impl Time {
         valid.then(|| Self {
             nanos: (i128::from(hour) * HOUR + i128::from(minute) * MINUTE + nanos) as i64,
             offset: offset.map(|offset| (offset / SECOND) as i32),
+            zone: None,
         })
     }
 
@@ -213,7 +215,7 @@ impl DateTime {
 
     pub(super) fn from_micros(micros: i64) -> Self {
         let day = (DAY / 1000) as i64;
-        let time = Time { nanos: micros.rem_euclid(day) * 1000, offset: Some(0) };
+        let time = Time { nanos: micros.rem_euclid(day) * 1000, offset: Some(0), zone: None };
         Self { date: Date(micros.div_euclid(day)), time }
     }
 
@@ -241,6 +243,9 @@ impl fmt::Display for Time {
         let pad = if nanos % MINUTE < 10 * SECOND { "0" } else { "" };
         let seconds = seconds(nanos % MINUTE);
         write!(f, "{:02}:{:02}:{pad}{seconds}", nanos / HOUR, nanos % HOUR / MINUTE)?;
+        if let Some(zone) = self.zone {
+            return write!(f, "@{zone}");
+        }
         match self.offset {
             None => Ok(()),
             Some(0) => f.write_str("Z"),

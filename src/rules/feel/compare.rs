@@ -83,6 +83,9 @@ pub fn order(a: &Value, b: &Value) -> Outcome<Ordering> {
     match (a, b) {
         (Value::Unknown(cause), _) | (_, Value::Unknown(cause)) => Err(cause.to_string()),
         (Value::Number(a), Value::Number(b)) => Ok(a.cmp(b)),
+        (Value::Vast(a), Value::Vast(b)) => Ok(a.order(b)),
+        (Value::Vast(a), Value::Number(_)) => Ok(a.sign()),
+        (Value::Number(_), Value::Vast(b)) => Ok(b.sign().reverse()),
         (Value::String(a), Value::String(b)) => Ok(a.cmp(b)),
         (Value::Span(a), Value::Span(b)) => Ok(a.cmp(b)),
         (Value::Months(a), Value::Months(b)) => Ok(a.cmp(b)),
@@ -101,6 +104,13 @@ pub fn elapsed(a: &Value, b: &Value) -> Option<Outcome<i128>> {
         _ => None,
     };
     let ((a, a_fixed), (b, b_fixed)) = match (a, b) {
+        (Value::Time(a), Value::Time(b))
+            if a.zone != b.zone && a.offset.and(b.offset).is_none() =>
+        {
+            return Some(Err(
+                "a time of day in a named zone can be set only against one in the same zone".into(),
+            ));
+        }
         (Value::Time(a), Value::Time(b)) => {
             ((a.position(), a.offset.is_some()), (b.position(), b.offset.is_some()))
         }

@@ -11,23 +11,45 @@ use super::{
     duration,
     fault::Outcome,
     number,
+    vast::Vast,
 };
-use crate::model::{Instant, Moment};
+use crate::model::{EvaluatorVersion, Instant, Moment};
 
 impl Value {
     /// Strings stay strings. A number that cannot be held exactly is unknown.
     pub fn from_json(json: &Json) -> Self {
+        Self::from_json_as(json, EvaluatorVersion::Feel1)
+    }
+
+    /// Like [`Self::from_json`]. After the first version, a vast number can be compared.
+    pub fn from_json_as(json: &Json, version: EvaluatorVersion) -> Self {
+        let read = |json| Self::from_json_as(json, version);
         match json {
             Json::Null => Self::Null,
             Json::Bool(truth) => Self::Bool(*truth),
-            Json::Number(digits) => number::parse(digits.as_str())
-                .map_or_else(|cause| Self::Unknown(cause.into()), Self::Number),
+            Json::Number(digits) => numeral(digits.as_str(), version)
+                .map_or_else(|cause| Self::Unknown(cause.into()), |it| (&it).into()),
             Json::String(text) => Self::string(text),
-            Json::Array(items) => Self::list(items.iter().map(Self::from_json).collect()),
+            Json::Array(items) => Self::list(items.iter().map(read).collect()),
             Json::Object(entries) => {
-                Self::context(entries.iter().map(|(key, value)| (key, Self::from_json(value))))
+                Self::context(entries.iter().map(|(key, value)| (key, read(value))))
             }
         }
+    }
+
+    /// The day of a date and time, on its own clocks.
+    pub fn day(&self) -> Option<Self> {
+        if let Self::DateTime(at) = self { Some(Self::Date(at.date)) } else { None }
+    }
+
+    /// A date and time as an input may give it.
+    pub fn from_date_time(text: &str) -> Option<Self> {
+        DateTime::read_input(text).map(Self::DateTime)
+    }
+
+    /// The one form in which a manifest keeps such an input.
+    pub fn to_date_time(&self) -> Option<String> {
+        if let Self::DateTime(at) = self { Some(at.as_input()) } else { None }
     }
 
     /// Numbers, dates and durations become strings, and what is unknown null.
@@ -44,7 +66,7 @@ impl Value {
         match self {
             Self::Null | Self::Unknown(_) => Json::Null,
             Self::Bool(truth) => Json::Bool(*truth),
-            Self::Number(_) => number(self.to_string()),
+            Self::Number(_) | Self::Vast(_) => number(self.to_string()),
             Self::List(items) => items.iter().map(|item| item.json_with(number)).collect(),
             Self::Context(context) => {
                 context.iter().map(|(key, value)| (&**key, value.json_with(number))).collect()
@@ -82,6 +104,7 @@ impl From<&Literal> for Value {
             Literal::Null => Self::Null,
             Literal::Bool(truth) => Self::Bool(truth),
             Literal::Number(number) => Self::Number(number),
+            Literal::Vast(ref number) => Self::Vast(number.clone()),
             Literal::String(ref text) => Self::String(text.clone()),
             Literal::Date(date) => Self::Date(date),
             Literal::Time(time) => Self::Time(time),
@@ -90,6 +113,13 @@ impl From<&Literal> for Value {
             Literal::Months(months) => Self::Months(months),
         }
     }
+}
+
+pub fn numeral(digits: &str, version: EvaluatorVersion) -> Outcome<Literal> {
+    number::parse(digits).map(Literal::Number).or_else(|cause| {
+        let vast = Vast::parse(digits).filter(|_| version != EvaluatorVersion::Feel1);
+        vast.map(|it| Literal::Vast(it.into())).ok_or(cause)
+    })
 }
 
 /// What `@"text"` stands for.
@@ -114,6 +144,7 @@ impl fmt::Display for Value {
             Self::Bool(truth) => write!(f, "{truth}"),
             Self::Number(number) if number.is_zero() => write!(f, "{}", number.abs()),
             Self::Number(number) => write!(f, "{number}"),
+            Self::Vast(number) => write!(f, "{number}"),
             Self::String(text) => f.write_str(text),
             Self::Date(date) => write!(f, "{date}"),
             Self::Time(time) => write!(f, "{time}"),

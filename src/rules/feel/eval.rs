@@ -2,6 +2,7 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
+    ops::{Deref, DerefMut},
     rc::Rc,
     sync::Arc,
 };
@@ -14,10 +15,36 @@ use super::{
     compare::{self, kleene},
     fault::Outcome,
     value::{Context, Env, Function, Range},
+    zones::Zones,
 };
 
 /// The variables an expression can read.
-pub type Scope = BTreeMap<String, Value>;
+#[derive(Clone, Debug, Default)]
+pub struct Scope {
+    variables: BTreeMap<String, Value>,
+    /// None where nothing would record their rules, so that a named zone is an error.
+    pub zones: Option<Arc<Zones>>,
+}
+
+impl Deref for Scope {
+    type Target = BTreeMap<String, Value>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.variables
+    }
+}
+
+impl DerefMut for Scope {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.variables
+    }
+}
+
+impl FromIterator<(String, Value)> for Scope {
+    fn from_iter<I: IntoIterator<Item = (String, Value)>>(variables: I) -> Self {
+        Self { variables: variables.into_iter().collect(), zones: None }
+    }
+}
 
 /// What becomes of a missing field or a type error.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -253,10 +280,24 @@ impl<'a> Machine<'a> {
                 _ => 0,
             };
             let outcome = self.spend(cost).and_then(|()| operator.apply(&total, &value));
+            let by_months = [&total, &value].iter().any(|it| matches!(it, Value::Months(_)));
+            let outcome = outcome.and_then(|result| self.on_its_clocks(result, by_months));
             let left = if index == 0 { first } else { &result };
             total = self.settle(outcome, &[(left, &total), (node, &value)], env);
         }
         total
+    }
+
+    /// Gives a date and time that has moved the offset that its zone then has. Hours and days are
+    /// elapsed time; months keep the time on the clock.
+    pub fn on_its_clocks(&self, value: Value, keeps_clock: bool) -> Outcome<Value> {
+        match (value, &self.scope.zones) {
+            (Value::DateTime(mut at), Some(zones)) if at.time.zone.is_some() => {
+                at.time.offset.take_if(|_| keeps_clock);
+                zones.place(at, at.time.zone.unwrap_or_default()).map(Value::DateTime)
+            }
+            (value, _) => Ok(value),
+        }
     }
 
     pub fn condition(&mut self, node: &Node, env: &Env) -> Truth {

@@ -23,14 +23,26 @@ mod signature;
 mod tests;
 mod types;
 mod value;
+mod vast;
+mod zones;
 
 use std::{collections::BTreeSet, sync::Arc};
 
 pub use eval::{Evaluation, Mode, Scope};
 pub use fault::SyntaxError;
 pub use value::Value;
+pub use zones::{ZoneStretch, Zones};
+
+pub(super) use self::{
+    ast::Comparison,
+    compare::{equal, order},
+};
 
 use crate::model::{Component, EvaluatorVersion};
+
+pub fn is_built_in(name: &str) -> bool {
+    builtins::find(name).is_some()
+}
 
 /// A parsed expression.
 #[derive(Clone, Debug)]
@@ -43,7 +55,7 @@ impl Expression {
 
     /// An expression that means what it meant to `version`.
     pub fn parse_as(text: &str, version: EvaluatorVersion) -> Result<Self, SyntaxError> {
-        parser::parse(text).map(|root| Self(Arc::new(root), version))
+        parser::parse(text, version).map(|root| Self(Arc::new(root), version))
     }
 
     /// The variables that the scope must supply.
@@ -60,6 +72,15 @@ impl Expression {
     /// Functions it calls that are neither built in nor defined within it.
     pub fn unknown_functions(&self) -> Vec<String> {
         names::free(&self.0).functions.into_iter().collect()
+    }
+
+    /// Whether it is sure to give a list, if the variables that `is_list` names are lists.
+    pub fn gives_list(&self, is_list: &dyn Fn(&str) -> bool) -> bool {
+        names::gives_list(&self.0, is_list)
+    }
+
+    pub fn defines_function(&self) -> bool {
+        matches!(self.0.expr, ast::Expr::Function(_))
     }
 
     pub fn eval(&self, scope: &Scope, mode: Mode) -> Evaluation {

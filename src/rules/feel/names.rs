@@ -14,6 +14,47 @@ pub struct Free {
     pub functions: BTreeSet<String>,
 }
 
+/// Whether `node` is sure to give a list, if the variables that `is_list` names are lists.
+pub fn gives_list(node: &Node, is_list: &dyn Fn(&str) -> bool) -> bool {
+    const LIST_FUNCTIONS: [&str; 14] = [
+        "append",
+        "concatenate",
+        "distinct values",
+        "flatten",
+        "get entries",
+        "index of",
+        "insert before",
+        "remove",
+        "reverse",
+        "sort",
+        "split",
+        "sublist",
+        "union",
+        "zip",
+    ];
+    match &node.expr {
+        Expr::List(_) | Expr::For { .. } => true,
+        Expr::Name(name) => is_list(name),
+        Expr::Path(base, _) => gives_list(base, is_list),
+        Expr::Filter(_, test) => matches!(
+            test.expr,
+            Expr::Compare(..) | Expr::Logic(..) | Expr::In(..) | Expr::Between(_)
+        ),
+        // Text added to a list is no address either.
+        Expr::Arithmetic(first, rest) => [&**first]
+            .into_iter()
+            .chain(rest.iter().map(|it| &it.1))
+            .any(|it| gives_list(it, is_list)),
+        Expr::If(ladder, otherwise) => {
+            ladder.iter().skip(1).step_by(2).chain([&**otherwise]).any(|it| gives_list(it, is_list))
+        }
+        Expr::Call { callee, .. } => {
+            matches!(&callee.expr, Expr::Name(name) if LIST_FUNCTIONS.contains(&&**name))
+        }
+        _ => false,
+    }
+}
+
 pub fn free(root: &Node) -> Free {
     let mut walk = Walk::default();
     walk.visit(root);

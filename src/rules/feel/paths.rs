@@ -247,7 +247,7 @@ fn property(value: &Value, name: &str) -> Option<Value> {
         (Value::Time(time), "minute") => Value::integer(i128::from(time.nanos) % HOUR / MINUTE),
         (Value::Time(time), "second") => Value::Number(calendar::seconds(time.nanos.into())),
         (Value::Time(time), "time offset") => time.offset_nanos().map_or(Value::Null, Value::Span),
-        (Value::Time(_), "timezone") => Value::Null,
+        (Value::Time(time), "timezone") => time.zone.map_or(Value::Null, Value::string),
         (Value::DateTime(at), _) => property(&Value::Date(at.date), name)
             .or_else(|| property(&Value::Time(at.time), name))?,
         (Value::Months(months), "years") => Value::integer(months / 12),

@@ -9,6 +9,7 @@ use super::{
     ast::{Comparison, Lambda, Name},
     calendar::{Date, DateTime, Time},
     signature::Signature,
+    vast::Vast,
 };
 
 /// Text counts as one value for each this many bytes.
@@ -20,6 +21,7 @@ pub enum Value {
     Null,
     Bool(bool),
     Number(Decimal),
+    Vast(Arc<Vast>),
     String(Arc<str>),
     Date(Date),
     Time(Time),
@@ -182,7 +184,7 @@ impl Value {
         match self {
             Self::Null => "null",
             Self::Bool(_) => "boolean",
-            Self::Number(_) => "number",
+            Self::Number(_) | Self::Vast(_) => "number",
             Self::String(_) => "string",
             Self::Date(_) => "date",
             Self::Time(_) => "time",
@@ -198,9 +200,10 @@ impl Value {
     }
 
     /// The type as a message names it: "a number", "null".
-    pub(super) fn kind(&self) -> String {
+    pub fn kind(&self) -> String {
         match self {
             Self::Null | Self::Unknown(_) => self.type_name().to_owned(),
+            Self::Vast(number) => format!("{number}, which can only be compared"),
             _ => format!("a {}", self.type_name()),
         }
     }

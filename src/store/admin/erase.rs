@@ -4,15 +4,15 @@
 //! left to guess from. The result is written to a new file that replaces the old one, since a
 //! database keeps old bytes in the pages that it frees.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::{copies::Copies, rebuild::copy_without};
 use crate::{
-    model::{Address, Error, Hash, Labels, Read, Reader, Record, Result},
+    model::{Address, ContentVector, Error, Hash, Instant, Labels, Read, Reader, Record, Result},
     store::{
-        disk::{Store, Tables},
-        log::{Control, EditionBody, Erasure, OriginBody, ParagraphBody, RowBody},
-        read::{AsOf, DECISION_PREFIX, View},
+        disk::{Store, Table, Tables, decode},
+        log::{Control, EditionBody, ErasedGroup, Erasure, OriginBody, ParagraphBody, RowBody},
+        read::{AsOf, DECISION_PREFIX, Resolver, View},
         write::Appender,
     },
 };
@@ -46,6 +46,10 @@ struct Sweep {
     needed: HashSet<Hash>,
     /// The addresses that erased records read, which a hold may protect.
     read: BTreeSet<Address>,
+    /// The commit that is being read.
+    commit: u64,
+    /// The first commit in which each erased address had a version with some labels.
+    first_seen: BTreeMap<(Address, Labels), u64>,
 }
 
 impl Sweep {
@@ -53,6 +57,7 @@ impl Sweep {
         let mut sweep = Self::default();
         let (mut source, mut edition_labels, mut commit_touched) =
             (String::new(), Labels::new(), false);
+        let mut vectors = Vec::new();
         for position in 0..tables.head()?.frontier.size() {
             let (id, record) = tables.record(position)?;
             let dropped = sweep.dropped.len();
@@ -67,15 +72,17 @@ impl Sweep {
                     let row: RowBody = record.body()?;
                     let goes = targets.contains(&row.address);
                     if !goes && row.derived_from.iter().any(|pin| targets.contains(&pin.address)) {
-                        sweep.report.pinned_by.insert(row.address);
+                        sweep.report.pinned_by.insert(row.address.clone());
                     }
-                    sweep.assertion(goes, row.content, row.labels.unwrap_or(row.inherited.labels))
+                    let labels = row.labels.unwrap_or(row.inherited.labels);
+                    sweep.assertion(goes.then_some(row.address), row.content, labels)
                 }
                 "paragraph" => {
                     let body: ParagraphBody = record.body()?;
-                    let goes = targets.contains(&Address::join(&source, &body.id));
+                    let address =
+                        Some(Address::join(&source, &body.id)).filter(|it| targets.contains(it));
                     sweep.assertion(
-                        goes,
+                        address,
                         Some(body.content),
                         &edition_labels | &body.inherited.labels,
                     )
@@ -87,6 +94,10 @@ impl Sweep {
                 }
                 // It hashes all that its commit was asked to write.
                 "request" => commit_touched,
+                "vector" => {
+                    vectors.push((position, record.body::<ContentVector>()?.content));
+                    continue;
+                }
                 _ => sweep.sealed(id, &record, targets, with_decisions),
             };
             if sweep.dropped.len() > dropped
@@ -96,13 +107,30 @@ impl Sweep {
                 sweep.copies.learn(&tables.content(content)?.1);
             }
             commit_touched = (commit_touched || goes) && record.kind != "commit";
+            sweep.commit += u64::from(record.kind == "commit");
             sweep.positions.extend(goes.then_some(position));
         }
+        // A vector goes with its content, which another address may still need.
+        vectors.retain(|(_, content)| {
+            sweep.dropped.contains(content) && !sweep.needed.contains(content)
+        });
+        sweep.positions.extend(vectors.into_iter().map(|(position, _)| position));
+        sweep.positions.sort_unstable();
         Ok(sweep)
     }
 
-    fn assertion(&mut self, goes: bool, content: Option<Hash>, labels: Labels) -> bool {
-        if goes {
+    /// `erased` is its address, if it goes.
+    fn assertion(
+        &mut self,
+        erased: Option<Address>,
+        content: Option<Hash>,
+        labels: Labels,
+    ) -> bool {
+        let goes = erased.is_some();
+        if let Some(address) = erased {
+            if content.is_some() {
+                self.first_seen.entry((address, labels.clone())).or_insert(self.commit);
+            }
             self.report.versions += usize::from(content.is_some());
             self.dropped.extend(content);
             self.labels.extend(labels);
@@ -161,7 +189,7 @@ impl Store {
         let lock = self.write_lock()?;
         let view = self.view(Reader::owner(), AsOf::now())?;
         let targets: BTreeSet<_> = view.family(address)?.into_iter().collect();
-        let Sweep { mut report, mut labels, positions, dropped, needed, read, .. } =
+        let Sweep { mut report, mut labels, positions, dropped, needed, read, first_seen, .. } =
             Sweep::run(view.tables(), &targets, with_decisions)?;
         if positions.is_empty() {
             return Err(Error::input(format!("there is nothing to erase at {address}"))
@@ -186,6 +214,7 @@ impl Store {
             reason: reason.into(),
             labels,
             positions: positions.clone(),
+            groups: view.erased_groups(first_seen)?,
         };
         log.append(&Record::new("control", &Control::Erase(erasure)))?;
         let tables = log.close(None, None)?;
@@ -201,6 +230,34 @@ impl Store {
 }
 
 impl View {
+    fn erased_groups(
+        &self,
+        first_seen: BTreeMap<(Address, Labels), u64>,
+    ) -> Result<Vec<ErasedGroup>> {
+        let mut restricted = BTreeSet::new();
+        for pair in self.tables().scan(Table::Controls, &[]) {
+            if let (_, Control::Restrict { address, .. }) = decode::<(u64, Control)>(&pair?.1)? {
+                restricted.insert(address);
+            }
+        }
+        // A restriction follows the parents that retracted commits stated too.
+        let everything = Resolver::new(self.pin().commit, Instant::MAX, BTreeSet::new());
+        let mut groups = BTreeMap::<_, Vec<Address>>::new();
+        for ((address, labels), commit) in first_seen {
+            let lineage = everything.lineage(self.tables(), &address)?;
+            let beneath =
+                BTreeSet::from_iter(lineage.into_iter().filter(|it| restricted.contains(it)));
+            groups.entry((commit, labels, beneath)).or_default().push(address);
+        }
+        let group = |((commit, labels, beneath), addresses)| ErasedGroup {
+            commit,
+            labels,
+            beneath,
+            addresses,
+        };
+        Ok(groups.into_iter().map(group).collect())
+    }
+
     fn refuse_if_held<'a>(&self, addresses: impl Iterator<Item = &'a Address>) -> Result<()> {
         for address in addresses {
             for (held, reason) in &self.controls().holds {

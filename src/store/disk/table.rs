@@ -61,6 +61,8 @@ tables! {
     Changes = "changes",
     /// `linked` or `restated`, source; `by`, source, name; `of` or `fact`, name, source
     Mentions = "mentions",
+    /// a time that was still to come when it was loaded, the address at or beneath which something then starts or ends
+    TurningPoints = "turningpoints",
 }
 
 impl Table {

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::model::{Address, Basis, Edition, End, Force, Hash, Instant, Labels, Row};
+use crate::model::{Address, Basis, Edition, End, Force, Hash, Instant, Labels, NoticeKind, Row};
 
 /// The version of the log that this release writes.
 pub const FORMAT: u32 = 1;
@@ -77,6 +77,8 @@ pub struct RowBody {
     pub labels: Option<Labels>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub after: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub notice: Option<NoticeKind>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub derived_from: Vec<Basis>,
     #[serde(default, skip_serializing_if = "Inherited::is_empty")]
@@ -96,6 +98,7 @@ impl RowBody {
             edition: row.edition.clone(),
             parent: row.parent.clone(),
             after: row.after.clone(),
+            notice: row.notice,
             labels: row.labels.clone(),
             derived_from,
             inherited: Inherited::default(),

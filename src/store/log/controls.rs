@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    model::{Address, Labels, Result, citation},
+    model::{Address, Labels, Ranking, Result, citation},
     store::disk::{Table, Tables, decode},
 };
 
@@ -43,6 +43,8 @@ pub enum Control {
         address: Address,
     },
     Erase(Erasure),
+    /// How searches are ranked from this commit on.
+    Rank(Ranking),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -55,6 +57,32 @@ pub struct Erasure {
     pub labels: Labels,
     /// The records that lost their bytes.
     pub positions: Vec<u64>,
+    /// Who could see each address. The first release wrote none.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub groups: Vec<ErasedGroup>,
+}
+
+/// Erased addresses that the same readers could see. The change feed tells those readers, who may
+/// hold a copy although they lack the labels of some other part of the erasure.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ErasedGroup {
+    /// The first commit that gave them a version with these labels.
+    pub commit: u64,
+    pub labels: Labels,
+    /// The addresses, once or still restricted, that they lay at or beneath.
+    pub beneath: BTreeSet<Address>,
+    pub addresses: Vec<Address>,
+}
+
+impl Erasure {
+    /// Where none were written, only a reader with every label is told.
+    pub fn groups(self) -> Vec<ErasedGroup> {
+        let Self { addresses, labels, groups, .. } = self;
+        match groups.is_empty() {
+            true => vec![ErasedGroup { commit: 0, labels, beneath: BTreeSet::new(), addresses }],
+            false => groups,
+        }
+    }
 }
 
 /// Each erased address, with the commit that last erased it and the labels that it had.
@@ -72,6 +100,7 @@ pub struct Controls {
     pub erasures: Erasures,
     /// By source key.
     pub aliases: BTreeMap<String, String>,
+    pub ranking: Ranking,
 }
 
 impl Controls {
@@ -120,6 +149,7 @@ impl Controls {
             Control::Hold { address, reason } => drop(self.holds.insert(address, reason)),
             Control::Release { address } => drop(self.holds.remove(&address)),
             Control::Erase(_) => {}
+            Control::Rank(ranking) => self.ranking = ranking,
             Control::Retract { commit } => drop(self.retracted.insert(commit)),
             Control::Alias { name, source } => {
                 self.aliases.insert(citation::source_key(&name), source);

@@ -4,7 +4,7 @@ use std::{ops::Deref, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Basis, End, Force, Hash, Instant, Labels};
+use crate::model::{Basis, End, Force, Hash, Instant, Labels, NoticeKind};
 
 /// One commit.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -46,6 +46,7 @@ pub struct Traits {
     pub parent: Option<String>,
     /// The sibling that a row puts it after.
     pub after: Option<String>,
+    pub notice: Option<NoticeKind>,
     pub labels: Labels,
     pub derived_from: Vec<Basis>,
     pub aliases: Vec<String>,
@@ -75,6 +76,10 @@ impl Deref for Entry {
 impl Entry {
     pub fn is_repeal(&self) -> bool {
         self.content.is_none()
+    }
+
+    pub fn amends(&self) -> bool {
+        self.notice == Some(NoticeKind::Amendment)
     }
 
     pub fn is_row(&self) -> bool {

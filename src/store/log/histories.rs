@@ -22,10 +22,12 @@ impl Flags {
     pub const CHILDREN: Self = Self(1);
     pub const PARENT: Self = Self(2);
     pub const REPEALED: Self = Self(4);
-    /// Of a bare source: it has editions.
+    /// Of a bare source: it has editions or commencements.
     pub const EDITIONS: Self = Self(8);
     /// Of a bare source: one of its paragraphs has been repealed.
     pub const REPEALS_BENEATH: Self = Self(16);
+    /// An amendment has made one of its rows.
+    pub const AMENDED: Self = Self(32);
 
     pub fn has(self, flag: Self) -> bool {
         self.0 & flag.0 == flag.0

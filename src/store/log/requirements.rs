@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// The shape of the derived tables. An earlier one is rebuilt from the log on opening.
-const LAYOUT: u32 = 6;
+const LAYOUT: u32 = 8;
 
 /// The kinds of record that every release knows.
 #[rustfmt::skip]
@@ -42,12 +42,16 @@ const REQUIREMENTS: &[Requirement] = &[
     Requirement { name: "own-dates", kinds: &["edition"], field: Some("body/own_dates") },
     Requirement { name: "omissions", kinds: &["edition"], field: Some("body/omits") },
     Requirement { name: "rereadings", kinds: &["edition"], field: Some("body/rereads") },
+    Requirement { name: "rankings", kinds: &["control"], field: Some("body/rank") },
+    Requirement { name: "rankings", kinds: &["vector"], field: None },
     Requirement { name: "origins", kinds: &["origin"], field: None },
     Requirement { name: "links", kinds: &["links", "lineage", "reaffirmation"], field: None },
     Requirement { name: "links", kinds: &["row"], field: Some("body/derived_from/*/reaffirmed") },
     Requirement { name: "links", kinds: READERS, field: Some("reads/*/lead_ins") },
     Requirement { name: "notices", kinds: &["row"], field: Some("body/after") },
+    Requirement { name: "notices", kinds: &["row"], field: Some("body/notice") },
     Requirement { name: "notices", kinds: &["unapplied"], field: None },
+    Requirement { name: "commencements", kinds: &["commencement"], field: None },
     // A manifest names a pipeline that the first release lacks, and so needs none.
     Requirement {
         name: "citations",
@@ -60,6 +64,7 @@ const REQUIREMENTS: &[Requirement] = &[
         kinds: &["manifest"],
         field: Some("body/resolution/seen"),
     },
+    Requirement { name: "chunks", kinds: &["manifest", "closing"], field: Some("reads/*/alone") },
     Requirement {
         name: "hits-alone",
         kinds: &["manifest", "closing"],

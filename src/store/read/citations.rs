@@ -137,6 +137,11 @@ impl View {
         Ok(None)
     }
 
+    /// Whether `name` is that of a source which the reader can see.
+    pub(crate) fn names_a_source(&self, name: &str) -> Result<bool> {
+        Ok(name.len() <= MAX_CITATION_BYTES && !self.sources_called(name)?.is_empty())
+    }
+
     /// The address that `typed` means, for a command that needs one.
     pub(crate) fn locate(&self, typed: &str) -> Result<Address> {
         if let Some(address) = self.resolve(typed, self.valid())?.single(typed)? {

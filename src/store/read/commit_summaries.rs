@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::view::View;
 use crate::{
-    model::{Address, Hash, Instant, Record, Result},
+    model::{Address, Hash, Instant, Ranking, Record, Result},
     store::log::{
         CommitBody, Control, ERASED, EditionBody, Erasure, RowBody, ZoneBody, stated_requirement,
     },
@@ -39,6 +39,7 @@ impl View {
         let commit = self.tables().commit(number)?;
         let (mut entries, mut records, mut note, mut whole) = (Vec::new(), Vec::new(), None, true);
         let (mut rows, mut erased) = (BTreeMap::<String, usize>::new(), 0);
+        let mut vectors = 0;
         for position in commit.records {
             let (id, record) = self.tables().record(position)?;
             if let Some(name) = stated_requirement(&record)? {
@@ -61,9 +62,10 @@ impl View {
                     }
                 }
                 "origin" => {}
+                "vector" => vectors += 1,
                 "links" if record.body.get("edition").is_some() => {}
                 // They name paragraphs and playbooks that a named reader may not know of.
-                kind @ ("links" | "lineage" | "reaffirmation" | "unapplied") => {
+                kind @ ("links" | "lineage" | "reaffirmation" | "unapplied" | "commencement") => {
                     match self.scope().access.reader {
                         None => {
                             let subject =
@@ -89,6 +91,10 @@ impl View {
             None => entries.extend((erased > 0).then(|| format!("records since erased: {erased}"))),
             Some(_) => whole &= erased == 0,
         }
+        entries.extend(
+            (vectors > 0 && self.scope().access.reader.is_none())
+                .then(|| format!("vectors: {vectors}")),
+        );
         let count = |rows: usize| if rows == 1 { "1 row".into() } else { format!("{rows} rows") };
         if rows.len() > MAX_SOURCES_LISTED {
             entries.push(format!("{} of {} sources", count(rows.values().sum()), rows.len()));
@@ -165,6 +171,14 @@ impl View {
             }
             Control::Hold { address, reason } => {
                 me.is_none().then(|| format!("put {address} on hold: {reason}"))
+            }
+            Control::Rank(Ranking { analyser, scorer, encoder }) => {
+                // Its name may be a folder of the owner's.
+                let model =
+                    encoder.map(|it| if me.is_none() { it.model } else { "a model".into() });
+                let meaning =
+                    model.map(|it| format!(", and by meaning with {it}")).unwrap_or_default();
+                Some(format!("ranks with {analyser} and {scorer}{meaning}"))
             }
             Control::Release { address } => {
                 me.is_none().then(|| format!("lifted the hold on {address}"))

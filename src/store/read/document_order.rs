@@ -68,6 +68,7 @@ impl View {
         let (version, has_children) = look(address)?;
         let mut versions = Vec::from_iter(version);
         let mut todo = Vec::from_iter(has_children.then(|| address.key().to_string()));
+        let mut passed = BTreeSet::from([address.key().to_string()]);
         while let Some(parent) = todo.pop() {
             for child in self.tables().parts_under(Table::Children, &[source, &parent])? {
                 let (version, has_children) = look(&Address::join(source, &child))?;
@@ -76,10 +77,31 @@ impl View {
                 {
                     versions.push(version);
                     todo.extend(has_children.then_some(child));
+                } else if has_children
+                    && self.waits_beneath(&Address::join(source, &child), &parent, valid)?
+                    && passed.insert(child.clone())
+                {
+                    todo.push(child);
                 }
             }
         }
         Ok(versions)
+    }
+
+    /// Whether `address` is still to start beneath `parent`, so that a part of it may have started alone.
+    fn waits_beneath(&self, address: &Address, parent: &str, valid: Instant) -> Result<bool> {
+        if self.resolver().editions(self.tables(), address.source())?.commencements.is_empty() {
+            return Ok(false);
+        }
+        let valid = self.local_time(address.source(), valid)?;
+        let timeline = self.timeline(address)?;
+        match timeline.stated().find(|(segment, _)| valid < segment.span.to) {
+            Some((segment, entry)) if entry.parent.as_deref() == Some(parent) => {
+                let waits = segment.version().is_none() || valid < segment.span.from;
+                Ok(waits && self.may_see(address, &entry.labels)?)
+            }
+            _ => Ok(false),
+        }
     }
 
     /// Siblings go as the whole edition in force has them. One that a partial edition adds follows
@@ -88,7 +110,14 @@ impl View {
         let [first, _, ..] = siblings.as_slice() else { return Ok(siblings) };
         let editions = self.resolver().editions(self.tables(), first.address.source())?;
         let valid = self.local_time(first.address.source(), valid)?;
-        let governing = editions.governing(valid);
+        // Before the first edition, an early provision reads as in that one.
+        let first = editions
+            .all
+            .iter()
+            .map(|it| it.effective)
+            .min()
+            .filter(|_| !editions.commencements.is_empty());
+        let governing = editions.governing(first.map_or(valid, |first| first.max(valid)));
         let whole = governing.map(|found| StatedBy::Edition(found.stamp.position));
         siblings.sort_by_key(|version| version.entry.stamp.position);
         let (mut places, mut histories) = (Vec::new(), Vec::new());

@@ -1,13 +1,13 @@
 //! Editions by name: listing them, and reading one whether or not it is in force.
 
-use std::sync::Arc;
+use std::{collections::BTreeSet, sync::Arc};
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{timeline::State, view::View};
+use super::{own_dates::stated_in, timeline::State, view::View};
 use crate::{
-    model::{Address, Instant, Passage, Result},
+    model::{Address, Edition, Instant, Passage, Result},
     store::log::EditionEntry,
 };
 
@@ -57,6 +57,33 @@ impl View {
             }
             _ => None,
         })
+    }
+
+    /// Whether the edition that `summary` lists has just the paragraphs of `edition`, all of them visible.
+    pub(crate) fn states_the_same(
+        &self,
+        source: &str,
+        summary: &EditionSummary,
+        edition: &Edition,
+    ) -> Result<bool> {
+        let editions = self.resolver().editions(self.tables(), source)?;
+        let is_listed = |it: &&EditionEntry| {
+            (it.stamp.commit, it.effective, &it.name)
+                == (summary.commit, summary.effective, &summary.edition)
+        };
+        let Some(old) = editions.all.iter().rfind(is_listed) else { return Ok(false) };
+        let mut stated = BTreeSet::new();
+        for address in self.family(&Address::join(source, ""))? {
+            for entry in stated_in(&self.resolver().entries(self.tables(), &address)?, old) {
+                if let Some(content) = entry.content
+                    && self.may_see(&address, &entry.labels)?
+                {
+                    stated.insert((address.key().to_string(), self.content(content)?.0));
+                }
+            }
+        }
+        Ok(stated
+            == edition.paragraphs.iter().map(|it| (it.id.clone(), it.content.hash())).collect())
     }
 
     /// The visible editions of `source`, by effective date and then publication.

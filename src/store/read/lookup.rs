@@ -73,7 +73,11 @@ impl Resolver {
         let source = self.source_of(tables, address, flags)?;
         let editions = &source.editions;
         let is_plain = editions.are_plain && (earlier.is_none() || editions.all.is_empty());
-        if !is_plain || source.may_cascade(address, flags) || self.is_filtered() {
+        if !is_plain
+            || flags.has(Flags::AMENDED)
+            || source.may_cascade(address, flags)
+            || self.is_filtered()
+        {
             return paint();
         }
         let deep = earlier.map(|(_, digest)| histories.get(tables, address, digest)).transpose()?;

@@ -34,23 +34,42 @@ fn carried(entries: &[Arc<Entry>], edition: &EditionEntry, all: &[EditionEntry])
     }
 }
 
-/// The dates of `entry`, which `edition` states of `lineage[index]`.
+/// The dates of `entry`, which `edition` states of `lineage[index]`. `commenced` is a place in the
+/// lineage, and the position of the record that gave that provision a start.
 pub fn of(
     entry: &Entry,
     (lineage, index): (&[(Entries, Address)], usize),
-    edition: &EditionEntry,
-    all: &[EditionEntry],
+    (edition, all): (&EditionEntry, &[EditionEntry]),
+    commenced: Option<(usize, u64)>,
 ) -> Force {
-    let (mut force, mut next) = (Force::default(), Some((entry, &lineage[index].0)));
+    let is_pending = |force: &Force| force.status.as_deref() == Some(Force::PENDING);
+    let mut force = Force::default();
+    let mut next = Some((entry, index));
+    let mut is_started = false;
     // Parents may form a circle.
     for _ in lineage {
-        let Some((entry, entries)) = next else { break };
-        let own = entry.force.as_deref().cloned();
-        force = force.within(&own.unwrap_or_else(|| carried(entries, edition, all)));
-        let parent = lineage.iter().find(|(_, it)| Some(it.key()) == entry.parent.as_deref());
+        let Some((entry, at)) = next else { break };
+        let stated = entry.force.as_deref().cloned();
+        let is_stated = stated.is_some();
+        let mut own = stated.unwrap_or_else(|| carried(&lineage[at].0, edition, all));
+        if let Some((top, position)) = commenced {
+            is_started |= at == top;
+            // What waits with the provision starts with it.
+            if is_pending(&own) && (is_started || lineage[top].1.paragraph().is_none()) {
+                own.status = None;
+                force.status.take_if(|status| status == Force::PENDING);
+            }
+            // A file loaded since has the last word on the provision's own start.
+            let is_restated = at == top && is_stated && edition.stamp.position > position;
+            // Several texts of one provision follow each other by their dates.
+            let is_alone = stated_in(&lineage[at].0, edition).len() == 1;
+            own.from.take_if(|_| is_started && is_alone && !is_restated);
+        }
+        force = force.within(&own);
+        let parent = lineage.iter().position(|(_, it)| Some(it.key()) == entry.parent.as_deref());
         // Beneath a parent with several texts, each paragraph states all its dates.
-        next = parent.and_then(|(entries, _)| match stated_in(entries, edition) {
-            [only] => Some((&**only, entries)),
+        next = parent.and_then(|at| match stated_in(&lineage[at].0, edition) {
+            [only] => Some((&**only, at)),
             _ => None,
         });
     }

@@ -3,11 +3,12 @@
 use std::{collections::BTreeSet, sync::Arc};
 
 use super::{
+    commencements::{Commencements, start_of_life},
     own_dates::{self, Entries, stated_in},
     timeline::{Segment, State, Timeline, subtract},
 };
 use crate::{
-    model::{Address, Instant, Span},
+    model::{Address, End, Instant, Span},
     store::log::{EditionEntry, Entry, StatedBy},
 };
 
@@ -19,6 +20,7 @@ pub struct Editions {
     /// All are whole and even, so each paints at most one span.
     pub are_plain: bool,
     pub have_own_dates: bool,
+    pub commencements: Commencements,
 }
 
 fn beats(one: &EditionEntry, other: &EditionEntry) -> bool {
@@ -39,7 +41,22 @@ impl Editions {
         });
         let are_plain = all.iter().all(|edition| !edition.partial && edition.is_even());
         let have_own_dates = all.iter().any(|edition| edition.own_dates);
-        Self { wins: wins.collect(), are_plain, have_own_dates, all }
+        let commencements = Commencements::default();
+        Self { wins: wins.collect(), are_plain, have_own_dates, all, commencements }
+    }
+
+    pub fn commenced_by(self, commencements: Commencements) -> Self {
+        Self { are_plain: self.are_plain && commencements.is_empty(), commencements, ..self }
+    }
+
+    /// As they are for a provision that starts at `early.from`, and whose first text is from `early.to`.
+    fn brought_forward(&self, early: Span) -> Self {
+        let kept = self.all.iter().filter(|it| !early.contains(it.effective)).cloned();
+        let moved = kept.map(|edition| match edition.effective == early.to {
+            true => EditionEntry { effective: early.from, ..edition },
+            false => edition,
+        });
+        Self::new(moved.collect())
     }
 
     /// Without those that omit an address, if any do.
@@ -119,13 +136,14 @@ fn strokes(
     (lineage, index): (&[(Entries, Address)], usize),
     edition: &EditionEntry,
     editions: &Editions,
+    commenced: Option<(usize, u64)>,
 ) -> Vec<(Span, State)> {
     let (always, mut awake) = (Span::new(Instant::MIN, None), Vec::new());
     let mut dormant = Vec::new();
     for entry in stated_in(&lineage[index].0, edition) {
         let mut span = always;
         if editions.have_own_dates {
-            let force = own_dates::of(entry, (lineage, index), edition, &editions.all);
+            let force = own_dates::of(entry, (lineage, index), (edition, &editions.all), commenced);
             span = force.span();
             dormant.push((always, State::Dormant(entry.clone(), Arc::new(force))));
         }
@@ -164,21 +182,84 @@ fn cascade(family: &mut [Member], top: usize, span: Span) {
 }
 
 /// The timeline of the first of `lineage`. The rest are what it has lain beneath.
-pub fn paint(lineage: Vec<(Entries, Address)>, editions: &Editions) -> Timeline {
+pub fn paint(lineage: &[(Entries, Address)], editions: &Editions, postpones: bool) -> Timeline {
+    let nearest = editions.commencements.nearest(lineage.iter().map(|(_, address)| address));
+    let Some((top, commenced)) = nearest else {
+        return paint_stated(lineage, editions, None, None);
+    };
+    let start = commenced.body.effective;
+    let first_text = match lineage[top].1.paragraph() {
+        Some(_) => start_of_life(&paint_stated(&lineage[top..=top], editions, None, None), start),
+        None => editions.all.iter().map(|it| it.effective).min().or_else(|| {
+            start_of_life(&paint_stated(&lineage[..1], editions, None, None), Instant::MIN)
+        }),
+    };
+    let first_text = first_text.unwrap_or(start);
+    let early = (start < first_text).then(|| Span::new(start, Some(first_text)));
+    let mut timeline =
+        paint_stated(lineage, editions, Some((top, commenced.stamp.position)), early);
+    if postpones {
+        timeline.postpone(Span::new(first_text.min(start), Some(start)));
+    }
+    timeline
+}
+
+/// A row, and where in the log it takes its turn.
+struct Turn {
+    after: u64,
+    member: usize,
+    from: Instant,
+    end: End,
+    entry: Arc<Entry>,
+}
+
+/// The rows of a lineage, in the order in which they apply.
+fn turns(lineage: &[(Entries, Address)], editions: &Editions, early: Option<Span>) -> Vec<Turn> {
+    let mut turns = Vec::new();
+    for (member, (entries, _)) in lineage.iter().enumerate() {
+        // The earliest start among its amendments so far.
+        let mut amended = Instant::MAX;
+        for entry in entries.iter() {
+            let StatedBy::Row(mut from, end) = entry.stated else { continue };
+            if entry.amends() {
+                amended = amended.min(from);
+            } else if let Some(early) = early.filter(|it| it.to == from && from < amended) {
+                from = early.from;
+            }
+            // A consolidation holds only what has started by its date. An amendment that starts
+            // later outlasts it, and so do the corrections of that amendment.
+            let outlasted = (amended <= from).then(|| editions.governing(from)).flatten();
+            let outlasted = outlasted.filter(|edition| {
+                let is_amended_since = |it: &Arc<Entry>| {
+                    matches!(it.stated, StatedBy::Row(at, _) if it.amends() && edition.effective < at && at <= from)
+                };
+                entries.iter().any(is_amended_since)
+            });
+            let after = entry.stamp.position.max(outlasted.map_or(0, |it| it.stamp.position + 1));
+            turns.push(Turn { after, member, from, end, entry: entry.clone() });
+        }
+    }
+    turns.sort_by_key(|turn| (turn.after, turn.entry.stamp.position));
+    turns
+}
+
+/// `early` runs from a start that comes before the provision's first text, to that text.
+fn paint_stated(
+    lineage: &[(Entries, Address)],
+    editions: &Editions,
+    commenced: Option<(usize, u64)>,
+    early: Option<Span>,
+) -> Timeline {
     let narrowed = editions.about(&lineage[0]);
     let editions = narrowed.as_ref().unwrap_or(editions);
-    let mut rows = Vec::new();
+    let moved = early.map(|early| editions.brought_forward(early));
+    let editions = moved.as_ref().unwrap_or(editions);
     let mut family = Vec::new();
-    for (index, (entries, address)) in lineage.iter().enumerate() {
-        rows.extend(entries.iter().filter_map(|entry| match entry.stated {
-            StatedBy::Row(from, end) => Some((index, from, end, entry.clone())),
-            StatedBy::Edition(_) => None,
-        }));
+    for (entries, address) in lineage {
         let parents = entries.iter().filter_map(|entry| entry.parent.clone()).collect();
         let (timeline, partials) = Default::default();
         family.push(Member { address: address.clone(), parents, timeline, partials });
     }
-    rows.sort_by_key(|(.., entry)| entry.stamp.position);
 
     let mut waiting = editions.all.iter().zip(&editions.wins).peekable();
     let mut editions_before = |position: u64, family: &mut [_]| {
@@ -186,18 +267,18 @@ pub fn paint(lineage: Vec<(Entries, Address)>, editions: &Editions) -> Timeline 
             waiting.next_if(|(edition, _)| edition.stamp.position < position)
         {
             for (index, member) in family.iter_mut().enumerate() {
-                let strokes = strokes((&lineage, index), edition, editions);
+                let strokes = strokes((lineage, index), edition, editions, commenced);
                 if !strokes.is_empty() {
                     Member::apply_edition(member, edition, wins, &strokes);
                 }
             }
         }
     };
-    for (index, from, end, entry) in rows {
-        editions_before(entry.stamp.position, &mut family);
-        let span = family[index].timeline.apply_row(from, end, &entry);
-        if entry.is_repeal() && index > 0 {
-            cascade(&mut family, index, span);
+    for Turn { after, member, from, end, entry } in turns(lineage, editions, early) {
+        editions_before(after, &mut family);
+        let span = family[member].timeline.apply_row(from, end, &entry);
+        if entry.is_repeal() && member > 0 {
+            cascade(&mut family, member, span);
         }
     }
     editions_before(u64::MAX, &mut family);

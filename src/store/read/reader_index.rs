@@ -222,6 +222,35 @@ impl View {
         self.tables().readers(&playbook_topic(playbook))
     }
 
+    /// The latest visible run of each playbook, by the playbook's name.
+    pub(crate) fn latest_runs(&self) -> Result<BTreeMap<String, Record>> {
+        let mut topics = BTreeSet::new();
+        for stretch in self.tables().stretches()? {
+            let number = stretch.to_be_bytes();
+            let prefix = [&number[..], playbook_topic("").as_bytes()].concat();
+            for pair in self.tables().scan(Table::Readers, &prefix) {
+                topics.insert(next_part(&pair?.0, &number)?.to_string());
+            }
+        }
+        let mut runs = BTreeMap::new();
+        for topic in topics {
+            for position in self.tables().readers(&topic)?.iter().rev() {
+                let Some(sealed) =
+                    self.record_at(position)?.filter(|it| it.recorded <= self.scope().known)
+                else {
+                    continue;
+                };
+                // The other topics are hashes of texts.
+                let name = sealed.record.body["playbook"]["name"].as_str();
+                if let Some(name) = name.filter(|name| playbook_topic(name) == topic) {
+                    runs.insert(name.to_string(), sealed.record);
+                }
+                break;
+            }
+        }
+        Ok(runs)
+    }
+
     /// The positions of the records that read `address` itself.
     pub(crate) fn readers_of(&self, address: &Address) -> Result<RoaringTreemap> {
         self.tables().readers(&passage_topic(address))

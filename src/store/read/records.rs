@@ -101,6 +101,15 @@ impl View {
         Ok(found.pop())
     }
 
+    /// The record that this view's reader sealed with an idempotency key, if they may still see it.
+    pub(crate) fn sealed_with_key(&self, key: &str) -> Result<Option<Sealed>> {
+        let key = self.scope().access.to_reader().own_key(key);
+        match self.tables().get_as::<(u64, Option<Hash>)>(Table::Keys, key.as_bytes())? {
+            Some((commit, _)) => self.record_at(self.tables().commit(commit)?.records.start),
+            None => Ok(None),
+        }
+    }
+
     /// The visible records that link to `id`, oldest first.
     pub(crate) fn linking(&self, id: &Hash) -> Result<Vec<Sealed>> {
         self.records_of_kind(&id.to_string())
@@ -140,6 +149,7 @@ impl View {
 
     /// The record at `position`, if the view holds it and the reader may see it.
     pub(crate) fn record_at(&self, position: u64) -> Result<Option<Sealed>> {
+        super::abandonment::check()?;
         if position >= self.commit().records.end {
             return Ok(None);
         }

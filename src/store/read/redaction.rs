@@ -42,7 +42,7 @@ pub fn redact(record: &mut Record) {
     let body = &mut record.body;
     blank_hashes(body);
     if let Some(replies) = body.get_mut("replies") {
-        empty(replies, &["tools", "models", "cautions"]);
+        empty(replies, &["tools", "models", "cautions", "zones"]);
     }
     if let Some(resolution) = body.get_mut("resolution") {
         empty(resolution, &["propositions"]);
@@ -50,7 +50,10 @@ pub fn redact(record: &mut Record) {
     if record.kind == "manifest" {
         empty(body, &["proposals"]);
         let outcome = &mut body["outcome"];
-        empty(outcome, &["blockers", "checks", "values", "provisional", "claims", "receipts"]);
+        empty(
+            outcome,
+            &["blockers", "checks", "values", "matched", "provisional", "claims", "receipts"],
+        );
         empty(&mut outcome["packet"], &["rationale_points"]);
         (outcome["question"], outcome["explanation"]) = (Value::Null, Value::Null);
         outcome["answer"] =

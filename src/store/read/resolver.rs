@@ -10,6 +10,7 @@ use std::{
 use foldhash::HashMap;
 
 use super::{
+    commencements::Commencements,
     own_dates::Entries,
     painter::{Editions, paint},
     seek::Knowledge,
@@ -59,7 +60,9 @@ pub fn entry_of(mark: &Mark, mut traits: Arc<Traits>, editions: &Editions) -> Op
             (Stamp { position, ..edition.stamp }, StatedBy::Edition(by))
         }
     };
-    Some(Entry { stamp, stated, content, traits })
+    let mut entry = Entry { stamp, stated, content, traits };
+    editions.commencements.move_row(&mut entry);
+    Some(entry)
 }
 
 #[derive(Default)]
@@ -82,6 +85,10 @@ pub struct Resolver {
     loading: bool,
     /// It takes what is dormant for a version.
     wakes: bool,
+    /// It keeps a provision out of force until a commencement's later start.
+    postpones: bool,
+    /// How much it remembers before it starts afresh.
+    most: usize,
     memory: Mutex<Memory>,
 }
 
@@ -94,13 +101,20 @@ impl Resolver {
             filter: None,
             loading: false,
             wakes: false,
+            postpones: true,
+            most: MAX_REMEMBERED,
             memory: Mutex::default(),
         }
     }
 
     /// Sees all that the store knows, and all that `commit` has staged so far.
     pub fn for_load(commit: u64, retracted: BTreeSet<u64>, filter: Option<Filter>) -> Self {
-        Self { loading: true, filter, ..Self::new(commit, Instant::MAX, retracted) }
+        Self {
+            loading: true,
+            most: MAX_REMEMBERED_BY_A_LOAD,
+            filter,
+            ..Self::new(commit, Instant::MAX, retracted)
+        }
     }
 
     /// The same view, as if nothing had been loaded but what `filter` keeps.
@@ -115,6 +129,16 @@ impl Resolver {
         Self { wakes: true, ..self.filtered(filter) }
     }
 
+    /// The same view, as if no commencement had put off a provision's start.
+    pub fn unpostponed(&self) -> Self {
+        Self { wakes: false, postpones: false, ..self.waking() }
+    }
+
+    /// The same view, painting each timeline once, however many there are.
+    pub fn remembering(&self) -> Self {
+        Self { wakes: self.wakes, postpones: self.postpones, most: usize::MAX, ..self.waking() }
+    }
+
     pub fn is_filtered(&self) -> bool {
         self.filter.is_some()
     }
@@ -122,8 +146,7 @@ impl Resolver {
     /// The memory, with room for `weight` more.
     fn memory(&self, weight: usize) -> MutexGuard<'_, Memory> {
         let mut memory = locked(&self.memory);
-        let most = if self.loading { MAX_REMEMBERED_BY_A_LOAD } else { MAX_REMEMBERED };
-        if weight > 0 && memory.weight > most {
+        if weight > 0 && memory.weight > self.most {
             *memory = Memory::default();
         }
         memory.weight += weight;
@@ -158,7 +181,10 @@ impl Resolver {
             return Ok(source.clone());
         }
         let (flags, mut all) = (tables.flags(name)?.unwrap_or_default(), Vec::new());
+        let mut commenced = Vec::new();
         if flags.has(Flags::EDITIONS) {
+            commenced = tables.commencements(Some(name))?;
+            commenced.retain(|it| self.knowledge.keeps(it.stamp.commit, it.stamp.published));
             let root = Address::join(name, "");
             for pair in tables.scan(Table::Editions, &key(&[name])) {
                 let edition: EditionEntry = decode(&pair?.1)?;
@@ -167,7 +193,9 @@ impl Resolver {
                 }
             }
         }
-        let source = Source { flags, editions: Arc::new(Editions::new(all)) };
+        let commencements = Commencements::new(commenced, &mut all);
+        let source =
+            Source { flags, editions: Arc::new(Editions::new(all).commenced_by(commencements)) };
         self.memory(source.editions.all.len() + 2).sources.insert(name.into(), source.clone());
         Ok(source)
     }
@@ -248,7 +276,7 @@ impl Resolver {
         }
         let source = self.source_of(tables, address, flags)?;
         let mut lineage = vec![(entries.clone(), address.clone())];
-        let is_dated = source.editions.have_own_dates;
+        let is_dated = source.editions.have_own_dates || !source.editions.commencements.is_empty();
         if is_dated || source.may_cascade(address, flags) {
             for above in self.lineage(tables, address)?.into_iter().skip(1) {
                 lineage.push((self.entries(tables, &above)?, above));
@@ -262,7 +290,7 @@ impl Resolver {
         {
             lineage.truncate(1);
         }
-        let mut timeline = paint(lineage, &source.editions);
+        let mut timeline = paint(&lineage, &source.editions, self.postpones);
         if self.wakes {
             timeline.wake();
         }
@@ -279,6 +307,10 @@ impl Resolver {
         let mut memory = self.memory(0);
         let (repeals, mut new_parent) = (entry.is_repeal(), entry.parent.is_some());
         let Memory { sources, entries, timelines, weight } = &mut *memory;
+        // A commencement may move the row, which only painting afresh shows.
+        if sources.get(address.source()).is_some_and(|it| !it.editions.commencements.is_empty()) {
+            timelines.clear();
+        }
         if repeals {
             sources.remove(address.source());
         }

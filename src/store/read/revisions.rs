@@ -85,23 +85,36 @@ impl View {
         Ok(times)
     }
 
+    /// Whether a loader gave `published`, one of `publications`. If not, it is the time of a load.
+    pub(crate) fn is_dated(
+        &self,
+        publications: &BTreeSet<(Instant, u64)>,
+        published: Instant,
+    ) -> Result<bool> {
+        for (_, commit) in publications.range((published, 0)..=(published, u64::MAX)) {
+            if self.tables().commit(*commit)?.recorded != published {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     /// How `address` and all beneath it read along valid time.
     pub(crate) fn periods(&self, address: &Address) -> Result<Vec<Period>> {
+        // A source's timelines are read once for each edition, and may not fit the shared memory.
+        let view = if address.paragraph().is_none() { &self.remembering() } else { self };
         let mut times = BTreeSet::new();
         for member in self.family(address)? {
-            for Version { span, .. } in self.versions(&member)? {
+            for Version { span, .. } in view.versions(&member)? {
                 times.extend([span.from].into_iter().chain(span.end()));
             }
         }
         let mut periods: Vec<Period> = Vec::new();
         for time in times {
-            let passages = self.read(address, self.valid_time(Moment::Exact(time)))?;
+            let passages = view.read(address, self.valid_time(Moment::Exact(time)))?;
             let named: Vec<_> = passages.iter().filter_map(|p| p.edition.clone()).collect();
             let before = periods.last().map_or(&[][..], |period| &period.passages);
-            let same = |(old, new): (&Passage, &Passage)| {
-                old.address == new.address && old.says_the_same(new)
-            };
-            if before.len() != passages.len() || !before.iter().zip(&passages).all(same) {
+            if !Passage::all_say_the_same(before, &passages) {
                 periods.last_mut().into_iter().for_each(|period| period.span.to = time);
                 periods.push(Period {
                     span: Span::new(time, None),

@@ -84,6 +84,16 @@ impl Timeline {
         }
     }
 
+    /// Keeps every version within `span` out of force, as one that starts at its end.
+    pub fn postpone(&mut self, span: Span) {
+        let force = Arc::new(Force { from: Some(span.to), ..Force::default() });
+        for segment in Vec::from_iter(self.overlapping(span).cloned()) {
+            if let State::Version(entry) = segment.state {
+                self.paint(segment.span.intersect(span), State::Dormant(entry, force.clone()));
+            }
+        }
+    }
+
     pub fn overlapping(&self, span: Span) -> impl Iterator<Item = &Segment> {
         let from = self.at(span.from).map_or(span.from, |segment| segment.span.from);
         self.0.range(from..span.to.max(from)).map(|(_, segment)| segment)

@@ -1,6 +1,9 @@
 //! One reader's sight of the store at one commit and known time.
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use super::{
     as_of::AsOf,
@@ -11,8 +14,8 @@ use super::{
 };
 use crate::{
     model::{
-        Access, Address, Content, Error, Found, Hash, Instant, Labels, Moment, Passage, Pin, Read,
-        ReadMethod, Reader, Record, Result, Scope, Span,
+        Access, Address, Content, Error, Found, Hash, Instant, Labels, Moment, Passage, Pin, Query,
+        Read, ReadMethod, Reader, Record, Result, Scope, Span,
     },
     store::{
         disk::{Caches, Store, Tables},
@@ -46,7 +49,8 @@ pub struct View(Arc<Inner>, Manner);
 /// How a view reads and seals, which the views made from it keep.
 #[derive(Clone)]
 struct Manner {
-    search: ReadMethod,
+    /// The method and the searches of a record that it reads like.
+    recorded: Option<(ReadMethod, Arc<[Query]>)>,
     /// It shows every pin, as the record that it derives again was shown them.
     bare_pins: bool,
     /// The id of the owner's token that asks.
@@ -64,6 +68,7 @@ struct Inner {
     commit: Commit,
     valid: Moment,
     has_zones: bool,
+    method: ReadMethod,
     /// Whether a known time in the past was asked for.
     is_known_earlier: bool,
     controls: Controls,
@@ -185,6 +190,7 @@ impl View {
                 commit,
                 valid: as_of.valid.unwrap_or(Moment::Exact(clock)),
                 has_zones,
+                method: controls.ranking.method()?,
                 // An open inquiry keeps the moment at which it began, which nobody asked for.
                 is_known_earlier: known < if recorded.is_some() { now.start_of_day() } else { now },
                 controls,
@@ -192,7 +198,7 @@ impl View {
                 erasures,
                 caches: Arc::default(),
             }),
-            Manner { search: ReadMethod::newest(), bare_pins: false, token: None },
+            Manner { recorded: None, bare_pins: false, token: None },
         ))
     }
 
@@ -208,8 +214,26 @@ impl View {
     /// lacks them it keeps its own, so that impact can still compare hits. Whatever derives the
     /// record again asks [`ReadMethod::of`] first, and so refuses it.
     pub(crate) fn reading_like(&self, record: &Record) -> Self {
-        let search = ReadMethod::of(record).unwrap_or(self.1.search);
-        Self(self.0.clone(), Manner { search, ..self.1.clone() })
+        let mut method = ReadMethod::of(record).unwrap_or(self.read_method());
+        // One that names no scorer searched as the store did when it read.
+        if record.body["versions"]["scorer"].is_null() && record.has_searched() {
+            let then = record.body["scope"]["pin"]["commit"]
+                .as_u64()
+                .map(|it| Controls::at(self.tables(), it)?.ranking.method());
+            method = then
+                .and_then(Result::ok)
+                .map_or(method, |it| ReadMethod { citations: method.citations, ..it });
+        }
+        let searches = record.reads.iter().filter_map(|read| read.search.clone());
+        Self(
+            self.0.clone(),
+            Manner { recorded: Some((method, searches.collect())), ..self.1.clone() },
+        )
+    }
+
+    /// The searches of the record that it reads like, if it reads like one.
+    pub(crate) fn recorded_searches(&self) -> Option<&[Query]> {
+        self.1.recorded.as_ref().map(|(_, searches)| &**searches)
     }
 
     /// The view in which `record` was made, reading as it did.
@@ -256,7 +280,7 @@ impl View {
     }
 
     pub(crate) fn read_method(&self) -> ReadMethod {
-        self.1.search
+        self.1.recorded.as_ref().map_or(self.0.method, |(method, _)| *method)
     }
 
     /// The view that an inquiry had, from the same tables.
@@ -294,6 +318,16 @@ impl View {
     /// This view, showing also what a provision's own dates keep out of force.
     pub(crate) fn waking(&self) -> Self {
         self.resolved_by(self.0.resolver.waking())
+    }
+
+    /// This view, keeping every timeline for as long as it lasts itself.
+    pub(in crate::store) fn remembering(&self) -> Self {
+        self.resolved_by(self.0.resolver.remembering())
+    }
+
+    /// This view, showing also what `commence` has put off.
+    pub(crate) fn unpostponed(&self) -> Self {
+        self.resolved_by(self.0.resolver.unpostponed())
     }
 
     fn resolved_by(&self, resolver: Resolver) -> Self {
@@ -443,6 +477,7 @@ impl View {
     }
 
     pub(crate) fn passage(&self, version: &Version) -> Result<Passage> {
+        super::abandonment::check()?;
         self.passage_of(version.address.clone(), version.span, Entry::clone(&version.entry))
     }
 
@@ -535,6 +570,11 @@ impl View {
     pub(in crate::store) fn restricted(&self) -> impl Iterator<Item = &Address> {
         let all = self.0.present.restrictions.iter();
         all.filter(|(_, labels)| !self.scope().access.allows(*labels)).map(|(address, _)| address)
+    }
+
+    /// The restrictions that apply to anyone in this view.
+    pub(in crate::store) fn all_restrictions(&self) -> &BTreeMap<Address, Labels> {
+        &self.0.present.restrictions
     }
 
     pub(in crate::store) fn commit(&self) -> &Commit {

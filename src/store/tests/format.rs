@@ -74,7 +74,7 @@ fn altered_content_is_never_returned() {
 #[test]
 fn an_altered_record_no_longer_gives_the_root() {
     let (_dir, store) = with_one_row();
-    tamper(&store, Table::Log, &2u64.to_be_bytes(), "2020-01-01", "2019-01-01");
+    tamper(&store, Table::Log, &4u64.to_be_bytes(), "2020-01-01", "2019-01-01");
     assert!(store.check().unwrap().iter().any(|fault| fault.contains("Merkle roots")));
 }
 
@@ -144,6 +144,7 @@ fn a_requirement_is_stated_once_with_what_first_needs_it_and_shuts_out_the_first
     for (name, batches) in
         [("test-kind", [note(), note()]), ("test-field", [lapsing(1), lapsing(2)])]
     {
+        crate::store::write::AS_FIRST_RELEASED.set(true);
         let (dir, store) = with_one_row();
         store.commit(Batch::new().edition(edition(0).named("valid_to"))).unwrap();
         assert_eq!(first_release_accepts(&store), [true; 3]);
@@ -168,7 +169,7 @@ fn a_requirement_is_stated_once_with_what_first_needs_it_and_shuts_out_the_first
 fn a_store_from_a_later_release_is_refused_by_name_and_left_as_it_is() {
     // In MessagePack a small number is one byte.
     for (from, to, name) in
-        [("test-kind", "time-zone", "requires time-zone"), ("\u{6}", "\u{7f}", "layout 127")]
+        [("test-kind", "time-zone", "requires time-zone"), ("\u{8}", "\u{7f}", "layout 127")]
     {
         let (dir, store) = with_one_row();
         store.commit(note()).unwrap();

@@ -4,6 +4,7 @@ mod damage;
 #[cfg(unix)]
 mod damage_large;
 mod faults;
+mod feed;
 mod format;
 mod model;
 mod stories;

@@ -4,16 +4,21 @@ use proptest::prelude::*;
 
 use crate::{
     AsOf, Batch, Reader, Store,
-    fuzzing::model::{Cell, DAYS, End, Load, TREE, What, apply, commit, compare, keep},
+    fuzzing::model::{Cell, DAYS, End, Load, OwnDates, TREE, What, apply, commit, compare, keep},
     testing::{day, seeded, store},
 };
 
-fn load() -> impl Strategy<Value = Load> {
+pub fn load() -> impl Strategy<Value = Load> {
     let names = any::<[bool; 5]>().prop_filter("an edition names something", |n| n.contains(&true));
+    let own = (0..TREE.len(), 0..DAYS - 3, prop_oneof![1..3usize, Just(DAYS)]).prop_map(
+        |(paragraph, from, days)| OwnDates { paragraph, from, until: DAYS.min(from + days) },
+    );
     let what = prop_oneof![
         6 => (0..TREE.len()).prop_map(What::Version),
         2 => proptest::option::weighted(0.85, 0..TREE.len()).prop_map(What::Repeal),
-        4 => (names, prop::bool::weighted(0.3)).prop_map(|(names, partial)| What::Edition { names, partial }),
+        4 => (names, prop::bool::weighted(0.3), proptest::option::weighted(0.25, own))
+            .prop_map(|(names, partial, own)| What::Edition { names, partial, own }),
+        2 => (0..TREE.len()).prop_map(What::Commence),
         1 => (1..4usize).prop_map(What::Retract),
     ];
     let end = prop_oneof![4 => Just(End::Open), 1 => Just(End::Forever), 2 => (1..3usize).prop_map(End::After)];

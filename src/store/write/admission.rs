@@ -8,7 +8,8 @@ use std::{
 use super::{batch::Batch, validate};
 use crate::{
     model::{
-        Address, Days, Edition, End, Error, Instant, Moment, Refusal, Result, Row, Zone, citation,
+        Address, Commencement, Days, Edition, End, Error, Instant, Moment, Refusal, Result, Row,
+        Starting, Zone, citation,
     },
     store::{disk::Table, read::View},
 };
@@ -126,6 +127,18 @@ impl Admission {
                     edition.paragraphs.iter().map(|it| Address::join(root.source(), &it.id));
                 self.check_in_sight(&root, &Vec::from_iter(named))
             }
+        }
+    }
+
+    pub fn commencement(&mut self, commencement: &mut Commencement, days: Days) -> Result<()> {
+        let Commencement { source, of, effective, published } = commencement;
+        self.check_source(source)?;
+        self.place(source, days, (effective, None, published))?;
+        validate::published(*published, self.recorded)?;
+        let reach = Address::join(source, if let Starting::Paragraph(id) = of { id } else { "" });
+        match self.guards_hidden {
+            true => self.check_in_sight(&reach, &self.before.family(&reach)?),
+            false => Ok(()),
         }
     }
 

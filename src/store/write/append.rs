@@ -6,12 +6,12 @@ use serde::Serialize;
 
 use super::indexer::Indexer;
 use crate::{
-    model::{Error, Hash, Instant, Read, Record, Result, canonical},
+    model::{Error, Hash, Instant, Ranking, Read, Record, Result, canonical},
     store::{
         disk::{Table, Tables},
         log::{
-            BlockWriter, CommitBody, Entry, FORMAT, Head, ParagraphBody, RequestBody, RowBody,
-            StoreBody, needed_by, random, requirement_record,
+            BlockWriter, CommitBody, Control, Entry, FORMAT, Head, ParagraphBody, RequestBody,
+            RowBody, StoreBody, needed_by, random, requirement_record,
         },
     },
 };
@@ -48,6 +48,14 @@ pub struct Appender {
     block: BlockWriter,
     /// What the records so far require.
     needed: BTreeSet<&'static str>,
+    /// The contents that its rows and paragraphs state.
+    pub stated: roaring::RoaringTreemap,
+}
+
+#[cfg(test)]
+thread_local! {
+    /// Makes the next new store one that needs no later release.
+    pub static AS_FIRST_RELEASED: std::cell::Cell<bool> = const { std::cell::Cell::new(false) };
 }
 
 impl Appender {
@@ -56,6 +64,7 @@ impl Appender {
         Ok(Self {
             block: BlockWriter::unseeded(indexer.head.frontier.size()),
             needed: BTreeSet::new(),
+            stated: Default::default(),
             indexer,
         })
     }
@@ -66,6 +75,11 @@ impl Appender {
         let id = random::<16>()?.iter().map(|byte| format!("{byte:02x}")).collect();
         let mut appender = Self::new(tables, recorded)?;
         appender.append(&Record::new("store", &StoreBody { format: FORMAT, id }))?;
+        #[cfg(test)]
+        if AS_FIRST_RELEASED.take() {
+            return appender.close(None, None);
+        }
+        appender.append(&Record::new("control", &Control::Rank(Ranking::newest(None))))?;
         appender.close(None, None)
     }
 
@@ -114,6 +128,7 @@ impl Appender {
             version: 1,
         });
         self.needed.extend(needed_by(kind, &bytes));
+        self.stated.extend(content);
         Ok(self.indexer.leaf(self.block.add(&bytes, content)?))
     }
 

@@ -1,10 +1,12 @@
 //! What goes into one commit, and what came of it.
 
+use std::{fmt, sync::Arc};
+
 use super::{append::record_bytes, change::Change};
 use crate::{
     model::{
-        Address, Content, Edition, Hash, Instant, Labels, Pin, Read, Reader, Record, Result, Row,
-        RowStream, Zone,
+        Address, Commencement, Content, ContentVector, Days, Edition, Encoding, Hash, Instant,
+        Labels, Pin, Read, Reader, Record, Result, Row, RowStream, Vector, Zone,
         links::{StatedLinks, StatedMoves},
     },
     store::{
@@ -18,6 +20,8 @@ pub(in crate::store) enum Item {
     Row(Row),
     Rows(RowStream),
     Edition(Edition),
+    Commencement(Commencement, Days),
+    Vector(ContentVector),
     Control(Control),
     Links(StatedLinks),
     Moves(StatedMoves),
@@ -55,6 +59,18 @@ impl Sealing {
     }
 }
 
+type Encode = dyn Fn(&Encoding, &[Content]) -> Result<Vec<Vector>> + Send + Sync;
+
+/// Gives a commit's new contents their vectors, if the store searches by meaning.
+#[derive(Clone)]
+pub(crate) struct Embedder(pub Arc<Encode>);
+
+impl fmt::Debug for Embedder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Embedder")
+    }
+}
+
 /// Assertions to commit together: all of them, or none.
 #[derive(Clone, Debug, Default)]
 pub struct Batch {
@@ -69,6 +85,7 @@ pub struct Batch {
     pub(in crate::store) sources: Option<Vec<String>>,
     /// It is only tried, so it may replace what its writer cannot see.
     pub(in crate::store) is_trial: bool,
+    pub(in crate::store) embedder: Option<Embedder>,
     /// None is the owner.
     pub(in crate::store) by: Option<Reader>,
 }
@@ -173,6 +190,18 @@ impl Batch {
 
     pub(crate) fn control(self, control: Control) -> Self {
         self.with(Item::Control(control))
+    }
+
+    pub(crate) fn commencement(self, commencement: Commencement, days: Days) -> Self {
+        self.with(Item::Commencement(commencement, days))
+    }
+
+    pub(crate) fn vector(self, vector: ContentVector) -> Self {
+        self.with(Item::Vector(vector))
+    }
+
+    pub(crate) fn embedded_by(self, embedder: Embedder) -> Self {
+        Self { embedder: Some(embedder), ..self }
     }
 
     pub(crate) fn links(self, links: StatedLinks) -> Self {

@@ -26,16 +26,7 @@ use crate::{
 };
 
 impl Store {
-    /// Commits the batch, whole or not at all, and returns the state of the store after it.
-    /// What is there already is skipped, and if that is everything there is no new commit.
-    ///
-    /// An edition that removes much of its source is refused, unless it is marked with
-    /// [`Edition::replace`](crate::Edition::replace).
-    pub fn commit(&self, batch: Batch) -> Result<Pin> {
-        Ok(self.load(batch)?.pin)
-    }
-
-    /// Like [`Self::commit`], and says what changed.
+    /// Commits the batch, whole or not at all, and says what changed.
     pub(crate) fn load(&self, batch: Batch) -> Result<Receipt> {
         self.load_if(batch, || Ok(()))
     }
@@ -93,6 +84,7 @@ impl Store {
             match item {
                 Item::Row(row) => admission.row(row)?,
                 Item::Edition(edition) => admission.edition(edition)?,
+                Item::Commencement(it, days) => admission.commencement(it, *days)?,
                 Item::Links(links) => admission.check_source(&links.source)?,
                 Item::Outstanding(it) => admission.check_source(&it.source)?,
                 Item::Moves(moves) => admission.check_source(&moves.source)?,
@@ -220,6 +212,8 @@ fn request_digest(batch: &Batch) -> Result<(Hash, usize)> {
                 add(json!(body.digest(&paragraphs)))
             }
             Item::Control(control) => add(json!(control)),
+            Item::Commencement(it, _) => add(json!(it)),
+            Item::Vector(it) => add(json!(it)),
             Item::Links(links) => add(json!(links)),
             Item::Outstanding(it) => add(json!(it.instructions)),
             Item::Moves(moves) => add(json!(moves)),

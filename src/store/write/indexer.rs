@@ -3,7 +3,10 @@
 use std::sync::Arc;
 
 use crate::{
-    model::{Address, Error, Hash, Instant, Record, Result, citation, links::StatedLinks},
+    model::{
+        Address, Commencement, End, Error, Hash, Instant, NoticeKind, Record, Result, citation,
+        links::StatedLinks,
+    },
     store::{
         disk::{Table, Tables, encode, key, numbered},
         log::{
@@ -13,6 +16,7 @@ use crate::{
         },
         read::{
             LinkIndexer, ReaderIndexer, SETTINGS_LINK, Touch, id_key, origin_link, stated_link,
+            turning_point,
         },
     },
 };
@@ -109,6 +113,8 @@ impl Indexer {
                     Vec::new(),
                 );
             }
+            "commencement" => self.commencement(position, record.body()?)?,
+            "vector" => self.tables.put_vector(position, &record.body()?)?,
             "zone" => self.tables.put_zone(self.head.commits, record.body()?),
             kind => {
                 check_kind(kind)?;
@@ -129,6 +135,13 @@ impl Indexer {
         Stamp { position, commit, recorded, published }
     }
 
+    /// Files the times at which the change feed must look at `address` again, though nothing is loaded.
+    fn turns(&mut self, address: &str, times: [Option<Instant>; 2]) {
+        for time in times.into_iter().flatten().filter(|time| *time > self.recorded) {
+            self.tables.put(Table::TurningPoints, turning_point(time, address), Vec::new());
+        }
+    }
+
     pub fn row(&mut self, position: u64, row: RowBody, content: Option<u64>) -> Result<Entry> {
         let (stamp, from, end) = (self.stamp(position, row.published), row.valid_from, row.end());
         let traits = Traits {
@@ -140,7 +153,10 @@ impl Indexer {
             aliases: row.inherited.aliases,
             force: None,
             after: row.after,
+            notice: row.notice,
         };
+        let until = if let End::At(until) = end { Some(until) } else { None };
+        self.turns(row.address.as_str(), [Some(from), until]);
         let touch = match content {
             None => Touch::Source(row.address.source()),
             Some(_) => Touch::Paragraph(&row.address, traits.parent.as_deref()),
@@ -170,7 +186,18 @@ impl Indexer {
         self.raise_source(&body.source, Flags::EDITIONS)?;
         self.links.changed(&mut self.tables, self.head.commits, &body.source);
         self.readers.touch(&mut self.tables, Touch::Source(&body.source))?;
+        self.turns(&body.source, [Some(body.effective), body.valid_to]);
         self.edition = Some((body, edition, Vec::new()));
+        Ok(())
+    }
+
+    fn commencement(&mut self, position: u64, body: Commencement) -> Result<()> {
+        self.raise_source(&body.source, Flags::EDITIONS)?;
+        self.links.changed(&mut self.tables, self.head.commits, &body.source);
+        self.readers.touch(&mut self.tables, Touch::Source(&body.source))?;
+        let stamp = self.stamp(position, body.published);
+        self.turns(&body.source, [Some(body.effective), None]);
+        self.tables.put_commencement(stamp, body);
         Ok(())
     }
 
@@ -195,6 +222,9 @@ impl Indexer {
             force: body.force.map(Box::new),
             ..Traits::default()
         };
+        if let Some(force) = &traits.force {
+            self.turns(address.as_str(), [force.from, force.to]);
+        }
         self.mark(&address, Mark { position, made, content: Some(content), traits: 0 }, &traits)
     }
 
@@ -202,6 +232,7 @@ impl Indexer {
         let (source, repeals) = (address.source(), mark.content.is_none());
         let flags = Flags::default().and_if(repeals, Flags::REPEALED);
         let flags = flags.and_if(traits.parent.is_some(), Flags::PARENT);
+        let flags = flags.and_if(traits.notice == Some(NoticeKind::Amendment), Flags::AMENDED);
         let content = mark.content;
         let added = self.tables.add_mark(address.as_str(), mark, &encode(traits), flags)?;
         let facts = (traits.parent.is_some(), added.address);

@@ -13,6 +13,9 @@ mod validate;
 
 pub use append::Appender;
 pub use batch::Batch;
-pub(crate) use batch::{Receipt, Sealing};
+pub(crate) use batch::{Embedder, Receipt, Sealing};
 pub(crate) use change::Change;
 pub use indexer::Indexer;
+
+#[cfg(test)]
+pub(super) use append::AS_FIRST_RELEASED;

@@ -43,6 +43,11 @@ impl NoOpCandidates {
         self.wholes.entry(edition.source.clone()).or_default().push(edition.effective);
     }
 
+    /// It changes answers by itself, so nothing beside it can be judged by them.
+    pub fn commencement(&mut self, source: &str) {
+        self.note(source, true);
+    }
+
     fn note(&mut self, source: &str, dated: bool) {
         self.any_undated |= !dated;
         if dated && !self.dated_sources.contains(source) {

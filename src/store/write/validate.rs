@@ -91,7 +91,8 @@ fn control(control: &mut Control) -> Result<()> {
             (*name, *source) = (Address::clean_source(name)?, Address::clean_source(source)?);
             Ok(())
         }
-        Control::Retract { .. }
+        Control::Rank(_)
+        | Control::Retract { .. }
         | Control::Hold { .. }
         | Control::Release { .. }
         | Control::Erase(_) => Ok(()),
@@ -118,6 +119,10 @@ fn times(
         ))
         .with_hint("a date as valid_to is the last day included; an instant is excluded"));
     }
+    self::published(published, now)
+}
+
+pub fn published(published: Option<Instant>, now: Instant) -> Result<()> {
     if let Some(published) = published.filter(|published| *published > now) {
         return Err(Error::input(format!("published is in the future: {}", published.brief()))
             .with_hint("published is when it became knowable; a future start is a valid time"));

@@ -120,7 +120,7 @@ fn inputs(table: &Table, given: &Map<String, Json>) -> Result<(Json, Scope)> {
     }
     values.extend(given.clone());
     let bound = bind(&inputs, &values.into())?;
-    let scope = input_scope(&inputs, &bound);
+    let scope = input_scope(&inputs, &bound, crate::model::EvaluatorVersion::Feel1);
     Ok((bound, scope))
 }
 

@@ -49,7 +49,7 @@ fn no_edit_of_a_playbook_panics_or_releases_past_a_check() {
             }
         };
         let Ok(input) = bind(&playbook.inputs, &input) else { return Ok(()) };
-        let request = Request::new(&playbook, view.scope(), view.valid(), &input);
+        let request = Request::new(&playbook, &view, view.valid(), &input);
         let outcome = request.live(&mut view.inquiry(), &RunOptions::new(), Vec::new(), 0)?.outcome;
         let all_passed = outcome.checks.iter().all(|check| check.passed);
         prop_assert_eq!(outcome.disposition == Disposition::Accept, all_passed);

@@ -13,12 +13,18 @@ use crate::{
 /// Which decisions. `impact` takes the same flags.
 #[derive(clap::Args)]
 pub struct Which {
+    /// Only the decision whose id starts so
+    #[arg(long)]
+    id: Option<String>,
     /// Only decisions of the playbook with this name
     #[arg(long, value_name = "NAME")]
     playbook: Option<String>,
     /// Only decisions with this input
     #[arg(long = "input", value_name = "NAME=VALUE")]
     inputs: Vec<String>,
+    /// Only decisions with this value in any input, such as a claim's number
+    #[arg(long)]
+    value: Option<String>,
     /// Only decisions sealed with this disposition, such as ACCEPT
     #[arg(long)]
     disposition: Option<String>,
@@ -38,9 +44,10 @@ pub struct Which {
 
 impl Which {
     pub fn request(self) -> Result<ops::Which> {
-        let Self { playbook, inputs, disposition, decision, standing, since, until } = self;
+        let Self { id, value, playbook, inputs, disposition, decision, standing, since, until } =
+            self;
         let input = ops::assignments(&inputs, false).map_err(|it| it.at_option("input"))?;
-        Ok(ops::Which { playbook, input, disposition, decision, standing, since, until })
+        Ok(ops::Which { id, value, playbook, input, disposition, decision, standing, since, until })
     }
 }
 

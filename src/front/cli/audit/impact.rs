@@ -11,7 +11,7 @@ use crate::{
     model::{Error, Result},
     ops::{
         self,
-        parts::{Affected, How, Outcome, Playbook, Total, Touch, word, write_whole},
+        parts::{Affected, How, Outcome, Playbook, Reliance, Total, Touch, word, write_whole},
     },
 };
 
@@ -165,7 +165,7 @@ fn show(found: &ops::ImpactReply) -> String {
     text
 }
 
-fn show_entry(entry: &Affected) -> String {
+pub fn show_entry(entry: &Affected) -> String {
     let outcome = match entry.outcome {
         Outcome::Changed => style::red("changed"),
         Outcome::NeedsReview => style::yellow("needs review"),
@@ -178,7 +178,12 @@ fn show_entry(entry: &Affected) -> String {
     for touch in &entry.changes {
         let last = touch.why.as_deref().unwrap_or(touch.address.as_str());
         let steps: Vec<_> = touch.via().iter().map(String::as_str).chain([last]).collect();
-        lines.push(format!("{} {}", word(touch.how), steps.join(" -> ")));
+        let reliance = match touch.reliance {
+            Some(Reliance::Cited) => " (the answer cites it)",
+            Some(Reliance::Retrieved) => " (only retrieved)",
+            None => "",
+        };
+        lines.push(format!("{} {}{reliance}", word(touch.how), steps.join(" -> ")));
     }
     for (what, ids) in [("nodes", &entry.nodes), ("conclusions", &entry.conclusions)] {
         lines.extend((!ids.is_empty()).then(|| format!("{what}: {}", ids.join(", "))));

@@ -8,7 +8,7 @@ mod impact;
 pub use close::Close;
 pub use decisions::{Decisions, show};
 pub use hindsight::Hindsight;
-pub use impact::Impact;
+pub use impact::{Impact, show_entry};
 
 use serde_json::Value;
 

@@ -28,9 +28,15 @@ pub struct Run {
     /// A JSON object of inputs
     #[arg(long, value_name = "FILE")]
     input: Option<PathBuf>,
-    /// Decide each line of this JSON Lines file of inputs, and seal the decisions in groups
+    /// Decide each row of this file of inputs (JSON Lines, a JSON array, CSV or xlsx)
     #[arg(long, value_name = "FILE", conflicts_with_all = ["prepare", "resume", "spec", "proposal", "artifacts_dir", "sign"])]
     batch: Option<PathBuf>,
+    /// The sheet of the batch's workbook
+    #[arg(long, value_name = "NAME", requires = "batch")]
+    sheet: Option<String>,
+    /// Also write the batch's results to this .csv, .tsv or .xlsx file
+    #[arg(long, value_name = "FILE", requires = "batch")]
+    results: Option<PathBuf>,
     /// Make a retry safe: the same request with the same key is sealed once
     #[arg(long, value_name = "KEY")]
     key: Option<String>,
@@ -64,7 +70,15 @@ impl Run {
         let playbook = playbook.ok_or_else(|| Error::input("name a playbook"))?;
         let key = self.key;
         if let Some(file) = self.batch {
-            let request = ops::RunBatchRequest { playbook, file, input, key, helpers };
+            let request = ops::RunBatchRequest {
+                playbook,
+                file,
+                sheet: self.sheet,
+                results: self.results,
+                input,
+                key,
+                helpers,
+            };
             ops::run_batch(&session, request).map(report::batch)
         } else if self.prepare {
             let request = ops::PrepareRequest { playbook, input, own: helpers.own };

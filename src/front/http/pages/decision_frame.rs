@@ -24,18 +24,13 @@ pub fn framed(call: &Call, found: &DecisionReply, body: Markup) -> Answer {
         return Err(Refusal::new(404, "no decision has this id"));
     };
     let id = decision.id;
-    let sealed = decision.decided.to_string();
-    let which = ops::Which {
-        since: Some(sealed.clone()),
-        until: Some(sealed.clone()),
-        ..Default::default()
-    };
+    let which = ops::Which { id: Some(id.to_string()), ..Default::default() };
     let touched = ops::impact(
         &call.present(),
         ops::ImpactRequest { open: true, which, ..Default::default() },
     )?;
     let waiting = touched.manifests.into_iter().find(|it| it.id == id);
-    let worklist = parts::url("/impact", [("since", sealed.as_str()), ("until", &sealed)]);
+    let worklist = parts::url("/impact", [("id", id.to_string().as_str())]);
     let judged =
         if let SealedRecord::Judgment(judged) = &found.record { Some(judged) } else { None };
     let follows = judged.is_some_and(|it| it.body.proceedings.follows.is_some());
@@ -89,7 +84,8 @@ fn ruling_form(call: &Call, found: &DecisionReply, id: Hash, may_release: bool) 
             (parts::seen(found.at_commit))
             label {
                 "Ruling"
-                select name="accept" {
+                select name="accept" required {
+                    option value="" { "Choose…" }
                     @if may_release { option value="true" { "Release it" } }
                     option value="false" { "Refuse it" }
                 }
@@ -97,7 +93,7 @@ fn ruling_form(call: &Call, found: &DecisionReply, id: Hash, may_release: bool) 
             label {
                 "Reason code"
                 @if codes.is_empty() { input name="reason" required; }
-                @else { select name="reason" { @for code in &codes { option { (code) } } } }
+                @else { select name="reason" required { option value="" { "Choose…" } @for code in &codes { option { (code) } } } }
             }
             label.wide { "Note" input name="note"; }
             button.primary { "Resolve" }

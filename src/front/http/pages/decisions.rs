@@ -40,7 +40,8 @@ pub fn list(call: &Call) -> Answer {
         header.title { h1 { "Decisions" } p.muted { (count(found.len(), "decision")) ", latest first" } }
         form.filters action="/decisions" {
             (text_field(call, "playbook", "Playbook", "Any"))
-            (text_field(call, "input", "Input", "name=value"))
+            (text_field(call, "value", "Any input", "A claim's number"))
+            (text_field(call, "input", "One input", "name=value"))
             (select(call, "disposition", "Disposition", &choices))
             (select(call, "standing", "Standing", &STANDINGS))
             (date_field(call, "since", "Sealed from"))

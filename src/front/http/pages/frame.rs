@@ -121,3 +121,17 @@ pub fn sign_in(next: &str, fault: Option<&str>) -> Response {
     };
     document("Sign in", html! {}, main).status(401).header("WWW-Authenticate", "Bearer")
 }
+
+/// For a sign-in link that another site led to. The visitor sees whom it makes them, and agrees.
+pub fn confirm_sign_in(holder: &str, secret: &str, next: &str) -> Response {
+    let main = html! {
+        form.card.narrow.stack method="post" action="/signin" {
+            h1 { "Sign in as " (holder) "?" }
+            p { "You followed a sign-in link from another site. Go on only if that is who you are." }
+            input type="hidden" name="token" value=(secret);
+            input type="hidden" name="next" value=(next);
+            button.primary { "Sign in" }
+        }
+    };
+    document("Sign in", html! {}, main)
+}

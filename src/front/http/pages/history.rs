@@ -12,7 +12,7 @@ use crate::{
         words::{body, count, excerpt},
     },
     ops::{
-        self, KnownState as State, Reading,
+        self, KnownState as State, Reading, Wording,
         parts::{Diff, Period},
     },
 };
@@ -20,7 +20,11 @@ use maud::{Markup, html};
 use std::collections::BTreeSet;
 
 /// The latest this many are drawn.
-const MAX_STATES: usize = 12;
+const MAX_DRAWN: usize = 12;
+/// How many publications are looked at. Each is a read of everything beneath the address.
+const MAX_OF_A_PARAGRAPH: usize = 500;
+const MAX_OF_A_SOURCE: usize = 13;
+const MAX_CHANGES_SHOWN: usize = 20;
 const MAX_DECISIONS: usize = 200;
 const COLOURS: usize = 6;
 const LEFT: f64 = 104.0;
@@ -29,11 +33,6 @@ const BAND: f64 = 72.0;
 const TOP: f64 = 22.0;
 /// Labels closer together than this would overlap.
 const LABEL_WIDTH: f64 = 72.0;
-
-fn same(one: &[Passage], other: &[Passage]) -> bool {
-    let alike = |(a, b): (&Passage, &Passage)| a.address == b.address && a.says_the_same(b);
-    one.len() == other.len() && one.iter().zip(other).all(alike)
-}
 
 /// Where `at` lies among `marks`, counting in steps. Equal steps keep a day beside a decade legible.
 fn steps(marks: &[Instant], end: Instant, at: Instant) -> f64 {
@@ -56,7 +55,7 @@ fn chart(address: &Address, states: &[State], readings: &[Reading]) -> Markup {
     let floor = TOP + BAND * states.len() as f64;
     let mut wordings: Vec<&[Passage]> = Vec::new();
     for period in periods().filter(|period| !period.passages.is_empty()) {
-        if !wordings.iter().any(|known| same(known, &period.passages)) {
+        if !wordings.iter().any(|known| Passage::all_say_the_same(known, &period.passages)) {
             wordings.push(&period.passages);
         }
     }
@@ -69,10 +68,10 @@ fn chart(address: &Address, states: &[State], readings: &[Reading]) -> Markup {
                 @let y = floor - BAND * (row + 1) as f64;
                 text x=(LEFT - 12.0) y=(y + BAND - 3.0) text-anchor="end" { (state.published.date()) }
                 @for Period { span, passages, editions } in &state.periods {
-                    @if let Some(index) = wordings.iter().position(|known| same(known, passages)) {
+                    @if let Some(index) = wordings.iter().position(|known| Passage::all_say_the_same(known, passages)) {
                         @let (left, width) = (x(Some(span.from)), x(span.end()) - x(Some(span.from)));
                         @let (valid, known) = (span.from.brief(), state.published.to_string());
-                        @let name = format!("Wording {} {}", index + 1, editions.last().map(|it| format!("· {it}")).unwrap_or_default());
+                        @let name = format!("Wording {} {}", index + 1, editions.first().map(|it| format!("· {it}")).unwrap_or_default());
                         a href=(url("/read", [("address", address.as_str()), ("valid", &valid), ("known", &known)])) {
                             title { (name) ", in force " (span) ", as known on " (state.published.date()) }
                             rect class={ "wording-" (index % COLOURS) } x=(left) y=(y) width=(width) height=(BAND) rx="6" {}
@@ -105,40 +104,59 @@ fn compare_url(address: &Address, pairs: &[(&str, &str)]) -> String {
     url("/compare", [("address", address.as_str())].iter().chain(pairs).copied())
 }
 
-/// What each publication changed, latest first.
-fn timeline(address: &Address, states: &[State]) -> Markup {
+/// Each wording with its whole span, as it is known now, latest first.
+fn wordings(address: &Address, versions: &[Wording]) -> Markup {
+    html! { table #wordings { tbody { @for it in versions.iter().rev() {
+        tr data-item tabindex="-1" {
+            td.date { a href=(url("/read", [("address", address.as_str()), ("valid", &it.valid_from.brief())])) { (Span::new(it.valid_from, it.valid_to)) } }
+            td { (excerpt(&it.editions.join(", "), 200)) }
+            td { (excerpt(it.text.as_deref().unwrap_or_default(), 200)) }
+        }
+    } } } }
+}
+
+/// What each publication changed, latest first. With `has_earlier`, the first state is only what the next is held against.
+fn timeline(address: &Address, states: &[State], has_earlier: bool) -> Markup {
     let at = |state: Option<&State>, valid| {
         let period = state?.periods.iter().find(|period| period.span.contains(valid))?;
         Some(period.passages.clone())
     };
-    let mut entries: Vec<(Instant, Span, &str, Diff)> = Vec::new();
-    for (index, state) in states.iter().enumerate() {
+    let mut entries: Vec<(&State, Span, &str, Diff)> = Vec::new();
+    for (index, state) in states.iter().enumerate().skip(has_earlier.into()) {
         let earlier = index.checked_sub(1).map(|index| &states[index]);
         for Period { span, passages, .. } in &state.periods {
             let (before, prior) = (at(earlier, span.from), at(Some(state), span.from.previous()));
             let starts = |it: &State| it.periods.iter().any(|period| period.span.from == span.from);
             let (kind, old) = match (before, prior) {
-                (Some(before), _) if same(&before, passages) => continue,
+                (Some(before), _) if Passage::all_say_the_same(&before, passages) => continue,
                 (Some(before), _) if earlier.is_some_and(starts) => ("Correction", before),
                 (_, Some(prior)) if passages.is_empty() => ("End", prior),
                 (_, Some(prior)) => ("Amendment", prior),
                 (_, None) => ("First version", Vec::new()),
             };
-            entries.push((state.published, *span, kind, Diff::between(&old, passages)));
+            entries.push((state, *span, kind, Diff::between(&old, passages)));
         }
     }
-    html! { ol.timeline { @for (published, span, kind, diff) in entries.iter().rev() {
+    html! { ol.timeline { @for (State { published, is_dated, .. }, span, kind, diff) in entries.iter().rev() {
         @let (valid, known) = (span.from.brief(), published.to_string());
-        @let size = diff.added.len() + diff.removed.len() + diff.changed.len() + diff.moved.len();
+        @let changes = parts::each_change(diff);
+        @let shown = html! { @for (kind, at, before, after) in changes.iter().take(MAX_CHANGES_SHOWN) {
+            article.change { @if *at != address { h4 { a href=(parts::history_url(at)) { (at) } " " (parts::badge("plain", kind)) } } (parts::redline(*before, *after)) }
+        } };
         li {
-            h3 { (kind) ", published " (published.date()) }
+            h3 { (kind) (if *is_dated { ", published " } else { ", loaded " }) (published.date()) }
             p.muted {
                 "From " (valid) " · "
                 a href=(url("/read", [("address", address.as_str()), ("valid", &valid), ("known", &known)])) { "Read it" } " · "
                 a href=(compare_url(address, &[("from", &valid), ("from_known", &known)])) { "Compare with today's" }
             }
-            @if size <= 3 { (parts::changes(diff)) } @else {
-                details { summary { (count(size, "paragraph")) } (parts::changes(diff)) }
+            @if changes.len() <= 3 { (shown) } @else {
+                details { summary { (count(changes.len(), "paragraph")) } (shown)
+                    @if changes.len() > MAX_CHANGES_SHOWN {
+                        @let (from, knew) = if *kind == "Correction" { (span.from, published.previous()) } else { (span.from.previous(), *published) };
+                        p { a href=(compare_url(address, &[("from", &from.to_string()), ("from_known", &knew.to_string()), ("to", &valid), ("to_known", &known)])) { "See them all" } }
+                    }
+                }
             }
         }
     } } }
@@ -151,8 +169,10 @@ pub fn show(call: &Call) -> Answer {
         let main = html! { @if let Some(miss) = &found.miss { (reader::miss(call, miss)) } };
         return Ok(page(call, Section::Standards, "History", main).status(404));
     };
+    let most = if address.paragraph().is_some() { MAX_OF_A_PARAGRAPH } else { MAX_OF_A_SOURCE };
     let ops::Timeline { states, earlier_states, readings, earlier_readings } =
-        ops::timeline(&session, &address, MAX_STATES, MAX_DECISIONS)?;
+        ops::timeline(&session, &address, most, MAX_DECISIONS)?;
+    let drawn = &states[states.len().saturating_sub(MAX_DRAWN)..];
     let main = html! {
         header.title {
             nav.crumbs { a href="/" { "Standards" } a href=(read_url(call, address.as_str())) { (address) } }
@@ -163,16 +183,21 @@ pub fn show(call: &Call) -> Answer {
             }
         }
         section.card {
-            (chart(&address, &states, &readings))
+            (chart(&address, drawn, &readings))
             p.legend {
                 span.key.open {} "Decision that a change touches, still open"
                 span.key.settled {} "Other decision"
                 span.muted { "A decision sits in the row of the latest publication loaded when it read. Steps are not to scale." }
             }
-            @if earlier_states { p.muted { "Only the last " (MAX_STATES) " publications are shown." } }
+            @if earlier_states || drawn.len() < states.len() { p.muted { "Only the latest publications are drawn." } }
         }
+        section.card.flush { h2 { "Wordings" } (wordings(&address, &found.versions)) }
         div.halves {
-            section.card { h2 { "Publications" } (timeline(&address, &states)) }
+            section.card {
+                h2 { "Publications" }
+                (timeline(&address, &states, earlier_states))
+                @if earlier_states { p.muted { "Earlier ones are left out." } }
+            }
             section.card.flush {
                 h2 { "Decisions that read it" }
                 table { tbody { @for Reading { decision, valid, open, .. } in &readings {

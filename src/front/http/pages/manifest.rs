@@ -96,6 +96,7 @@ pub fn body(found: &DecisionReply, manifest: &Manifest) -> Markup {
                     }
                     @for id in &manifest.sealed.record.links { p.muted { "It follows " (parts::decision_link(id)) "." } }
                     @for id in &found.followed_by { p.muted { "It is followed by " (parts::decision_link(id)) "." } }
+                    @if !manifest.cited().is_empty() { p { "It cites " (Vec::from_iter(manifest.cited()).join(", ")) ". The rest was only retrieved." } }
                     h3 { "Input, about " (body.valid.date()) }
                     (parts::fields(body.input.as_object().into_iter().flatten()))
                     @if !outcome.values.is_empty() { h3 { "Values" } (parts::fields(&outcome.values)) }

@@ -1,5 +1,6 @@
 //! The review pages. They are plain links and forms; maud escapes every stored word in them.
 
+mod compare;
 mod decision_frame;
 mod decisions;
 mod frame;
@@ -9,10 +10,11 @@ mod judgment;
 mod manifest;
 mod parts;
 mod reader;
+mod search;
 mod table;
 mod worklist;
 
-pub use frame::{asset, bare_refusal, refused, sign_in};
+pub use frame::{asset, bare_refusal, confirm_sign_in, refused, sign_in};
 
 use std::sync::LazyLock;
 
@@ -20,14 +22,14 @@ use super::{api, call::Paging, cookies, route::Route};
 use crate::ops::Role;
 
 pub static ROUTES: LazyLock<Vec<Route>> = LazyLock::new(|| {
-    let mut search = Route::new("GET /search", reader::search).like("search");
+    let mut search = Route::new("GET /search", search::show).like("search");
     // The box may be sent empty.
     search.query.required.clear();
     vec![
         Route::new("GET /", reader::sources).like("sources").taking::<Paging>(),
-        Route::new("GET /read", reader::read).like("get").without(&["edition"]).taking::<Paging>(),
+        Route::new("GET /read", reader::read).like("get").taking::<Paging>(),
         search,
-        Route::new("GET /compare", reader::compare).like("diff"),
+        Route::new("GET /compare", compare::show).like("diff").taking::<Paging>(),
         Route::new("GET /history", history::show).like("history"),
         Route::new("GET /decisions", decisions::list).like("decisions").taking::<Paging>(),
         Route::new("GET /decisions/{id}", decisions::one).taking::<graph::Filter>(),
@@ -35,7 +37,7 @@ pub static ROUTES: LazyLock<Vec<Route>> = LazyLock::new(|| {
         Route::new("GET /decisions/{id}/diff", judgment::diff).like("compare_judgments"),
         Route::new("GET /decisions/{id}/export", api::export),
         Route::new("GET /impact", worklist::show).like("impact").taking::<Paging>(),
-        Route::new("GET /impact.csv", api::impact_csv).like("impact"),
+        Route::new("GET /impact.csv", worklist::csv).like("impact"),
         Route::new("POST /close", worklist::close).form(Role::Review),
         Route::new("POST /decisions/{id}/annotations", judgment::annotate).form(Role::Review),
         Route::new("POST /decisions/{id}/resolution", manifest::resolve).form(Role::Review),

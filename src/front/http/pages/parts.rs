@@ -44,12 +44,20 @@ pub fn times<'a>(call: &'a Call) -> impl Iterator<Item = (&'a str, &'a str)> {
     names.filter_map(|name| Some((name, call.query.get(name)?)))
 }
 
+/// A commit is not carried: it would hide every source that was loaded later.
 pub fn carried(call: &Call) -> Markup {
-    html! { @for (name, value) in times(call) { input type="hidden" name=(name) value=(value); } }
+    let dates = times(call).filter(|(name, _)| !["at_commit", "recorded"].contains(name));
+    html! { @for (name, value) in dates { input type="hidden" name=(name) value=(value); } }
 }
 
+/// A chosen edition is kept within its own source.
 pub fn read_url(call: &Call, address: &str) -> String {
-    url("/read", [("address", address)].into_iter().chain(times(call)))
+    let is_own = call
+        .query
+        .get("address")
+        .is_some_and(|own| own.split('#').next() == address.split('#').next());
+    let edition = call.query.get("edition").filter(|_| is_own).map(|name| ("edition", name));
+    url("/read", [("address", address)].into_iter().chain(edition).chain(times(call)))
 }
 
 pub fn history_url(address: &Address) -> String {
@@ -213,8 +221,9 @@ pub fn provenance(passage: &Passage) -> Markup {
     html! {
         p.provenance {
             @if let Some(edition) = &passage.edition { span { "Edition " (edition) } }
-            span { "In force " (passage.span()) }
-            span { "Published " (passage.published.date()) }
+            span { (if passage.edition.is_some() { "In force as that edition " } else { "In force " }) (passage.span()) }
+            // Without a date of its own, it counts as published when it was loaded.
+            @if passage.published != passage.recorded { span { "Published " (passage.published.date()) } }
             span { "Recorded " (passage.recorded.date()) ", commit " (passage.commit) }
             @for label in &passage.labels { (badge("label", label)) }
         }
@@ -285,13 +294,19 @@ pub fn change(
     }
 }
 
+type Change<'a> = (&'static str, &'a Address, Option<&'a Passage>, Option<&'a Passage>);
+
+pub fn each_change(diff: &Diff) -> Vec<Change<'_>> {
+    let changed =
+        diff.changed.iter().map(|it| ("Changed", &it.address, Some(&it.before), Some(&it.after)));
+    let moved = diff.moved.iter().map(|it| ("Moved", &it.to, Some(&it.before), Some(&it.after)));
+    let added = diff.added.iter().map(|it| ("Added", &it.address, None, Some(it)));
+    let removed = diff.removed.iter().map(|it| ("Removed", &it.address, Some(it), None));
+    changed.chain(moved).chain(added).chain(removed).collect()
+}
+
 pub fn changes(diff: &Diff) -> Markup {
-    html! {
-        @for it in &diff.changed { (change("Changed", &it.address, Some(&it.before), Some(&it.after))) }
-        @for it in &diff.moved { (change("Moved", &it.to, Some(&it.before), Some(&it.after))) }
-        @for it in &diff.added { (change("Added", &it.address, None, Some(it))) }
-        @for it in &diff.removed { (change("Removed", &it.address, Some(it), None)) }
-    }
+    html! { @for (kind, address, before, after) in each_change(diff) { (change(kind, address, before, after)) } }
 }
 
 pub fn closing(closed: &Closed) -> Markup {

@@ -1,4 +1,4 @@
-//! The standards: listed, read, searched and compared, on any date and as known on any other.
+//! The standards: listed and read, on any date and as known on any other.
 
 use super::{
     frame::{Section, page},
@@ -8,36 +8,39 @@ use crate::{
     front::http::{call::Call, message::Answer},
     model::{
         Address, Passage, Span,
-        words::{body, count, excerpt},
+        words::{count, excerpt},
     },
-    ops::{self, GetReply, Miss, NoArguments, OutlineEntry, Sight, parts::snippet},
+    ops::{self, GetReply, Miss, NoArguments, OutlineEntry, Sight},
 };
 use maud::{Markup, html};
-use std::collections::HashMap;
 
 const PER_PAGE: usize = 200;
-const HITS: usize = 30;
 const MAX_NUMBER_BYTES: usize = 12;
 const MAX_INDENT: usize = 6;
-/// Stand around a match in a snippet, until it is escaped. Unicode keeps them for such use.
-const MARK: char = '\u{fdd0}';
+
+/// The page that compares this one's reading with today's.
+fn compare_url(call: &Call, address: &str) -> String {
+    let sides = [
+        ("valid", "from"),
+        ("known", "from_known"),
+        ("at_commit", "from_commit"),
+        ("edition", "from_edition"),
+        ("date_order", "date_order"),
+    ];
+    let sides = sides.into_iter().filter_map(|(name, side)| Some((side, call.query.get(name)?)));
+    url("/compare", [("address", address)].into_iter().chain(sides))
+}
 
 /// Both pickers, and a banner if the page shows anything but today.
-fn when(call: &Call, sight: &Sight) -> Markup {
+pub fn when(call: &Call, sight: &Sight) -> Markup {
     let (query, path) = (&call.query, call.head.path.as_str());
-    let today = again(call, path, &["valid", "known", "recorded", "at_commit", "offset"], &[]);
-    let sides = times(call).filter_map(|(name, value)| match name {
-        "valid" => Some(("from", value)),
-        "known" => Some(("from_known", value)),
-        "at_commit" => Some(("from_commit", value)),
-        _ => None,
-    });
-    let compare =
-        query.get("address").map(|it| url("/compare", [("address", it)].into_iter().chain(sides)));
+    let today =
+        again(call, path, &["valid", "known", "recorded", "at_commit", "edition", "offset"], &[]);
+    let compare = query.get("address").map(|it| compare_url(call, it));
     html! {
         form.filters action=(path) {
             @for (name, value) in &query.0 {
-                @if !["valid", "known", "offset"].contains(&name.as_str()) {
+                @if !["valid", "known", "edition", "offset"].contains(&name.as_str()) {
                     input type="hidden" name=(name) value=(value);
                 }
             }
@@ -46,10 +49,13 @@ fn when(call: &Call, sight: &Sight) -> Markup {
             button { "Show" }
             span.currency { "Evidence up to commit " (sight.pin.commit) }
         }
-        @if times(call).next().is_some() {
+        @if times(call).next().is_some() || query.get("edition").is_some() {
             p.banner.warn role="status" {
                 strong { "This is not today's view. " }
-                "It shows what is in force on " (sight.valid.date())
+                @match query.get("edition") {
+                    Some(name) => { "It shows what the edition " q { (name) } " said, in force or not" },
+                    None => { "It shows what is in force on " (sight.valid.date()) },
+                }
                 ", as known on " (sight.known.date())
                 @if query.get("at_commit").or(query.get("recorded")).is_some() {
                     " and as recorded by commit " (sight.pin.commit)
@@ -80,9 +86,9 @@ pub fn sources(call: &Call) -> Answer {
                         td { a.strong href=(read_url(call, &source.source)) { (source.source) } }
                         td.number { (source.passages) }
                         td { @for it in &source.editions {
-                            @let (valid, commit) = (it.effective, it.commit);
-                            a.chip href=(parts::version_url(&Address::join(&source.source, ""), valid, commit))
-                                title={ "Effective " (valid.date()) ", published " (it.published.date()) } {
+                            @let (valid, day) = (it.effective, it.effective.brief());
+                            @let chosen = it.edition.as_deref().map_or(("valid", day.as_str()), |name| ("edition", name));
+                            a.chip href=(url("/read", [("address", source.source.as_str()), chosen])) title={ "Effective " (valid.date()) } {
                                 (it.edition.clone().unwrap_or(valid.date()))
                             }
                         } }
@@ -165,18 +171,14 @@ fn outline(call: &Call, all: &[OutlineEntry], address: &Address, above: &[Addres
 }
 
 fn paragraphs(call: &Call, passages: &[Passage], shown: std::ops::Range<usize>) -> Markup {
-    let mut depths = HashMap::new();
-    for passage in passages {
-        let above = passage.parent.as_deref().and_then(|parent| depths.get(parent));
-        depths.insert(passage.address.key(), above.map_or(0, |depth| depth + 1));
-    }
+    let depths = &Passage::depths(passages)[shown.clone()];
     let stamp = |it: &Passage| (it.span(), it.commit, it.edition.clone(), it.labels.clone());
     let shown = &passages[shown];
     html! {
         @for (at, passage) in shown.iter().enumerate() {
             @let address = &passage.address;
             @if at == 0 || stamp(&shown[at - 1]) != stamp(passage) { (parts::provenance(passage)) }
-            article class={ "paragraph depth-" (depths[address.key()].min(MAX_INDENT)) } data-item tabindex="-1" {
+            article class={ "paragraph depth-" (depths[at].min(MAX_INDENT)) } data-item tabindex="-1" {
                 a.number href=(read_url(call, address.as_str())) { (number(address).unwrap_or("§")) }
                 div {
                     (parts::content(passage))
@@ -194,18 +196,24 @@ pub fn read(call: &Call) -> Answer {
     let session = call.session()?;
     let sight = session.sight()?;
     let citation = call.query.get("address").unwrap_or_default();
-    let GetReply { passages, stale, miss: missed, .. } = ops::get(&session, call.request()?)?;
+    let edition = call.query.get("edition").map(String::from);
+    let GetReply { passages, stale, miss: missed, warnings, .. } =
+        ops::get(&session, call.request()?)?;
+    let absent = edition.as_ref().filter(|_| passages.is_empty());
+    let missed = missed.or(absent.map(|name| Miss::in_edition(name, citation)));
     if let Some(missed) = missed {
         let main =
             html! { header.title { h1 { (citation) } } (when(call, &sight)) (miss(call, &missed)) };
         return Ok(page(call, Section::Standards, citation, main).status(404));
     }
-    let address =
-        ops::meanings(&session, citation)?.pop().unwrap_or_else(|| passages[0].address.clone());
+    let meant = ops::meanings(&session, citation)?
+        .pop()
+        .filter(|it| edition.is_none() || it.paragraph().is_none());
+    let address = meant.unwrap_or_else(|| passages[0].address.clone());
     let shown = call.page(passages.len(), PER_PAGE)?;
     let all = ops::outline(
         &session,
-        ops::OutlineRequest { address: address.source().into(), depth: None },
+        ops::OutlineRequest { address: address.source().into(), depth: None, edition },
     )?
     .passages;
     let above = ancestors(&all, &address);
@@ -226,7 +234,7 @@ pub fn read(call: &Call) -> Answer {
                     h1 { (address) }
                     div.actions {
                         a.button href=(history_url(&address)) { "History" }
-                        a.button href=(url("/compare", [("address", address.as_str())])) { "Compare" }
+                        a.button href=(compare_url(call, address.as_str())) { "Compare" }
                     }
                 }
                 (when(call, &sight))
@@ -238,6 +246,7 @@ pub fn read(call: &Call) -> Answer {
                     p.banner.bad { strong { "Stale. " } "This was read from wording of "
                         a href=(history_url(it)) { (it) } " that is not in force." }
                 }
+                @for warning in warnings.iter().skip(stale.len()) { p.banner.warn { (warning) } }
                 section.card.document { (paragraphs(call, &passages, shown.clone())) }
                 (pager(call, &shown, passages.len(), PER_PAGE))
             }
@@ -245,78 +254,4 @@ pub fn read(call: &Call) -> Answer {
         }
     };
     Ok(page(call, Section::Standards, address.as_str(), main))
-}
-
-pub fn search(call: &Call) -> Answer {
-    let session = call.session()?;
-    let sight = session.sight()?;
-    let words = call.query.get("q").unwrap_or_default();
-    let mut request: ops::SearchRequest =
-        if words.is_empty() { Default::default() } else { call.request()? };
-    let top = *request.top.get_or_insert(HITS);
-    let hits = ops::search(&session, request)?.hits;
-    let cited = ops::meanings(&session, words)?;
-    let marked = |passage: &Passage| {
-        let text = body(passage).replace(MARK, "");
-        let line = snippet(&text, words, |word| format!("{MARK}{word}{MARK}"));
-        html! { @for (at, part) in line.split(MARK).enumerate() {
-            @if at % 2 == 1 { mark { (part) } } @else { (part) }
-        } }
-    };
-    let main = html! {
-        header.title { h1 { "Search" } p.muted { (count(hits.len(), "hit")) " for " q { (words) } } }
-        (when(call, &sight))
-        @for address in &cited {
-            p.banner.info data-item tabindex="-1" {
-                "Go to " a.strong href=(read_url(call, address.as_str())) { (address) }
-            }
-        }
-        section.card {
-            @for hit in hits.iter().map(|it| &it.hit) {
-                article.change data-item tabindex="-1" {
-                    h3 { a href=(read_url(call, hit.passage.address.as_str())) { (hit.passage.address) } }
-                    p.text { (marked(&hit.passage)) }
-                    (parts::provenance(&hit.passage))
-                }
-            }
-            @if hits.is_empty() { p.empty { "No text in force on " (sight.valid.date()) " matches." } }
-        }
-        @if hits.len() == top {
-            p.pager { "These are the best " (top) ". "
-                a href=(again(call, "/search", &["top"], &[("top", "1000")])) { "Show up to 1000" } }
-        }
-    };
-    Ok(page(call, Section::Standards, "Search", main))
-}
-
-pub fn compare(call: &Call) -> Answer {
-    let citation = call.query.get("address").unwrap_or_default();
-    let diff = ops::diff(&call.present().at(&call.request()?)?, call.request()?)?.diff;
-    let main = html! {
-        header.title {
-            nav.crumbs { a href="/" { "Standards" } a href=(read_url(call, citation)) { (citation) } }
-            h1 { "Redline of " (citation) }
-            p.muted {
-                (diff.changed.len()) " changed, " (diff.moved.len()) " moved, "
-                (diff.added.len()) " added, " (diff.removed.len()) " removed"
-            }
-        }
-        form.filters action="/compare" {
-            input type="hidden" name="address" value=(citation);
-            @for (side, name) in [("from", "Before"), ("to", "After")] {
-                fieldset {
-                    legend { (name) }
-                    (date_field(call, side, "In force on"))
-                    (date_field(call, &format!("{side}_known"), "As known on"))
-                    (parts::text_field(call, &format!("{side}_commit"), "At commit", "latest"))
-                }
-            }
-            button { "Compare" }
-        }
-        section.card {
-            (parts::changes(&diff))
-            @if diff.is_empty() { p.empty { "The two readings say the same. An empty date means today." } }
-        }
-    };
-    Ok(page(call, Section::Standards, &format!("Redline of {citation}"), main))
 }

@@ -3,6 +3,9 @@
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 let afterG = false;
 
+// A token must not stay in the address bar or the history.
+if (location.pathname === "/signin") history.replaceState(null, "", "/signin");
+
 function move(step) {
   const rows = all("tr[data-item]");
   const items = (rows.length ? rows : all("[data-item]")).filter((item) => item.checkVisibility());

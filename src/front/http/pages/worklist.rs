@@ -122,19 +122,19 @@ fn row(call: &Call, entry: &Affected) -> Markup {
         td.status {
             @if entry.open { (badge("info", if last.is_some() { "Reopened" } else { "Open" })) }
             @else { (badge("plain", "Closed")) }
-                            " " (parts::standing(entry.standing))
-                @if let Some(closed) = last { small { (parts::closing(closed)) } }
+            " " (parts::standing(entry.standing))
+            @if let Some(closed) = last { small { (parts::closing(closed)) } }
         }
     } }
 }
 
 fn close_bar(call: &Call, seen: u64) -> Markup {
     html! { div.filters.closing {
-                    (proof(call))
-            (parts::seen(seen))
-
+        (proof(call))
+        (parts::seen(seen))
         input type="hidden" name="next" value=(again(call, "/impact", &["offset"], &[]));
-        label { "Close the chosen" select name="action" {
+        label { "Close the chosen" select name="action" required {
+            option value="" { "Choose…" }
             option value="supersede" { "Supersede: decide again now" }
             option value="reaffirm" { "Reaffirm: they stand" }
             option value="withdraw" { "Withdraw: they no longer stand" }
@@ -162,7 +162,9 @@ pub fn show(call: &Call) -> Answer {
         (filters(call))
         @for warning in &warnings { p.banner.warn role="status" { (warning) } }
         @if affected.is_empty() {
-            p.card.empty { "No decision is affected" @if !call.query.0.is_empty() { " under these filters" } "." }
+            @if warnings.is_empty() {
+                p.card.empty { "No decision is affected" @if !call.query.0.is_empty() { " under these filters" } "." }
+            } @else { p.card.empty { "This is no all-clear. Check the filters." } }
         } @else {
             div.figures {
                 div { b { (open) } "Open" }
@@ -190,6 +192,13 @@ pub fn show(call: &Call) -> Answer {
         }
     };
     Ok(page(call, Section::Impact, "Impact", main))
+}
+
+/// Excel reads UTF-8 only after a byte-order mark.
+pub fn csv(call: &Call) -> Answer {
+    let csv = ops::impact(&call.session()?, call.request()?)?.to_csv();
+    Ok(Response::new("text/csv; charset=utf-8", ["\u{feff}".as_bytes(), &csv].concat())
+        .download("impact.csv"))
 }
 
 pub fn close(call: &Call) -> Answer {

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::{
-    nesting::{Marker, Reading, Style},
+    nesting::{Marker, Omitted, Reading, Style},
     text::{ITALIC, UPRIGHT, unmarked},
 };
 use crate::{
@@ -161,7 +161,8 @@ fn term(marked: &str, habits: Habits) -> Option<(Opening, String)> {
 
 impl Opening {
     fn new(readings: Vec<Reading>, label: String) -> Self {
-        let marker = Marker { readings, is_run_in: false, introduces: false };
+        let marker =
+            Marker { readings, is_run_in: false, introduces: false, omitted: Omitted::Nothing };
         Self { marker, label, text: String::new() }
     }
 

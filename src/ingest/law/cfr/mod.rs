@@ -3,6 +3,7 @@
 mod effective;
 mod markers;
 mod nesting;
+pub mod register;
 mod section;
 mod text;
 

@@ -38,6 +38,15 @@ pub struct Reading {
     pub last: usize,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Omitted {
+    Nothing,
+    /// `(b) * * *`: the words of the paragraph before, which is mostly shown as the way to this one.
+    Words,
+    /// A line of stars.
+    Paragraphs,
+}
+
 pub struct Marker {
     /// At least one.
     pub readings: Vec<Reading>,
@@ -45,6 +54,8 @@ pub struct Marker {
     pub is_run_in: bool,
     /// Its text leads into a list.
     pub introduces: bool,
+    /// What a notice has left out before it.
+    pub omitted: Omitted,
 }
 
 struct Outline {
@@ -65,7 +76,10 @@ pub fn depths(markers: &[&Marker]) -> Vec<usize> {
         for (from, outline) in outlines.iter().enumerate() {
             for &reading in &marker.readings {
                 for depth in 0..=outline.open.len().min(MAX_DEPTH - 1) {
-                    let Some(cost) = cost(&outline.open, depth, reading) else { continue };
+                    let Some(cost) = cost_after(marker.omitted, &outline.open, depth, reading)
+                    else {
+                        continue;
+                    };
                     let beside = match depth < outline.open.len() {
                         true if marker.is_run_in => 2 * REPEAT,
                         true if introduced => EMPTY_INTRODUCTION,
@@ -94,6 +108,24 @@ pub fn depths(markers: &[&Marker]) -> Vec<usize> {
         (best, *depth) = step[best];
     }
     depths
+}
+
+/// As [`cost`], but numbers may be missing where a notice has left text out.
+fn cost_after(omitted: Omitted, open: &[Reading], depth: usize, reading: Reading) -> Option<u32> {
+    // `(c)` and `(d)` are numerals too, but no list is so long.
+    if omitted == Omitted::Nothing || reading.first > 49 && reading.style != Style::Digit {
+        return cost(open, depth, reading);
+    }
+    let next = open.get(depth).map_or(1, |before| before.last + 1);
+    let unbroken = cost(open, depth, Reading { first: reading.first.min(next), ..reading })?;
+    let is_beneath = depth == open.len();
+    let oddity = match omitted {
+        Omitted::Words if !is_beneath => GAP,
+        // Nothing can be left out between a paragraph and its first item.
+        Omitted::Paragraphs if is_beneath && depth > 0 && reading.first == 1 => GAP,
+        _ => 0,
+    };
+    Some(unbroken + oddity + reading.first.saturating_sub(next).min(24) as u32 / 8)
 }
 
 /// The cost of putting `reading` at `depth`, or None if it cannot stand there.

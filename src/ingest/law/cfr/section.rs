@@ -7,7 +7,8 @@ use roxmltree::Node;
 
 use super::{
     markers::{Habits, Opening, openings},
-    nesting, text,
+    nesting::{self, Omitted},
+    text::{self, STARS},
 };
 use crate::{
     ingest::{
@@ -110,7 +111,20 @@ fn lines_of(node: Node, habits: Habits) -> Vec<Line> {
     }
 }
 
-fn nest(lines: Vec<Line>) -> Vec<Item> {
+fn nest(mut lines: Vec<Line>) -> Vec<Item> {
+    let mut omitted = Omitted::Nothing;
+    for line in &mut lines {
+        omitted = match line {
+            Line::Opens(opening) => {
+                opening.marker.omitted = omitted;
+                if opening.text.ends_with("* * *") { Omitted::Words } else { Omitted::Nothing }
+            }
+            Line::Follows(words) if words == STARS && omitted == Omitted::Nothing => {
+                Omitted::Paragraphs
+            }
+            _ => omitted,
+        };
+    }
     let markers = lines.iter().filter_map(|line| match line {
         Line::Opens(opening) => Some(&opening.marker),
         _ => None,

@@ -13,6 +13,9 @@ use crate::ingest::{
 pub const ITALIC: &str = "\u{1}";
 pub const UPRIGHT: &str = "\u{2}";
 
+/// Stands on a line of its own for whole paragraphs that are kept.
+pub const STARS: &str = "* * * * *";
+
 /// True for metadata, tables of contents, running heads, page marks and links to amendments.
 pub fn is_furniture(node: Node) -> bool {
     let name = xml::name(node);

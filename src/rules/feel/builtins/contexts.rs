@@ -8,6 +8,7 @@ use crate::rules::feel::{
 };
 
 pub const ALL: &[Builtin] = &[
+    builtin("zip", "lists", zip),
     builtin("is defined", "value", |call| present(call).map(Value::Bool)),
     builtin("get or else", "value, default", |call| {
         Ok(call.values[usize::from(!present(call)?)].clone())
@@ -92,4 +93,23 @@ fn put(call: &mut Call) -> Outcome<Value> {
         context.put(key.into(), value);
         context.into()
     }))
+}
+
+/// `{a: [1, 2], b: [3, 4]}` as `[{a: 1, b: 3}, {a: 2, b: 4}]`.
+fn zip(call: &mut Call) -> Outcome<Value> {
+    let mut lists = Vec::new();
+    for (name, value) in call.context(0)?.iter() {
+        let Value::List(items) = value else {
+            return Err(format!("{name} must be a list, not {}", value.kind()));
+        };
+        lists.push((name, items));
+    }
+    let length = lists.first().map_or(0, |(_, items)| items.len());
+    if let Some((name, items)) = lists.iter().find(|(_, items)| items.len() != length) {
+        return Err(format!("{} has {length} items, and {name} has {}", lists[0].0, items.len()));
+    }
+    call.machine.spend(length * lists.len())?;
+    let item =
+        |at: usize| Value::context(lists.iter().map(|(name, items)| (name, items[at].clone())));
+    Ok(Value::list((0..length).map(item).collect()))
 }

@@ -1,5 +1,6 @@
 //! The built-in functions, and finding one by its name.
 
+mod business_days;
 mod call;
 mod contexts;
 mod lists;
@@ -13,9 +14,17 @@ pub use call::{Builtin, index};
 use std::{collections::BTreeMap, sync::LazyLock};
 
 pub fn all() -> impl Iterator<Item = &'static Builtin> {
-    [contexts::ALL, lists::ALL, numbers::ALL, ranges::ALL, strings::ALL, temporal::ALL]
-        .into_iter()
-        .flatten()
+    [
+        business_days::ALL,
+        contexts::ALL,
+        lists::ALL,
+        numbers::ALL,
+        ranges::ALL,
+        strings::ALL,
+        temporal::ALL,
+    ]
+    .into_iter()
+    .flatten()
 }
 
 pub fn find(name: &str) -> Option<&'static Builtin> {

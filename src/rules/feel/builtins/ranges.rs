@@ -114,7 +114,8 @@ fn read(call: &mut Call, text: &str) -> Option<Range> {
     let inner = text.strip_prefix(['[', '(', ']'])?.strip_suffix([']', ')', '['])?;
     let dots = lexer::tokens(inner).ok()?.into_iter().find(|token| token.text == "..")?.offset;
     let mut endpoint = |text: &str| {
-        let node = parser::parse(text).ok().filter(is_literal)?;
+        let node =
+            parser::parse(text, crate::model::EvaluatorVersion::Feel1).ok().filter(is_literal)?;
         Some(call.machine.eval(&node, &Env::default())).filter(|value| order(value, value).is_ok())
     };
     Some(match (inner[..dots].trim(), inner[dots + 2..].trim(), included) {

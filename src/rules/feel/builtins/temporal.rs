@@ -38,7 +38,7 @@ pub const ALL: &[Builtin] = &[
     }),
 ];
 
-fn day(call: &Call, at: usize) -> Outcome<Date> {
+pub fn day(call: &Call, at: usize) -> Outcome<Date> {
     match call.values[at].single() {
         Value::Date(date) | Value::DateTime(DateTime { date, .. }) => Ok(*date),
         _ => Err(call.wrong(at, "a date")),
@@ -69,18 +69,35 @@ fn time(call: &mut Call) -> Outcome<Value> {
     Ok(Value::Time(match call.values[0].single() {
         Value::Time(time) | Value::DateTime(DateTime { time, .. }) => *time,
         Value::Date(date) => date.start().time,
-        _ => Time::parse(call.string(0)?)?,
+        _ => match &call.machine.scope.zones {
+            Some(zones) => zones.read_time(call.string(0)?)?,
+            None => Time::parse(call.string(0)?)?,
+        },
     }))
 }
 
 fn date_and_time(call: &mut Call) -> Outcome<Value> {
-    Ok(Value::DateTime(match (call.values[0].single(), call.values.get(1).map(Value::single)) {
-        (_, Some(Value::Time(time))) => DateTime { date: day(call, 0)?, time: *time },
-        (_, Some(_)) => return Err(call.wrong(1, "a time")),
-        (Value::DateTime(at), None) => *at,
-        (Value::Date(date), None) => date.start(),
-        (_, None) => DateTime::parse(call.string(0)?)?,
-    }))
+    let zones = call.machine.scope.zones.as_deref();
+    let alone = || match (call.values[0].single(), zones) {
+        (Value::DateTime(at), _) => Ok(*at),
+        (Value::Date(date), _) => Ok(date.start()),
+        (_, Some(zones)) => zones.read_date_time(call.string(0)?),
+        (_, None) => DateTime::parse(call.string(0)?),
+    };
+    match (call.values.get(1).map(Value::single), zones) {
+        (None, _) => alone().map(Value::DateTime),
+        (Some(Value::Time(time)), _) => {
+            let at = DateTime { date: day(call, 0)?, time: *time };
+            call.machine.on_its_clocks(Value::DateTime(at), true)
+        }
+        (Some(Value::String(name)), Some(zones)) => {
+            let mut at = alone()?;
+            // A date starts at that zone's midnight.
+            at.time.offset.take_if(|_| matches!(call.values[0].single(), Value::Date(_)));
+            zones.place(at, name).map(Value::DateTime)
+        }
+        _ => Err(call.wrong(1, "a time")),
+    }
 }
 
 /// Completed months between two days; times of day play no part.

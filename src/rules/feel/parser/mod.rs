@@ -9,6 +9,8 @@ use super::{
     lexer::{self, Kind, Token},
 };
 
+use crate::model::EvaluatorVersion;
+
 type Parsed<T = Node> = Result<T, SyntaxError>;
 
 const MAX_NESTING: usize = 100;
@@ -40,10 +42,11 @@ struct Parser<'a> {
     tokens: Vec<Token<'a>>,
     at: usize,
     nesting: usize,
+    version: EvaluatorVersion,
 }
 
-pub fn parse(text: &str) -> Parsed {
-    let mut parser = Parser { tokens: lexer::tokens(text)?, at: 0, nesting: 0 };
+pub fn parse(text: &str, version: EvaluatorVersion) -> Parsed {
+    let mut parser = Parser { tokens: lexer::tokens(text)?, at: 0, nesting: 0, version };
     let root = parser.expression()?;
     match parser.peek(0).kind {
         Kind::End => Ok(root),

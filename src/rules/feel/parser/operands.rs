@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use super::{Level, Parsed, Parser};
+use crate::model::EvaluatorVersion;
 use crate::rules::feel::{
     ast::{Comparison, Expr, Iteration, Junction, Lambda, Literal, Node},
-    convert::temporal,
+    convert::{numeral, temporal},
     fault::{Outcome, SyntaxError},
     lexer::Kind,
-    number,
 };
 
 impl Parser<'_> {
@@ -41,10 +41,27 @@ impl Parser<'_> {
         let temporal_literal = self.eat("@");
         let token = self.peek(0);
         let value: Outcome<Literal> = match (&token.kind, token.text) {
+            // A zone's rules are those of the run, so they are not looked up before it.
+            (Kind::String(text), _)
+                if temporal_literal
+                    && text.contains('@')
+                    && self.version != EvaluatorVersion::Feel1 =>
+            {
+                let function =
+                    if text.as_bytes().get(2) == Some(&b':') { "time" } else { "date and time" };
+                let arguments =
+                    vec![Node::new(Expr::Literal(Literal::String(text.as_str().into())))];
+                self.at += 1;
+                return Ok(Expr::Call {
+                    callee: Node::new(Expr::Name(function.into())).into(),
+                    arguments,
+                    names: Vec::new(),
+                });
+            }
             (Kind::String(text), _) if temporal_literal => temporal(text),
             _ if temporal_literal => return Err(self.expected("a string after `@`")),
             (Kind::String(text), _) => Ok(Literal::String(text.as_str().into())),
-            (Kind::Number, digits) => number::parse(digits).map(Literal::Number),
+            (Kind::Number, digits) => numeral(digits, self.version),
             (_, "true") => Ok(Literal::Bool(true)),
             (_, "false") => Ok(Literal::Bool(false)),
             (_, "null") => Ok(Literal::Null),

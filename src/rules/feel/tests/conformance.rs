@@ -23,7 +23,7 @@ fn cases() -> Option<Vec<Json>> {
 
 fn evaluate(case: &Json, mode: Mode) -> Evaluation {
     let expression = Expression::parse(case["expr"].as_str().unwrap());
-    expression.unwrap_or_else(|error| panic!("{case}: {error}")).eval(&Scope::new(), mode)
+    expression.unwrap_or_else(|error| panic!("{case}: {error}")).eval(&Scope::default(), mode)
 }
 
 #[test]

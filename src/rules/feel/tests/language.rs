@@ -34,7 +34,7 @@ fn decimals_are_exact_and_keep_their_scale() {
 #[test]
 fn a_number_that_cannot_be_held_is_never_approximated() {
     standard(
-        "1e29 => ? does not fit
+        "1e29 * 2 => ? can only be compared
         1e-29 => ? does not fit
         1e99999999999 => ? does not fit
         0.12345678901234567890123456789012 => ? does not fit
@@ -222,6 +222,6 @@ fn instants_convert_both_ways() {
 #[test]
 fn expressions_and_values_cross_threads() {
     let expression = Expression::parse("1 + 1").unwrap();
-    let run = || expression.eval(&super::Scope::new(), super::Mode::Strict).value;
+    let run = || expression.eval(&super::Scope::default(), super::Mode::Strict).value;
     assert_eq!(std::thread::scope(|scope| scope.spawn(run).join().unwrap()), Value::integer(2));
 }

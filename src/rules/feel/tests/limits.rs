@@ -75,7 +75,7 @@ fn operand() -> impl Strategy<Value = String> {
 
 /// Strict evaluation, which must say why whenever it has no value.
 fn explains_itself(expression: &Expression) -> bool {
-    let result = expression.eval(&Scope::new(), Mode::Strict);
+    let result = expression.eval(&Scope::default(), Mode::Strict);
     result.value.unknown().is_none() || !result.warnings.is_empty()
 }
 
@@ -93,7 +93,7 @@ proptest! {
         arguments in prop::collection::vec(operand(), 1..4),
     ) {
         let expression = Expression::parse(&format!("{name}({})", arguments.join(", "))).unwrap();
-        expression.eval(&Scope::new(), Mode::Standard).value.to_json();
+        expression.eval(&Scope::default(), Mode::Standard).value.to_json();
         prop_assert!(explains_itself(&expression));
     }
 

@@ -8,7 +8,7 @@ use super::{
     census::Pass,
     sections::{
         COLUMNS_LAYOUT, Columns, EDITION, FOREVER, Header, NONE, OPEN, SECTIONS, Section, Shared,
-        field, malformed,
+        VARIES, field, malformed,
     },
 };
 use crate::{
@@ -33,6 +33,8 @@ struct Builder {
     times: HashMap<Instant, u32>,
     label_sets: HashMap<Labels, u32>,
     by_traits: HashMap<Vec<u8>, u32>,
+    /// Each address that has had a parent, by its number, with all that it has had.
+    parents: Vec<(u32, BTreeSet<Option<String>>)>,
     irregular: BTreeSet<Address>,
 }
 
@@ -90,6 +92,12 @@ impl Builder {
                 self.irregular.extend(tables.ever_beneath(&Address::join(source, ""))?);
             }
             all.push(edition);
+        }
+        for source in
+            BTreeSet::from_iter(tables.commencements(None)?.into_iter().map(|it| it.body.source))
+        {
+            self.irregular.extend(tables.ever_beneath(&Address::join(&source, ""))?);
+            self.irregular.insert(Address::join(&source, ""));
         }
         Ok(by_source)
     }
@@ -175,7 +183,18 @@ impl Columns {
             if history.flags.has(Flags::REPEALED) && history.flags.has(Flags::CHILDREN) {
                 builder.irregular.extend(tables.ever_beneath(&address)?);
             }
+            builder.irregular.extend(history.flags.has(Flags::AMENDED).then(|| address.clone()));
             let marks = history.whole(tables, address.as_str())?;
+            if history.flags.has(Flags::PARENT) {
+                let mut stating =
+                    Vec::from_iter(marks.all.iter().filter(|mark| mark.content.is_some()));
+                stating.dedup_by_key(|mark| mark.traits);
+                let parents = stating
+                    .into_iter()
+                    .map(|mark| Ok(marks.traits(mark)?.parent))
+                    .collect::<Result<_>>()?;
+                builder.parents.push((builder.count(Section::NameEnds, 4)?, parents));
+            }
             if !marks.all.is_empty() {
                 builder.address(
                     &address,
@@ -209,7 +228,32 @@ impl Columns {
             irregular.map(|at| Ok((at? as u32).to_le_bytes())).collect::<Result<Vec<_>>>()?;
         columns.set(Section::Irregular, irregular.into_flattened());
         columns.set(Section::Addresses, columns.settled());
+        columns.set_parents(builder.parents)?;
         Ok(columns)
+    }
+
+    fn set_parents(&mut self, named: Vec<(u32, BTreeSet<Option<String>>)>) -> Result<()> {
+        let mut parents = vec![NONE; self.count::<4>(Section::NameEnds)];
+        let mut children = Vec::new();
+        for (child, ids) in named.into_iter().filter(|(_, ids)| !ids.is_empty()) {
+            let source = Address::stored(self.name(child as usize)?);
+            let mut only = VARIES;
+            for id in ids.iter().flatten() {
+                // A parent that no commit so far has stated may come later.
+                let found =
+                    self.find(Address::join(source.source(), id).as_str())?.map(|it| it as u32);
+                children.extend(found.map(|parent| [parent, child]));
+                only = found.filter(|_| ids.len() == 1).unwrap_or(VARIES);
+            }
+            parents[child as usize] = only;
+        }
+        children.sort_unstable();
+        self.set(Section::Parents, parents.into_iter().flat_map(u32::to_le_bytes).collect());
+        self.set(
+            Section::Children,
+            children.into_iter().flatten().flat_map(u32::to_le_bytes).collect(),
+        );
+        Ok(())
     }
 
     fn set(&mut self, which: Section, bytes: Vec<u8>) {

@@ -2,11 +2,13 @@
 
 use std::{collections::BTreeSet, hint::select_unpredictable, ops::Range, sync::Arc, thread};
 
-use super::sections::{Columns, EDITION, FOREVER, Header, NONE, OPEN, Section, field, malformed};
+use super::sections::{
+    Columns, EDITION, FOREVER, Header, NONE, OPEN, Section, VARIES, field, malformed,
+};
 use crate::{
-    model::{Address, Instant, Result},
+    model::{Address, Commencement, Error, Instant, Result},
     store::{
-        disk::Tables,
+        disk::{Table, Tables},
         log::{EditionBody, RowBody},
         read::view::View,
     },
@@ -105,6 +107,8 @@ pub(crate) struct Census {
     contents: Vec<u32>,
     /// The addresses that the columns lack, whose numbers follow theirs.
     others: Vec<Address>,
+    /// What has changed since the columns were built. They know neither its parent nor its children.
+    stale: BTreeSet<Address>,
 }
 
 impl Census {
@@ -131,6 +135,73 @@ impl Census {
     pub fn number(&self, address: &Address) -> Result<Option<u32>> {
         let other = self.others.binary_search(address).ok().map(|at| at + self.first_other());
         Ok(self.columns.find(address.as_str())?.or(other).map(|number| number as u32))
+    }
+
+    fn visible(&self, address: &Address) -> Result<Option<u32>> {
+        Ok(self.number(address)?.filter(|number| self.content(*number).is_some()))
+    }
+
+    fn is_stale(&self, passage: u32) -> Result<bool> {
+        Ok(!self.stale.is_empty() && self.stale.contains(&Address::stored(self.address(passage)?)))
+    }
+
+    /// The visible passage that a visible one lies directly beneath, in the view that was counted.
+    pub fn parent(&self, (view, valid): (&View, Instant), passage: u32) -> Result<Option<u32>> {
+        let at = passage as usize * 4;
+        let known = match self.is_stale(passage)? {
+            true => VARIES,
+            false => {
+                field::<4>(&self.columns.part(Section::Parents, at..at + 4)?.as_chunks().0[0], 0)
+            }
+        };
+        if known != VARIES {
+            return Ok(self.content(known).map(|_| known));
+        }
+        let address = Address::stored(self.address(passage)?);
+        let parent = view.version(&address, valid)?.and_then(|it| it.entry.parent.clone());
+        parent.map_or(Ok(None), |id| self.visible(&Address::join(address.source(), &id)))
+    }
+
+    /// The visible passages directly beneath one.
+    pub fn children(&self, at: (&View, Instant), passage: u32) -> Result<Vec<u32>> {
+        let mut ever = Vec::new();
+        if !self.stale.is_empty() {
+            let address = Address::stored(self.address(passage)?);
+            for id in
+                at.0.tables().parts_under(Table::Children, &[address.source(), address.key()])?
+            {
+                ever.extend(self.number(&Address::join(address.source(), &id))?);
+            }
+        } else {
+            let pair = |row: usize| {
+                Ok::<_, Error>(
+                    self.columns.part(Section::Children, row * 8..row * 8 + 8)?.as_chunks::<8>().0
+                        [0],
+                )
+            };
+            let count = self.columns.count::<8>(Section::Children);
+            let mut rows = 0..count;
+            while !rows.is_empty() {
+                let middle = rows.start.midpoint(rows.end);
+                if field(&pair(middle)?, 0) < passage {
+                    rows.start = middle + 1
+                } else {
+                    rows.end = middle
+                }
+            }
+            for row in rows.start..count {
+                let pair = pair(row)?;
+                if field(&pair, 0) != passage {
+                    break;
+                }
+                ever.push(field(&pair, 1));
+            }
+        }
+        let mut children = Vec::new();
+        for child in ever.into_iter().filter(|it| self.content(*it).is_some()) {
+            children.extend((self.parent(at, child)? == Some(passage)).then_some(child));
+        }
+        Ok(children)
     }
 
     /// The numbers of the passages of `source`, with some that are not in use.
@@ -193,6 +264,7 @@ fn changed(
             let (_, record) = tables.record(position)?;
             let (address, reaches_beneath) = match record.kind.as_str() {
                 "edition" => (Address::join(&record.body::<EditionBody>()?.source, ""), true),
+                "commencement" => (Address::join(&record.body::<Commencement>()?.source, ""), true),
                 "row" => {
                     let RowBody { address, content, parent, .. } = record.body()?;
                     (address, content.is_none() || parent.is_some())
@@ -253,7 +325,7 @@ impl View {
             })?;
         }
 
-        let mut unsure = fit.stale;
+        let mut unsure = fit.stale.clone();
         for row in columns.rows::<4>(Section::Irregular) {
             unsure.insert(Address::stored(columns.name(field(row, 0) as usize)?));
         }
@@ -285,6 +357,6 @@ impl View {
                 }
             }
         }
-        Ok(Census { columns, contents, others })
+        Ok(Census { columns, contents, others, stale: fit.stale })
     }
 }

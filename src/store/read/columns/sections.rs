@@ -15,10 +15,12 @@ use crate::{
 };
 
 /// Raised with any change to the sections.
-pub(super) const COLUMNS_LAYOUT: u32 = 2;
+pub(super) const COLUMNS_LAYOUT: u32 = 3;
 
 /// Stands for no content.
 pub(super) const NONE: u32 = u32::MAX;
+/// Stands for a parent that differs between versions.
+pub(super) const VARIES: u32 = u32::MAX - 1;
 /// In place of a mark's end. Any other end with the top bit set is the number of an edition.
 pub(super) const OPEN: u32 = u32::MAX;
 pub(super) const EDITION: u32 = 1 << 31;
@@ -41,6 +43,10 @@ pub(super) enum Section {
     /// In load order for each source: effective, published, commit, whether the publication time was
     /// stated, and the number of the source's first edition.
     Editions,
+    /// For each address, the number of the one that it lies beneath, or [`NONE`], or [`VARIES`].
+    Parents,
+    /// In order, each address with each that has ever lain directly beneath it.
+    Children,
     /// The addresses that must be looked up in the tables.
     Irregular,
 }

@@ -7,6 +7,7 @@ mod row;
 pub mod stager;
 mod statements;
 mod twins;
+mod vectors;
 
 use std::collections::BTreeMap;
 
@@ -54,6 +55,7 @@ pub fn stage(base: Tables, batch: &Batch, plan: &mut StagingPlan) -> Result<Stag
     };
     batch.items.iter().try_for_each(|item| stager.item(item))?;
     stager.zones()?;
+    stager.embed(batch.embedder.as_ref())?;
     let Stager { log, mut outcome, row_changes, plan, .. } = stager;
     outcome.changes.extend(row_changes.into_values().map(|change| *change));
     Ok(Staged { tables: log.close(batch.note.clone(), plan.key.clone())?, outcome })
@@ -78,6 +80,8 @@ impl Stager<'_> {
                 // A map may come with an edition that is there already.
                 self.moves_of(edition)? || wrote
             }
+            Item::Commencement(it, _) => self.commencement(it)?,
+            Item::Vector(it) => self.vector(it)?,
             Item::Control(control) => self.control(control)?,
             Item::Links(links) => self.state("links", &links.source, links)?,
             Item::Outstanding(it) => self.outstanding(it.clone())?,
@@ -167,6 +171,10 @@ impl Stager<'_> {
                 "commit {commit} is an erasure, which cannot be undone"
             )));
         }
+        if first.kind == "vector" || first.body.get("rank").is_some() {
+            return Err(Error::input(format!("commit {commit} is about how search ranks"))
+                .with_hint("`knowable rank` and `knowable embed` change that"));
+        }
         if first.kind == "zone" {
             return Err(Error::input(format!(
                 "commit {commit} states a zone, which cannot be undone"
@@ -181,6 +189,7 @@ impl Stager<'_> {
                 | "lineage"
                 | "reaffirmation"
                 | "unapplied"
+                | "commencement"
                 | ERASED
         ) {
             return Err(Error::input(format!("commit {commit} sealed a {}", first.kind))

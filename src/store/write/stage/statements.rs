@@ -1,11 +1,11 @@
-//! Staging what is stated of links and moves.
+//! Staging what is stated of links, moves and starts.
 
 use serde::Serialize;
 use serde_json::Value;
 
 use super::stager::Stager;
 use crate::{
-    model::{Edition, Record, Result, links::StatedMoves},
+    model::{Commencement, Edition, Record, Result, Starting, links::StatedMoves},
     store::read::{Outstanding, stated_link},
 };
 
@@ -35,6 +35,25 @@ impl Stager<'_> {
             editions.governing(moves.effective).filter(|it| it.effective == moves.effective);
         moves.arrived = starting.map_or(0, |edition| edition.stamp.commit);
         self.state("lineage", &moves.source, &moves)
+    }
+
+    pub(super) fn commencement(&mut self, commencement: &Commencement) -> Result<bool> {
+        let editions = self.resolver.editions(self.log.tables(), &commencement.source)?;
+        let is_repeat = match &commencement.of {
+            Starting::Editions(was) => *was == commencement.effective,
+            of => {
+                editions.commencements.deciding(of).is_some_and(|old| {
+                    old.body.effective == commencement.effective
+                        && commencement.published.is_none_or(|at| at == old.stamp.published)
+                }) || commencement.published.is_some() && editions.commencements.has(commencement)
+            }
+        };
+        if !is_repeat {
+            self.log.append(&Record::new("commencement", commencement))?;
+            self.resolver.forget();
+            self.outcome.candidates.commencement(&commencement.source);
+        }
+        Ok(!is_repeat)
     }
 
     pub(super) fn outstanding(&mut self, outstanding: Outstanding) -> Result<bool> {

@@ -8,6 +8,7 @@ __all__ = [
     "OWNER",
     "Affected",
     "Change",
+    "Changes",
     "Check",
     "DamagedError",
     "Error",
@@ -18,6 +19,7 @@ __all__ = [
     "Manifest",
     "Owner",
     "Passage",
+    "PassageChange",
     "Playbook",
     "Prompt",
     "Replay",
@@ -27,6 +29,7 @@ __all__ = [
     "UnsupportedError",
     "Verdict",
     "View",
+    "Watched",
     "__version__",
     "_main",
 ]
@@ -70,6 +73,7 @@ class Store:
         format: str | None = None,
         id_column: str | None = None,
         text_column: str | None = None,
+        whole_table: bool = False,
         sheet: str | None = None,
         overrides: str | None = None,
         accept_outline: bool = False,
@@ -83,6 +87,8 @@ class Store:
         key: str | None = None,
     ) -> Loaded: ...
     def load_rows(self, rows: Iterable[_Fields], *, note: str | None = None, key: str | None = None) -> Loaded: ...
+    def amend(self, *files: _Path, **arguments: Any) -> dict[str, Any]: ...
+    def commence(self, *addresses: str, table: _Path | None = None, **arguments: Any) -> dict[str, Any]: ...
     def grant(self, reader: str, *labels: str) -> int: ...
     def revoke(self, reader: str, *labels: str) -> int: ...
     def restrict(self, address: str, *labels: str) -> int: ...
@@ -96,6 +102,26 @@ class Store:
         at_commit: int | None = None,
         date_order: Literal["dmy", "mdy"] | None = None,
     ) -> View: ...
+    def changes(
+        self,
+        reader: str | Owner,
+        cursor: str | None = None,
+        *,
+        since: int | None = None,
+        address: str | None = None,
+        valid: _Time | None = None,
+        limit: int | None = None,
+        wait: float | None = None,
+    ) -> Changes: ...
+    def watch(
+        self,
+        reader: str | Owner,
+        since: int | None = None,
+        *,
+        address: str | None = None,
+        playbook: str | None = None,
+        wait: float | None = None,
+    ) -> Watched: ...
     def call(self, operation: str, /, **arguments: object) -> dict[str, Any]: ...
 
 @final
@@ -113,6 +139,8 @@ class View:
         source: str | None = None,
         where: _Fields | None = None,
         valid: _Time | None = None,
+        words: bool = False,
+        vector: list[float] | None = None,
     ) -> list[Hit]: ...
     def inquiry(self, name: str, input: _Fields | None = None, *, key: str | None = None) -> Inquiry: ...
     def run(
@@ -139,7 +167,10 @@ class View:
 class Inquiry:
     @property
     def manifest(self) -> Manifest | None: ...
-    def get(self, citation: str, *, valid: _Time | None = None) -> list[Passage]: ...
+    def get(self, citation: str, *, valid: _Time | None = None, hash: str | None = None) -> list[Passage]: ...
+    def read(
+        self, addresses: Sequence[str | _Fields], *, alone: bool = False, valid: _Time | None = None
+    ) -> list[list[Passage]]: ...
     def search(
         self,
         query: str,
@@ -148,6 +179,8 @@ class Inquiry:
         source: str | None = None,
         where: _Fields | None = None,
         valid: _Time | None = None,
+        words: bool = False,
+        vector: list[float] | None = None,
     ) -> list[Hit]: ...
     def seal(
         self,
@@ -157,6 +190,8 @@ class Inquiry:
         decision: str | None = None,
         values: _Fields | None = None,
         checks: Mapping[str, bool] | None = None,
+        citations: Sequence[str | _Fields] = ...,
+        key: str | None = None,
     ) -> Manifest: ...
     def __enter__(self) -> Inquiry: ...
     def __exit__(
@@ -210,6 +245,8 @@ class Hit:
     text: Final[str | None]
     score: Final[float]
     snippet: Final[str]
+    headings: Final[list[str]]
+    lead_in: Final[str | None]
     passage: Final[Passage]
     def to_json(self) -> str: ...
     def __eq__(self, other: object, /) -> bool: ...
@@ -247,6 +284,8 @@ class Manifest:
     answer: Final[str]
     values: Final[dict[str, Any]]
     checks: Final[list[Check]]
+    cited: Final[list[str]]
+    retrieved: Final[list[str]]
     effects: Final[list[str]]
     valid: Final[datetime]
     recorded: Final[datetime]
@@ -268,6 +307,7 @@ class Verdict:
 class Change:
     address: Final[str]
     how: Final[str]
+    reliance: Final[Literal["cited", "retrieved"] | None]
     valid: Final[datetime]
     path: Final[list[str]]
     before: Final[Passage | None]
@@ -282,6 +322,7 @@ class Affected:
     input: Final[Any]
     decided: Final[datetime]
     how: Final[str]
+    reliance: Final[Literal["cited", "retrieved"] | None]
     outcome: Final[Literal["changed", "needs_review", "same"]]
     why: Final[str | None]
     knowable_then: Final[bool]
@@ -290,6 +331,30 @@ class Affected:
     changes: Final[list[Change]]
     open: Final[bool]
     standing: Final[Literal["stands", "waiting", "resolved", "superseded", "withdrawn"]]
+    def to_json(self) -> str: ...
+    def __eq__(self, other: object, /) -> bool: ...
+
+@final
+class PassageChange:
+    kind: Final[Literal["started", "changed", "ended", "erased"]]
+    address: Final[str]
+    passage: Final[Passage | None]
+    def to_json(self) -> str: ...
+    def __eq__(self, other: object, /) -> bool: ...
+
+@final
+class Changes:
+    changes: Final[list[PassageChange]]
+    cursor: Final[str]
+    more: Final[bool]
+    at_commit: Final[int]
+    def to_json(self) -> str: ...
+    def __eq__(self, other: object, /) -> bool: ...
+
+@final
+class Watched:
+    manifests: Final[list[Affected]]
+    at_commit: Final[int]
     def to_json(self) -> str: ...
     def __eq__(self, other: object, /) -> bool: ...
 
