@@ -2,16 +2,16 @@
 
 use std::path::Path;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::{
-    Address, AsOf, Batch, Content, Instant, Passage, Playbook, Query, Reader, Result, RunOptions,
-    Store, View,
+    Address, Batch, Content, Instant, Passage, Playbook, Query, Reader, Result, RunOptions, Store,
+    View,
     decide::playbook::{Runs, Versions, run_unsealed},
     inquiry::Evidence,
-    model::{Error, Found, Ranking, Read, Record, canonical},
+    model::{Error, Found, Ranking, Read, canonical},
     ops,
-    store::{Control, Sealing},
+    store::Control,
 };
 
 /// Loads and indexes rows or a plan, as the command line does.
@@ -28,28 +28,9 @@ pub fn rank(store: &Store, is_plain: bool) -> Result<()> {
     store.refresh_index().map(drop)
 }
 
-/// The places in the log of the records that read `address`.
-pub fn citing(view: &View, address: &Address) -> Result<Vec<u64>> {
-    let readers = view.readers_of(address)?;
-    let mut positions = Vec::with_capacity(readers.len() as usize);
-    for (high, lows) in readers.bitmaps() {
-        lows.iter().for_each(|low| positions.push(u64::from(high) << 32 | u64::from(low)));
-    }
-    Ok(positions)
-}
-
-/// Seals one group of manifests that only read, each its own list of addresses.
-pub fn seal_readers(store: &Store, valid: Instant, group: &[Vec<&str>]) -> Result<()> {
-    let (view, mut batch) = (store.view(Reader::owner(), AsOf::now())?, Batch::new());
-    let outcome = json!({"disposition": "ACCEPT"});
-    let body = json!({"scope": view.scope(), "playbook": {"name": "reader"}, "outcome": outcome});
-    for addresses in group {
-        let mut inquiry = view.inquiry();
-        addresses.iter().try_for_each(|address| inquiry.get(address, valid).map(drop))?;
-        batch = batch.sealing(Sealing::new(inquiry.signed(Record::new("manifest", &body))));
-    }
-    drop(view);
-    store.commit(batch).map(drop)
+/// Drops what searches share, as a load does.
+pub fn forget_searches(store: &Store) {
+    store.forget_corpora();
 }
 
 /// Decides and seals each line of `inputs`, as `run --batch` does, and returns the fingerprints.

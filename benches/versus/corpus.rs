@@ -11,7 +11,7 @@ use crate::{
         sqlite::{Row, Sqlite},
         workload::{Ends, NEVER, Random},
     },
-    loading::load_store,
+    processes::load_store,
     reading::{gets, searches, view},
     report::{bytes, compare, size_of},
 };

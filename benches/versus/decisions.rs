@@ -1,8 +1,6 @@
-//! Sealing decisions, finding those that cite a paragraph, and tracing a correction.
+//! Sealing decisions. Ours uses every core and SQLite one, so both are timed by the processor.
 
-use std::process::Stdio;
-
-use knowable::{Address, AsOf, Batch, Content, Playbook, Reader, Row, View, probe};
+use knowable::{AsOf, Playbook, Reader, View, probe};
 use rusqlite::params;
 use serde_json::Value;
 
@@ -13,16 +11,13 @@ use crate::{
         sqlite::Sqlite,
         workload::{DAY, READER, Random, START, time},
     },
-    processes::command,
-    report::{compare, median, seconds, timed},
+    report::{compare, seconds, worked},
 };
 
 const READS: usize = 8;
 const GROUP: usize = 1000;
 const VALID: i64 = START + 4000 * DAY;
-/// How many decisions are timed, and how many a correction touches.
 const DECIDED: usize = 20_000;
-const TOUCHED: usize = 500;
 
 const TABLES: &str = "
     DROP TABLE IF EXISTS manifests; DROP TABLE IF EXISTS links;
@@ -65,7 +60,7 @@ fn in_sqlite(
         let (text, [from, to, published]) = get(address, VALID, i64::MAX).ok()??;
         Some((text, time(from), knowable::Instant::from_micros(to).ok(), time(published)))
     };
-    timed(|| {
+    worked(|| {
         let mut decided = Vec::new();
         for group in Vec::from_iter(inputs.lines().enumerate()).chunks(GROUP) {
             let transaction = sqlite.0.unchecked_transaction()?;
@@ -90,7 +85,7 @@ fn in_sqlite(
     })
 }
 
-pub fn run(Rivals { store, sqlite, workload, dir }: &Rivals) -> Outcome {
+pub fn run(Rivals { store, sqlite, workload, .. }: &Rivals) -> Outcome {
     let view = || store.view(Reader::named(READER), AsOf::now().valid(time(VALID)));
     let (held, playbook, mut random) = (view()?, playbook()?, Random(6));
     let mut addresses = Vec::from_iter((0..workload.addresses()).map(|it| workload.address(it)));
@@ -101,9 +96,9 @@ pub fn run(Rivals { store, sqlite, workload, dir }: &Rivals) -> Outcome {
         Vec::from_iter((0..count).map(|_| Vec::from_iter((0..READS).map(&mut skewed))))
     };
 
-    let mut all = reads(DECIDED.min(workload.versions as usize / 20));
+    let all = reads(DECIDED.min(workload.versions as usize / 20));
     let (inputs, count) = (lines(&all), all.len() as f64);
-    let (fingerprints, ours) = timed(|| Ok(probe::decide(view()?, &playbook, &inputs)?))?;
+    let (fingerprints, ours) = worked(|| Ok(probe::decide(view()?, &playbook, &inputs)?))?;
     if let Some(sqlite) = sqlite {
         let (made, deciding) = in_sqlite(sqlite, (&view()?, &playbook), &inputs, None)?;
         assert!(fingerprints.iter().eq(made.iter().map(|(fingerprint, _)| fingerprint)));
@@ -123,61 +118,5 @@ pub fn run(Rivals { store, sqlite, workload, dir }: &Rivals) -> Outcome {
             Some(1.0),
         );
     }
-
-    // The same decisions are traced among a tenth of the other manifests, and among all of them.
-    let (cap, mut touched): (Address, _) = ("cap".parse()?, reads(TOUCHED));
-    let set = |text: &str| {
-        store.commit(Batch::new().row(Row::new(cap.clone(), time(START), Content::text(text))))
-    };
-    set("The cap is 35.")?;
-    touched.iter_mut().for_each(|reads| reads[0] = "cap");
-    probe::decide(view()?, &playbook, &lines(&touched))?;
-    all.extend(touched);
-    let mut traced = Vec::new();
-    let correction = set("The cap is 40, drinks included.")?.commit;
-    for total in [workload.versions as usize / 10, workload.versions as usize] {
-        while all.len() < total {
-            let group = reads((GROUP * 5).min(total - all.len()));
-            probe::seal_readers(store, time(VALID), &group)?;
-            all.extend(group);
-        }
-        // In a new process, since sealing has left this one's heap in pieces.
-        let arguments = ["impact", "--commit", &correction.to_string(), "--as", READER, "--json"];
-        traced.push(median(9, || {
-            let mut impact = command(&dir.join("store"), &arguments);
-            let (output, took) = timed(|| Ok(impact.stdout(Stdio::piped()).output()?))?;
-            let report: Value = serde_json::from_slice(&output.stdout)?;
-            assert_eq!(report["manifests"].as_array().map(Vec::len), Some(TOUCHED));
-            Ok(took)
-        })?);
-    }
-    let what = format!("impact on {TOUCHED} decisions, against a tenth of the manifests");
-    compare(&what, traced[1], Some(traced[0]), seconds, Some(1.0 / 1.5));
-
-    let (cited, held) = (&addresses[3], view()?);
-    let ours = || Ok(probe::citing(&held, &cited.parse()?)?);
-    let (count, mut theirs) = (ours()?.len(), None);
-    assert_eq!(count, all.iter().filter(|reads| reads.contains(&cited.as_str())).count());
-    if let Some(Sqlite(connection)) = sqlite {
-        let links =
-            all.iter().zip(0i64..).flat_map(|(reads, id)| reads.iter().map(move |it| (*it, id)));
-        let mut links = Vec::from_iter(links);
-        links.sort();
-        let (transaction, mut link) =
-            (connection.unchecked_transaction()?, connection.prepare(LINK)?);
-        links.iter().try_for_each(|(address, id)| link.execute(params![address, id]).map(drop))?;
-        transaction.commit()?;
-        connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")?;
-        let mut list = connection.prepare("SELECT manifest FROM links WHERE address = ?")?;
-        theirs = Some(median(9, || {
-            let (ids, took) = timed(|| {
-                Ok(list.query_map([cited], |it| it.get(0))?.collect::<Result<Vec<i64>, _>>()?)
-            })?;
-            assert_eq!(ids.len(), count);
-            Ok(took)
-        })?);
-    }
-    let what = format!("listing the {count} manifests that cite a paragraph");
-    compare(&what, median(9, || Ok(timed(ours)?.1))?, theirs, seconds, Some(5.0));
     Ok(())
 }

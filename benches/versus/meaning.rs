@@ -79,11 +79,14 @@ fn scan(dir: &Path) -> Outcome {
     let day = time(START + DAY);
     mean(earlier, |query| Ok(held.search(query, day)?))?;
     let cached = mean(queries, |query| Ok(held.search(query, day)?))?;
-    let first = mean(queries, |query| Ok(view()?.search(query, day)?))?;
+    let first = mean(queries, |query| {
+        knowable::probe::forget_searches(&store);
+        Ok(view()?.search(query, day)?)
+    })?;
     let theirs = rival("scan", &file, &DIMENSIONS.to_string());
-    compare("hybrid search, view cached, against NumPy's scan", cached, theirs, seconds, Some(1.0));
+    compare("hybrid search among others, against NumPy's scan", cached, theirs, seconds, Some(1.0));
     compare(
-        "hybrid search, first query of a view, against the same",
+        "hybrid search, the first since a load, against the same",
         first,
         theirs,
         seconds,

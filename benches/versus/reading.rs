@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use knowable::{AsOf, Query, Reader, Store, View, probe};
+use knowable::{
+    AsOf, Batch, Content, Edition, Paragraph, Query, Reader, Row, Store, View, ops, probe,
+};
 use tantivy::{
     Index, TantivyDocument, Term,
     collector::TopDocs,
@@ -14,7 +16,7 @@ use crate::{
     Rivals,
     common::{
         Outcome,
-        sqlite::{self, Sqlite},
+        sqlite::Sqlite,
         workload::{DAY, DEEP, READER, Random, START, time},
     },
     report::{compare, mean, median, seconds},
@@ -83,22 +85,36 @@ pub fn get(Rivals { store, sqlite, workload, .. }: &Rivals) -> Outcome {
     Ok(())
 }
 
-/// Compares the first `few` of `queries`, after the rest have been put to the view that is held.
+/// Compares the first `few` of `queries`, each a request of its own, after the rest have been asked.
 pub fn searches(
     what: &str,
     (store, sqlite): (&Store, Option<&Sqlite>),
     (queries, few): (&[String], usize),
     (valid, known): (i64, i64),
 ) -> Outcome {
-    let search = |view: &View, words: &String| Ok(view.search(&Query::new(words), time(valid))?);
-    let ((timed, earlier), held) = (queries.split_at(few), view(store, known)?);
-    mean(earlier, |words| search(&held, words))?;
-    let cached = mean(timed, |words| search(&held, words))?;
-    let first = mean(timed, |words| search(&view(store, known)?, words))?;
+    // The clock moves on between requests.
+    let mut ticks = 0;
+    let mut search = |words: &String| {
+        ticks += 1;
+        let [valid, known] = [valid + ticks, known].map(|it| Some(time(it).to_string()));
+        let times = ops::Times { valid, known, ..Default::default() };
+        let session = ops::Session::new(store, Reader::named(READER)).at(&times)?;
+        Ok(ops::search(
+            &session,
+            ops::SearchRequest { query: words.clone(), ..Default::default() },
+        )?)
+    };
+    let (timed, earlier) = queries.split_at(few);
+    mean(earlier, &mut search)?;
+    let running = mean(timed, &mut search)?;
+    let first = mean(timed, |words| {
+        probe::forget_searches(store);
+        search(words)
+    })?;
     let theirs =
         sqlite.map(|it| mean(timed, |words| it.search(words, (valid, known), 10))).transpose()?;
-    compare(&format!("{what}, view cached"), cached, theirs, seconds, Some(50.0));
-    compare(&format!("{what}, first query of a view"), first, theirs, seconds, Some(10.0));
+    compare(&format!("{what}, a request among others"), running, theirs, seconds, Some(50.0));
+    compare(&format!("{what}, the first since a load"), first, theirs, seconds, None);
     Ok(())
 }
 
@@ -107,7 +123,7 @@ fn queries(count: usize, (words, first): (u64, f64)) -> Vec<String> {
     Vec::from_iter((0..count).map(|_| random.words(words, first)))
 }
 
-pub fn search(Rivals { store, sqlite, .. }: &Rivals) -> Outcome {
+pub fn search(Rivals { store, sqlite, workload, .. }: &Rivals) -> Outcome {
     // FTS5 ranks by the statistics of every version, so it is the matches that must agree.
     if let Some(sqlite) = sqlite {
         let held = view(store, HELD.1)?;
@@ -119,45 +135,63 @@ pub fn search(Rivals { store, sqlite, .. }: &Rivals) -> Outcome {
             assert!(!theirs.is_empty() && BTreeSet::from_iter(hits) == theirs, "{words}");
         }
     }
-    for (kind, few) in QUERIES.into_iter().zip([100, 6]) {
-        let what = format!("search, {} terms", kind.0);
-        searches(&what, (store, sqlite.as_ref()), (&queries(200 + few, kind), few), HELD)?;
+    let each_kind = |what: &str| {
+        QUERIES.into_iter().zip([100, 6]).try_for_each(|(kind, few)| {
+            let what = format!("search, {} terms{what}", kind.0);
+            searches(&what, (store, sqlite.as_ref()), (&queries(200 + few, kind), few), HELD)
+        })
+    };
+    each_kind("")?;
+    rankings(store)?;
+
+    // Partial editions, repeals that cover whole sources, and restrictions, none of which SQLite has.
+    let mut batch = Batch::new();
+    for number in (0..workload.addresses()).step_by(20_000) {
+        let address = |at: u64| workload.address(number + at).parse::<knowable::Address>();
+        let (start, published) = (time(HELD.0 - DAY), time(HELD.1 - DAY));
+        let amended =
+            (1..=25).map(|it| Paragraph::new(format!("1.{it}"), Content::text("Amended.")));
+        let edition =
+            Edition::new(address(0)?.source(), start, amended).partial().published(published);
+        let repeal = Row::repeal(address(1000)?.source().parse()?, start).published(published);
+        batch = batch.edition(edition).row(repeal).restrict(address(2000)?, ["l15"]);
     }
-    rankings(store)
+    let irregular = store.commit(batch)?;
+    each_kind(", irregular sources")?;
+    store.commit(Batch::new().retract(irregular.commit))?;
+    Ok(())
 }
 
 /// What context costs: the newest ranking against plain BM25, on the same store.
 fn rankings(store: &Store) -> Outcome {
     let times = |is_plain: bool| {
         probe::rank(store, is_plain)?;
-        let mut times = Vec::new();
-        for kind in QUERIES {
+        let held = view(store, HELD.1)?;
+        let search = |words: &String| Ok(held.search(&Query::new(words), time(HELD.0))?);
+        let time_of = |kind| {
             let queries = queries(500, kind);
-            let (earlier, timed) = queries.split_at(200);
-            let search =
-                |view: &View, words: &String| Ok(view.search(&Query::new(words), time(HELD.0))?);
-            let cached = median(5, || {
-                let held = view(store, HELD.1)?;
-                mean(earlier, |words| search(&held, words))
-                    .and(mean(timed, |words| search(&held, words)))
-            })?;
-            times.push((format!("{} terms, view cached", kind.0), cached));
-            times.push((
-                format!("{} terms, first query of a view", kind.0),
-                mean(timed, |words| search(&view(store, HELD.1)?, words))?,
-            ));
-        }
-        Outcome::Ok(times)
+            median(5, || {
+                probe::forget_searches(store);
+                mean(&queries[..200], search).and(mean(&queries[200..], search))
+            })
+        };
+        QUERIES.into_iter().map(time_of).collect::<Outcome<Vec<_>>>()
     };
     let plain = times(true)?;
-    for ((what, ours), (_, plain)) in times(false)?.into_iter().zip(plain) {
-        compare(&format!("{what}, against plain BM25"), ours, Some(plain), seconds, Some(0.67));
+    for ((ours, plain), (terms, _)) in times(false)?.into_iter().zip(plain).zip(QUERIES) {
+        compare(
+            &format!("{terms} terms, against plain BM25"),
+            ours,
+            Some(plain),
+            seconds,
+            Some(0.67),
+        );
     }
     Ok(())
 }
 
-/// Against tantivy's own search of every version, in one segment, with no filter and no text fetched.
-pub fn tantivy(Rivals { store, dir, sqlite, .. }: &Rivals) -> Outcome {
+/// Against tantivy's own search of just the visible passages, in one segment, with no text fetched.
+pub fn tantivy(Rivals { store, dir, sqlite, workload }: &Rivals) -> Outcome {
     if sqlite.is_none() {
         return Ok(());
     }
@@ -168,8 +202,11 @@ pub fn tantivy(Rivals { store, dir, sqlite, .. }: &Rivals) -> Outcome {
     if std::fs::create_dir(&path).is_ok() {
         let index = Index::create_in_dir(&path, schema.build())?;
         let mut writer = index.writer::<TantivyDocument>(1 << 30)?;
-        for row in sqlite::rows(&dir.join("rows.jsonl"))? {
-            writer.add_document(tantivy::doc!(field => row?.text))?;
+        let held = view(store, HELD.1)?;
+        for number in 0..workload.addresses() {
+            for passage in held.get(workload.address(number), time(HELD.0))? {
+                writer.add_document(tantivy::doc!(field => passage.text.unwrap_or_default()))?;
+            }
         }
         writer.commit()?;
         writer.merge(&index.searchable_segment_ids()?).wait()?;
@@ -185,8 +222,8 @@ pub fn tantivy(Rivals { store, dir, sqlite, .. }: &Rivals) -> Outcome {
         let queries = queries(500, kind);
         let (earlier, timed) = queries.split_at(200);
         mean(earlier, ours).and(mean(earlier, theirs))?;
-        let what = format!("search, {} terms, view cached, against tantivy", kind.0);
-        compare(&what, mean(timed, ours)?, Some(mean(timed, theirs)?), seconds, Some(2.0));
+        let what = format!("search, {} terms, against tantivy", kind.0);
+        compare(&what, mean(timed, ours)?, Some(mean(timed, theirs)?), seconds, None);
     }
     Ok(())
 }

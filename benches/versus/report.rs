@@ -44,7 +44,7 @@ pub fn compare(
     unit: fn(f64) -> String,
     target: Option<f64>,
 ) {
-    print!("{what:<58} {:>10}", unit(ours));
+    print!("{what:<78} {:>10}", unit(ours));
     if let Some(theirs) = theirs {
         print!(" {:>10} {:>9.2}×", unit(theirs), theirs / ours);
         if let Some(target) = target {
@@ -81,7 +81,21 @@ pub fn peak_memory(process: u32) -> Option<f64> {
     Some(line.trim().trim_end_matches(" kB").parse::<f64>().ok()? * 1024.0)
 }
 
-pub fn memory(what: &str, peak: Option<f64>) {
-    peak.into_iter()
-        .for_each(|peak| compare(what, peak, Some((1u64 << 30) as f64), bytes, Some(1.0)));
+pub fn memory(what: &str, peak: Option<f64>, most_mb: u32) {
+    if let Some(peak) = peak {
+        compare(what, peak, Some(f64::from(most_mb) * 1e6), bytes, Some(1.0));
+    }
+}
+
+/// The seconds that a process has spent on all cores together. Only Linux tells.
+pub fn processor_time(process: u32) -> Outcome<f64> {
+    let stat = std::fs::read_to_string(format!("/proc/{process}/stat"))?;
+    let ticks = stat.rsplit(") ").next().unwrap_or_default().split(' ').skip(11).take(2);
+    Ok(ticks.map(str::parse::<f64>).sum::<Result<f64, _>>()? / 100.0)
+}
+
+/// Like [`timed`], in processor time, for work that uses more cores than its rival.
+pub fn worked<T>(work: impl FnOnce() -> Outcome<T>) -> Outcome<(T, f64)> {
+    let before = processor_time(std::process::id())?;
+    Ok((work()?, processor_time(std::process::id())? - before))
 }

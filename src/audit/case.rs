@@ -6,12 +6,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{
-    Affected, Verdict,
+    Affected, Total, Verdict,
     files::{cannot_write, write_private},
     findings::{Authenticity, Findings, Layer, Verification},
     proof::{Envelope, PublicKey, SecretKey, parse, pretty},
     rundir::{self, Bundle, Files, Inspection, MANIFEST, SIGNATURE, STATEMENT_TYPE},
-    to_csv, totals,
+    to_csv,
 };
 use crate::{
     model::{Error, Hash, Instant, Pin, Result},
@@ -31,7 +31,7 @@ Start with report.txt. impact.csv is the same list for a spreadsheet. runs/ has 
 decision and for each one that took its place, with the evidence that it read. There, answer.txt
 gives the outcome, and standing.json any closing, with its reason and author.
 
-To check it, with no store and no network, run this on the folder or on a zip file of it:
+To check it, with no store and no network, run this on the folder or on an archive of it:
 
     knowable verify CASE
 
@@ -63,18 +63,18 @@ impl Case {
 }
 
 impl View {
-    /// Writes `affected`, with the run directory of each decision and successor, to the new `dir`.
-    /// `report` is the same list for people.
+    /// Writes `affected`, with the run directory of each decision and successor, to the new `dir`,
+    /// or to one file if that is named as a tar.gz. `report` is the same list for people.
     pub(crate) fn export_case(
         &self,
-        affected: &[Affected],
+        (affected, totals): (&[Affected], &[Total]),
         report: &str,
         dir: &Path,
         key: Option<&SecretKey>,
     ) -> Result<()> {
         if fs::read_dir(dir).map_or(dir.exists(), |mut entries| entries.next().is_some()) {
             return Err(Error::input(format!("{} is not empty", dir.display()))
-                .with_hint("an export writes over nothing; name a new directory"));
+                .with_hint("an export writes over nothing; give a new name"));
         }
         let failed = |cause| cannot_write(dir, cause);
         let whole = std::path::absolute(dir).map_err(failed)?;
@@ -101,7 +101,7 @@ impl View {
         let case = Case { format: Some(FORMAT.into()), pin, known, runs, signer };
         let own = [
             (CASE, pretty(&case)),
-            (IMPACT, pretty(&json!({"manifests": affected, "totals": totals(affected)}))),
+            (IMPACT, pretty(&json!({"manifests": affected, "totals": totals}))),
             ("impact.csv", to_csv(affected)),
             ("report.txt", report.into()),
             ("README.txt", README.into()),
@@ -116,6 +116,13 @@ impl View {
         files.insert(MANIFEST.into(), rundir::manifest(&files));
         for (name, bytes) in files.iter().filter(|(name, _)| !name.contains('/')) {
             write_private(&draft.path().join(name), bytes).map_err(failed)?;
+        }
+        #[cfg(feature = "documents")]
+        if let Some(folder) = super::archive::folder_of(dir) {
+            let beside = whole.parent().unwrap_or(&whole);
+            let mut file = tempfile::NamedTempFile::new_in(beside).map_err(failed)?;
+            super::archive::pack(draft.path(), folder, &mut file).map_err(failed)?;
+            return file.persist_noclobber(dir).map(drop).map_err(|it| failed(it.error));
         }
         fs::rename(draft.path(), dir).map_err(failed)
     }

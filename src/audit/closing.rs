@@ -1,24 +1,20 @@
 //! Closing out an affected decision. The decision stays as it was; a new record says what became of it.
 
-use std::collections::BTreeSet;
-
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
     decision::Decision,
-    redecide::Redecider,
-    sighting::{Sighting, conflict},
-    touch::cited_decisions,
+    touch::Touch,
     tracer::{Knowledge, Tracer},
 };
 use crate::{
-    decide::playbook::{Body, Playbook},
-    model::{Error, Hash, Instant, Reader, Record, Result, Scope},
-    store::{AsOf, Batch, View},
+    decide::playbook::Playbook,
+    model::{Hash, Instant, Result, Scope},
+    store::View,
 };
 
-const KIND: &str = "closing";
+pub const KIND: &str = "closing";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -40,13 +36,13 @@ pub enum Closing<'a> {
 }
 
 #[derive(Serialize, Deserialize)]
-struct ClosingBody {
+pub struct ClosingBody {
     /// What the closing's reads saw: the decision's questions, asked again on closing.
-    scope: Scope,
-    decision: Hash,
-    action: Action,
-    reason: String,
-    successor: Option<Hash>,
+    pub scope: Scope,
+    pub decision: Hash,
+    pub action: Action,
+    pub reason: String,
+    pub successor: Option<Hash>,
 }
 
 /// A closing as reports show it.
@@ -112,144 +108,16 @@ impl View {
         Ok(self.closings(&mut Tracer::new(self), decision)?.0)
     }
 
-    /// Closes each decision as this view's reader, who has seen this view's commit. If any cannot be
-    /// closed, or has moved since, none is.
-    pub(crate) fn close(
-        &self,
-        ids: &[String],
-        closing: &Closing,
-        reason: &str,
-    ) -> Result<Vec<Closed>> {
-        if reason.trim().is_empty() {
-            return Err(Error::input("closing a decision needs a reason"));
-        }
-        let (mut tracer, mut batch) = (Tracer::new(self), Batch::new());
-        let (mut sightings, mut seen) = (Vec::new(), BTreeSet::new());
-        for id in ids {
-            let decision = self.decision_by_id(id)?;
-            if !seen.insert(decision.sealed.id) {
-                continue;
-            }
-            let sighting = Sighting::new(&mut tracer, decision)?;
-            batch = match self.plan_closing(&mut tracer, &sighting, closing, reason)? {
-                (record, Some(successor)) => batch.pair(successor, record, "successor"),
-                (record, None) => batch.record(record),
-            };
-            sightings.push(sighting);
-        }
-        let receipt = self.store().load_if(batch, || {
-            let latest = self.latest()?;
-            if let Closing::SupersedeBy(other) = closing {
-                let other =
-                    latest.decision_by_id(&self.decision_by_id(other)?.sealed.id.to_string())?;
-                other.check_live()?;
-            }
-            let mut present = Tracer::new(&latest);
-            sightings.iter().try_for_each(|it| it.check_unmoved(&mut present))
-        })?;
-        let now = self.store().view(Reader::owner(), AsOf::pin(receipt.pin))?;
-        let mut tracer = Tracer::new(&now);
-        let closed =
-            sightings.iter().map(|it| Ok(now.closings(&mut tracer, &it.decision)?.0.pop()));
-        closed.filter_map(Result::transpose).collect()
-    }
-
-    /// The closing record, and the successor to seal with it, if one is to be made.
-    fn plan_closing(
-        &self,
-        tracer: &mut Tracer,
-        sighting: &Sighting,
-        closing: &Closing,
-        reason: &str,
-    ) -> Result<(Record, Option<Record>)> {
-        let Sighting { decision, scope, asked } = sighting;
-        let (id, short) = (decision.sealed.id, decision.sealed.id.short());
-        let forbidden = || Error::input(format!("this reader may not close {short}"));
-        if !self.may_see_reads(&asked.reads)? {
-            return Err(forbidden());
-        }
-        let (mut successor, mut made) = (None, None);
-        let action = match closing {
-            Closing::Reaffirm if !self.closings(tracer, decision)?.1 => {
-                return Err(conflict(format!(
-                    "{short} is already reaffirmed, and its evidence has not changed since"
-                )));
-            }
-            Closing::Reaffirm => Action::Reaffirmed,
-            Closing::Withdraw => Action::Withdrawn,
-            Closing::SupersedeBy(other) => {
-                let other = self.decision_by_id(other)?.sealed;
-                if other.position <= decision.sealed.position {
-                    return Err(Error::input(format!(
-                        "only a later decision can supersede {short}"
-                    )));
-                }
-                successor = Some(other.id);
-                Action::Superseded
-            }
-            Closing::Supersede(playbook) => {
-                let record = self.successor(tracer, decision, *playbook)?;
-                if !self.may_see_reads(&record.reads)? {
-                    return Err(forbidden());
-                }
-                made = Some(record);
-                Action::Superseded
-            }
-        };
-        let body = ClosingBody {
-            scope: scope.clone(),
-            decision: id,
-            action,
-            reason: reason.into(),
-            successor,
-        };
-        let mut record = Record::new(KIND, &body);
-        record.actor.clone_from(&self.scope().access.reader);
-        record.links = [id].into_iter().chain(successor).collect();
-        // An ending needs its reads only for their labels. Without them, no erasure can undo it.
-        if action == Action::Reaffirmed
-            || !asked.labels().is_subset(&decision.sealed.record.labels())
-        {
-            record.reads.clone_from(&asked.reads);
-        }
-        if !record.reads.is_empty() {
-            record.body["versions"] = self.reading_like(asked).read_method().to_json();
-        }
-        Ok((record, made))
-    }
-
-    fn successor(
+    /// The changes that have reached a decision since it was made, or last reaffirmed.
+    pub(super) fn open_changes(
         &self,
         tracer: &mut Tracer,
         decision: &Decision,
-        playbook: Option<&Playbook>,
-    ) -> Result<Record> {
-        let refuse = |why: &str| {
-            Error::input(format!(
-                "{} cannot simply be made again: {why}",
-                decision.sealed.id.short()
-            ))
-            .with_hint(
-                "give a rewritten --playbook, or decide the case afresh and name it with --by",
-            )
-        };
-        if playbook.is_some_and(|playbook| playbook.name != decision.name) {
-            return Err(refuse(&format!("its playbook is named {}", decision.name)));
-        }
-        if cited_decisions(&decision.sealed.record.reads).next().is_some() {
-            return Err(refuse("it cites another decision"));
-        }
-        let again = Redecider::new(Knowledge::Today, playbook).again(tracer, decision)?;
-        if again.has_followed {
-            return Err(refuse("a paragraph that its playbook reads has moved"));
-        }
-        let (Some(body), None) = (again.body, &again.doubt) else {
-            return Err(refuse(&again.doubt.unwrap_or_default()));
-        };
-        let scope = tracer.view_for(&decision.scope, Knowledge::Today)?.scope().clone();
-        let mut record = Record::new("manifest", &Body { scope, follows: None, ..body });
-        record.actor.clone_from(&self.scope().access.reader);
-        (record.links, record.reads) = (vec![decision.sealed.id], again.reads);
-        Ok(record)
+    ) -> Result<Vec<Touch>> {
+        let closing =
+            self.linking(&decision.sealed.id)?.into_iter().rfind(|it| it.record.kind == KIND);
+        let record = closing.as_ref().map_or(&decision.sealed.record, |it| &it.record);
+        let scope = Scope::deserialize(&record.body["scope"]).unwrap_or(decision.scope.clone());
+        tracer.touches(&scope, record, Knowledge::Today)
     }
 }

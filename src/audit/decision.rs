@@ -4,15 +4,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::standing::Standing;
 use crate::{
     decide::playbook::Disposition,
-    model::{Error, Instant, Refusal, Result, Scope, typography},
-    store::{Sealed, View},
+    model::{Error, Refusal, Result, Scope, Standing, typography},
+    store::{DECISION_KINDS, Sealed, View},
 };
-
-/// The kinds of record that are decisions.
-const KINDS: [&str; 4] = ["manifest", "judgment", "trace", "lab"];
 
 /// How a decision came out. All of it is empty where it cannot be made again.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -34,6 +30,12 @@ pub struct Verdict {
 }
 
 impl Verdict {
+    /// Whether `after` has another disposition or decision. False if it could not be made.
+    pub(crate) fn flips_to(&self, after: &Self) -> bool {
+        after.disposition.is_some()
+            && (self.disposition, &self.decision) != (after.disposition, &after.decision)
+    }
+
     /// True if they differ in typography at most, such as `3.00` against `3`.
     pub(crate) fn agrees_with(&self, other: &Self) -> bool {
         (self.disposition, &self.decision, &self.effects)
@@ -85,7 +87,7 @@ impl Decision {
         struct Named {
             name: String,
         }
-        if !KINDS.contains(&sealed.record.kind.as_str()) {
+        if !DECISION_KINDS.contains(&sealed.record.kind.as_str()) {
             return Ok(None);
         }
         let Shared { scope, playbook, outcome } = sealed.record.body()?;
@@ -103,59 +105,6 @@ impl Decision {
     }
 }
 
-/// Which decisions to list. An empty filter takes all.
-#[derive(Clone, Debug, Default)]
-pub struct Filter {
-    pub id: Option<String>,
-    pub playbook: Option<String>,
-    /// As typed, in any input.
-    pub value: Option<String>,
-    /// Inputs by dotted name, each with its value as typed.
-    pub inputs: Vec<(String, String)>,
-    pub disposition: Option<Disposition>,
-    pub decision: Option<String>,
-    pub standing: Option<Standing>,
-    /// When it was sealed, both ends included.
-    pub since: Option<Instant>,
-    pub until: Option<Instant>,
-}
-
-fn is(value: &Value, wanted: &str) -> bool {
-    match value {
-        Value::String(text) => text == wanted,
-        Value::Number(number) => {
-            typography::fold_number(number.as_str()) == typography::fold_number(wanted)
-        }
-        Value::Null => false,
-        other => serde_json::from_str::<Value>(wanted).is_ok_and(|it| it == *other),
-    }
-}
-
-fn holds(value: &Value, wanted: &str) -> bool {
-    match value {
-        Value::Array(items) => items.iter().any(|it| holds(it, wanted)),
-        Value::Object(fields) => fields.values().any(|it| holds(it, wanted)),
-        _ => is(value, wanted),
-    }
-}
-
-impl Filter {
-    pub fn takes(&self, found: &Decision) -> bool {
-        let has_input = |(name, wanted): &(String, String)| {
-            is(name.split('.').fold(found.input(), |value, field| &value[field]), wanted)
-        };
-        self.playbook.as_ref().is_none_or(|name| *name == found.name)
-            && self.id.as_ref().is_none_or(|start| found.sealed.id.to_string().starts_with(start))
-            && self.inputs.iter().all(has_input)
-            && self.value.as_ref().is_none_or(|wanted| holds(found.input(), wanted))
-            && self.disposition.is_none_or(|wanted| found.verdict.disposition == Some(wanted))
-            && (self.decision.is_none() || self.decision == found.verdict.decision)
-            && self.standing.is_none_or(|wanted| found.standing == wanted)
-            && self.since.is_none_or(|since| found.sealed.recorded >= since)
-            && self.until.is_none_or(|until| found.sealed.recorded <= until)
-    }
-}
-
 impl View {
     /// The visible decision whose id starts with `id`.
     pub(crate) fn decision_by_id(&self, id: &str) -> Result<Decision> {
@@ -165,32 +114,16 @@ impl View {
         })
     }
 
-    pub(crate) fn has_decision(&self, filter: &Filter) -> Result<bool> {
-        for sealed in KINDS.into_iter().flat_map(|kind| self.each_of_kind(kind)) {
-            if Decision::new(self, sealed?)?.is_some_and(|decision| filter.takes(&decision)) {
-                return Ok(true);
-            }
-        }
-        Ok(false)
+    /// The decision at this position of the log, if there is one and the reader may see it.
+    pub(crate) fn decision_at(&self, position: u64) -> Result<Option<Decision>> {
+        self.record_at(position)?.map_or(Ok(None), |sealed| Decision::new(self, sealed))
     }
 
-    /// What `keep` makes of each visible decision that `filter` takes, oldest first.
-    pub(crate) fn decisions<T>(
+    /// Those at `positions`, one at a time.
+    pub(crate) fn decisions_at(
         &self,
-        filter: &Filter,
-        keep: impl Fn(Decision) -> T,
-    ) -> Result<Vec<T>> {
-        let mut found = Vec::new();
-        for kind in KINDS {
-            for sealed in self.each_of_kind(kind) {
-                found.extend(
-                    Decision::new(self, sealed?)?
-                        .filter(|it| filter.takes(it))
-                        .map(|it| (it.sealed.position, keep(it))),
-                );
-            }
-        }
-        found.sort_by_key(|(position, _)| *position);
-        Ok(found.into_iter().map(|(_, kept)| kept).collect())
+        positions: impl IntoIterator<Item = u64>,
+    ) -> impl Iterator<Item = Result<Decision>> {
+        positions.into_iter().filter_map(|position| self.decision_at(position).transpose())
     }
 }

@@ -6,8 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value as Json};
 
-use super::standing::Standing;
-use crate::model::{ErrorKind, Hash, Result};
+use crate::model::{ErrorKind, Hash, Result, Standing};
 
 /// What is checked, in causal order: a fault in one layer can explain those in later ones.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]

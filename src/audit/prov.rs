@@ -2,8 +2,7 @@
 
 use serde_json::{Value as Json, json};
 
-use super::standing::Standing;
-use crate::model::{Hash, Passage, Read, Record};
+use crate::model::{Hash, Passage, Read, Record, Standing};
 
 const DECIDING: &str = "knowable:deciding";
 

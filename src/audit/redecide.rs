@@ -58,6 +58,15 @@ impl Again {
         })
     }
 
+    /// Why this cannot be sealed in the place of `decision`, if it cannot.
+    pub fn obstacle(&self, decision: &Decision) -> Option<&str> {
+        if cited_decisions(&decision.sealed.record.reads).next().is_some() {
+            return Some("it cites another decision");
+        }
+        let moved = self.has_followed.then_some("a paragraph that its playbook reads has moved");
+        moved.or(self.doubt.as_deref())
+    }
+
     /// The outcome for a decision that came out as `before`, with the reason for any review.
     pub fn outcome(&self, before: &Verdict, touches: &[Touch]) -> (Outcome, Option<String>) {
         if self.doubt.is_some() {
@@ -113,6 +122,13 @@ pub struct Redecider<'a> {
 impl<'a> Redecider<'a> {
     pub fn new(knowledge: Knowledge, trial: Option<&'a Playbook>) -> Self {
         Self { knowledge, trial, playbooks: HashMap::new(), cited: HashMap::new() }
+    }
+
+    /// Whether the playbook on trial made `decision`, or one that it cites.
+    pub fn bears_on(&self, tracer: &Tracer, decision: &Decision) -> Result<bool> {
+        let is_tried = |it: &Decision| self.trial.is_some_and(|trial| trial.name == it.name);
+        Ok(is_tried(decision)
+            || tracer.upstream(&decision.sealed.record.reads, |_| false)?.iter().any(is_tried))
     }
 
     /// Decisions that it cites are made again first, and it reads their new results.

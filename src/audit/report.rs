@@ -1,71 +1,12 @@
-//! A list of affected decisions summed up, and as a spreadsheet.
+//! A list of affected decisions as a spreadsheet.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use rust_decimal::Decimal;
-use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{Affected, Outcome, Standing, decision::same_value, sheet::as_text};
+use super::{Affected, decision::same_value, sheet::as_text};
 use crate::rules::plain_json;
-
-/// One amount, summed over the changed decisions of one playbook in which it differs.
-#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
-pub struct Total {
-    pub playbook: String,
-    pub value: String,
-    pub decisions: usize,
-    pub before: String,
-    pub after: String,
-    pub difference: String,
-}
-
-/// How many decisions, and their amounts before and after. None once it has overflowed.
-type Sum = Option<(usize, Decimal, Decimal)>;
-
-/// Each case counts once, and a withdrawn one not at all. An amount too large to sum exactly has no total.
-pub fn totals(affected: &[Affected]) -> Vec<Total> {
-    let amount = |value: Option<&Value>| Decimal::from_str_exact(value?.as_str()?).ok();
-    let mut sums = BTreeMap::new();
-    let listed = BTreeSet::from_iter(affected.iter().map(|entry| entry.id));
-    let counts = |entry: &&Affected| match entry.standing {
-        Standing::Superseded => {
-            entry.closings.iter().filter_map(|it| it.successor).all(|it| !listed.contains(&it))
-        }
-        standing => standing.is_live(),
-    };
-    for entry in affected.iter().filter(|entry| entry.outcome == Outcome::Changed).filter(counts) {
-        for (name, before) in
-            entry.before.values.iter().filter(|(name, _)| entry.amounts.contains(name))
-        {
-            let pair = amount(Some(before)).zip(amount(entry.after.values.get(name)));
-            let Some((before, after)) = pair.filter(|(before, after)| before != after) else {
-                continue;
-            };
-            let sum = sums.entry((&entry.playbook, name)).or_insert(Some((
-                0,
-                Decimal::ZERO,
-                Decimal::ZERO,
-            )));
-            *sum = sum.and_then(|(count, old, new): (usize, Decimal, Decimal)| {
-                Some((count + 1, old.checked_add(before)?, new.checked_add(after)?))
-            });
-        }
-    }
-    let total = |((playbook, value), sum): ((&String, &String), Sum)| {
-        let (decisions, before, after) = sum?;
-        Some(Total {
-            playbook: playbook.clone(),
-            value: value.clone(),
-            decisions,
-            before: before.to_string(),
-            after: after.to_string(),
-            difference: after.checked_sub(before)?.to_string(),
-        })
-    };
-    sums.into_iter().filter_map(total).collect()
-}
 
 impl Affected {
     /// Each value or effect that differs, or else the answer, as `name: old -> new`.
@@ -123,6 +64,7 @@ pub fn to_csv(affected: &[Affected]) -> Vec<u8> {
         "after_effects",
         "closed_by",
         "closed",
+        "flipped",
     ]
     .map(String::from);
     let mut rows =
@@ -163,6 +105,7 @@ pub fn to_csv(affected: &[Affected]) -> Vec<u8> {
             word(&after.effects),
             word(closing.map(|closing| closing.by.as_deref().unwrap_or("the owner"))),
             word(closing.map(|closing| closing.recorded)),
+            word(entry.flipped),
         ]);
         rows.push(row);
     }

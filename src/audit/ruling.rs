@@ -3,7 +3,6 @@
 use super::{
     decision::Decision,
     sighting::{Sighting, conflict},
-    standing::Standing,
     tracer::{Knowledge, Tracer},
 };
 use crate::{
@@ -11,7 +10,7 @@ use crate::{
         judgment::{self, Judged, reasoning::Kind},
         playbook::{Manifest, Ruling},
     },
-    model::{Error, Record, Refusal, Result},
+    model::{Error, Record, Refusal, Result, Standing},
     store::{Batch, Sealed, View},
 };
 

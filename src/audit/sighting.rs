@@ -2,12 +2,11 @@
 
 use super::{
     decision::Decision,
-    standing::Standing,
     tracer::{Knowledge, Tracer},
 };
 use crate::{
     inquiry::Evidence,
-    model::{Error, Reader, Record, Refusal, Result, Scope},
+    model::{Error, Reader, Record, Refusal, Result, Scope, Standing},
     store::{AsOf, View},
 };
 

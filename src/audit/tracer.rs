@@ -8,7 +8,7 @@ use super::{
     touch::{Comparison, How, Touch, cited_decisions, same_version},
 };
 use crate::{
-    model::{Access, Hash, Read, Record, Result, Scope},
+    model::{Access, Hash, Instant, Read, Record, Result, Scope},
     store::{AsOf, View},
 };
 
@@ -21,10 +21,16 @@ pub enum Knowledge {
     Then,
 }
 
+const MAX_VIEWS_KEPT: usize = 16;
+
+/// A commit, a known time, the last commit whose retractions count, and an access.
+type Opening = (u64, Instant, Option<u64>, Access);
+
 /// Works for one auditor's view, and keeps what several decisions have in common.
 pub struct Tracer<'a> {
     pub view: &'a View,
-    today: Vec<View>,
+    /// The last few that were opened, since opening one costs as much as a read.
+    views: Vec<(Opening, View)>,
     /// The touches of each decision traced so far, against today's knowledge.
     traced: HashMap<Hash, Vec<Touch>>,
     tables: TableUsers,
@@ -32,29 +38,43 @@ pub struct Tracer<'a> {
 
 impl<'a> Tracer<'a> {
     pub fn new(view: &'a View) -> Self {
-        Self { view, today: Vec::new(), traced: HashMap::new(), tables: TableUsers::default() }
+        Self { view, views: Vec::new(), traced: HashMap::new(), tables: TableUsers::default() }
+    }
+
+    fn open(&mut self, opening: Opening) -> Result<View> {
+        let view = match self.views.iter().position(|(known, _)| *known == opening) {
+            Some(at) => self.views.remove(at).1,
+            None => {
+                let (commit, known, believed, access) = &opening;
+                let as_of = AsOf::commit(*commit).known(*known);
+                self.view.reopen(&believed.iter().copied().fold(as_of, AsOf::believing), access)?
+            }
+        };
+        self.views.insert(0, (opening, view.clone()));
+        self.views.truncate(MAX_VIEWS_KEPT);
+        Ok(view)
     }
 
     /// The auditor's commit, seen with the grants that a decision had.
     pub fn view_for(&mut self, scope: &Scope, knowledge: Knowledge) -> Result<View> {
-        let as_of = AsOf::commit(self.view.pin().commit);
+        let commit = self.view.pin().commit;
         if knowledge == Knowledge::Then {
-            let known = scope.known;
-            return self
-                .view
-                .reopen(&as_of.known(known).believing(scope.pin.commit), &scope.access);
+            return self.open((commit, scope.known, Some(scope.pin.commit), scope.access.clone()));
         }
         let access =
             Access { commit: self.view.access_since(scope.access.commit), ..scope.access.clone() };
         // An auditor who asks as of an earlier day must not see the decision's own news as a change.
-        let known = self.view.scope().known.max(scope.known);
-        let same = |view: &&View| view.scope().access == access && view.scope().known == known;
-        if let Some(view) = self.today.iter().find(same) {
-            return Ok(view.clone());
-        }
-        let view = self.view.reopen(&as_of.known(known), &access)?;
-        self.today.push(view.clone());
-        Ok(view)
+        self.open((commit, self.view.scope().known.max(scope.known), None, access))
+    }
+
+    /// A state of the store with nothing forbidden. What it shows must not reach the reader.
+    pub fn unrestricted(&mut self, commit: u64, known: Instant) -> Result<View> {
+        self.open((
+            commit,
+            known,
+            None,
+            Access { reader: None, ..self.view.scope().access.clone() },
+        ))
     }
 
     /// The decisions that `reads` cite, at any depth, oldest first. A loop, since chains can be long.

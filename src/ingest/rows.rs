@@ -7,7 +7,7 @@ use super::{
     json,
     options::Options,
     parse_json,
-    table::{self, Line, Table, Typing, names::ROW_FIELDS},
+    table::{self, Line, LineList, Misfits, Table, Typing, names::ROW_FIELDS},
 };
 use crate::model::{Address, Content, Error, Result, Row};
 
@@ -72,55 +72,81 @@ fn from_object(value: Value, options: &Options) -> Result<Row> {
 
 /// Adds its own warnings to the table's.
 pub fn from_table(table: &mut Table, file: &str, options: &Options) -> Result<Vec<Row>> {
-    let known: Vec<_> = ROW_FIELDS.iter().map(|field| table.column(field)).collect();
-    let extras = extras(table, &known, options)?;
-    let mut annotated = Vec::new();
-    let mut read = |line: &Line| {
-        let mut fields = Fields::of_line(ROW_FIELDS, &known, line, options);
-        let text = table::text(&fields.take("text"));
-        let repeal = fields.flag("repeal")?;
-        // Remarks beside a repeal are common, and it has no data to keep them in.
-        let filled = extras.iter().filter(|extra| !line.cells[extra.column].is_null());
-        let (kept, remarks): (Vec<_>, Vec<_>) = filled.partition(|it| it.prefixed || !repeal);
-        if !remarks.is_empty() {
-            annotated.push(line.number);
-        }
-        let data = data(fields.take("data"), line, &kept)?;
-        let row = row(fields, Content { text, data: None }.with_data(data), repeal)?;
-        Ok(Row { place: Some(format!("{file}, {}", line.place())), ..row })
-    };
-    let rows = table.lines.iter().map(|line| read(line).map_err(|it: Error| it.at(line.place())));
-    let rows = rows.collect::<Result<_>>()?;
-    let mut warnings: Vec<_> =
-        extras.iter().filter_map(|extra| extra.typing.warning(table, extra.column)).collect();
-    if !annotated.is_empty() {
-        let lines = table::brief_list(annotated);
-        warnings
-            .push(format!("these lines are repeals, so their extra cells were left out: {lines}"));
-    }
-    table.warnings.extend(warnings);
+    let typings = Typing::of(table, &extra_columns(table), options.date_order);
+    let mut reader = TableRows::new(table, typings)?;
+    let rows = reader.read(table, file, options)?;
+    table.warnings.extend(reader.warnings());
     Ok(rows)
 }
 
+/// The columns that become fields of `data`.
+pub fn extra_columns(table: &Table) -> Vec<usize> {
+    let known = Vec::from_iter(ROW_FIELDS.iter().filter_map(|field| table.column(field)));
+    let is_extra = |it: &usize| !known.contains(it) && !IGNORED.contains(&table.keys[*it].as_str());
+    (0..table.keys.len()).filter(is_extra).collect()
+}
+
+/// Makes rows of a table's lines, which may come in parts.
+pub struct TableRows {
+    known: Vec<Option<usize>>,
+    extras: Vec<Extra>,
+    /// Those of each extra column.
+    misfits: Vec<Misfits>,
+    /// The repeals that had extra cells.
+    annotated: LineList,
+}
+
+impl TableRows {
+    /// `typings` are those of the [`extra_columns`].
+    pub fn new(table: &Table, typings: Vec<Typing>) -> Result<Self> {
+        let known: Vec<_> = ROW_FIELDS.iter().map(|field| table.column(field)).collect();
+        let extras = extras(table, &known, typings)?;
+        let misfits = extras.iter().map(|_| Misfits::default()).collect();
+        Ok(Self { known, extras, misfits, annotated: LineList::default() })
+    }
+
+    pub fn read(&mut self, table: &Table, file: &str, options: &Options) -> Result<Vec<Row>> {
+        let Self { known, extras, misfits, annotated } = self;
+        for (extra, misfits) in extras.iter().zip(misfits) {
+            misfits.add(extra.typing, table, extra.column);
+        }
+        let mut read = |line: &Line| {
+            let mut fields = Fields::of_line(ROW_FIELDS, known, line, options);
+            let text = table::text(&fields.take("text"));
+            let repeal = fields.flag("repeal")?;
+            // Remarks beside a repeal are common, and it has no data to keep them in.
+            let filled = extras.iter().filter(|extra| !line.cells[extra.column].is_null());
+            let (kept, remarks): (Vec<_>, Vec<_>) = filled.partition(|it| it.prefixed || !repeal);
+            if !remarks.is_empty() {
+                annotated.push(line.number);
+            }
+            let data = data(fields.take("data"), line, &kept)?;
+            let row = row(fields, Content { text, data: None }.with_data(data), repeal)?;
+            Ok(Row { place: Some(format!("{file}, {}", line.place())), ..row })
+        };
+        table.lines.iter().map(|line| read(line).map_err(|it: Error| it.at(line.place()))).collect()
+    }
+
+    pub fn warnings(self) -> Vec<String> {
+        let columns = self.extras.iter().zip(self.misfits);
+        let repeals = self.annotated.told().map(|lines| {
+            format!("these lines are repeals, so their extra cells were left out: {lines}")
+        });
+        columns.filter_map(|(extra, misfits)| misfits.warning(&extra.name)).chain(repeals).collect()
+    }
+}
+
 /// A column that becomes a field of `data`.
-struct Extra<'a> {
+struct Extra {
     column: usize,
-    name: &'a str,
+    name: String,
     path: Vec<String>,
     /// Named `data.…`.
     prefixed: bool,
     typing: Typing,
 }
 
-fn extras<'a>(
-    table: &'a Table,
-    known: &[Option<usize>],
-    options: &Options,
-) -> Result<Vec<Extra<'a>>> {
-    let is_extra = |&column: &usize| {
-        !known.contains(&Some(column)) && !IGNORED.contains(&table.keys[column].as_str())
-    };
-    let columns: Vec<_> = (0..table.keys.len()).filter(is_extra).collect();
+fn extras(table: &Table, known: &[Option<usize>], typings: Vec<Typing>) -> Result<Vec<Extra>> {
     let absent = || ROW_FIELDS.iter().zip(known).filter(|(_, at)| at.is_none()).map(|(it, _)| *it);
     let extra = |(&column, typing): (&usize, Typing)| {
         let (name, key) = (&table.names[column], &table.keys[column]);
@@ -134,9 +160,9 @@ fn extras<'a>(
             }
             _ => vec![key.clone()],
         };
-        Ok(Extra { column, name, path, prefixed: inner.is_some(), typing })
+        Ok(Extra { column, name: name.clone(), path, prefixed: inner.is_some(), typing })
     };
-    columns.iter().zip(Typing::of(table, &columns, options.date_order)).map(extra).collect()
+    extra_columns(table).iter().zip(typings).map(extra).collect()
 }
 
 /// The `data` cell, with the extra columns added to it.
@@ -146,7 +172,7 @@ fn data(cell: Value, line: &Line, extras: &[&Extra]) -> Result<Value> {
         typed => typed,
     };
     for extra in extras {
-        let clash = || Error::input("another column also sets this part of data").at(extra.name);
+        let clash = || Error::input("another column also sets this part of data").at(&extra.name);
         let mut slot = &mut data;
         for step in &extra.path {
             if slot.is_null() {
@@ -157,7 +183,7 @@ fn data(cell: Value, line: &Line, extras: &[&Extra]) -> Result<Value> {
         if !slot.is_null() {
             return Err(clash());
         }
-        *slot = extra.typing.value(&line.cells[extra.column]).map_err(|it| it.at(extra.name))?;
+        *slot = extra.typing.value(&line.cells[extra.column]).map_err(|it| it.at(&extra.name))?;
     }
     for extra in extras {
         if let Some((key, path)) = extra.path.split_last()

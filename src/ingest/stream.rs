@@ -1,15 +1,23 @@
-//! Large files of JSON Lines rows, read a piece at a time while the store takes them in.
+//! Large files of rows, as JSON Lines or CSV, read a piece at a time while the store takes them in.
 
 use std::{
     fs::File,
-    io::{self, Read},
+    io::Read,
     path::{Path, PathBuf},
     sync::mpsc,
     thread,
 };
 
 use super::{
-    Format, decode::decode, files::unreadable, options::Options, rows, table::kind::row_keys,
+    Format,
+    decode::decode,
+    files::{extension, unreadable},
+    options::Options,
+    rows::{self, TableRows},
+    table::{
+        Parts, Survey,
+        kind::{is_plan, row_keys},
+    },
 };
 use crate::model::{Error, Result, Row, RowStream};
 
@@ -19,15 +27,33 @@ const MAX_ROW_BYTES: usize = 256 << 20;
 /// How many parsed pieces may wait for the store.
 const PIECES_AHEAD: usize = 16;
 
-/// Cuts a file between two rows. Nowhere else in JSON does `}` end one line and `{` start the next.
+/// Whether a file may be cut before this byte.
+type Cut = fn(&[u8], usize) -> bool;
+
+/// Nowhere else in JSON does `}` end one line and `{` start the next.
+const BETWEEN_OBJECTS: Cut =
+    |text, at| text[at - 1..=at] == *b"\n{" && text[..at].trim_ascii_end().ends_with(b"}");
+const BETWEEN_LINES: Cut = |text, at| text[at - 1] == b'\n';
+
 struct Pieces {
     file: File,
+    cut: Cut,
     rest: Vec<u8>,
 }
 
 impl Pieces {
-    fn open(path: &Path) -> io::Result<Self> {
-        Ok(Self { file: File::open(path)?, rest: Vec::new() })
+    fn open(path: &Path, cut: Cut) -> Result<Self> {
+        Ok(Self { file: File::open(path).map_err(unreadable)?, cut, rest: Vec::new() })
+    }
+
+    /// An encoding is judged from the whole of a file.
+    fn are_utf8(mut self) -> Result<bool> {
+        while let Some(piece) = self.next()? {
+            if str::from_utf8(&piece).is_err() {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     fn next(&mut self) -> Result<Option<Vec<u8>>> {
@@ -39,10 +65,7 @@ impl Pieces {
             {
                 return Ok(Some(piece).filter(|piece| !piece.is_empty()));
             }
-            let starts_row = |at: &usize| {
-                piece[at - 1..=*at] == *b"\n{" && piece[..*at].trim_ascii_end().ends_with(b"}")
-            };
-            if let Some(cut) = (searched..piece.len()).rfind(starts_row) {
+            if let Some(cut) = (searched..piece.len()).rfind(|at| (self.cut)(&piece, *at)) {
                 self.rest = piece.split_off(cut);
                 return Ok(Some(piece));
             }
@@ -51,39 +74,102 @@ impl Pieces {
     }
 }
 
-/// The rows of a file, if it is large, and JSON Lines in UTF-8. Any other is read whole.
-pub fn stream_rows(path: &Path, options: &Options) -> Option<RowStream> {
-    let about = path.metadata().ok()?;
-    if !about.is_file()
-        || about.len() < MIN_STREAMED_BYTES
-        || options.format.is_some_and(|it| it != Format::Json)
-    {
-        return None;
+/// The rows of a file and their warnings, if it is large, and JSON Lines or CSV in UTF-8. Any other
+/// is read whole.
+pub fn stream_rows(path: &Path, options: &Options) -> Result<Option<(RowStream, Vec<String>)>> {
+    if !path.metadata().is_ok_and(|it| it.is_file() && it.len() >= MIN_STREAMED_BYTES) {
+        return Ok(None);
     }
+    let json =
+        options.format.is_none_or(|it| it == Format::Json).then(|| json_lines(path, options));
+    let separator = match (json.flatten(), options.format, &*extension(path)) {
+        (Some(stream), ..) => return Ok(Some((stream, Vec::new()))),
+        (_, Some(Format::Tsv), _) => Some(b'\t'),
+        (_, Some(Format::Csv), _) | (_, None, "csv" | "tsv" | "txt") => None,
+        _ => return Ok(None),
+    };
+    delimited(path, separator, options).map_err(|error| error.at(path.display()))
+}
+
+/// A column is typed by all its cells, so the file is read through before its first row is given.
+fn delimited(
+    path: &Path,
+    separator: Option<u8>,
+    options: &Options,
+) -> Result<Option<(RowStream, Vec<String>)>> {
+    let options = Options { id_column: None, ..options.clone() };
+    let open = move |path: &Path, options: &Options| {
+        let mut pieces = Pieces::open(path, BETWEEN_LINES)?;
+        Parts::open(move || pieces.next()?.map(decode).transpose(), separator, options)
+    };
+    let is_utf8 = Pieces::open(path, BETWEEN_LINES)?.are_utf8().unwrap_or(false);
+    let parts = is_utf8.then(|| open(path, &options).ok()).flatten();
+    let Some(parts) =
+        parts.filter(|it| it.table.column("address").is_some() && !is_plan(&it.table))
+    else {
+        return Ok(None);
+    };
+    let mut survey =
+        Survey::new(&parts.table, &rows::extra_columns(&parts.table), options.date_order);
+    let mut lines = 0;
+    let totals = parts.read(|table| {
+        survey.add(table);
+        lines += table.lines.len();
+        Ok(true)
+    })?;
+    if lines == 0 {
+        return Ok(None);
+    }
+    let (typings, file) = (survey.typings(), path.display().to_string());
+    let has_extras = !typings.is_empty();
+    let read = move |path: &Path, options: &Options, send: Outlet| {
+        let parts = open(path, options)?;
+        let mut reader = TableRows::new(&parts.table, typings.clone())?;
+        parts
+            .read(|table| Ok(send(reader.read(table, &path.display().to_string(), options)?)))?;
+        Ok(reader.warnings())
+    };
+    let others = if has_extras { read(path, &options, &mut |_| true)? } else { Vec::new() };
+    let warnings = totals.into_iter().chain(others).map(|it| format!("{file}: {it}")).collect();
+    Ok(Some((
+        ahead(path, &options, move |path, options, send| read(path, options, send).map(drop)),
+        warnings,
+    )))
+}
+
+fn json_lines(path: &Path, options: &Options) -> Option<RowStream> {
     // Any other kind of file would be searched at length for the end of its first row.
     let mut head = Vec::new();
     File::open(path).ok()?.take(4096).read_to_end(&mut head).ok()?;
     if !head.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&head).trim_ascii_start().starts_with(b"{") {
         return None;
     }
-    let mut pieces = Pieces::open(path).ok()?;
+    let mut pieces = Pieces::open(path, BETWEEN_OBJECTS).ok()?;
     let first = decode(pieces.next().ok()??).ok()?;
     if !first.trim_start().starts_with('{') || row_keys(&first) != Some(2) {
         return None;
     }
-    // An encoding is judged from the whole of a file.
-    let mut pieces = Pieces::open(path).ok()?;
-    while let Some(piece) = pieces.next().ok()? {
-        str::from_utf8(&piece).ok()?;
-    }
+    let is_utf8 = Pieces::open(path, BETWEEN_OBJECTS).and_then(Pieces::are_utf8).ok()?;
+    is_utf8.then(|| ahead(path, options, parse))
+}
+
+/// Takes some rows, and says whether more are wanted.
+type Outlet<'a> = &'a mut dyn FnMut(Vec<Row>) -> bool;
+
+/// The rows that `parse` gives, read on another thread while the store takes those before them.
+fn ahead(
+    path: &Path,
+    options: &Options,
+    parse: impl Fn(&Path, &Options, Outlet) -> Result<()> + Send + Sync + 'static,
+) -> RowStream {
     let (path, options) = (PathBuf::from(path), options.clone());
-    Some(RowStream::new(move |sink| {
+    RowStream::new(move |sink| {
         let ((sender, parsed), (give_back, used)) =
             (mpsc::sync_channel(PIECES_AHEAD), mpsc::channel());
         thread::scope(|scope| {
-            let (path, options) = (&path, &options);
+            let (path, options, parse) = (&path, &options, &parse);
             scope.spawn(move || {
-                let outcome = parse(path, options, |rows| {
+                let outcome = parse(path, options, &mut |rows| {
                     // Memory is freed far more quickly by the thread that took it.
                     used.try_iter().for_each(drop::<Vec<Row>>);
                     // This fails once the store has refused a row, and there is no more to do.
@@ -100,12 +186,12 @@ pub fn stream_rows(path: &Path, options: &Options) -> Option<RowStream> {
             }
             Ok(())
         })
-    }))
+    })
 }
 
-fn parse(path: &Path, options: &Options, mut send: impl FnMut(Vec<Row>) -> bool) -> Result<()> {
+fn parse(path: &Path, options: &Options, send: Outlet) -> Result<()> {
     let (mut pieces, file, mut line) =
-        (Pieces::open(path).map_err(unreadable)?, path.display().to_string(), 1);
+        (Pieces::open(path, BETWEEN_OBJECTS)?, path.display().to_string(), 1);
     while let Some(piece) = pieces.next()? {
         let text = decode(piece).map_err(|error| error.at(format!("the part from line {line}")))?;
         if !send(rows::from_json_at(&text, (&file, line), options)?) {
@@ -122,19 +208,50 @@ mod tests {
     use crate::ingest::read_rows;
 
     /// What streaming gives, and what reading the whole file does.
-    fn both(text: &str) -> [std::result::Result<Vec<Row>, String>; 2] {
-        let (file, options) = (tempfile::NamedTempFile::new().unwrap(), Options::default());
+    fn both(text: &str) -> [std::result::Result<(Vec<Row>, Vec<String>), String>; 2] {
+        let file =
+            tempfile::NamedTempFile::with_suffix(if text.contains('{') { "" } else { ".csv" });
+        let (file, options) = (file.unwrap(), Options::default());
         std::fs::write(&file, text).unwrap();
-        let mut rows = Vec::new();
-        let stream = stream_rows(file.path(), &options).unwrap();
-        let streamed = stream
-            .read(&mut |row| {
+        let streamed = stream_rows(file.path(), &options).and_then(|found| {
+            let ((stream, warnings), mut rows) = (found.unwrap(), Vec::new());
+            stream.read(&mut |row| {
                 rows.push(row.clone());
                 Ok(())
-            })
-            .map(|()| rows);
-        [streamed, read_rows(file.path(), &options).map(|it| it.rows)]
+            })?;
+            Ok((rows, warnings))
+        });
+        [streamed, read_rows(file.path(), &options).map(|it| (it.rows, it.warnings))]
             .map(|it| it.map_err(|e| e.to_string()))
+    }
+
+    #[test]
+    fn a_streamed_table_is_typed_by_all_its_cells() {
+        let line = |at: usize| match at {
+            40 => "Address;Valid from;Text;Rate;Code\n\n".into(),
+            150 => "a#150;2020-01-01;x;n/a;007\n".into(),
+            160 => "a#160;2020-01-01;x;1.5;1\n".into(),
+            _ if at.is_multiple_of(9) => format!(
+                "a#{at};2020-01-01;\"one;\n{}\n\"\"two\"\"\";1,250;{at}\n",
+                "long ".repeat(at * 2)
+            ),
+            _ => format!("é#{at};2020-01-01;plain;{at};{at}\n"),
+        };
+        let text = format!("Rates\n\n{}{}", line(40), String::from_iter((0..170).map(line)));
+        for saved in [text.clone(), format!("\u{feff}{}", text.replace('\n', "\r\n"))] {
+            let [streamed, whole] = both(&saved);
+            assert_eq!(streamed, whole);
+            let (rows, warnings) = streamed.unwrap();
+            assert_eq!((rows.len(), warnings.len()), (169, 1));
+            let data = rows[0].content.as_ref().unwrap().data.as_ref().unwrap();
+            assert_eq!(data.to_string(), r#"{"rate":1250,"code":"0"}"#);
+        }
+        for (good, bad) in
+            [("#151;2020-01", "#151;2020-13"), ("#166;2020-01-01;", "#166;2020-01-01;\"")]
+        {
+            let [streamed, whole] = both(&text.replace(good, bad));
+            assert_eq!(streamed.unwrap_err(), whole.unwrap_err());
+        }
     }
 
     #[test]
@@ -151,7 +268,7 @@ mod tests {
         let text = String::from_iter((0..60).map(row));
         for saved in [text.clone(), format!("\u{feff}{}", text.replace('\n', "\r\n"))] {
             let [streamed, whole] = both(&saved);
-            assert_eq!((streamed.as_ref().unwrap().len(), &streamed), (60, &whole));
+            assert_eq!((streamed.as_ref().unwrap().0.len(), &streamed), (60, &whole));
         }
         for (good, bad) in [("#50\", \"valid_from", "#50\", \"valid_form"), ("#40\",", "#40\"")] {
             let [streamed, whole] = both(&text.replace(good, bad));

@@ -22,6 +22,7 @@ mod read;
 mod record;
 pub(crate) mod roman;
 mod schema;
+mod standing;
 pub(crate) mod steps;
 pub(crate) mod table;
 mod time;
@@ -49,6 +50,7 @@ pub use ranking::{Encoding, Ranking};
 pub use read::{Found, Query, Read, Scope, straddled};
 pub use record::Record;
 pub(crate) use schema::{shown_as, string_schema};
+pub use standing::Standing;
 pub use time::{DAY_MICROS, Instant, Moment, Span};
 pub use vector::{ContentVector, Meaning, Vector};
 pub(crate) use versions::{

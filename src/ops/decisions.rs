@@ -1,4 +1,4 @@
-//! Finding decisions, looking into one, and closing them out.
+//! Finding decisions, and looking into one.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -7,26 +7,23 @@ use serde_json::{Map, Value};
 use super::{
     action::ActReply,
     lab::LabReply,
-    run::PlaybookRef,
+    paging::{Page, Paging},
     session::{DecisionRequest, Session},
 };
 use crate::{
-    audit::{
-        Closed, Closing, Decision, Filter, Hindsight, How, Impact, Standing, Verdict,
-        replay::scope_of,
-    },
+    audit::{Closed, Decision, Hindsight, Standing, Verdict, replay::scope_of},
     decide::{
         action::{LAB, TRACE},
         judgment::{self, Judged, reasoning::Annotation},
-        playbook::Manifest,
+        playbook::{Disposition, Manifest},
     },
     model::{Error, Hash, Instant, Moment, Read, Result, Scope},
     rules::plain_json,
-    store::{Sealed, View},
+    store::{DecisionFilter, Sealed, View},
 };
 
 /// Which decisions. What is left out does not narrow the list.
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
 pub struct Which {
     /// Only the decision whose id starts so.
     pub id: Option<String>,
@@ -50,9 +47,10 @@ pub struct Which {
 }
 
 impl Which {
-    pub(super) fn filter(self, session: &Session) -> Result<Filter> {
-        let disposition = self.disposition.as_deref().map(str::parse).transpose();
-        Ok(Filter {
+    pub(super) fn filter(self, session: &Session) -> Result<DecisionFilter> {
+        let disposition = self.disposition.as_deref().map(str::parse::<Disposition>).transpose();
+        let disposition = disposition.map_err(|error: Error| error.at_option("disposition"))?;
+        Ok(DecisionFilter {
             id: self.id,
             value: self.value,
             playbook: self.playbook,
@@ -61,7 +59,7 @@ impl Which {
                 .into_iter()
                 .map(|(name, value)| (name, plain_json(&value)))
                 .collect(),
-            disposition: disposition.map_err(|error: Error| error.at_option("disposition"))?,
+            disposition: disposition.map(|it| it.to_string()),
             decision: self.decision,
             standing: self.standing,
             since: session.times.read("since", &self.since)?.map(Moment::start),
@@ -70,12 +68,29 @@ impl Which {
     }
 }
 
+/// The request of [`decisions`].
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+pub struct DecisionsRequest {
+    /// Only some decisions.
+    #[serde(flatten)]
+    pub which: Which,
+    /// Start with the latest.
+    #[serde(default)]
+    pub latest_first: bool,
+    /// Only a part of the list.
+    #[serde(flatten)]
+    pub paging: Paging,
+}
+
 /// The reply of [`decisions`].
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct DecisionsReply {
-    /// Oldest first.
+    /// Oldest first, unless the latest were asked for first.
     pub manifests: Vec<DecisionSummary>,
+    /// Where these lie in the whole list.
+    #[serde(flatten)]
+    pub page: Page,
 }
 
 /// A decision as one entry of a list.
@@ -117,10 +132,19 @@ impl DecisionSummary {
 }
 
 /// Lists the decisions that the reader may see.
-pub fn decisions(session: &Session, which: Which) -> Result<DecisionsReply> {
-    let manifests =
-        session.view()?.decisions(&which.filter(session)?, |it| DecisionSummary::of(&it))?;
-    Ok(DecisionsReply { manifests })
+pub fn decisions(session: &Session, request: DecisionsRequest) -> Result<DecisionsReply> {
+    let DecisionsRequest { which, latest_first, paging } = request;
+    let view = session.view()?;
+    let found = view.decided(&which.filter(session)?)?;
+    let places = paging.places();
+    let last = (found.len() as usize).saturating_sub(1);
+    let ranks = (places.start..places.end.min(found.len() as usize))
+        .map(|place| if latest_first { last - place } else { place });
+    let decisions = view.decisions_at(ranks.filter_map(|rank| found.select(rank as u64)));
+    Ok(DecisionsReply {
+        manifests: decisions.map(|it| Ok(DecisionSummary::of(&it?))).collect::<Result<_>>()?,
+        page: Page::of(paging, found.len(), view.pin().commit),
+    })
 }
 
 /// The reply of [`decision`].
@@ -230,98 +254,4 @@ impl SealedRecord {
 /// Sets what a decision used beside what was knowable then and what is known now.
 pub fn hindsight(session: &Session, request: DecisionRequest) -> Result<Hindsight> {
     session.view()?.hindsight(&request.id)
-}
-
-/// What to do with a decision.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum CloseAction {
-    /// It stands on the evidence as it is now. A further change reopens it.
-    #[default]
-    Reaffirm,
-    /// It is made again now, and the new decision takes its place.
-    Supersede,
-    /// It no longer stands, and nothing takes its place.
-    Withdraw,
-}
-
-/// The request of [`close`].
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-pub struct CloseRequest {
-    /// The decisions. If any cannot be closed, none is.
-    #[serde(default)]
-    pub ids: Vec<String>,
-    /// In place of `ids`: every open decision that only changes at or beneath this address touch.
-    pub cause: Option<String>,
-    /// With `cause`: only decisions that are reached in one of these ways.
-    #[serde(default)]
-    pub how: Vec<How>,
-    /// What to do with them.
-    pub action: CloseAction,
-    /// Why, for the record.
-    pub reason: String,
-    /// To supersede: a sealed decision that takes their place.
-    pub by: Option<String>,
-    /// To supersede: a rewritten playbook to decide with.
-    pub playbook: Option<PlaybookRef>,
-    /// The last commit that the reviewer saw. The default is the latest.
-    pub seen: Option<u64>,
-}
-
-/// The reply of [`close`].
-#[derive(Clone, Debug, Serialize, JsonSchema)]
-#[non_exhaustive]
-pub struct CloseReply {
-    /// One for each decision.
-    pub closings: Vec<Closed>,
-    /// Those that `cause` touches, and that stay open since another change does too.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub left: Vec<Hash>,
-}
-
-/// The open decisions that a cause touches: those that nothing else does, and the rest.
-fn caused_by(view: &View, typed: &str, how: &[How]) -> Result<(Vec<String>, Vec<Hash>)> {
-    let address =
-        view.resolve(typed, view.valid())?.single(typed)?.map_or_else(|| typed.parse(), Ok)?;
-    let mut chosen = Vec::new();
-    let mut left = Vec::new();
-    for entry in view.impact(Impact::from(&address).open())? {
-        let changes = view.open_changes(&entry.id)?;
-        let own =
-            changes.iter().map(|it| view.is_change_at(it, &address)).collect::<Result<Vec<_>>>()?;
-        match (
-            own.contains(&true) && (how.is_empty() || how.contains(&entry.how)),
-            own.contains(&false),
-        ) {
-            (false, _) => {}
-            (true, false) => chosen.push(entry.id.to_string()),
-            (true, true) => left.push(entry.id),
-        }
-    }
-    if chosen.is_empty() && left.is_empty() {
-        return Err(Error::input(format!("no open decision is touched by a change at {address}")));
-    }
-    Ok((chosen, left))
-}
-
-/// Reaffirms, supersedes or withdraws decisions, on all that is known now.
-pub fn close(session: &Session, request: CloseRequest) -> Result<CloseReply> {
-    let view = session.seen(request.seen)?;
-    let (ids, left) = match (&request.cause, request.ids.is_empty()) {
-        (None, true) => return Err(Error::input("no decision is chosen")),
-        (None, false) if request.how.is_empty() => (request.ids, Vec::new()),
-        (Some(cause), true) => caused_by(&view, cause, &request.how)?,
-        _ => return Err(Error::input("give either `ids`, or `cause` with any `how`")),
-    };
-    let playbook = request.playbook.map(|it| it.find_for_others(session)).transpose()?;
-    let closing = match (request.action, &request.by, playbook.as_deref()) {
-        (CloseAction::Reaffirm, None, None) => Closing::Reaffirm,
-        (CloseAction::Withdraw, None, None) => Closing::Withdraw,
-        (CloseAction::Supersede, Some(id), None) => Closing::SupersedeBy(id),
-        (CloseAction::Supersede, None, playbook) => Closing::Supersede(playbook),
-        _ => return Err(Error::input("only supersede takes `by` or `playbook`, and not both")),
-    };
-    let closings =
-        if ids.is_empty() { Vec::new() } else { view.close(&ids, &closing, &request.reason)? };
-    Ok(CloseReply { closings, left })
 }

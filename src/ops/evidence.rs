@@ -214,7 +214,8 @@ impl Evidence {
             return Ok(stated);
         }
         for file in files {
-            if let Some(stream) = ingest::stream_rows(file, options) {
+            if let Some((stream, warnings)) = ingest::stream_rows(file, options)? {
+                stated.warnings.extend(warnings);
                 stated.streams.push(stream);
                 continue;
             }

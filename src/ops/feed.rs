@@ -9,11 +9,11 @@ use std::{
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::session::Session;
+use super::{impact::changed_address, session::Session};
 use crate::{
     audit::{Affected, Impact},
-    model::{Address, Error, Moment, Refusal, Result},
-    store::{Cursor, PassageChange, View},
+    model::{Error, Moment, Refusal, Result},
+    store::{Cursor, PassageChange},
 };
 
 const PAGE: usize = 1000;
@@ -123,7 +123,7 @@ fn starting_point(
             Ok(cursor)
         }
         (None, since) => {
-            let within = typed.map(|typed| watched(&view, typed, warnings)).transpose()?;
+            let within = typed.map(|typed| changed_address(&view, typed, warnings)).transpose()?;
             let valid = session.times.valid.map(|_| view.valid());
             match since {
                 Some(commit) => Cursor::after_commit(&view, commit, valid, within),
@@ -131,13 +131,6 @@ fn starting_point(
             }
         }
     }
-}
-
-/// An address may be watched before anything is there.
-fn watched(view: &View, typed: &str, warnings: &mut Vec<String>) -> Result<Address> {
-    let address = view.resolve(typed, view.valid())?.single(typed)?;
-    warnings.extend(address.is_none().then(|| format!("there is nothing at {typed}")));
-    address.map_or_else(|| typed.parse(), Ok)
 }
 
 /// The request of [`watch`].
@@ -174,7 +167,7 @@ pub fn watch(session: &Session, request: WatchRequest) -> Result<WatchReply> {
     impact.decisions.playbook = request.playbook;
     impact.day = session.times.valid.map(Moment::start);
     if let Some(typed) = &request.address {
-        impact = impact.address(watched(&session.view()?, typed, &mut warnings)?);
+        impact = impact.address(changed_address(&session.view()?, typed, &mut warnings)?);
     }
     let mut since = request.since;
     loop {

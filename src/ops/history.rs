@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::{decisions::DecisionSummary, get::Miss, session::Session};
 use crate::{
-    audit::{Decision, Impact},
+    audit::Impact,
     model::{Address, Instant, Passage, Result, Scope, joined_text},
     store::{AsOf, Descent, Period, Revision, View},
 };
@@ -151,13 +151,9 @@ pub(crate) fn timeline(
             states.push(KnownState { published, is_dated, periods });
         }
     }
-    let open =
-        BTreeSet::from_iter(view.impact(Impact::from(address).open())?.iter().map(|it| it.id));
     let mut readings = Vec::new();
     for position in view.readers_of(address)?.iter().rev() {
-        let decision =
-            view.record_at(position)?.map(|it| Decision::new(&view, it)).transpose()?.flatten();
-        let Some(decision) = decision else { continue };
+        let Some(decision) = view.decision_at(position)? else { continue };
         let read = decision.sealed.record.reads.iter().find(|read| {
             read.found.iter().any(|found| found.address == *address)
                 || read.passages().any(|passage| passage.address == *address)
@@ -166,7 +162,9 @@ pub(crate) fn timeline(
             let Scope { pin, known, .. } = &decision.scope;
             let held = stated.iter().filter(|(at, commit)| at <= known && *commit <= pin.commit);
             let knew = held.map(|(at, _)| *at).max().unwrap_or(Instant::MIN);
-            let open = open.contains(&decision.sealed.id);
+            let mut impact = Impact::from(address).open();
+            impact.decisions.id = Some(decision.sealed.id.to_string());
+            let open = !view.impact(impact)?.is_empty();
             readings.push(Reading { decision: DecisionSummary::of(&decision), valid, knew, open });
         }
         if readings.len() > max_readings {

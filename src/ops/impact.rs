@@ -1,9 +1,6 @@
 //! The decisions that changes touch, for real or in a trial.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    path::Path,
-};
+use std::path::Path;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -12,13 +9,79 @@ use super::{
     decisions::Which,
     evidence::Evidence,
     notice::Amendment,
+    paging::{Page, Paging},
     run::PlaybookRef,
     session::{Session, Why},
 };
 use crate::{
-    audit::{self, Affected, Filter, How, Impact, Outcome, Total, Touch, proof::SecretKey},
+    audit::{
+        self, Affected, ChangeCause, Counts, How, Impact, Outcome, Selection, Total,
+        proof::SecretKey,
+    },
     model::{Address, Error, Moment, Result},
+    store::{DecisionFilter, View},
 };
+
+/// Which of the decisions that changes touch. What is left out does not narrow the list.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Matching {
+    /// Only changes at or beneath this address.
+    pub address: Option<String>,
+    /// Only what this commit changed.
+    pub commit: Option<u64>,
+    /// Only decisions with one of these outcomes.
+    #[serde(default)]
+    pub outcome: Vec<Outcome>,
+    /// Only decisions that are reached in one of these ways.
+    #[serde(default)]
+    pub how: Vec<How>,
+    /// True for those whose disposition or decision differs; false for the rest.
+    pub flipped: Option<bool>,
+    /// Only some decisions.
+    #[serde(flatten)]
+    pub which: Which,
+}
+
+impl Matching {
+    pub(super) fn question(
+        self,
+        session: &Session,
+        view: &View,
+        warnings: &mut Vec<String>,
+    ) -> Result<(Impact, Selection)> {
+        let mut impact = self.commit.into_iter().fold(Impact::all(), Impact::commit);
+        impact.decisions = self.which.filter(session)?;
+        impact.day = session.times.valid.map(Moment::start);
+        if let Some(typed) = &self.address {
+            impact = impact.address(changed_address(view, typed, warnings)?);
+        }
+        let (outcomes, hows, flipped) = (self.outcome, self.how, self.flipped);
+        Ok((impact, Selection { outcomes, hows, flipped, amounts: Vec::new() }))
+    }
+}
+
+/// What a retraction took out no longer resolves, and still has an impact. What is watched may be to come.
+pub(super) fn changed_address(
+    view: &View,
+    typed: &str,
+    warnings: &mut Vec<String>,
+) -> Result<Address> {
+    let address = view.resolve(typed, view.valid())?.single(typed)?;
+    warnings.extend(address.is_none().then(|| format!("there is nothing at {typed}")));
+    address.map_or_else(|| typed.parse(), Ok)
+}
+
+/// A warning if what was typed matches no decision. A slip of the keys must not read as an all-clear.
+pub(super) fn mistyped(view: &View, impact: &Impact) -> Result<Option<String>> {
+    let DecisionFilter { id, playbook, value, inputs, decision, .. } = impact.decisions.clone();
+    let is_typed =
+        [&id, &playbook, &value, &decision].iter().any(|it| it.is_some()) || !inputs.is_empty();
+    let typed =
+        DecisionFilter { id, playbook, value, inputs, decision, ..DecisionFilter::default() };
+    let is_mistyped = is_typed && view.decided(&typed)?.is_empty();
+    Ok(is_mistyped.then(|| "no decision at all matches these filters, so none was checked".into()))
+}
 
 /// The request of [`impact`]. A valid time keeps only the reads that asked about that day.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -36,9 +99,14 @@ pub struct ImpactRequest {
     /// Only decisions that are reached in one of these ways.
     #[serde(default)]
     pub how: Vec<How>,
+    /// True for those whose disposition or decision differs; false for the rest.
+    pub flipped: Option<bool>,
     /// Only some decisions.
     #[serde(flatten)]
     pub which: Which,
+    /// Only a part of the list. Counts, causes and totals are of the whole.
+    #[serde(flatten)]
+    pub paging: Paging,
     /// Values to total, besides the `amounts` that each playbook names.
     #[serde(default)]
     pub amount: Vec<String>,
@@ -60,62 +128,18 @@ pub struct ImpactReply {
     pub causes: Vec<ChangeCause>,
     /// The amounts that differ, summed.
     pub totals: Vec<Total>,
-    /// The commit as of which this is told: the `seen` of a closing.
-    pub at_commit: u64,
+    /// How many there are of each kind.
+    pub counts: Counts,
+    /// Where `manifests` lie in the whole list.
+    #[serde(flatten)]
+    pub page: Page,
     /// What the auditor should know.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
 }
 
-/// One changed passage, and how many decisions it reaches.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
-#[non_exhaustive]
-pub struct ChangeCause {
-    /// Where the change is.
-    pub address: Address,
-    /// The most direct way in which it reaches any.
-    pub how: How,
-    /// How many links that way passes.
-    pub distance: usize,
-    /// How many decisions it reaches.
-    pub decisions: usize,
-    /// How many of those are open.
-    pub open: usize,
-}
-
-fn causes(manifests: &[Affected]) -> Vec<ChangeCause> {
-    let mut causes: BTreeMap<&Address, ChangeCause> = BTreeMap::new();
-    for entry in manifests {
-        let mut counted = BTreeSet::new();
-        for touch in entry.changes.iter().filter(|it| counted.insert(&it.address)) {
-            let Touch { address, how, distance, .. } = touch;
-            let new = || ChangeCause {
-                address: address.clone(),
-                how: *how,
-                distance: *distance,
-                decisions: 0,
-                open: 0,
-            };
-            let cause = causes.entry(address).or_insert_with(new);
-            (cause.how, cause.distance) = (cause.how, cause.distance).min((*how, *distance));
-            cause.decisions += 1;
-            cause.open += usize::from(entry.open);
-        }
-    }
-    let mut causes = Vec::from_iter(causes.into_values());
-    causes.sort_by_key(|cause| (cause.how, cause.distance));
-    causes
-}
-
 /// Lists the decisions that changes touch, each made again on the session's knowledge.
 pub fn impact(session: &Session, request: ImpactRequest) -> Result<ImpactReply> {
-    let mut impact = Impact::all();
-    impact.decisions = request.which.filter(session)?;
-    impact.day = session.times.valid.map(Moment::start);
-    if request.open {
-        impact = impact.open();
-    }
-    impact.trial = request.what_if_playbook.map(|it| it.find_for_others(session)).transpose()?;
     let mut warnings = Vec::new();
     let trial = session.batch(Why::default()).trial();
     let trial = match (&request.what_if, &request.what_if_notice, request.commit) {
@@ -153,32 +177,22 @@ pub fn impact(session: &Session, request: ImpactRequest) -> Result<ImpactReply> 
             (view, Some(if receipt.written { receipt.pin.commit } else { 0 }))
         }
     };
-    impact = commit.into_iter().fold(impact, Impact::commit);
-    if let Some(typed) = &request.address {
-        let address = view.resolve(typed, view.valid())?.single(typed)?;
-        warnings.extend(address.is_none().then(|| format!("there is nothing at {typed}")));
-        // What a retraction took out no longer resolves, and still has an impact.
-        impact = impact.address(address.map_or_else(|| typed.parse(), Ok)?);
-    }
+    let ImpactRequest { address, open, outcome, how, flipped, which, paging, .. } = request;
+    let matching = Matching { address, commit, outcome, how, flipped, which };
+    let (impact, selection) = matching.question(session, &view, &mut warnings)?;
+    let mut impact = if open { impact.open() } else { impact };
+    impact.trial = request.what_if_playbook.map(|it| it.find_for_others(session)).transpose()?;
+    let selection = Selection { amounts: request.amount, ..selection };
+    let (listing, manifests) =
+        view.worklist(&impact, &selection, paging.places(), &*session.progress)?;
+    warnings.extend(mistyped(&view, &impact)?);
     let at_commit = view.pin().commit - u64::from(view.is_imagined() && commit != Some(0));
-    let Filter { id, playbook, value, inputs, decision, .. } = impact.decisions.clone();
-    let is_typed =
-        [&id, &playbook, &value, &decision].iter().any(|it| it.is_some()) || !inputs.is_empty();
-    let typed = Filter { id, playbook, value, inputs, decision, ..Filter::default() };
-    let mut manifests = view.impact(impact)?;
-    // A slip of the keys must not read as an all-clear.
-    if is_typed && manifests.is_empty() && !view.has_decision(&typed)? {
-        warnings.push("no decision at all matches these filters, so none was checked".into());
-    }
-    manifests
-        .retain(|entry| request.outcome.is_empty() || request.outcome.contains(&entry.outcome));
-    manifests.retain(|entry| request.how.is_empty() || request.how.contains(&entry.how));
-    manifests.iter_mut().for_each(|entry| entry.amounts.extend(request.amount.clone()));
     Ok(ImpactReply {
-        totals: audit::totals(&manifests),
-        causes: causes(&manifests),
         manifests,
-        at_commit,
+        causes: listing.causes.clone(),
+        totals: listing.totals.clone(),
+        counts: listing.counts,
+        page: Page::of(paging, listing.positions.len(), at_commit),
         warnings,
     })
 }
@@ -190,7 +204,8 @@ impl ImpactReply {
     }
 
     /// Writes the whole case to the new `dir`: this list, `report` for people, and the run
-    /// directory of each decision and successor. `sign` is a private key.
+    /// directory of each decision and successor. A name that ends in `.tar.gz` gives one file.
+    /// `sign` is a private key.
     pub fn export_case(
         &self,
         session: &Session,
@@ -199,6 +214,6 @@ impl ImpactReply {
         sign: Option<&Path>,
     ) -> Result<()> {
         let key = sign.map(SecretKey::read).transpose()?;
-        session.view()?.export_case(&self.manifests, report, dir, key.as_ref())
+        session.view()?.export_case((&self.manifests, &self.totals), report, dir, key.as_ref())
     }
 }

@@ -16,6 +16,9 @@ use crate::{
     store::{AsOf, Batch, Change, Receipt, View},
 };
 
+/// A load looks at no more decisions than this, so that its time does not grow with their number.
+const MAX_TRACED: u64 = 250;
+
 /// The request of [`load`].
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 pub struct LoadRequest {
@@ -49,7 +52,8 @@ pub struct LoadReply {
     pub counts: Counts,
     /// How many rows and editions were there already.
     pub skipped: usize,
-    /// How many decisions it affects. Null if that could not be traced.
+    /// How many decisions it affects. Null if it may reach too many to trace while the load waits;
+    /// `impact` with this commit then counts them.
     pub affected: Option<usize>,
     /// For a correction or a repeal, what the citation came to.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -197,8 +201,10 @@ pub(super) fn commit(session: &Session, batch: Batch, dry_run: bool) -> Result<L
     };
     let Receipt { pin, recorded, written, skipped, changes, mut warnings, .. } = receipt;
     warnings.extend(changes.iter().flat_map(|change| change.warnings(recorded)));
-    let affected =
-        view.and_then(|view| if written { view.count_affected(pin.commit) } else { Ok(0) });
+    // Whether there are too many may depend on what a named writer cannot see, so theirs are all traced.
+    let most = if dry_run || session.reader.name().is_some() { u64::MAX } else { MAX_TRACED };
+    let affected = view
+        .and_then(|view| if written { view.count_affected(pin.commit, most) } else { Ok(Some(0)) });
     if let Err(error) = &affected {
         warnings.push(format!("its impact could not be traced: {error}"));
     }
@@ -208,7 +214,7 @@ pub(super) fn commit(session: &Session, batch: Batch, dry_run: bool) -> Result<L
         written: written && !dry_run,
         counts: Counts::of(&changes),
         skipped,
-        affected: affected.ok(),
+        affected: affected.ok().flatten(),
         address: None,
         editions: editions.map(|it| (it.title(), Counts::of(std::slice::from_ref(it)))).collect(),
         changes: dry_run.then_some(changes),

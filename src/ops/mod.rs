@@ -45,6 +45,7 @@ mod batch;
 mod browse;
 mod bundle;
 mod catalogue;
+mod close;
 mod commence;
 mod decisions;
 mod diff;
@@ -64,6 +65,7 @@ mod notice;
 mod notice_rows;
 mod open_inquiries;
 mod outline_page;
+mod paging;
 mod problems;
 mod ranking;
 mod reloading;
@@ -84,11 +86,11 @@ mod verify;
 #[cfg(feature = "python")]
 pub(crate) use self::value_types::*;
 pub use self::{
-    access::*, action::*, amend::*, author::*, batch::*, browse::*, commence::*, decisions::*,
-    diff::*, erase::*, evidence::*, export::*, feed::*, get::*, history::*, impact::*, inquiry::*,
-    judge::*, lab::*, links::*, load::*, notice::*, notice_rows::Rewording, problems::*,
-    ranking::*, reloading::Disagreement, review::*, run::*, search::*, session::*, sign::*,
-    times::*, tokens::*, upcoming::*, upkeep::*, verify::*,
+    access::*, action::*, amend::*, author::*, batch::*, browse::*, close::*, commence::*,
+    decisions::*, diff::*, erase::*, evidence::*, export::*, feed::*, get::*, history::*,
+    impact::*, inquiry::*, judge::*, lab::*, links::*, load::*, notice::*, notice_rows::Rewording,
+    paging::*, problems::*, ranking::*, reloading::Disagreement, review::*, run::*, search::*,
+    session::*, sign::*, times::*, tokens::*, upcoming::*, upkeep::*, verify::*,
 };
 pub(crate) use self::{
     arguments::{Parameters, assignments, guarded},
@@ -128,6 +130,7 @@ pub(crate) mod parts {
     };
 }
 pub use crate::{
+    audit::{ChangeCause, Counts as ImpactCounts, Left, Total},
     ingest::{Doubt, DoubtKind, notice::Unapplied},
     model::{Encoding, Provenance, Ranking},
     search::Suggestion,

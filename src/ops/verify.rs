@@ -69,7 +69,7 @@ pub fn replay_directory(session: &Session, request: Checked) -> Result<Verificat
 /// The request of [`verify`].
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 pub struct VerifyRequest {
-    /// A decision, a checkpoint or a proof; or a run directory or a case, which may be zipped.
+    /// A decision, a checkpoint or a proof; or a run directory or a case, which may be a zip or tar.gz file.
     #[serde(flatten)]
     pub checked: Checked,
     /// Require a signature by any one of these public keys.
@@ -101,7 +101,7 @@ pub fn verify(session: &Session, request: VerifyRequest) -> Result<Verification>
         #[cfg(feature = "documents")]
         Target::File(path)
             if held.is_none()
-                && let Some(dir) = handed_over::unzipped(path)? =>
+                && let Some(dir) = crate::audit::archive::unpacked(path)? =>
         {
             handed_over::verify(&request.checked.inspection(dir.path(), trusted))?
         }

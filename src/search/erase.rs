@@ -21,6 +21,7 @@ impl Store {
     ) -> Result<Erased> {
         self.erase_from_log(address, reason, with_decisions, true)?;
         // The index goes first: a crash between the two then leaves no term without its content.
+        self.forget_corpora();
         let lock = index::remove(self)?;
         let erased = self.erase_from_log(address, reason, with_decisions, false)?;
         drop(lock);

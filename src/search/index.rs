@@ -25,8 +25,10 @@ use crate::{
 const TOLERATED_LAG: u64 = 256;
 /// Smaller columns are built in about the time that opening their file takes.
 const MIN_MARKS_SAVED: usize = if cfg!(test) { 10 } else { 20_000 };
+/// A commit of less than one record in this many leaves the columns as they are.
+const MAX_SHARE_LEFT: u64 = 4;
 
-fn index_dir(store: &Store) -> PathBuf {
+pub fn index_dir(store: &Store) -> PathBuf {
     store.dir().join("index")
 }
 
@@ -126,18 +128,28 @@ fn save(store: &Store, columns: &Columns, wait: bool) -> Result<()> {
     if columns.marks() < MIN_MARKS_SAVED {
         return Ok(());
     }
+    put_file(store, "columns", columns.erasure(), wait, |out| columns.write(out))
+}
+
+/// Writes a file that was worked out since this erasure, unless there has been another.
+pub fn put_file(
+    store: &Store,
+    name: &str,
+    erasure: Option<u64>,
+    wait: bool,
+    fill: impl FnOnce(&mut BufWriter<fs::File>) -> io::Result<()>,
+) -> Result<()> {
     let (_lock, dir) = (lock(store, wait)?, index_dir(store));
-    // Columns from before an erasure must not outlive it.
-    if columns.erasure() != store.view(Reader::owner(), AsOf::now())?.last_erasure() {
+    if erasure != store.view(Reader::owner(), AsOf::now())?.last_erasure() {
         return Ok(());
     }
     let write = || -> io::Result<()> {
         create_private_dir(&dir)?;
-        let mut out = BufWriter::new(private_file().open(dir.join("columns.new"))?);
-        columns.write(&mut out)?;
+        let mut out = BufWriter::new(private_file().open(dir.join("draft"))?);
+        fill(&mut out)?;
         out.flush()?;
         out.get_ref().sync_all()?;
-        fs::rename(dir.join("columns.new"), dir.join("columns"))?;
+        fs::rename(dir.join("draft"), dir.join(name))?;
         share(store.dir(), &dir)
     };
     write().map_err(failed)
@@ -197,7 +209,11 @@ impl Store {
     /// Brings the index up to date if it lags enough to slow a search.
     pub(crate) fn refresh_index(&self) -> Result<()> {
         update(self, None, Work::CatchUp(TOLERATED_LAG))?;
-        self.refresh_columns(false)
+        // They are built from the whole store. After a small share of it, the next search does that.
+        let view = self.view(Reader::owner(), AsOf::now())?;
+        let before = view.end_of_commit(view.pin().commit.saturating_sub(1))?;
+        let is_large = (view.record_count() - before) * MAX_SHARE_LEFT >= view.record_count();
+        if is_large { self.refresh_columns(false) } else { Ok(()) }
     }
 
     fn refresh_columns(&self, wait: bool) -> Result<()> {

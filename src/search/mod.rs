@@ -7,12 +7,14 @@
 mod analyser;
 mod bitmap;
 mod context;
+mod corpora;
 mod corpus;
 mod directory;
 mod embedding;
 mod equations;
 mod erase;
 mod index;
+mod kept_files;
 mod language;
 mod meaning;
 mod parsed_query;

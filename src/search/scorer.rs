@@ -1,9 +1,6 @@
 //! Ranks the passages that one view shows at one valid time.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    sync::{Arc, Mutex},
-};
+use std::collections::{BTreeMap, BTreeSet};
 
 use schemars::JsonSchema;
 use serde_json::Value;
@@ -24,11 +21,9 @@ use crate::{
         Address, AnalyserVersion, Component, ErrorKind, Instant, Passage, Query, Result,
         ScorerVersion, citation, typography,
     },
-    store::{Resolution, View, locked},
+    store::{Resolution, View},
 };
 
-/// A view keeps the corpora of this many valid times.
-const CORPORA_KEPT: usize = 3;
 /// When phrases or fields turn hits away, the next try ranks this many times more.
 const DEEPER: usize = 8;
 /// The second scorer looks closely at this many documents, or at as many as are asked for.
@@ -39,8 +34,6 @@ const SHORT_LIST_WITH_MEANING: usize = 60;
 const MEANING_WEIGHT: f64 = 1.5;
 /// A longer query is no citation.
 const MAX_CITATION_WORDS: usize = 14;
-
-type Corpora = Mutex<Vec<Arc<Corpus>>>;
 
 /// A passage that matches a query.
 #[derive(Clone, Debug, serde::Serialize, JsonSchema)]
@@ -116,7 +109,7 @@ impl View {
             Err(error)
                 if error.kind() != ErrorKind::Input && index::remove(self.store()).is_ok() =>
             {
-                locked(&self.caches().get::<Corpora>()).clear();
+                self.forget_corpora();
                 self.search_once(query, valid)
             }
             outcome => outcome,
@@ -350,18 +343,5 @@ impl View {
             Ok((Address::stored(corpus.census.address(passage)?), content.into()))
         };
         passages.chain(self.own_numbers(&corpus, &asked)?.into_keys()).map(holder).collect()
-    }
-
-    fn corpus(&self, valid: Instant) -> Result<Arc<Corpus>> {
-        let cache = self.caches().get::<Corpora>();
-        let mut kept = locked(&cache);
-        let method = self.read_method();
-        let corpus = match kept.iter().position(|it| it.valid == valid && it.method == method) {
-            Some(at) => kept.remove(at),
-            None => Arc::new(Corpus::build(self, valid)?),
-        };
-        kept.insert(0, corpus.clone());
-        kept.truncate(CORPORA_KEPT);
-        Ok(corpus)
     }
 }

@@ -13,8 +13,8 @@ mod write;
 pub(crate) use admin::{Backup, Erased};
 pub use disk::Store;
 pub(crate) use disk::{
-    Summed, Summing, Unpacker, create_private_dir, lock_file, locked, private_file, put_number,
-    share, system_time,
+    Summed, Summing, Unpacker, create_private_dir, decode, encode, lock_file, locked, private_file,
+    put_number, share, system_time,
 };
 pub(crate) use log::{Control, ERASED};
 #[cfg(feature = "server")]
@@ -24,9 +24,9 @@ pub use read::{
     PassageChange, Unresolved, Upcoming, View,
 };
 pub(crate) use read::{
-    Census, Columns, CommitSummary, ContextChange, Cursor, DECISION_PREFIX, Fit, Linker, NoticeRow,
-    Outstanding, Period, Reaffirmation, Resolution, Revision, Sealed, SourceSummary, TOKEN_KIND,
-    Vantage, playbook_hash,
+    Census, Columns, CommitSummary, ContextChange, Cursor, DECISION_KINDS, DECISION_PREFIX,
+    DecisionFilter, Fit, Footing, Linker, NoticeRow, Outstanding, Period, Reaffirmation,
+    Resolution, Revision, Sealed, SourceSummary, TOKEN_KIND, Vantage, check_awaited, playbook_hash,
 };
 pub use write::Batch;
 pub(crate) use write::{Change, Embedder, Receipt, Sealing};

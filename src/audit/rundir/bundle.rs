@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use crate::{
-    audit::{proof::Seal, prov, standing::Standing},
-    model::{Content, Error, Hash, Read, Record, Result, Scope, canonical},
+    audit::{proof::Seal, prov},
+    model::{Content, Error, Hash, Read, Record, Result, Scope, Standing, canonical},
 };
 
 /// Paths within a directory, with `/` between their parts, and their bytes.

@@ -23,12 +23,9 @@ pub use {
 
 use std::path::{Path, PathBuf};
 
-use super::{
-    proof::{Seal, SecretKey},
-    standing::Standing,
-};
+use super::proof::{Seal, SecretKey};
 use crate::{
-    model::{Error, Result},
+    model::{Error, Result, Standing},
     store::{Sealed, View},
 };
 use bundle::{Proven, contents};

@@ -17,10 +17,9 @@ use crate::{
         findings::Layer,
         proof::{Envelope, PublicKey, SecretKey, pretty, sha256},
         spec,
-        standing::Standing,
     },
     decide::playbook::{Playbook, Versions},
-    model::{Component, Content, EvaluatorVersion, Found, Hash, Read, Result, canonical},
+    model::{Component, Content, EvaluatorVersion, Found, Hash, Read, Result, Standing, canonical},
     rules::{Step, Work},
 };
 

@@ -22,10 +22,9 @@ use crate::{
         proof::{Envelope, PublicKey, Seal, parse, pretty},
         replay::compare,
         spec,
-        standing::Standing,
     },
     inquiry::Frozen,
-    model::{Content, Error, Hash, Read, Record, Result},
+    model::{Content, Error, Hash, Read, Record, Result, Standing},
 };
 
 /// A directory to check, and what the caller brings to it.

@@ -11,9 +11,9 @@ use super::{
     file::Table,
 };
 use crate::{
-    audit::{Decision, Filter},
+    audit::Decision,
     model::{Address, Found, Instant, Passage, Read, Result},
-    store::View,
+    store::{DecisionFilter, View},
 };
 
 pub(super) const PASSAGES: Columns = &[
@@ -140,8 +140,9 @@ pub(super) fn passages(view: &View, table: &mut Table) -> Result<()> {
 
 pub(super) fn decisions(view: &View, manifests: &mut Table, reads: &mut Table) -> Result<()> {
     // A later decision may hold evidence that the view does not know yet.
-    let known = Filter { until: Some(view.scope().known), ..Filter::default() };
-    for decision in view.decisions(&known, |it| it)? {
+    let known = DecisionFilter { until: Some(view.scope().known), ..DecisionFilter::default() };
+    for decision in view.decisions_at(view.decided(&known)?) {
+        let decision = decision?;
         manifests.push(manifest(&decision))?;
         for (number, read) in (1..).zip(&decision.sealed.record.reads) {
             let mut push = |result: &str, rank: Option<u64>, passage: Option<&Passage>| {

@@ -3,7 +3,7 @@
 use std::{num::NonZero, sync::mpsc, thread};
 
 use serde::Serialize;
-use serde_json::{Map, Value as Json, json};
+use serde_json::{Map, Value as Json};
 
 use super::{
     Body, Disposition, Manifest, Playbook, RunOptions, Versions, manifest::KIND, options::Proposer,
@@ -156,16 +156,8 @@ impl<'a> Runs<'a> {
             Vec::new(),
             0,
         )?;
-        // Only the bytes need the whole body. This much of it is what the store files and compares.
-        let mut gist = json!({"scope": {"pin": scope.pin}, "playbook": body.playbook});
-        if !body.replies.cautions.is_empty() {
-            gist["replies"] = json!({"cautions": []});
-        }
-        if self.key.is_some() {
-            gist["input"] = body.input.clone();
-        }
-        let record = inquiry.signed(Record { body: gist, ..Record::new(KIND, &()) });
-        Ok((Sealing::with_body(record, Some(&body)), Decided::new(Hash::BLANK, body)))
+        let record = inquiry.signed(Record::new(KIND, &()));
+        Ok((body.sealing(record), Decided::new(Hash::BLANK, body)))
     }
 
     fn seal(&self, number: usize, group: Group) -> Result<Vec<Decided>> {

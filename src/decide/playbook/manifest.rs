@@ -18,7 +18,7 @@ use crate::{
         ReadMethod, Record, Result, Scope,
     },
     rules::{Packet, Playbook, Tag},
-    store::Sealed,
+    store::{Sealed, Sealing},
 };
 
 pub const KIND: &str = "manifest";
@@ -248,6 +248,21 @@ impl Outcome {
 }
 
 impl Body {
+    /// `record` with this body, as the log will hold it.
+    pub(crate) fn sealing(&self, record: Record) -> Sealing {
+        // Only the bytes need the whole body. This much of it is what the store files and compares.
+        let outcome = &self.outcome;
+        let mut gist = json!({
+            "scope": {"pin": self.scope.pin}, "playbook": self.playbook, "input": self.input,
+            "outcome": {"disposition": outcome.disposition, "decision": outcome.decision},
+            "follows": self.follows,
+        });
+        if !self.replies.cautions.is_empty() {
+            gist["replies"] = json!({"cautions": []});
+        }
+        Sealing::with_body(Record { body: gist, ..record }, Some(self))
+    }
+
     /// Its playbook, as the evaluator that it ran under reads it.
     pub fn playbook(&self) -> Result<Playbook> {
         self.versions.playbook(&self.playbook.source)

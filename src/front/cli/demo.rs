@@ -112,6 +112,7 @@ fn unused_default() -> PathBuf {
 
 fn first_decision(store: &Path) -> Result<String> {
     let session = ops::Session::in_dir(Some(store.into()), Reader::owner());
-    let first = ops::decisions(&session, ops::Which::default())?.manifests.into_iter().next();
+    let first =
+        ops::decisions(&session, ops::DecisionsRequest::default())?.manifests.into_iter().next();
     first.map(|first| first.id.short()).ok_or_else(|| Error::unavailable("the demo sealed nothing"))
 }

@@ -158,6 +158,10 @@ impl Args {
 /// A last line that says how many decisions the commit affects.
 pub fn affected(reply: &LoadReply) -> String {
     match reply.affected.map(|count| (count, style::count(count, "decision"))) {
+        None if reply.written => format!(
+            "\nIt may affect many decisions; `knowable impact --commit {}` works out which.",
+            reply.commit
+        ),
         None => String::new(),
         Some((0, _)) => "\nNo decision is affected.".into(),
         Some((_, some)) if reply.written => {

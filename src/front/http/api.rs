@@ -52,7 +52,8 @@ pub static ROUTES: LazyLock<Vec<Route>> = LazyLock::new(|| {
             "impact",
             impact_csv,
             ("text/csv", "The whole list, as a spreadsheet"),
-        ),
+        )
+        .without(&["limit", "offset"]),
         route("GET /v1/judgments/nodes", "judgment_nodes").paged("nodes"),
         route("GET /v1/judgments/conflicts", "conflicts"),
         route("GET /v1/judgments/reviewers", "reviewers"),
@@ -97,8 +98,13 @@ fn answer(call: &Call) -> Answer {
     let Some(list) = call.list else {
         return Ok(Response::json(&operation.call(&call.present(), arguments)?));
     };
-    arguments.retain(|name, _| name != "limit" && name != "offset");
     let session = call.session()?;
+    // The longest lists are cut by their operations, which then make only the page.
+    if operation.request.properties.contains_key("limit") {
+        arguments.insert("limit".into(), call.paging(MAX_LISTED)?.limit.into());
+        return Ok(Response::json(&operation.call(&session, arguments)?));
+    }
+    arguments.retain(|name, _| name != "limit" && name != "offset");
     let mut json = operation.call(&session, arguments)?;
     let mut all = json[list].as_array_mut().map(std::mem::take).unwrap_or_default();
     let page = call.page(all.len(), MAX_LISTED)?;

@@ -8,13 +8,13 @@ use std::{
 };
 
 use schemars::JsonSchema;
-use serde::{Deserialize, de::DeserializeOwned};
+use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use super::message::{Head, Settings};
 use crate::{
     model::{Error, Hash, Result},
-    ops::{self, Operation, Parameters, Session, Token, parts::parse_json},
+    ops::{self, Operation, Paging, Parameters, Session, Token, parts::parse_json},
 };
 
 pub const MAX_LISTED: usize = 1000;
@@ -117,15 +117,6 @@ fn typed(parameters: &Parameters, name: &str, texts: &[&str]) -> Result<Value> {
     }
 }
 
-/// Which part of a list to give.
-#[derive(Deserialize, JsonSchema)]
-pub struct Paging {
-    /// How many entries, from 1 to 1000. The default is 1000.
-    pub limit: Option<usize>,
-    /// How many to skip: the `next` of the page before.
-    pub offset: Option<usize>,
-}
-
 pub struct Call<'a> {
     pub app: &'a App,
     pub head: &'a Head,
@@ -163,14 +154,20 @@ impl Call<'_> {
         Parameters::read(&arguments)
     }
 
-    /// The part of a list of `total` entries that is asked for.
-    pub fn page(&self, total: usize, default_limit: usize) -> Result<Range<usize>> {
+    /// The part of a list that is asked for, with its limit settled.
+    pub fn paging(&self, default_limit: usize) -> Result<Paging> {
         let paging: Paging = self.request()?;
         let limit = paging.limit.unwrap_or(default_limit);
         if !(1..=MAX_LISTED).contains(&limit) {
             return Err(Error::input(format!("it must be from 1 to {MAX_LISTED}")).at("limit"));
         }
-        let start = paging.offset.unwrap_or(0).min(total);
-        Ok(start..(start + limit).min(total))
+        Ok(Paging { limit: Some(limit), ..paging })
+    }
+
+    /// The same, as places in a list of `total` entries.
+    pub fn page(&self, total: usize, default_limit: usize) -> Result<Range<usize>> {
+        let Paging { limit, offset } = self.paging(default_limit)?;
+        let start = offset.unwrap_or(0).min(total);
+        Ok(start..(start + limit.unwrap_or(default_limit)).min(total))
     }
 }

@@ -4,12 +4,12 @@ use schemars::JsonSchema;
 use serde_json::{Map, Value};
 
 use super::{
-    call::{Call, Paging, Params},
+    call::{Call, Params},
     message::{Answer, Head, Refusal},
 };
 use crate::{
     model::{Error, Result},
-    ops::{self, Operation, Parameters, Role, parts::parse_json},
+    ops::{self, Operation, Paging, Parameters, Role, parts::parse_json},
 };
 
 pub enum Body {

@@ -1,12 +1,12 @@
 //! What a cell means as data: an exact number, a truth value, a date, or just its text.
 
-use std::sync::LazyLock;
+use std::{collections::BTreeSet, sync::LazyLock};
 
 use regex::Regex;
 use serde_json::{Number, Value};
 use unicode_normalization::UnicodeNormalization;
 
-use super::{Table, amounts, grid::brief_list};
+use super::{Table, amounts, grid::LineList};
 use crate::{
     ingest::{DateOrder, dates},
     model::{Error, Moment, Result},
@@ -36,35 +36,86 @@ pub struct Typing {
     order: Option<DateOrder>,
 }
 
-impl Typing {
-    /// One for each of these columns.
-    pub fn of(table: &Table, columns: &[usize], order: Option<DateOrder>) -> Vec<Self> {
-        let survey = |&column: &usize| {
-            let separator = table.separator;
-            let mut typing = Self { mark: None, codes: false, lists: false, separator, order };
-            let mut marks = Vec::new();
-            for text in table.lines.iter().filter_map(|line| line.cells[column].as_str()) {
+/// What the cells of some columns show of how they are written. It may take a table in parts.
+pub struct Survey(Vec<(usize, Typing, BTreeSet<char>)>);
+
+impl Survey {
+    pub fn new(table: &Table, columns: &[usize], order: Option<DateOrder>) -> Self {
+        let separator = table.separator;
+        let typing = Typing { mark: None, codes: false, lists: false, separator, order };
+        Self(columns.iter().map(|column| (*column, typing, BTreeSet::new())).collect())
+    }
+
+    pub fn add(&mut self, table: &Table) {
+        for (column, typing, marks) in &mut self.0 {
+            for text in table.lines.iter().filter_map(|line| line.cells[*column].as_str()) {
                 let amount = amounts::split(text);
                 let text = amount.as_ref().map_or(text, |(_, figures)| figures);
                 let made_of =
                     |more| text.chars().all(|c| c.is_ascii_digit() || str::contains(more, c));
                 typing.codes |= text.len() > 1 && text.starts_with('0') && made_of("");
                 match (number(text, '.'), number(text, ',')) {
-                    (Some(_), None) => marks.push('.'),
-                    (None, Some(_)) => marks.push(','),
+                    (Some(_), None) => _ = marks.insert('.'),
+                    (None, Some(_)) => _ = marks.insert(','),
                     (None, None) => typing.lists |= text.contains(',') && made_of(", "),
                     _ => {}
                 }
             }
-            typing.mark = unanimous(marks).filter(|_| !typing.lists);
-            typing
+        }
+    }
+
+    /// One for each column.
+    pub fn typings(self) -> Vec<Typing> {
+        let settle = |(_, typing, marks): (_, Typing, BTreeSet<_>)| Typing {
+            mark: unanimous(marks.into_iter().collect()).filter(|_| !typing.lists),
+            ..typing
         };
-        let mut typings: Vec<_> = columns.iter().map(survey).collect();
+        let mut typings = Vec::from_iter(self.0.into_iter().map(settle));
         let shared = unanimous(typings.iter().filter_map(|typing| typing.mark).collect());
         for typing in &mut typings {
             typing.mark = typing.mark.or(shared);
         }
         typings
+    }
+}
+
+/// The cells of a column that stay text although they could be numbers, or stand among numbers.
+#[derive(Default)]
+pub struct Misfits {
+    numbers: usize,
+    words: LineList,
+    doubtful: LineList,
+}
+
+impl Misfits {
+    pub fn add(&mut self, typing: Typing, table: &Table, column: usize) {
+        for line in &table.lines {
+            match typing.value(&line.cells[column]) {
+                Ok(Value::Number(_)) => self.numbers += 1,
+                Ok(Value::String(_)) => self.words.push(line.number),
+                Err(_) => self.doubtful.push(line.number),
+                Ok(_) => {}
+            }
+        }
+    }
+
+    pub fn warning(mut self, name: &str) -> Option<String> {
+        if self.numbers > self.words.count {
+            self.doubtful.join(self.words);
+        }
+        Some(format!(
+            "the column {name:?} is kept as text on these lines: {}",
+            self.doubtful.told()?
+        ))
+    }
+}
+
+impl Typing {
+    /// One for each of these columns.
+    pub fn of(table: &Table, columns: &[usize], order: Option<DateOrder>) -> Vec<Self> {
+        let mut survey = Survey::new(table, columns, order);
+        survey.add(table);
+        survey.typings()
     }
 
     /// An error means that the cell could be two things, or is a failed formula.
@@ -104,24 +155,11 @@ impl Typing {
         self.value(cell).ok()?.is_number().then(|| (format!("{key}_currency"), currency.into()))
     }
 
-    /// Names the cells that stay text although they could be numbers, or stand among numbers.
+    /// Names the [`Misfits`] of a column.
     pub fn warning(self, table: &Table, column: usize) -> Option<String> {
-        let (mut numbers, mut words, mut doubtful) = (0, Vec::new(), Vec::new());
-        for line in &table.lines {
-            match self.value(&line.cells[column]) {
-                Ok(Value::Number(_)) => numbers += 1,
-                Ok(Value::String(_)) => words.push(line.number),
-                Err(_) => doubtful.push(line.number),
-                Ok(_) => {}
-            }
-        }
-        if numbers > words.len() {
-            doubtful.extend(words);
-            doubtful.sort_unstable();
-        }
-        let name = &table.names[column];
-        let lines = (!doubtful.is_empty()).then(|| brief_list(doubtful))?;
-        Some(format!("the column {name:?} is kept as text on these lines: {lines}"))
+        let mut misfits = Misfits::default();
+        misfits.add(self, table, column);
+        misfits.warning(&table.names[column])
     }
 
     /// Chooses between the two readings of `1.234` or `1,234`.

@@ -12,10 +12,9 @@ const SEPARATORS: [u8; 4] = *b"|,;\t";
 const MAX_COLUMNS: usize = 16_384;
 
 pub fn read(text: &str, separator: Option<u8>) -> Result<Grid> {
-    let (stated, rest) = stated_separator(text);
-    let separator = separator.or(stated).unwrap_or_else(|| guess(rest));
-    let lines = Lines { rest, separator, number: 1 + usize::from(stated.is_some()), cells: 0 };
-    Ok(Grid { lines: lines.collect::<Result<_>>()?, separator: Some(separator), ..Grid::default() })
+    let lines = Lines::from_top(text, separator);
+    let separator = Some(lines.separator);
+    Ok(Grid { lines: lines.collect::<Result<_>>()?, separator, ..Grid::default() })
 }
 
 /// True if text opens with a familiar header, and most lines below it are as wide.
@@ -44,7 +43,7 @@ fn stated_separator(text: &str) -> (Option<u8>, &str) {
 }
 
 fn sample(text: &str, separator: u8) -> Vec<Line> {
-    let lines = Lines { rest: text, separator, number: 1, cells: 0 };
+    let lines = Lines::new(text, separator, 1);
     lines.map_while(Result::ok).take(MAX_TITLE_LINES).collect()
 }
 
@@ -60,10 +59,12 @@ fn guess(text: &str) -> u8 {
     SEPARATORS.into_iter().max_by_key(fit).unwrap_or(b',')
 }
 
-struct Lines<'a> {
-    rest: &'a str,
-    separator: u8,
-    number: usize,
+#[derive(Clone)]
+pub struct Lines<'a> {
+    pub rest: &'a str,
+    pub separator: u8,
+    /// That of the next.
+    pub number: usize,
     cells: usize,
 }
 
@@ -82,6 +83,17 @@ impl Iterator for Lines<'_> {
 }
 
 impl<'a> Lines<'a> {
+    pub fn new(rest: &'a str, separator: u8, number: usize) -> Self {
+        Self { rest, separator, number, cells: 0 }
+    }
+
+    /// For the start of a file, which may state its separator.
+    pub fn from_top(text: &'a str, separator: Option<u8>) -> Self {
+        let (stated, rest) = stated_separator(text);
+        let separator = separator.or(stated).unwrap_or_else(|| guess(rest));
+        Self::new(rest, separator, 1 + usize::from(stated.is_some()))
+    }
+
     fn line(&mut self) -> Result<Line> {
         let mut line = Line { number: self.number, cells: Vec::new() };
         loop {

@@ -7,6 +7,7 @@ use crate::model::{Error, Result};
 
 /// How many lines may stand above the header.
 pub const MAX_TITLE_LINES: usize = 50;
+const MAX_LISTED: usize = 20;
 pub const MAX_CELLS: usize = 20_000_000;
 
 /// A cell is null if empty, a trimmed string, or whatever type its file gave it.
@@ -74,9 +75,35 @@ pub fn cell(text: &str) -> Value {
 /// The first twenty, and how many more there are.
 pub fn brief_list(items: impl IntoIterator<Item = impl ToString>) -> String {
     let mut items = items.into_iter();
-    let shown: Vec<_> = items.by_ref().take(20).map(|item| item.to_string()).collect();
+    let shown: Vec<_> = items.by_ref().take(MAX_LISTED).map(|item| item.to_string()).collect();
     match items.count() {
         0 => shown.join(", "),
         more => format!("{} and {more} more", shown.join(", ")),
+    }
+}
+
+/// Line numbers for a message. Only those that it would show are kept.
+#[derive(Default)]
+pub struct LineList {
+    first: Vec<usize>,
+    pub count: usize,
+}
+
+impl LineList {
+    pub fn push(&mut self, number: usize) {
+        self.first.extend((self.count < MAX_LISTED).then_some(number));
+        self.count += 1;
+    }
+
+    pub fn join(&mut self, other: Self) {
+        self.first.extend(other.first);
+        self.first.sort_unstable();
+        self.count += other.count;
+    }
+
+    /// None if there are none.
+    pub fn told(&self) -> Option<String> {
+        let all = self.first.iter().chain(std::iter::repeat(&0)).take(self.count);
+        (self.count > 0).then(|| brief_list(all))
     }
 }

@@ -9,17 +9,19 @@ pub mod kind;
 pub mod names;
 mod nested;
 mod paragraphs;
+mod parts;
 #[cfg(feature = "documents")]
 mod sheet_looks;
 mod whole;
 #[cfg(feature = "documents")]
 mod workbook;
 
-pub use cells::{Typing, refuse_failed_formula};
+pub use cells::{Misfits, Survey, Typing, refuse_failed_formula};
 pub use delimited::is_delimited;
-pub use grid::{Grid, Line, brief_list, text};
+pub use grid::{Grid, Line, LineList, brief_list, text};
 pub use names::{key, squash};
 pub use paragraphs::{paragraph_id, read};
+pub use parts::Parts;
 
 use std::collections::HashMap;
 
@@ -44,22 +46,40 @@ pub struct Table {
 impl Table {
     /// A workbook or delimited text, without its title lines and repeats of its header.
     pub fn read(input: &Input, options: &Options) -> Result<Self> {
-        let Grid { mut lines, separator, mut warnings } =
-            Grid::read(input, options.sheet.as_deref())?;
+        let Grid { mut lines, separator, warnings } = Grid::read(input, options.sheet.as_deref())?;
+        let (mut table, header) = Self::headed(&mut lines, separator, options)?;
+        let mut totals = LineList::default();
+        table.fill(&header, lines, &mut totals)?;
+        table.warnings = warnings.into_iter().chain(totals_warning(&totals)).collect();
+        Ok(table)
+    }
+
+    /// An empty table, and its header, which is taken from `lines` with all above it.
+    fn headed(
+        lines: &mut Vec<Line>,
+        separator: Option<u8>,
+        options: &Options,
+    ) -> Result<(Self, Line)> {
         if lines.is_empty() {
             return Err(Error::input("the file is empty"));
         }
-        let at = header_position(&lines, options);
+        let at = header_position(lines, options);
         let header = lines.drain(..=at).next_back().expect("the range holds the header");
         let width = header.cells.iter().rposition(|cell| !cell.is_null()).map_or(0, |at| at + 1);
+        let name = |(index, cell)| text(cell).unwrap_or_else(|| format!("column {}", index + 1));
+        let names: Vec<_> = header.cells[..width].iter().enumerate().map(name).collect();
+        let keys = names.iter().map(|name| key(name)).collect();
+        let table = Self { names, keys, separator, ..Self::default() };
+        table.check_names().map_err(|error| error.at(header.place()))?;
+        Ok((table, header))
+    }
+
+    /// Makes these its lines, less totals and repeats of its header.
+    fn fill(&mut self, header: &Line, mut lines: Vec<Line>, totals: &mut LineList) -> Result<()> {
+        let width = self.names.len();
         check_size(lines.len(), width)?;
         lines.retain(|line| line.cells != header.cells);
-        let totals =
-            brief_list(lines.extract_if(.., |it| amounts::is_total(it)).map(|it| it.number));
-        warnings.extend(
-            (!totals.is_empty())
-                .then(|| format!("these lines are totals, and were not loaded: {totals}")),
-        );
+        lines.extract_if(.., |it| amounts::is_total(it)).for_each(|it| totals.push(it.number));
         for line in &mut lines {
             if line.cells.iter().skip(width).any(|cell| !cell.is_null()) {
                 return Err(Error::input(format!("there are more cells than the {width} columns"))
@@ -68,12 +88,8 @@ impl Table {
             }
             line.cells.resize(width, Value::Null);
         }
-        let name = |(index, cell)| text(cell).unwrap_or_else(|| format!("column {}", index + 1));
-        let names: Vec<_> = header.cells[..width].iter().enumerate().map(name).collect();
-        let keys = names.iter().map(|name| key(name)).collect();
-        let table = Self { names, keys, lines, warnings, separator };
-        table.check_names().map_err(|error| error.at(header.place()))?;
-        Ok(table)
+        self.lines = lines;
+        Ok(())
     }
 
     fn check_names(&self) -> Result<()> {
@@ -103,6 +119,10 @@ impl Table {
     fn texts(&self, column: usize) -> impl Iterator<Item = String> {
         self.lines.iter().filter_map(move |line| text(&line.cells[column]))
     }
+}
+
+fn totals_warning(totals: &LineList) -> Option<String> {
+    Some(format!("these lines are totals, and were not loaded: {}", totals.told()?))
 }
 
 fn header_position(lines: &[Line], options: &Options) -> usize {

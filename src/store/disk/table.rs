@@ -31,7 +31,7 @@ tables! {
     Commits = "commits",
     /// address → its flags and latest assertions
     Histories = "histories",
-    /// address, number → earlier assertions
+    /// address, position of the first's row or edition, number → earlier assertions
     Chunks = "chunks",
     /// source, position → edition
     Editions = "editions",
@@ -51,8 +51,14 @@ tables! {
     Ids = "ids",
     /// linked id or kind, position
     Links = "links",
-    /// stretch of the log, what was read → bitmap of the records that read it
+    /// stretch of the log, what was read or decided → bitmap of those records
     Readers = "readers",
+    /// 0, position → those of the decisions that it cites; 1, position → those and the records that it links to
+    Grounds = "grounds",
+    /// position of a closing, ruling or regeneration → what it made of which decision
+    Standings = "standings",
+    /// commit, first position → the counts of a long run of rows, paragraphs or vectors
+    Tallies = "tallies",
     /// commit, what was read
     Touched = "touched",
     /// `source` and a source, or `rules` and a zone's name; then a commit → that name, or that zone

@@ -152,8 +152,18 @@ impl Tables {
         table: Table,
         prefix: &[u8],
     ) -> impl Iterator<Item = Result<Pair>> + use<'_> {
+        self.scan_from(table, prefix, prefix)
+    }
+
+    /// Like [`Self::scan`], from the key `first` on.
+    pub fn scan_from(
+        &self,
+        table: Table,
+        prefix: &[u8],
+        first: &[u8],
+    ) -> impl Iterator<Item = Result<Pair>> + use<'_> {
         let prefix = prefix.to_vec();
-        let mut next = Some((Bound::Included(prefix.clone()), 16));
+        let mut next = Some((Bound::Included(first.to_vec()), 16));
         let mut page = Vec::new().into_iter();
         std::iter::from_fn(move || {
             if page.len() == 0 {

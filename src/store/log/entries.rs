@@ -16,6 +16,9 @@ pub struct Commit {
     pub root: Hash,
     /// The last commit up to this one that changed any evidence.
     pub evidence: u64,
+    /// The last that may have changed what an old read gives, in a way that no index lists. It
+    /// states links, zones, vectors or a ranking, say.
+    pub untraced: u64,
     /// The latest publication time of any assertion up to this commit.
     pub published: Instant,
 }

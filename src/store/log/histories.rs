@@ -28,6 +28,10 @@ impl Flags {
     pub const REPEALS_BENEATH: Self = Self(16);
     /// An amendment has made one of its rows.
     pub const AMENDED: Self = Self(32);
+    /// A row or a partial edition has stated it.
+    pub const UNEVEN: Self = Self(64);
+    /// It, or something that it has lain beneath, has been repealed or has had dates of its own.
+    pub const SHADOWED: Self = Self(128);
 
     pub fn has(self, flag: Self) -> bool {
         self.0 & flag.0 == flag.0
@@ -66,6 +70,16 @@ pub struct Mark {
     pub traits: usize,
 }
 
+impl Mark {
+    /// The position of the row, or of the paragraph's edition. It never falls along a history.
+    fn anchor(&self) -> u64 {
+        match self.made {
+            Made::Row(_) => self.position,
+            Made::Edition(edition) => edition,
+        }
+    }
+}
+
 /// Marks in load order, with their distinct traits still packed.
 #[derive(Default)]
 pub struct Marks {
@@ -90,6 +104,17 @@ impl Marks {
 
     pub fn traits(&self, mark: &Mark) -> Result<Traits> {
         decode(self.packed_traits(mark)?)
+    }
+
+    /// The last mark that the edition at this position made.
+    pub fn made_by(&self, edition: u64) -> Option<&Mark> {
+        let earlier = &self.all[..self.all.partition_point(|mark| mark.anchor() <= edition)];
+        earlier.last().filter(|mark| mark.anchor() == edition)
+    }
+
+    /// Whether no earlier chunk can hold the last mark of the edition at this position.
+    pub fn reach_back_to(&self, edition: u64) -> bool {
+        self.all.first().is_some_and(|first| first.anchor() <= edition)
     }
 
     /// Where these traits are, and whether they are new.
@@ -214,10 +239,13 @@ impl<'a> History<'a> {
 
     pub fn whole(&self, tables: &Tables, address: &str) -> Result<Marks> {
         let mut marks = Marks::default();
-        for number in 0..self.earlier.map_or(0, |(chunks, _)| chunks) {
-            let unpack = |chunk: &[u8]| marks.unpack(chunk).ok_or_else(malformed);
-            let found = tables.with(Table::Chunks, &numbered(key(&[address]), number), unpack)?;
-            found.ok_or_else(|| lost(format_args!("a part of the history of {address}")))?;
+        let count = self.earlier.map_or(0, |(chunks, _)| chunks);
+        let mut chunks = (count > 0).then(|| tables.scan(Table::Chunks, &key(&[address])));
+        for _ in 0..count {
+            let found = chunks.as_mut().and_then(Iterator::next).transpose()?;
+            let (_, chunk) =
+                found.ok_or_else(|| lost(format_args!("a part of the history of {address}")))?;
+            marks.unpack(&chunk).ok_or_else(malformed)?;
         }
         self.after(marks)
     }
@@ -229,6 +257,12 @@ pub struct Added {
     pub address: bool,
     pub first_mark: bool,
     pub traits: bool,
+    /// The mark before it has the same content.
+    pub repeats: bool,
+}
+
+fn chunk_key(address: &str, anchor: u64, number: u64) -> Vec<u8> {
+    numbered(numbered(key(&[address]), anchor), number)
 }
 
 impl Tables {
@@ -241,6 +275,16 @@ impl Tables {
         let stored = self.get(Table::Histories, address.as_str().as_bytes())?;
         let history = stored.as_deref().map(History::read).transpose()?.unwrap_or_default();
         Ok((history.flags, history.whole(self, address.as_str())?))
+    }
+
+    /// The earlier chunk of a deep history that would hold a mark of the edition at this position.
+    pub fn chunk_for(&self, address: &str, edition: u64) -> Result<Marks> {
+        let mut marks = Marks::default();
+        let found = self.at_most(Table::Chunks, &chunk_key(address, edition, u64::MAX))?;
+        if let Some((_, chunk)) = found.filter(|(found, _)| found.starts_with(&key(&[address]))) {
+            marks.unpack(&chunk).ok_or_else(malformed)?;
+        }
+        Ok(marks)
     }
 
     /// Sets a flag, and says whether the table had nothing for the address.
@@ -274,10 +318,12 @@ impl Tables {
             marks.pack(&mut chunk);
             chunk
         };
+        let repeats = marks.all.last().is_some_and(|last| last.content == mark.content);
         let mut sealed = Vec::new();
         if marks.all.len() >= CHUNK_MARKS {
+            let key = chunk_key(address, marks.all[0].anchor(), chunks);
             sealed = packed(&std::mem::take(&mut marks));
-            self.put(Table::Chunks, numbered(key(&[address]), chunks), sealed.clone());
+            self.put(Table::Chunks, key, sealed.clone());
             chunks += 1;
         }
         let (at, new_traits) = marks.place(traits);
@@ -289,7 +335,7 @@ impl Tables {
         }
         stored.splice(..0, head);
         self.put(Table::Histories, address, stored);
-        Ok(Added { address: is_new, first_mark, traits: new_traits })
+        Ok(Added { address: is_new, first_mark, traits: new_traits, repeats })
     }
 
     /// The paragraphs that `source` has in any view.

@@ -20,5 +20,5 @@ pub use commits::Head;
 pub use contents::verified;
 pub use controls::{Control, Controls, ErasedGroup, Erasure, Erasures};
 pub use entries::{Commit, EditionEntry, Entry, Stamp, StatedBy, Traits};
-pub use histories::{Digest, Flags, History, Made, Mark, Marks, RowTimes};
+pub use histories::{Added, Digest, Flags, History, Made, Mark, Marks, RowTimes};
 pub use requirements::{ZONES, check_kind, needed_by, requirement_record, stated_requirement};

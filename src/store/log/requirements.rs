@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// The shape of the derived tables. An earlier one is rebuilt from the log on opening.
-const LAYOUT: u32 = 8;
+const LAYOUT: u32 = 9;
 
 /// The kinds of record that every release knows.
 #[rustfmt::skip]

@@ -47,7 +47,7 @@ impl Drop for Waiter {
 }
 
 /// It is an input error, since any other kind is taken for damage to the search index.
-pub(super) fn check() -> Result<()> {
+pub fn check() -> Result<()> {
     match ABANDONED.with_borrow(|flag| flag.as_ref().is_some_and(|it| it.load(Ordering::Relaxed))) {
         true => Err(Error::input("nobody waits for the answer")),
         false => Ok(()),

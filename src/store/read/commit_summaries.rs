@@ -1,20 +1,15 @@
 //! The commits of the log, told in as much detail as the reader may see.
 
-use std::collections::BTreeMap;
-
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::view::View;
+use super::{tallies::Rows, view::View};
 use crate::{
     model::{Address, Hash, Instant, Ranking, Record, Result},
     store::log::{
         CommitBody, Control, ERASED, EditionBody, Erasure, RowBody, ZoneBody, stated_requirement,
     },
 };
-
-/// Beyond this many sources, a commit's rows are counted together.
-const MAX_SOURCES_LISTED: usize = 5;
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct CommitSummary {
@@ -38,9 +33,27 @@ impl View {
         }
         let commit = self.tables().commit(number)?;
         let (mut entries, mut records, mut note, mut whole) = (Vec::new(), Vec::new(), None, true);
-        let (mut rows, mut erased) = (BTreeMap::<String, usize>::new(), 0);
+        let (mut rows, mut erased) = (Rows::default(), 0);
         let mut vectors = 0;
-        for position in commit.records {
+        let tallies = self.tables().tallies(number)?;
+        let mut positions = commit.records;
+        while let Some(position) = positions.next() {
+            // Labels settle which rows count, unless some are restricted or not yet known.
+            if let Some(tally) = tallies.get(&position)
+                && tally.published.is_none_or(|last| {
+                    last <= self.scope().known && self.restricted().next().is_none()
+                })
+            {
+                for (labels, some) in &tally.rows {
+                    match self.scope().access.allows(labels) {
+                        true => rows.add(some),
+                        false => whole = false,
+                    }
+                }
+                vectors += tally.vectors;
+                positions.start = tally.end;
+                continue;
+            }
             let (id, record) = self.tables().record(position)?;
             if let Some(name) = stated_requirement(&record)? {
                 // It may be needed by a record that a named reader must not learn of.
@@ -57,7 +70,7 @@ impl View {
                     let labels = row.labels.as_ref().unwrap_or(&row.inherited.labels);
                     let known = row.published.unwrap_or(commit.recorded) <= self.scope().known;
                     match known && self.may_see(&row.address, labels)? {
-                        true => *rows.entry(row.address.source().into()).or_default() += 1,
+                        true => rows.add_one(row.address.source()),
                         false => whole = false,
                     }
                 }
@@ -95,12 +108,7 @@ impl View {
             (vectors > 0 && self.scope().access.reader.is_none())
                 .then(|| format!("vectors: {vectors}")),
         );
-        let count = |rows: usize| if rows == 1 { "1 row".into() } else { format!("{rows} rows") };
-        if rows.len() > MAX_SOURCES_LISTED {
-            entries.push(format!("{} of {} sources", count(rows.values().sum()), rows.len()));
-        } else {
-            entries.extend(rows.iter().map(|(source, n)| format!("{} of {source}", count(*n))));
-        }
+        entries.extend(rows.sentences());
         Ok((!entries.is_empty()).then(|| CommitSummary {
             commit: number,
             recorded: commit.recorded,

@@ -120,9 +120,18 @@ impl View {
         let governing = editions.governing(first.map_or(valid, |first| first.max(valid)));
         let whole = governing.map(|found| StatedBy::Edition(found.stamp.position));
         siblings.sort_by_key(|version| version.entry.stamp.position);
+        let is_of_whole = |version: &Version| Some(version.entry.stated) == whole;
+        let is_omitted = |version: &Version| {
+            !is_of_whole(version) && governing.is_some_and(|it| it.may_omit(version.address.key()))
+        };
+        let any_is_omitted = siblings.iter().any(is_omitted);
         let (mut places, mut histories) = (Vec::new(), Vec::new());
         for version in &siblings {
-            let entries = self.resolver().entries(self.tables(), &version.address)?;
+            // Its past is long, and places it only beside one that the edition omits.
+            let entries = match is_of_whole(version) && !any_is_omitted {
+                true => Default::default(),
+                false => self.resolver().entries(self.tables(), &version.address)?,
+            };
             let own = Some(&version.entry).filter(|entry| Some(entry.stated) == whole);
             let stated = own.or_else(|| entries.iter().find(|entry| Some(entry.stated) == whole));
             let loaded = entries.first().map_or(0, |entry| entry.stamp.position);

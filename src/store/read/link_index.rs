@@ -14,7 +14,10 @@ use crate::{
         citation::source_key,
         links::{StatedLinks, definitions, references},
     },
-    store::disk::{Table, Tables, key, last_number, next_part, numbered},
+    store::{
+        disk::{Table, Tables, key, last_number, next_part, numbered},
+        log::Added,
+    },
 };
 
 /// Bounds the memory of a large load.
@@ -75,12 +78,16 @@ impl LinkIndexer {
         &mut self,
         tables: &mut Tables,
         commit: u64,
-        address: &Address,
-        content: Option<u64>,
-        (has_parent, is_first): (bool, bool),
+        (address, content): (&Address, Option<u64>),
+        has_parent: bool,
+        added: &Added,
     ) -> Result<()> {
         let source = address.source();
         let is_bare = address.paragraph().is_none();
+        let is_first = added.address;
+        // Most of a new edition is text that has been looked at already.
+        let is_filed = added.repeats && !is_bare && self.restated.contains(source);
+        let content = content.filter(|_| !is_filed);
         let content =
             content.map(|id| tables.content(id)).transpose()?.map(|it| it.1).unwrap_or_default();
         let text = content.text.as_deref().unwrap_or_default();

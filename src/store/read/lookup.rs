@@ -1,10 +1,15 @@
 //! The version of one address at one valid time, by the quickest way that is sure.
+//!
+//! Most paragraphs of a standard are *even*: only whole editions have stated them. One of those is
+//! read from the edition that reigns, however many others there are. A history of plain rows is
+//! searched, and any other is painted.
 
 use std::sync::{Arc, Mutex};
 
 use foldhash::HashMap;
 
 use super::{
+    painter::Editions,
     resolver::{Resolver, entry_of},
     seek::{SeekResult, Stroke, Strokes},
 };
@@ -61,8 +66,8 @@ impl Resolver {
     ) -> Result<(Flags, InForce)> {
         let found = tables.with(Table::Histories, address.as_str().as_bytes(), |stored| {
             let history = History::read(stored)?;
-            let marks =
-                if history.earlier.is_some() { Marks::default() } else { history.latest()? };
+            let is_needed = history.earlier.is_none() || !history.flags.has(Flags::UNEVEN);
+            let marks = if is_needed { history.latest()? } else { Marks::default() };
             Ok((history.flags, history.earlier, marks))
         })?;
         let Some((flags, earlier, shallow)) = found else { return Ok((Flags::default(), None)) };
@@ -72,10 +77,23 @@ impl Resolver {
         };
         let source = self.source_of(tables, address, flags)?;
         let editions = &source.editions;
+        if source.is_even(address, flags) {
+            let reign = editions.reigns().at(valid);
+            let Some((span, edition)) = reign.and_then(|it| Some((it.span, it.version()?))) else {
+                return Ok((flags, None));
+            };
+            let edition = edition.stamp.position;
+            let marks = match earlier.is_none() || shallow.reach_back_to(edition) {
+                true => shallow,
+                false => tables.chunk_for(address.as_str(), edition)?,
+            };
+            let entry = self.stated_by(address, &marks, editions, edition)?;
+            return Ok((flags, entry.map(|entry| (span, entry))));
+        }
         let is_plain = editions.are_plain && (earlier.is_none() || editions.all.is_empty());
         if !is_plain
             || flags.has(Flags::AMENDED)
-            || source.may_cascade(address, flags)
+            || source.may_cascade(address, flags) && source.shadows(flags)
             || self.is_filtered()
         {
             return paint();
@@ -114,5 +132,80 @@ impl Resolver {
                 Ok((flags, entry.map(|entry| (span, Arc::new(entry)))))
             }
         }
+    }
+
+    /// What the edition at this position says of `address`, if the view keeps that.
+    fn stated_by(
+        &self,
+        address: &Address,
+        marks: &Marks,
+        editions: &Editions,
+        edition: u64,
+    ) -> Result<Option<Arc<Entry>>> {
+        let Some(mark) = marks.made_by(edition) else { return Ok(None) };
+        let Some(entry) = entry_of(mark, Arc::new(marks.traits(mark)?), editions) else {
+            return Ok(None);
+        };
+        let is_kept = self.keeps(address, &entry.stamp, entry.edition.as_deref(), &entry.labels)?;
+        Ok(is_kept.then(|| Arc::new(entry)))
+    }
+
+    /// The editions of its source, if `address` is even.
+    fn if_even(&self, tables: &Tables, address: &Address) -> Result<Option<Arc<Editions>>> {
+        let Some(flags) = tables.flags(address.as_str())? else { return Ok(None) };
+        let source = self.source_of(tables, address, flags)?;
+        Ok(source.is_even(address, flags).then_some(source.editions))
+    }
+
+    /// What is in force at `address`, for a load, which may be adding to its history.
+    pub fn staged_version(
+        &self,
+        tables: &Tables,
+        address: &Address,
+        valid: Instant,
+    ) -> Result<Option<Arc<Entry>>> {
+        Ok(match self.if_even(tables, address)? {
+            Some(_) => {
+                self.version((tables, &DeepHistories::default()), address, valid)?.1.map(|it| it.1)
+            }
+            None => self.timeline(tables, address)?.at(valid).and_then(|it| it.version().cloned()),
+        })
+    }
+
+    /// The span around `valid` in which nothing starts or ends at `address`.
+    pub fn steady_around(
+        &self,
+        tables: &Tables,
+        address: &Address,
+        valid: Instant,
+    ) -> Result<Span> {
+        Ok(match self.if_even(tables, address)? {
+            Some(editions) => editions.reigns().steady_around(valid),
+            None => self.timeline(tables, address)?.steady_around(valid),
+        })
+    }
+
+    /// The earliest version of `address`, in force or dormant, of which `accept` makes anything.
+    pub fn first_stated<T>(
+        &self,
+        tables: &Tables,
+        address: &Address,
+        accept: impl Fn(Span, &Arc<Entry>) -> Result<Option<T>>,
+    ) -> Result<Option<T>> {
+        let Some(editions) = self.if_even(tables, address)? else {
+            let timeline = self.timeline(tables, address)?;
+            let mut stated = timeline.stated();
+            return stated.find_map(|(at, entry)| accept(at.span, entry).transpose()).transpose();
+        };
+        let (_, marks) = tables.marks(address)?;
+        for (span, edition) in editions.reigns().versions() {
+            if let Some(entry) =
+                self.stated_by(address, &marks, &editions, edition.stamp.position)?
+                && let Some(accepted) = accept(span, &entry)?
+            {
+                return Ok(Some(accepted));
+            }
+        }
+        Ok(None)
     }
 }

@@ -3,7 +3,7 @@
 use super::view::View;
 use crate::{
     model::{Address, Instant, NoticeKind, Result},
-    store::log::StatedBy,
+    store::log::{Flags, StatedBy},
 };
 
 /// What one instruction did to one address.
@@ -22,6 +22,9 @@ impl View {
     pub(crate) fn notice_rows(&self, address: &Address) -> Result<Vec<NoticeRow>> {
         let mut rows = Vec::new();
         for member in self.family(address)? {
+            if !self.tables().flags(member.as_str())?.is_some_and(|it| it.has(Flags::UNEVEN)) {
+                continue;
+            }
             for entry in self.resolver().entries(self.tables(), &member)?.iter() {
                 if let (Some(kind), StatedBy::Row(from, _)) = (entry.notice, entry.stated)
                     && self.may_see(&member, &entry.labels)?

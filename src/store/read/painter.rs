@@ -1,6 +1,9 @@
 //! Applies assertions in load order, giving an address its timeline.
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::{
+    collections::BTreeSet,
+    sync::{Arc, OnceLock},
+};
 
 use super::{
     commencements::{Commencements, start_of_life},
@@ -21,6 +24,9 @@ pub struct Editions {
     pub are_plain: bool,
     pub have_own_dates: bool,
     pub commencements: Commencements,
+    /// How the ids start that any of them may omit.
+    omitted: BTreeSet<String>,
+    reigns: OnceLock<Timeline>,
 }
 
 fn beats(one: &EditionEntry, other: &EditionEntry) -> bool {
@@ -42,7 +48,37 @@ impl Editions {
         let are_plain = all.iter().all(|edition| !edition.partial && edition.is_even());
         let have_own_dates = all.iter().any(|edition| edition.own_dates);
         let commencements = Commencements::default();
-        Self { wins: wins.collect(), are_plain, have_own_dates, all, commencements }
+        let omitted = all.iter().flat_map(|edition| edition.omits.iter().cloned()).collect();
+        let reigns = OnceLock::new();
+        Self {
+            wins: wins.collect(),
+            are_plain,
+            have_own_dates,
+            all,
+            commencements,
+            omitted,
+            reigns,
+        }
+    }
+
+    pub fn may_omit(&self, paragraph: &str) -> bool {
+        self.omitted.iter().any(|start| paragraph.starts_with(start))
+    }
+
+    /// The timeline of a paragraph that every whole edition states, and that nothing else bears on.
+    /// Each version has its edition's stamp.
+    pub fn reigns(&self) -> &Timeline {
+        self.reigns.get_or_init(|| {
+            let mut member = Member::new(Address::stored(""), BTreeSet::new());
+            for (edition, wins) in self.all.iter().zip(&self.wins).filter(|(it, _)| !it.partial) {
+                let stated = StatedBy::Edition(edition.stamp.position);
+                let entry =
+                    Entry { stamp: edition.stamp, stated, content: None, traits: Arc::default() };
+                let always = Span::new(Instant::MIN, None);
+                member.apply_edition(edition, wins, &[(always, State::Version(entry.into()))]);
+            }
+            member.timeline
+        })
     }
 
     pub fn commenced_by(self, commencements: Commencements) -> Self {
@@ -93,6 +129,10 @@ struct Member<'a> {
 }
 
 impl<'a> Member<'a> {
+    fn new(address: Address, parents: BTreeSet<String>) -> Self {
+        Self { address, parents, timeline: Timeline::default(), partials: Vec::new() }
+    }
+
     /// `strokes` are what the edition says of it, each over the ones before.
     fn apply_edition(
         &mut self,
@@ -257,8 +297,7 @@ fn paint_stated(
     let mut family = Vec::new();
     for (entries, address) in lineage {
         let parents = entries.iter().filter_map(|entry| entry.parent.clone()).collect();
-        let (timeline, partials) = Default::default();
-        family.push(Member { address: address.clone(), parents, timeline, partials });
+        family.push(Member::new(address.clone(), parents));
     }
 
     let mut waiting = editions.all.iter().zip(&editions.wins).peekable();

@@ -32,7 +32,7 @@ pub(crate) fn playbook_hash(text: &str) -> Hash {
     Hash::of("playbook", &[text.as_bytes()])
 }
 
-fn passage_topic(address: &Address) -> String {
+pub fn passage_topic(address: &Address) -> String {
     ["passage ", address.as_str()].concat()
 }
 
@@ -115,7 +115,11 @@ impl ReaderIndexer {
         {
             filed.extend([playbook_topic(name), playbook_topic(&playbook_hash(text).to_string())]);
         }
-        for topic in filed {
+        self.file(position, filed);
+    }
+
+    pub fn file(&mut self, position: u64, topics: impl IntoIterator<Item = String>) {
+        for topic in topics {
             let readers = self.readers.entry((position >> STRETCH_BITS, topic)).or_default();
             readers.push(position as u32);
         }
@@ -179,23 +183,60 @@ impl Tables {
         Ok(!self.stretches()?.is_empty())
     }
 
-    pub fn readers(&self, topic: &str) -> Result<RoaringTreemap> {
+    /// The union of what `find` gives for each stretch.
+    fn over_stretches(
+        &self,
+        find: impl Fn(u64) -> Result<RoaringBitmap>,
+    ) -> Result<RoaringTreemap> {
         // A stored bitmap holds the low half of each position, and its stretch gives the high half.
         let mut halves = BTreeMap::<u32, RoaringBitmap>::new();
         for stretch in self.stretches()? {
-            if let Some(low) = self.with(Table::Readers, &numbered_topic(stretch, topic), bitmap)? {
+            let low = find(stretch)?;
+            if !low.is_empty() {
                 *halves.entry((stretch >> (32 - STRETCH_BITS)) as u32).or_default() |= low;
             }
         }
         Ok(RoaringTreemap::from_bitmaps(halves))
     }
+
+    pub fn readers(&self, topic: &str) -> Result<RoaringTreemap> {
+        self.over_stretches(|stretch| {
+            Ok(self
+                .with(Table::Readers, &numbered_topic(stretch, topic), bitmap)?
+                .unwrap_or_default())
+        })
+    }
+
+    /// Those of every topic that has this start, and a rest that is `wanted`.
+    pub fn readers_where(
+        &self,
+        start: &str,
+        wanted: impl Fn(&str) -> bool,
+    ) -> Result<RoaringTreemap> {
+        self.over_stretches(|stretch| {
+            let prefix = [&stretch.to_be_bytes(), start.as_bytes()].concat();
+            let mut all = RoaringBitmap::new();
+            for pair in self.scan(Table::Readers, &prefix) {
+                let (key, stored) = pair?;
+                if wanted(next_part(&key, &prefix)?) {
+                    all |= bitmap(&stored)?;
+                }
+            }
+            Ok(all)
+        })
+    }
 }
 
 impl View {
-    /// The positions of the records that `commit`, or else any commit, may have touched.
+    /// The positions of the records whose evidence had changed by the time that they were sealed.
+    pub(crate) fn sealed_behind(&self) -> Result<RoaringTreemap> {
+        self.tables().readers(BEHIND)
+    }
+
+    /// The positions of the earlier records that `commit`, or else any commit, may have touched.
     pub(crate) fn maybe_touched(&self, commit: Option<u64>) -> Result<RoaringTreemap> {
         let tables = self.tables();
-        let mut positions = tables.readers(BEHIND)?;
+        let mut positions = RoaringTreemap::new();
         // An alias lets a citation reach a source under another name.
         for alias in self.controls().aliases.keys() {
             positions |= tables.readers(&citation_topic(alias))?;

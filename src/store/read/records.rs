@@ -1,12 +1,13 @@
 //! Reading back sealed records, such as manifests, for a reader who may see all that they read.
 
+use data_encoding::HEXLOWER;
 use serde_json::json;
 
 use super::{redaction::redact, view::View};
 use crate::{
     model::{Address, Content, Error, Hash, Instant, Passage, Read, Record, Result},
     store::{
-        disk::{Table, Tables, key, last_number},
+        disk::{Table, Tables, key, last_number, numbered},
         log::ERASED,
     },
 };
@@ -28,11 +29,24 @@ pub fn id_key(id: &Hash) -> &[u8] {
 impl Tables {
     /// The positions of the records whose ids start with these lower-case digits.
     pub fn positions_of(&self, digits: &str) -> Result<Vec<u64>> {
+        self.positions_before(digits, u64::MAX)
+    }
+
+    /// The same, among the records before the position `end`.
+    pub fn positions_before(&self, digits: &str, end: u64) -> Result<Vec<u64>> {
         let Ok(padded) = format!("{digits:0<64}").parse::<Hash>() else { return Ok(Vec::new()) };
-        let (start, mut found) = (id_key(&padded), Vec::new());
-        for pair in self.scan(Table::Ids, &start[..start.len().min(digits.len() / 2)]) {
-            let position = last_number(&pair?.0)?;
-            if self.logged(position)?.id().to_string().starts_with(digits) {
+        let start = id_key(&padded);
+        let keyed = &digits[..digits.len().min(start.len() * 2)];
+        let mut found = Vec::new();
+        for pair in self.scan_from(Table::Ids, &start[..keyed.len() / 2], start) {
+            let (key, _) = pair?;
+            if !HEXLOWER.encode(&key).starts_with(keyed) {
+                break;
+            }
+            let position = last_number(&key)?;
+            if position < end
+                && (keyed == digits || self.logged(position)?.id().to_string().starts_with(digits))
+            {
                 found.push(position);
             }
         }
@@ -129,18 +143,25 @@ impl View {
         Ok(found)
     }
 
-    /// The visible records of one kind, oldest first.
-    pub(crate) fn records_of_kind(&self, kind: &str) -> Result<Vec<Sealed>> {
-        self.each_of_kind(kind).collect()
+    /// Whether any record from this position on links to `id`. This checks no entitlement.
+    pub(crate) fn is_linked_from(&self, first: u64, id: &Hash) -> Result<bool> {
+        let prefix = key(&[&id.to_string()]);
+        let start = numbered(prefix.clone(), first);
+        Ok(self.tables().scan_from(Table::Links, &prefix, &start).next().transpose()?.is_some())
     }
 
-    /// Like [`Self::records_of_kind`], one at a time.
-    pub(crate) fn each_of_kind(
-        &self,
-        kind: &str,
-    ) -> impl Iterator<Item = Result<Sealed>> + use<'_> {
+    /// Where the record with this id lies. This checks no entitlement.
+    pub(crate) fn position_of(&self, id: &Hash) -> Result<Option<u64>> {
+        Ok(self.tables().positions_of(&id.to_string())?.pop())
+    }
+
+    /// The visible records of one kind, oldest first.
+    pub(crate) fn records_of_kind(&self, kind: &str) -> Result<Vec<Sealed>> {
         let links = self.tables().scan(Table::Links, &key(&[kind]));
-        links.map(|link| self.record_at(last_number(&link?.0)?)).filter_map(Result::transpose)
+        links
+            .map(|link| self.record_at(last_number(&link?.0)?))
+            .filter_map(Result::transpose)
+            .collect()
     }
 
     fn records_at(&self, positions: Vec<u64>) -> Result<Vec<Sealed>> {

@@ -43,6 +43,19 @@ impl Source {
         (self.flags.has(Flags::REPEALED) && address.paragraph().is_some())
             || (self.flags.has(Flags::REPEALS_BENEATH) && flags.has(Flags::PARENT))
     }
+
+    /// Whether a repeal, or dates of a provision's own, stand at or above an address with `flags`.
+    pub fn shadows(&self, flags: Flags) -> bool {
+        self.flags.has(Flags::SHADOWED) || flags.has(Flags::SHADOWED)
+    }
+
+    /// Whether `address` reads, at any time, just as the whole edition of that time has it.
+    pub fn is_even(&self, address: &Address, flags: Flags) -> bool {
+        !flags.has(Flags::UNEVEN)
+            && !self.shadows(flags)
+            && self.editions.commencements.is_empty()
+            && !self.editions.may_omit(address.key())
+    }
 }
 
 /// None for a paragraph of an edition that the view does not keep.
@@ -153,7 +166,7 @@ impl Resolver {
         memory
     }
 
-    fn keeps(
+    pub fn keeps(
         &self,
         address: &Address,
         stamp: &Stamp,

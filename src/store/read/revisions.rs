@@ -101,18 +101,20 @@ impl View {
 
     /// How `address` and all beneath it read along valid time.
     pub(crate) fn periods(&self, address: &Address) -> Result<Vec<Period>> {
-        // A source's timelines are read once for each edition, and may not fit the shared memory.
+        // Uneven timelines are read once for each edition, and may not fit the shared memory.
         let view = if address.paragraph().is_none() { &self.remembering() } else { self };
         let mut times = BTreeSet::new();
         for member in self.family(address)? {
-            for Version { span, .. } in view.versions(&member)? {
+            for Version { span, .. } in self.versions(&member)? {
                 times.extend([span.from].into_iter().chain(span.end()));
             }
         }
         let mut periods: Vec<Period> = Vec::new();
         for time in times {
             let passages = view.read(address, self.valid_time(Moment::Exact(time)))?;
-            let named: Vec<_> = passages.iter().filter_map(|p| p.edition.clone()).collect();
+            let mut named = Vec::from_iter(passages.iter().filter_map(|it| it.edition.as_ref()));
+            named.dedup();
+            let named = Vec::from_iter(named.into_iter().cloned());
             let before = periods.last().map_or(&[][..], |period| &period.passages);
             if !Passage::all_say_the_same(before, &passages) {
                 periods.last_mut().into_iter().for_each(|period| period.span.to = time);

@@ -111,7 +111,7 @@ impl Vantage {
         drop(kept);
         let mut span = Span::new(Instant::MIN, None);
         for address in view.family(&Address::join(source, ""))? {
-            span = span.intersect(view.timeline(&address)?.steady_around(local));
+            span = span.intersect(view.resolver().steady_around(tables, &address, local)?);
         }
         let linked = Arc::new(self.read_source(source)?);
         let mut kept = locked(&cache);

@@ -42,6 +42,19 @@ impl Version {
     }
 }
 
+/// See [`View::footing`].
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Footing {
+    store: String,
+    pub untraced: u64,
+    /// None if all that it holds was known.
+    known: Option<Instant>,
+    /// None for the owner.
+    grants: Option<Labels>,
+    restricted_at: u64,
+    pub erasure: Option<u64>,
+}
+
 /// What one reader may see at one commit and known time. Its answers never change.
 #[derive(Clone)]
 pub struct View(Arc<Inner>, Manner);
@@ -308,6 +321,36 @@ impl View {
             true => made.range(..=commit).next_back().copied().unwrap_or(0),
             false => commit,
         }
+    }
+
+    /// All but its commit and valid time that settles what this view shows. It can be a cache's key.
+    pub(crate) fn footing(&self) -> Footing {
+        let Scope { pin, known, access } = self.scope();
+        Footing {
+            store: pin.store.clone(),
+            untraced: self.commit().untraced,
+            known: Some(*known).filter(|known| *known < self.commit().published),
+            grants: access.reader.as_ref().map(|_| access.grants.clone()),
+            restricted_at: self.access_since(access.commit),
+            erasure: self.last_erasure(),
+        }
+    }
+
+    /// The last of its commits that changed any evidence.
+    pub(crate) fn last_evidence(&self) -> u64 {
+        self.commit().evidence
+    }
+
+    /// Whether it shows just what its commit and [`Self::footing`] say.
+    pub(crate) fn is_plain(&self) -> bool {
+        !self.is_imagined()
+            && !self.resolver().is_filtered()
+            && self.resolver().knowledge.retracted == self.controls().retracted
+    }
+
+    /// Whether `pin` is a state of this store's history, before or after this view's.
+    pub(crate) fn has_state(&self, pin: &Pin) -> Result<bool> {
+        self.tables().holds(pin)
     }
 
     /// This view, as if nothing had been loaded but what `filter` keeps.

@@ -24,7 +24,9 @@ impl View {
         }
         let mut ever = Vec::new();
         for address in self.tables().paragraphs_of(source) {
-            ever.extend(self.stated(&address?)?.into_iter().next());
+            let address = address?;
+            let visible = |span, entry: &_| self.if_visible(&address, span, entry);
+            ever.extend(self.resolver().first_stated(self.tables(), &address, visible)?);
         }
         if ever.len() == in_force.iter().filter(|it| it.address.paragraph().is_some()).count() {
             return Ok(Resolution::Unknown);

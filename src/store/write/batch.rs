@@ -46,8 +46,7 @@ impl Sealing {
         Self::with_body(record, None::<&()>)
     }
 
-    /// `body` is logged in place of the record's own, which need only have its `scope.pin`, its
-    /// `playbook`, whether it has `replies.cautions`, and under a key its `input`.
+    /// `body` is logged in place of the record's own, which need only have what the indexes file.
     pub fn with_body(mut record: Record, body: Option<&impl serde::Serialize>) -> Self {
         let shown = record.reads.iter_mut().flat_map(Read::shown_mut);
         let contents =
@@ -184,8 +183,8 @@ impl Batch {
     }
 
     /// Adds `first`, and then `second` with a link to it and its id under `key`.
-    pub(crate) fn pair(self, first: Record, second: Record, key: &'static str) -> Self {
-        self.record(first).with(Item::Sequel(second, key))
+    pub(crate) fn pair(self, first: Sealing, second: Record, key: &'static str) -> Self {
+        self.sealing(first).with(Item::Sequel(second, key))
     }
 
     pub(crate) fn control(self, control: Control) -> Self {

@@ -37,8 +37,13 @@ impl Store {
         batch: Batch,
         allows: impl FnOnce() -> Result<()>,
     ) -> Result<Receipt> {
+        self.load_made(|| allows().map(|()| batch))
+    }
+
+    /// Commits the batch that `make` gives. No other commit can come between the two.
+    pub(crate) fn load_made(&self, make: impl FnOnce() -> Result<Batch>) -> Result<Receipt> {
         let lock = self.write_lock()?;
-        allows()?;
+        let batch = make()?;
         let (receipt, tables) = self.prepare(batch, || self.draft(&lock))?;
         let unconfirmed = receipt.changes.iter().filter(|change| !change.confirmed);
         if let Some(removal) = unconfirmed.filter_map(Change::heavy_removal).next() {

@@ -15,8 +15,8 @@ use crate::{
             StoreBody, Traits, check_kind, stated_requirement,
         },
         read::{
-            LinkIndexer, ReaderIndexer, SETTINGS_LINK, Touch, id_key, origin_link, stated_link,
-            turning_point,
+            DecisionIndexer, LinkIndexer, ReaderIndexer, SETTINGS_LINK, Tallier, Touch, id_key,
+            origin_link, stated_link, turning_point,
         },
     },
 };
@@ -28,27 +28,34 @@ pub struct Indexer {
     pub first: u64,
     /// The last commit that changed evidence, and the latest publication time, so far.
     evidence: (u64, Instant),
+    /// The last commit whose changes no index lists.
+    untraced: u64,
+    /// Whether this one has links, moves or vectors. Beside evidence, they are traced with it.
+    has_extras: bool,
     /// The edition whose paragraphs are being read.
     edition: Option<(EditionBody, EditionEntry, Vec<ParagraphBody>)>,
     request: Option<Hash>,
     readers: ReaderIndexer,
+    decisions: DecisionIndexer,
     links: LinkIndexer,
+    tallier: Tallier,
 }
 
 impl Indexer {
     pub fn new(tables: Tables, recorded: Instant) -> Result<Self> {
         let head = tables.head()?;
-        let evidence = match head.commits {
-            0 => (0, Instant::MIN),
-            _ => tables.last_commit().map(|last| (last.evidence, last.published))?,
-        };
+        let last = (head.commits > 0).then(|| tables.last_commit()).transpose()?;
         Ok(Self {
             first: head.frontier.size(),
             readers: ReaderIndexer::new(&tables, head.commits)?,
+            decisions: DecisionIndexer::new(head.frontier.size()),
+            tallier: Tallier::new(head.commits),
             tables,
             head,
             recorded,
-            evidence,
+            evidence: last.as_ref().map_or((0, Instant::MIN), |it| (it.evidence, it.published)),
+            untraced: last.map_or(0, |it| it.untraced),
+            has_extras: false,
             edition: None,
             request: None,
             links: LinkIndexer::default(),
@@ -66,6 +73,11 @@ impl Indexer {
         let position = self.leaf(id);
         if !matches!(record.kind.as_str(), "paragraph" | ERASED) {
             self.end_edition();
+        }
+        match record.kind.as_str() {
+            "links" | "lineage" | "unapplied" | "vector" => self.has_extras = true,
+            "reaffirmation" | "zone" => self.untraced = self.head.commits,
+            _ => {}
         }
         match record.kind.as_str() {
             "request" => self.request = Some(record.body::<RequestBody>()?.digest),
@@ -114,7 +126,10 @@ impl Indexer {
                 );
             }
             "commencement" => self.commencement(position, record.body()?)?,
-            "vector" => self.tables.put_vector(position, &record.body()?)?,
+            "vector" => {
+                self.tallier.take(&mut self.tables, position).vectors += 1;
+                self.tables.put_vector(position, &record.body()?)?;
+            }
             "zone" => self.tables.put_zone(self.head.commits, record.body()?),
             kind => {
                 check_kind(kind)?;
@@ -123,6 +138,7 @@ impl Indexer {
                     self.tables.put(Table::Links, numbered(key(&[&link]), position), Vec::new());
                 }
                 self.readers.reader(position, record, self.evidence.0);
+                self.decisions.add((&mut self.tables, &mut self.readers), position, id, record)?;
             }
         }
         Ok(())
@@ -163,8 +179,10 @@ impl Indexer {
         };
         self.readers.touch(&mut self.tables, touch)?;
         let Stamp { commit, recorded, published, .. } = stamp;
+        let tally = self.tallier.take(&mut self.tables, position);
+        tally.row(row.address.source(), &traits.labels, published);
         let made = Made::Row(RowTimes { from, end, commit, recorded, published });
-        self.mark(&row.address, Mark { position, made, content, traits: 0 }, &traits)?;
+        self.mark(&row.address, Mark { position, made, content, traits: 0 }, &traits, true)?;
         Ok(Entry { stamp, stated: StatedBy::Row(from, end), content, traits: Arc::new(traits) })
     }
 
@@ -222,21 +240,51 @@ impl Indexer {
             force: body.force.map(Box::new),
             ..Traits::default()
         };
+        let is_partial = edition.partial;
+        self.tallier.take(&mut self.tables, position);
         if let Some(force) = &traits.force {
             self.turns(address.as_str(), [force.from, force.to]);
         }
-        self.mark(&address, Mark { position, made, content: Some(content), traits: 0 }, &traits)
+        let mark = Mark { position, made, content: Some(content), traits: 0 };
+        self.mark(&address, mark, &traits, is_partial)
     }
 
-    fn mark(&mut self, address: &Address, mark: Mark, traits: &Traits) -> Result<()> {
+    /// Flags `address` and all that has lain beneath it. A source's own flag covers its paragraphs.
+    fn shadow(&mut self, address: &Address) -> Result<()> {
+        if self.is_shadowed(address)? {
+            return Ok(());
+        }
+        let beneath = address.paragraph().map(|_| self.tables.ever_beneath(address)).transpose()?;
+        for member in beneath.iter().flatten().chain([address]) {
+            self.tables.raise(member.as_str(), Flags::SHADOWED)?;
+        }
+        Ok(())
+    }
+
+    fn is_shadowed(&self, address: &Address) -> Result<bool> {
+        Ok(self.tables.flags(address.as_str())?.is_some_and(|it| it.has(Flags::SHADOWED)))
+    }
+
+    fn mark(
+        &mut self,
+        address: &Address,
+        mark: Mark,
+        traits: &Traits,
+        is_uneven: bool,
+    ) -> Result<()> {
         let (source, repeals) = (address.source(), mark.content.is_none());
-        let flags = Flags::default().and_if(repeals, Flags::REPEALED);
+        let flags =
+            Flags::default().and_if(repeals, Flags::REPEALED).and_if(is_uneven, Flags::UNEVEN);
         let flags = flags.and_if(traits.parent.is_some(), Flags::PARENT);
         let flags = flags.and_if(traits.notice == Some(NoticeKind::Amendment), Flags::AMENDED);
         let content = mark.content;
         let added = self.tables.add_mark(address.as_str(), mark, &encode(traits), flags)?;
-        let facts = (traits.parent.is_some(), added.address);
-        self.links.assertion(&mut self.tables, self.head.commits, address, content, facts)?;
+        let has_parent = traits.parent.is_some();
+        let commit = self.head.commits;
+        self.links.assertion(&mut self.tables, commit, (address, content), has_parent, &added)?;
+        if repeals || traits.force.is_some() {
+            self.shadow(address)?;
+        }
         let Some(paragraph) = address.paragraph() else {
             self.list_source(source, added.address);
             return Ok(());
@@ -245,8 +293,12 @@ impl Indexer {
             self.raise_source(source, Flags::CHILDREN.and_if(repeals, Flags::REPEALS_BENEATH))?;
         }
         if let Some(parent) = traits.parent.as_ref().filter(|_| added.traits) {
-            self.tables.raise(Address::join(source, parent).as_str(), Flags::CHILDREN)?;
+            let above = Address::join(source, parent);
+            self.tables.raise(above.as_str(), Flags::CHILDREN)?;
             self.tables.put(Table::Children, key(&[source, parent, paragraph]), Vec::new());
+            if self.is_shadowed(&above)? {
+                self.shadow(address)?;
+            }
         }
         let aliases = traits.aliases.iter().map(String::as_str).filter(|_| added.traits);
         for name in aliases.chain(added.first_mark.then_some(paragraph)) {
@@ -278,6 +330,9 @@ impl Indexer {
             self.evidence.0 = commit;
             self.readers.touch(&mut self.tables, Touch::Everything)?;
         }
+        if !matches!(control, Control::Grant { .. } | Control::Revoke { .. }) {
+            self.untraced = commit;
+        }
         self.tables.put_as(Table::Controls, position.to_be_bytes(), &(commit, control));
         Ok(())
     }
@@ -288,6 +343,10 @@ impl Indexer {
             return Err(Error::damaged(format!("commit {number} is numbered {}", body.number)));
         }
         self.readers.close(&mut self.tables)?;
+        self.tallier.close(&mut self.tables);
+        if self.has_extras && self.evidence.0 != number {
+            self.untraced = number;
+        }
         if let Some(key) = body.key {
             self.tables.put_as(Table::Keys, key, &(number, self.request));
         }
@@ -297,6 +356,7 @@ impl Indexer {
             records: self.first..self.head.frontier.size(),
             root: self.head.frontier.root(),
             evidence: self.evidence.0,
+            untraced: self.untraced,
             published: self.evidence.1,
         };
         self.head.commits += 1;

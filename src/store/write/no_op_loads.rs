@@ -21,6 +21,8 @@ pub struct NoOpCandidates {
     addresses: HashMap<Address, bool>,
     /// The sources with editions or repeals, each with its editions' effective dates.
     wholes: HashMap<String, Vec<Instant>>,
+    /// One repealed address of each source. It nearly always shows the change by itself.
+    repealed: HashMap<String, Address>,
     dated_sources: HashSet<String>,
     any_undated: bool,
     pub retracts: bool,
@@ -33,6 +35,7 @@ impl NoOpCandidates {
         self.note(source, dated);
         if row.content.is_none() {
             self.wholes.entry(source.into()).or_default();
+            self.repealed.insert(source.into(), row.address.clone());
         } else if !is_new {
             *self.addresses.entry(row.address.clone()).or_default() |= dated;
         }
@@ -65,6 +68,11 @@ impl NoOpCandidates {
         for (source, dates) in
             self.wholes.iter().filter(|(it, _)| !self.dated_sources.contains(*it))
         {
+            if let Some(repealed) = self.repealed.get(source)
+                && !same_answers(views, &views.1.family(repealed)?)?
+            {
+                continue;
+            }
             let root = Address::join(source, "");
             if same_answers(views, &views.1.family(&root)?)? && same_order(views, &root, dates)? {
                 no_ops.sources.insert(source.clone());

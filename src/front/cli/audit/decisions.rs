@@ -10,7 +10,7 @@ use crate::{
     },
 };
 
-/// Which decisions. `impact` takes the same flags.
+/// Which decisions. `impact` and `close` take the same flags.
 #[derive(clap::Args)]
 pub struct Which {
     /// Only the decision whose id starts so
@@ -18,7 +18,7 @@ pub struct Which {
     id: Option<String>,
     /// Only decisions of the playbook with this name
     #[arg(long, value_name = "NAME")]
-    playbook: Option<String>,
+    pub playbook: Option<String>,
     /// Only decisions with this input
     #[arg(long = "input", value_name = "NAME=VALUE")]
     inputs: Vec<String>,
@@ -51,15 +51,50 @@ impl Which {
     }
 }
 
+/// Which part of a list.
+#[derive(clap::Args)]
+pub struct Paging {
+    /// List only this many
+    #[arg(long, value_name = "N")]
+    limit: Option<usize>,
+    /// Skip this many first
+    #[arg(long, value_name = "N")]
+    offset: Option<usize>,
+}
+
+impl From<Paging> for ops::Paging {
+    fn from(Paging { limit, offset }: Paging) -> Self {
+        Self { limit, offset }
+    }
+}
+
+/// A line that says how to go on, if `shown` entries are not the whole list.
+pub fn more(page: ops::Page, shown: usize) -> String {
+    let next =
+        page.next.map(|it| format!(" For more, add --offset {it} --at-commit {}.", page.at_commit));
+    match shown < page.total {
+        true => format!("\n{shown} shown.{}", next.unwrap_or_default()),
+        false => String::new(),
+    }
+}
+
 #[derive(clap::Args)]
 pub struct Decisions {
     #[command(flatten)]
     which: Which,
+    /// Start with the latest
+    #[arg(long)]
+    latest_first: bool,
+    #[command(flatten)]
+    paging: Paging,
 }
 
 impl Decisions {
     pub fn run(self, context: &Context) -> Result<Reply> {
-        let reply = ops::decisions(&context.session()?, self.which.request()?)?;
+        let Self { which, latest_first, paging } = self;
+        let request =
+            ops::DecisionsRequest { which: which.request()?, latest_first, paging: paging.into() };
+        let reply = ops::decisions(&context.session()?, request)?;
         let rows = Vec::from_iter(reply.manifests.iter().map(|it| {
             let id = style::bold(it.id.short());
             vec![
@@ -71,7 +106,9 @@ impl Decisions {
                 inputs(&it.input),
             ]
         }));
-        Ok(Reply::new(reply, style::columns(&rows) + &style::count(rows.len(), "decision") + "."))
+        let count = style::count(reply.page.total, "decision");
+        let text = format!("{}{count}.{}", style::columns(&rows), more(reply.page, rows.len()));
+        Ok(Reply::new(reply, text))
     }
 }
 

@@ -5,7 +5,10 @@ use std::{
     path::PathBuf,
 };
 
-use super::{decisions::Which, inputs, standing, verdict};
+use super::{
+    decisions::{Paging, Which, more},
+    inputs, standing, verdict,
+};
 use crate::{
     front::cli::{self, Context, Reply, load, style},
     model::{Error, Result},
@@ -15,29 +18,52 @@ use crate::{
     },
 };
 
+/// Which of the decisions that changes touch. `close` takes the same flags.
 #[derive(clap::Args)]
-pub struct Impact {
-    /// Only changes at or beneath this address. --valid keeps only reads that asked about that day
-    address: Option<String>,
+pub struct Matching {
     /// Only what this commit changed
     #[arg(long, value_name = "N")]
     commit: Option<u64>,
-    /// Only decisions that nobody has closed, or that a further change has reopened
-    #[arg(long)]
-    open: bool,
     /// Only decisions with this outcome: changed, needs_review or same
     #[arg(long, value_parser = cli::word::<Outcome>)]
     outcome: Vec<Outcome>,
     /// Only decisions reached in this way: cited, missed, derived or context
     #[arg(long, value_parser = cli::word::<How>)]
     how: Vec<How>,
+    /// Only those whose disposition or decision differs
+    #[arg(long)]
+    flipped: bool,
+    /// Only the rest, in which at most a value or the wording differs
+    #[arg(long, conflicts_with = "flipped")]
+    not_flipped: bool,
     #[command(flatten)]
-    which: Which,
+    pub which: Which,
+}
+
+impl Matching {
+    pub fn request(self, address: Option<String>) -> Result<ops::Matching> {
+        let Self { commit, outcome, how, flipped, not_flipped, which } = self;
+        let flipped = (flipped || not_flipped).then_some(flipped);
+        Ok(ops::Matching { address, commit, outcome, how, flipped, which: which.request()? })
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Impact {
+    /// Only changes at or beneath this address. --valid keeps only reads that asked about that day
+    address: Option<String>,
+    /// Only decisions that nobody has closed, or that a further change has reopened
+    #[arg(long)]
+    open: bool,
+    #[command(flatten)]
+    matching: Matching,
+    #[command(flatten)]
+    paging: Paging,
     /// Write the list as a spreadsheet
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["limit", "offset"])]
     csv: Option<PathBuf>,
-    /// Write the whole case to a new directory: list, closings and every run directory
-    #[arg(long, value_name = "DIR", conflicts_with = "what_if")]
+    /// Write the whole case to a new directory, or to one NAME.tar.gz: list, closings and every run
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["what_if", "limit", "offset"])]
     export: Option<PathBuf>,
     /// Sign the case with this private key
     #[arg(long, value_name = "KEY", requires = "export")]
@@ -68,20 +94,24 @@ impl Impact {
             return Err(Error::input("--source describes a file given to --what-if")
                 .with_hint("to trace the changes to a source, name it: knowable impact SOURCE"));
         }
+        let ops::Matching { address, commit, outcome, how, flipped, which } =
+            self.matching.request(self.address)?;
         let request = ops::ImpactRequest {
-            address: self.address,
-            commit: self.commit,
+            address,
+            commit,
             open: self.open,
-            outcome: self.outcome,
-            how: self.how,
+            outcome,
+            how,
+            flipped,
+            which,
+            paging: self.paging.into(),
             amount: self.amount,
-            which: self.which.request()?,
             what_if_notice: self.what_if_notice.map(|file| self.source.amendment(file)),
             what_if: (!files.is_empty()).then(|| self.source.evidence(files)).transpose()?,
             what_if_playbook: playbooks.first().map(Playbook::read).transpose()?.map(Into::into),
         };
         let session = context.session()?;
-        let found = ops::impact(&session, request)?;
+        let found = ops::impact(&load::with_spinner(session.clone()), request)?;
         let mut reply = Reply::new(&found, show(&found));
         if let Some(dir) = &self.export {
             found.export_case(
@@ -104,8 +134,8 @@ impl Impact {
 }
 
 fn show(found: &ops::ImpactReply) -> String {
-    let ops::ImpactReply { manifests: affected, causes, totals, .. } = found;
-    if affected.is_empty() {
+    let ops::ImpactReply { manifests: affected, causes, totals, counts, page, .. } = found;
+    if page.total == 0 {
         return "No decision is affected.\n".into();
     }
     let mut text = String::new();
@@ -147,22 +177,24 @@ fn show(found: &ops::ImpactReply) -> String {
     });
     text.extend(by_urgency.into_iter().map(show_entry));
 
-    let count = |outcome| affected.iter().filter(|entry| entry.outcome == outcome).count();
     text += &format!(
         "\n{} affected: {} changed, {} for review, {} the same; {} open.\n",
-        style::count(affected.len(), "decision"),
-        count(Outcome::Changed),
-        count(Outcome::NeedsReview),
-        count(Outcome::Same),
-        affected.iter().filter(|entry| entry.open).count(),
+        style::count(page.total, "decision"),
+        counts.changed,
+        counts.needs_review,
+        counts.same,
+        counts.open,
     );
+    if counts.flipped > 0 {
+        text += &format!("  {} with another disposition or decision\n", counts.flipped);
+    }
     for Total { playbook, value, decisions, before, after, difference } in totals {
         let over = style::count(*decisions, "decision");
         text += &format!(
             "  {playbook} {value}: {before} -> {after}, a difference of {difference} over {over}\n"
         );
     }
-    text
+    text + more(*page, affected.len()).trim_start()
 }
 
 pub fn show_entry(entry: &Affected) -> String {

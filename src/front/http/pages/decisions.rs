@@ -32,12 +32,17 @@ const STANDINGS: [(&str, &str); 6] = [
 ];
 
 pub fn list(call: &Call) -> Answer {
-    let mut found = ops::decisions(&call.session()?, call.request()?)?.manifests;
-    found.reverse();
-    let shown = call.page(found.len(), PER_PAGE)?;
+    let request = ops::DecisionsRequest {
+        latest_first: true,
+        paging: call.paging(PER_PAGE)?,
+        ..call.request()?
+    };
+    let ops::DecisionsReply { manifests: found, page: ops::Page { total, .. } } =
+        ops::decisions(&call.session()?, request)?;
+    let shown = call.page(total, PER_PAGE)?;
     let choices = Vec::from_iter([("", "Any")].into_iter().chain(DISPOSITIONS.map(|it| (it, it))));
     let main = html! {
-        header.title { h1 { "Decisions" } p.muted { (count(found.len(), "decision")) ", latest first" } }
+        header.title { h1 { "Decisions" } p.muted { (count(total, "decision")) ", latest first" } }
         form.filters action="/decisions" {
             (text_field(call, "playbook", "Playbook", "Any"))
             (text_field(call, "value", "Any input", "A claim's number"))
@@ -51,7 +56,7 @@ pub fn list(call: &Call) -> Answer {
         div.card.flush {
             table {
                 thead { tr { th { "Decision" } th { "Sealed" } th { "Playbook" } th { "Input" } th { "Outcome" } th { "Standing" } } }
-                tbody { @for it in &found[shown.clone()] {
+                tbody { @for it in &found {
                     tr data-item tabindex="-1" {
                         td { (parts::decision_link(&it.id)) }
                         td.date { (it.decided.date()) }
@@ -63,7 +68,7 @@ pub fn list(call: &Call) -> Answer {
             }
             @if found.is_empty() { p.empty { "No decision matches." } }
         }
-        (pager(call, &shown, found.len(), PER_PAGE))
+        (pager(call, &shown, total, PER_PAGE))
     };
     Ok(page(call, Section::Decisions, "Decisions", main))
 }

@@ -18,8 +18,8 @@ pub use frame::{asset, bare_refusal, confirm_sign_in, refused, sign_in};
 
 use std::sync::LazyLock;
 
-use super::{api, call::Paging, cookies, route::Route};
-use crate::ops::Role;
+use super::{api, cookies, route::Route};
+use crate::ops::{Paging, Role};
 
 pub static ROUTES: LazyLock<Vec<Route>> = LazyLock::new(|| {
     let mut search = Route::new("GET /search", search::show).like("search");

@@ -7,16 +7,13 @@ use serde_json::Value;
 use similar::ChangeTag;
 
 use crate::{
-    front::http::{
-        call::{Call, Paging},
-        cookies,
-    },
+    front::http::{call::Call, cookies},
     model::{
         Address, Hash, Instant, Passage, table,
         words::{self, body},
     },
     ops::{
-        Role,
+        Paging, Role,
         parts::{Closed, Diff, Disposition, Standing, Verdict, plain_json, word},
     },
 };

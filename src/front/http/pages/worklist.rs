@@ -146,17 +146,23 @@ fn close_bar(call: &Call, seen: u64) -> Markup {
 
 pub fn show(call: &Call) -> Answer {
     let session = call.session()?;
-    let ImpactReply { manifests: affected, totals, at_commit, warnings, .. } =
-        ops::impact(&session, call.request()?)?;
-    let shown = call.page(affected.len(), PER_PAGE)?;
-    let with = |outcome| affected.iter().filter(|entry| entry.outcome == outcome).count();
-    let open = affected.iter().filter(|entry| entry.open).count();
+    let request = ops::ImpactRequest { paging: call.paging(PER_PAGE)?, ..call.request()? };
+    let ImpactReply {
+        manifests: affected,
+        totals,
+        counts,
+        page: ops::Page { total, at_commit, .. },
+        warnings,
+        ..
+    } = ops::impact(&session, request)?;
+    let shown = call.page(total, PER_PAGE)?;
+    let open = counts.open;
     let main = html! {
         header.title {
             h1 { "Impact" }
-            p.muted { (count(affected.len(), "decision")) " touched by changes, up to commit " (at_commit) }
+            p.muted { (count(total, "decision")) " touched by changes, up to commit " (at_commit) }
             div.actions { a.button #export href=(again(call, "/impact.csv", &["offset", "limit"], &[])) {
-                "Export " (count(affected.len(), "row")) " as CSV"
+                "Export " (count(total, "row")) " as CSV"
             } }
         }
         (filters(call))
@@ -168,25 +174,25 @@ pub fn show(call: &Call) -> Answer {
         } @else {
             div.figures {
                 div { b { (open) } "Open" }
-                div { b.bad { (with(Outcome::Changed)) } "Come out differently" }
-                div { b.warn { (with(Outcome::NeedsReview)) } "Need review" }
-                div { b.good { (with(Outcome::Same)) } "Come out the same" }
+                div { b.bad { (counts.changed) } "Come out differently" }
+                div { b.warn { (counts.needs_review) } "Need review" }
+                div { b.good { (counts.same) } "Come out the same" }
                 @for it in &totals { div title={ (it.playbook) ", over " (count(it.decisions, "decision")) } {
                     b { (it.difference) } (it.value) ": " (it.before) " → " (it.after)
                 } }
             }
-            (redlines(&affected[shown.clone()]))
+            (redlines(&affected))
             form.card.flush method="post" action="/close" {
                 table.worklist {
                     thead { tr {
                         @if may_review(call) { th.pick { input type="checkbox" data-all aria-label="Choose all on this page"; } }
                         th { "Decision" } th { "Outcome" } th { "Before" } th { "After" } th { "Status" }
                     } }
-                    tbody { @for entry in &affected[shown.clone()] { (row(call, entry)) } }
+                    tbody { @for entry in &affected { (row(call, entry)) } }
                 }
                 @if may_review(call) && open > 0 { (close_bar(call, at_commit)) }
             }
-            (pager(call, &shown, affected.len(), PER_PAGE))
+            (pager(call, &shown, total, PER_PAGE))
             p.keys { kbd { "j" } kbd { "k" } " move " kbd { "Enter" } " open "
                 @if may_review(call) { kbd { "x" } " choose " kbd { "r" } " give the reason" } }
         }

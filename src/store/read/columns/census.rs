@@ -6,7 +6,7 @@ use super::sections::{
     Columns, EDITION, FOREVER, Header, NONE, OPEN, Section, VARIES, field, malformed,
 };
 use crate::{
-    model::{Address, Commencement, Error, Instant, Result},
+    model::{Address, Commencement, Error, Instant, Result, Span},
     store::{
         disk::{Table, Tables},
         log::{EditionBody, RowBody},
@@ -109,9 +109,18 @@ pub(crate) struct Census {
     others: Vec<Address>,
     /// What has changed since the columns were built. They know neither its parent nor its children.
     stale: BTreeSet<Address>,
+    valid: Instant,
+    /// The valid times at which it is the same. It is empty for a day in a store with zones.
+    steady: Span,
+    has_zones: bool,
 }
 
 impl Census {
+    /// Whether the view that was counted shows the same at `valid`.
+    pub fn holds_at(&self, valid: Instant) -> bool {
+        valid == self.valid || self.steady.contains(valid) && !(self.has_zones && valid.is_day())
+    }
+
     /// Each passage's number and content id.
     pub fn passages(&self) -> impl Iterator<Item = (u32, u32)> {
         (0..).zip(self.contents.iter().copied()).filter(|(_, content)| *content != NONE)
@@ -347,7 +356,19 @@ impl View {
             }
         }
         let mut others = Vec::new();
+        let has_zones = self.has_zones();
+        let mut steady = match has_zones && valid.is_day() {
+            true => Span { from: valid, to: valid },
+            false => columns.steady_around(valid),
+        };
         for address in unsure {
+            if !steady.is_empty() {
+                steady = steady.intersect(self.resolver().steady_around(
+                    self.tables(),
+                    &address,
+                    valid,
+                )?);
+            }
             let content = self.version(&address, valid)?.map_or(NONE, |it| it.content_id() as u32);
             match columns.find(address.as_str())? {
                 Some(at) => *contents.get_mut(at).ok_or_else(malformed)? = content,
@@ -357,6 +378,6 @@ impl View {
                 }
             }
         }
-        Ok(Census { columns, contents, others, stale: fit.stale })
+        Ok(Census { columns, contents, others, stale: fit.stale, valid, steady, has_zones })
     }
 }

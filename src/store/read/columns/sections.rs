@@ -10,7 +10,7 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    model::{Error, Instant, Labels, Pin, Result},
+    model::{Error, Instant, Labels, Pin, Result, Span},
     store::disk::{Summed, Summing, decode, encode},
 };
 
@@ -116,6 +116,14 @@ impl Columns {
     pub(super) fn times_by(&self, time: Instant) -> u32 {
         let times = self.rows(Section::Times);
         times.partition_point(|micros| i64::from_le_bytes(*micros) <= time.micros()) as u32
+    }
+
+    /// The span around `time` that holds none of the times, except at its start.
+    pub(super) fn steady_around(&self, time: Instant) -> Span {
+        let times = self.rows::<8>(Section::Times);
+        let at = |rank: usize| Instant::from_micros(i64::from_le_bytes(*times.get(rank)?)).ok();
+        let next = self.times_by(time) as usize;
+        Span::new(next.checked_sub(1).and_then(at).unwrap_or(Instant::MIN), at(next))
     }
 
     pub(super) fn name(&self, address: usize) -> Result<&str> {

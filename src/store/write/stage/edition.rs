@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::{
     rereading,
-    stager::{Stager, inheritance},
+    stager::{Stager, inheritance, inherited_from},
 };
 use crate::{
     model::{Address, Edition, Record, Result, Span, links::StatedLinks},
@@ -117,9 +117,15 @@ impl Stager<'_> {
         for ((logged, given), address) in
             paragraphs.iter_mut().zip(&edition.paragraphs).zip(&stated)
         {
-            let timeline = self.resolver.timeline(self.log.tables(), address)?;
+            let tables = self.log.tables();
             let Inherited { parent, labels, .. } =
-                inheritance(&timeline, Span::new(*effective, Some(effective.next())));
+                match self.resolver.staged_version(tables, address, *effective)? {
+                    Some(replaced) => inherited_from(&[&replaced]),
+                    None => inheritance(
+                        &*self.resolver.timeline(tables, address)?,
+                        Span::new(*effective, Some(effective.next())),
+                    ),
+                };
             logged.inherited.parent = parent.filter(|_| edition.partial && given.parent.is_none());
             if edition.labels.is_none() {
                 logged.inherited.labels = &labels - &body.inherited.labels;
@@ -167,7 +173,8 @@ impl Stager<'_> {
             source: source.clone(),
             ..Change::default()
         };
-        for address in distinct.iter().filter(|_| editions.have_own_dates) {
+        let lapsed = distinct.iter().zip(&after).filter(|(_, content)| content.is_none());
+        for (address, _) in lapsed.filter(|_| editions.have_own_dates) {
             let timeline = self.resolver.timeline(self.log.tables(), address)?;
             if timeline.at(*effective).is_some_and(|it| matches!(it.state, State::Dormant(..))) {
                 change.dormant.push(address);

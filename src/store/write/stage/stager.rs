@@ -4,7 +4,7 @@ use super::twins::{LetterSums, Twins};
 use crate::{
     model::{Address, Content, Error, Hash, Instant, Result, Span},
     store::{
-        log::{Controls, Inherited},
+        log::{Controls, Entry, Inherited},
         read::{Filter, Resolver, Timeline, View},
         write::{
             admission::Admission,
@@ -73,6 +73,10 @@ pub fn inheritance(timeline: &Timeline, span: Span) -> Inherited {
     if replaced.is_empty() {
         replaced.extend(timeline.closest(span.from));
     }
+    inherited_from(&replaced)
+}
+
+pub fn inherited_from(replaced: &[&Arc<Entry>]) -> Inherited {
     Inherited {
         parent: replaced.first().and_then(|entry| entry.parent.clone()),
         labels: replaced.iter().flat_map(|entry| entry.labels.iter().cloned()).collect(),
@@ -89,8 +93,8 @@ impl Stager<'_> {
     /// The id of the content in force at each address.
     pub fn contents_at(&self, addresses: &[Address], valid: Instant) -> Result<Vec<Option<u64>>> {
         let content = |address| {
-            let timeline = self.resolver.timeline(self.log.tables(), address)?;
-            Ok(timeline.at(valid).and_then(|segment| segment.version()?.content))
+            let version = self.resolver.staged_version(self.log.tables(), address, valid)?;
+            Ok(version.and_then(|entry| entry.content))
         };
         addresses.iter().map(content).collect()
     }

@@ -5,14 +5,21 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    model::{Hash, Record, Result},
-    store::{Sealed, View},
-};
+use super::{Hash, Record};
 
 /// What has become of a decision.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    std::hash::Hash,
+    Serialize,
+    Deserialize,
+    JsonSchema,
 )]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
@@ -60,21 +67,5 @@ impl Standing {
             ("judgment", _) if body["proceedings"]["follows"] == id => Some(Self::Superseded),
             _ => None,
         }
-    }
-}
-
-impl View {
-    /// A decision's standing, and the last commit that closed it or ruled on it. It is the same for
-    /// every reader of the decision, even one who may not see why.
-    pub(crate) fn standing(&self, decision: &Sealed) -> Result<(Standing, u64)> {
-        let (mut standing, mut last) = (Standing::when_sealed(&decision.record), decision.commit);
-        for (commit, later) in self.all_linking(&decision.id)? {
-            if let Some(given) = Standing::given_by(&later, &decision.id) {
-                (standing, last) = (standing.max(given), commit);
-            }
-        }
-        // Nobody can be shown what they would be ruling on.
-        let has_lapsed = standing == Standing::Waiting && decision.erased.is_some();
-        Ok((if has_lapsed { Standing::Withdrawn } else { standing }, last))
     }
 }
