@@ -10,7 +10,7 @@ use crate::{
         judgment::{self, Judged, reasoning::Kind},
         playbook::{Manifest, Ruling},
     },
-    model::{Error, Record, Refusal, Result, Standing},
+    model::{Error, ErrorKind, Record, Refusal, Result, Scope, Standing},
     store::{Batch, Sealed, View},
 };
 
@@ -27,12 +27,8 @@ impl View {
         if let (Standing::Stands, Some(disposition)) = (standing, verdict.disposition) {
             return Err(Error::input(format!("{short} ended in {disposition}, not ESCALATE")));
         }
-        if releases && self.has_made(sealed)? {
-            return Err(Error::refused(
-                Refusal::Forbidden,
-                format!("whoever made {short} may not release it"),
-            )
-            .with_hint("have another reviewer resolve it"));
+        if releases {
+            self.check_not_own(sealed)?;
         }
         let record = match sealed.record.kind.as_str() {
             "manifest" if sealed.record.body["declared"] != true => ruling.on_run(self, sealed)?,
@@ -44,16 +40,32 @@ impl View {
             let latest = self.latest()?;
             let mut present = Tracer::new(&latest);
             sighting.check_unmoved(&mut present)?;
-            if releases && !present.touches(scope, &sealed.record, Knowledge::Today)?.is_empty() {
-                return Err(conflict(format!(
-                    "the evidence of {short} has been corrected, so it cannot be released"
-                ))
-                .with_hint(
-                    "`knowable close ID --supersede` decides it again on today's evidence",
-                ));
-            }
-            Ok(())
+            if releases { check_uncorrected(&mut present, scope, sealed) } else { Ok(()) }
         })?)
+    }
+
+    /// Why this view's reader cannot release a decision that waits, if anything bars that.
+    pub(crate) fn bar_to_release(&self, decision: &Decision) -> Result<Option<String>> {
+        let Decision { sealed, scope, .. } = decision;
+        let checked = self
+            .check_not_own(sealed)
+            .and_then(|()| check_uncorrected(&mut Tracer::new(self), scope, sealed))
+            .and_then(|()| match sealed.record.kind.as_str() {
+                judgment::KIND => conclusions(sealed).map(drop),
+                _ => Ok(()),
+            });
+        match checked {
+            Err(bar) if bar.kind() == ErrorKind::Input => Ok(Some(bar.to_string())),
+            other => other.map(|()| None),
+        }
+    }
+
+    fn check_not_own(&self, decision: &Sealed) -> Result<()> {
+        if !self.has_made(decision)? {
+            return Ok(());
+        }
+        let cause = format!("whoever made {} may not release it", decision.id.short());
+        Err(Error::refused(Refusal::Forbidden, cause).with_hint("have another reviewer resolve it"))
     }
 
     /// Whether this view's reader or token sealed `decision`, or a run that it carries on from.
@@ -75,6 +87,15 @@ impl View {
         }
         Ok(false)
     }
+}
+
+fn check_uncorrected(present: &mut Tracer, scope: &Scope, decision: &Sealed) -> Result<()> {
+    if present.touches(scope, &decision.record, Knowledge::Today)?.is_empty() {
+        return Ok(());
+    }
+    let short = decision.id.short();
+    Err(conflict(format!("the evidence of {short} has been corrected, so it cannot be released"))
+        .with_hint("`knowable close ID --supersede` decides it again on today's evidence"))
 }
 
 /// What a judgment says once it is released.

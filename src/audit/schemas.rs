@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::{
     findings::Verification,
     proof::{Checkpoint, Envelope, Proof, Seal, pretty},
-    rundir::{Afterwards, Event, Plan, Report, RunMeta},
+    rundir::{Afterwards, Annotated, Event, Plan, Report, RunMeta},
     spec::{Case, ProblemSpec, Summary},
 };
 use crate::{decide::playbook::Body, model::Record};
@@ -28,6 +28,7 @@ fn the_published_schemas_are_those_of_the_types() {
         ("problem", schemars::schema_for!(ProblemSpec).into()),
         ("proof", written::<Proof>()),
         ("record", written::<Record>()),
+        ("run-annotations", written::<Vec<Annotated>>()),
         ("run-event", written::<Event>()),
         ("run-meta", written::<RunMeta>()),
         ("run-plan", written::<Plan>()),

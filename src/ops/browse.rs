@@ -67,13 +67,18 @@ pub struct OutlineEntry {
     pub title: String,
 }
 
+pub(super) fn title(passage: &Passage) -> String {
+    excerpt(body(passage).lines().next().unwrap_or_default(), TITLE_CHARS)
+}
+
 /// Lists a source or paragraph and all beneath it, with the first words of each.
 pub fn outline(session: &Session, request: OutlineRequest) -> Result<OutlineReply> {
     let view = session.view()?;
     let citation = &request.address;
-    let entry = |depth, passage: &Passage| {
-        let title = excerpt(body(passage).lines().next().unwrap_or_default(), TITLE_CHARS);
-        OutlineEntry { address: passage.address.clone(), depth, title }
+    let entry = |depth, passage: &Passage| OutlineEntry {
+        address: passage.address.clone(),
+        depth,
+        title: title(passage),
     };
     let is_wanted = |depth: usize| request.depth.is_none_or(|most| depth < most);
     if let Some(name) = &request.edition {
@@ -99,6 +104,13 @@ pub fn outline(session: &Session, request: OutlineRequest) -> Result<OutlineRepl
 pub fn meanings(session: &Session, citation: &str) -> Result<Vec<Address>> {
     let view = session.view()?;
     Ok(view.resolve(citation, view.valid())?.all())
+}
+
+/// The addresses that a citation could mean if it gives only a part of its source's name.
+#[cfg(feature = "server")]
+pub(crate) fn short_meanings(session: &Session, citation: &str) -> Result<Vec<Address>> {
+    let view = session.view()?;
+    view.by_short_name(citation, view.valid())
 }
 
 /// The request of [`log`].

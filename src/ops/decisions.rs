@@ -14,7 +14,10 @@ use crate::{
     audit::{Closed, Decision, Hindsight, Standing, Verdict, replay::scope_of},
     decide::{
         action::{LAB, TRACE},
-        judgment::{self, Judged, reasoning::Annotation},
+        judgment::{
+            self, Judged,
+            reasoning::{Annotation, Objection},
+        },
         playbook::{Disposition, Manifest},
     },
     model::{Error, Hash, Instant, Moment, Read, Result, Scope},
@@ -169,6 +172,12 @@ pub struct DecisionReply {
     /// For a judgment, what reviewers said of its nodes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub annotations: Option<Vec<Annotation>>,
+    /// For a judgment, reviewers' objections to it and to those that it regenerates.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub objections: Vec<Objection>,
+    /// If it waits for a ruling, and this reader cannot release it: why not.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bar_to_release: Option<String>,
     /// The later decisions that carry on from it, or that regenerate its case.
     pub followed_by: Vec<Hash>,
     /// None for a record that decides nothing.
@@ -210,12 +219,15 @@ pub fn decision(session: &Session, request: DecisionRequest) -> Result<DecisionR
     let decision = Decision::new(&view, sealed.clone())?;
     let mut later = view.linking(&sealed.id)?;
     later.retain(|it| it.record.kind == "manifest");
+    let waiting = decision.as_ref().filter(|it| it.standing == Standing::Waiting);
     let mut reply = DecisionReply {
         kind: sealed.record.kind.clone(),
         scope: scope_of(&sealed.record),
         reads: sealed.record.reads.clone(),
         closings: decision.as_ref().map_or(Ok(Vec::new()), |it| view.closings_of(it))?,
         annotations: None,
+        objections: Vec::new(),
+        bar_to_release: waiting.map_or(Ok(None), |it| view.bar_to_release(it))?,
         followed_by: later.iter().map(|it| it.id).collect(),
         summary: decision.as_ref().map(DecisionSummary::of),
         standing: decision.as_ref().map(|it| it.standing),
@@ -224,6 +236,7 @@ pub fn decision(session: &Session, request: DecisionRequest) -> Result<DecisionR
     };
     if let SealedRecord::Judgment(judged) = &reply.record {
         reply.annotations = Some(annotations_of(&view, judged)?);
+        reply.objections = view.objections_to(judged)?;
         let last = view.judgment(&judged.record.case)?.sealed.id;
         reply.followed_by.extend((last != judged.sealed.id).then_some(last));
     }

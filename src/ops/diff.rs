@@ -1,11 +1,11 @@
 //! One source or paragraph, read twice.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, sync::Arc};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{get::Miss, session::Session, times::Moments};
+use super::{browse::title, get::Miss, session::Session, times::Moments};
 use crate::{
     inquiry::check_day,
     model::{Address, Error, Passage, Result},
@@ -48,27 +48,55 @@ pub struct DiffReply {
     /// What the reader should know.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
-    /// The addresses of both sides, in document order.
+    /// The addresses of both sides, in document order, each with the part that it lies in.
     #[serde(skip)]
-    pub(crate) order: Vec<Address>,
+    pub(crate) order: Vec<(Address, Part)>,
     /// Why, if neither side has anything.
     #[serde(skip)]
     pub(crate) miss: Option<Miss>,
 }
 
+/// A main division of a text, such as a chapter: its address and its first words.
+pub(crate) type Part = Arc<(Address, String)>;
+
+/// With fewer divisions than this at the top, the next level is taken too.
+const MIN_PARTS: usize = 5;
+
+fn parts(passages: &[Passage]) -> Vec<Part> {
+    let depths = Passage::depths(passages);
+    let deepest = usize::from(depths.iter().filter(|depth| **depth == 0).count() < MIN_PARTS);
+    let mut parts: Vec<Part> = Vec::new();
+    for (passage, depth) in passages.iter().zip(depths) {
+        let above = parts.last().filter(|_| depth > deepest).cloned();
+        parts.push(above.unwrap_or_else(|| Arc::new((passage.address.clone(), title(passage)))));
+    }
+    parts
+}
+
 /// The later side's order. What it lacks follows the paragraph that it followed.
-fn order(old: &[Passage], new: &[Passage]) -> Vec<Address> {
+fn order(old: &[Passage], new: &[Passage]) -> Vec<(Address, Part)> {
     let places: HashMap<&Address, usize> = new.iter().map(|it| &it.address).zip(1..).collect();
-    let mut placed = Vec::from_iter(new.iter().map(|it| (places[&it.address], &it.address)));
+    let placed = new.iter().zip(parts(new)).map(|(it, part)| (places[&it.address], it, part));
+    let mut placed = Vec::from_iter(placed);
     let mut last = 0;
-    for passage in old {
+    for (passage, part) in old.iter().zip(parts(old)) {
         match places.get(&passage.address) {
             Some(place) => last = *place,
-            None => placed.push((last, &passage.address)),
+            None => placed.push((last, passage, part)),
         }
     }
-    placed.sort_by_key(|(place, _)| *place);
-    placed.into_iter().map(|(_, address)| address.clone()).collect()
+    placed.sort_by_key(|(place, ..)| *place);
+    placed.into_iter().map(|(_, passage, part)| (passage.address.clone(), part)).collect()
+}
+
+impl DiffReply {
+    /// How `source` differs between two views, at the valid time of the first.
+    pub(super) fn across(before: &View, after: &View, source: &str) -> Result<Self> {
+        let old = before.get(source, before.valid())?;
+        let new = after.get(source, after.valid_time(before.moment()))?;
+        let diff = after.diff(&old, &new, &[])?;
+        Ok(Self { diff, warnings: Vec::new(), order: order(&old, &new), miss: None })
+    }
 }
 
 /// Shows what changed between two dates, states of knowledge, commits or editions.

@@ -28,6 +28,8 @@ pub struct Evidence {
     /// The bytes of one file.
     #[serde(skip)]
     pub upload: Option<Vec<u8>>,
+    /// What an uploaded file is called. The origin of each paragraph names it.
+    pub file_name: Option<String>,
     /// The text of one file.
     pub text: Option<String>,
     /// Rows, each with its own address and dates.
@@ -175,7 +177,7 @@ impl Evidence {
         bytes: &[u8],
         options: &ingest::Options,
     ) -> Result<Dated> {
-        let upload = super::upload::Upload::new(bytes, UPLOAD)?;
+        let upload = super::upload::Upload::new(bytes, self.file_name.as_deref(), UPLOAD)?;
         let unplaced = |text: &str| upload.unplaced(text);
         let stated = match self.source {
             Some(_) => self.read_files(session, upload.files(), options),
@@ -184,6 +186,7 @@ impl Evidence {
         let mut stated = stated.map_err(|error| error.reworded(unplaced))?;
         let editions = stated.editions.iter_mut().map(|edition| &mut edition.place);
         let places = editions.chain(stated.rows.iter_mut().map(|row| &mut row.place)).flatten();
+        let places = places.chain(stated.doubts.iter_mut().map(|doubt| &mut doubt.place));
         places.chain(&mut stated.warnings).for_each(|text| *text = unplaced(text));
         Ok(stated)
     }

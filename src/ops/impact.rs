@@ -118,6 +118,14 @@ pub struct ImpactRequest {
     pub what_if_playbook: Option<PlaybookRef>,
 }
 
+impl From<ImpactRequest> for Matching {
+    /// The filters of a list, with which to close all that is open in it.
+    fn from(request: ImpactRequest) -> Self {
+        let ImpactRequest { address, commit, outcome, how, flipped, which, .. } = request;
+        Self { address, commit, outcome, how, flipped, which }
+    }
+}
+
 /// The reply of [`impact`].
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     browse::TITLE_CHARS,
+    diff::DiffReply,
     evidence::Evidence,
     outline_page::{depths, page},
     reloading::{Disagreement, corrected_date, disagreements},
@@ -34,6 +35,9 @@ pub struct LoadRequest {
     /// With `dry_run`, also give the outline beside its text, as a web page.
     #[serde(default)]
     pub outline_page: bool,
+    /// With `dry_run`, also give each paragraph of an edition that differs from the text in force.
+    #[serde(default)]
+    pub diff: bool,
     /// The note and the idempotency key.
     #[serde(flatten)]
     pub why: Why,
@@ -67,6 +71,9 @@ pub struct LoadReply {
     /// That outline as a web page, if it was asked for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub outline_page: Option<String>,
+    /// What would differ on the edition's effective date, if that was asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub diff: Option<DiffReply>,
     /// Where the outline does not fit the document.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub doubts: Vec<Doubt>,
@@ -112,9 +119,9 @@ pub struct FoundParagraph {
 /// Loads an edition, rows or a plan: all of it, or nothing.
 pub fn load(session: &Session, request: LoadRequest) -> Result<LoadReply> {
     session.present()?;
-    let LoadRequest { mut evidence, replace, dry_run, outline_page, why } = request;
-    if outline_page && !(dry_run && evidence.source.is_some()) {
-        return Err(Error::input("the outline's page needs a dry run of one edition"));
+    let LoadRequest { mut evidence, replace, dry_run, outline_page, diff, why } = request;
+    if (outline_page || diff) && !(dry_run && evidence.source.is_some()) {
+        return Err(Error::input("a diff or the outline's page needs a dry run of one edition"));
     }
     // A dry run is how an engineer sees what is wrong with it.
     evidence.accept_outline |= dry_run;
@@ -150,8 +157,17 @@ pub fn load(session: &Session, request: LoadRequest) -> Result<LoadReply> {
     let doubts = std::mem::take(&mut stated.doubts);
 
     (session.progress)("comparing with the store");
-    let reply = commit(session, evidence.add(stated, batch)?, dry_run)?;
+    let (reply, after) = commit_and_view(session, evidence.add(stated, batch)?, dry_run)?;
+    let diff = match evidence.source.as_ref().filter(|_| diff) {
+        Some(source) => {
+            let before =
+                session.present_at(session.times.read("effective", &evidence.effective)?)?;
+            Some(DiffReply::across(&before, &after?, source)?)
+        }
+        None => None,
+    };
     Ok(LoadReply {
+        diff,
         outline,
         outline_page,
         doubts,
@@ -187,6 +203,15 @@ fn check_notice(view: &View, edition: &Edition) -> Result<Option<String>> {
 
 /// Commits evidence, or only says what that would do.
 pub(super) fn commit(session: &Session, batch: Batch, dry_run: bool) -> Result<LoadReply> {
+    Ok(commit_and_view(session, batch, dry_run)?.0)
+}
+
+/// The same, with the store as that leaves it.
+fn commit_and_view(
+    session: &Session,
+    batch: Batch,
+    dry_run: bool,
+) -> Result<(LoadReply, Result<View>)> {
     let store = session.store()?;
     let batch = store.embedding(batch, session.progress.clone());
     let (receipt, view) = if dry_run {
@@ -204,12 +229,13 @@ pub(super) fn commit(session: &Session, batch: Batch, dry_run: bool) -> Result<L
     // Whether there are too many may depend on what a named writer cannot see, so theirs are all traced.
     let most = if dry_run || session.reader.name().is_some() { u64::MAX } else { MAX_TRACED };
     let affected = view
+        .clone()
         .and_then(|view| if written { view.count_affected(pin.commit, most) } else { Ok(Some(0)) });
     if let Err(error) = &affected {
         warnings.push(format!("its impact could not be traced: {error}"));
     }
     let editions = changes.iter().filter(|change| change.effective.is_some());
-    Ok(LoadReply {
+    let reply = LoadReply {
         commit: pin.commit - u64::from(written && dry_run),
         written: written && !dry_run,
         counts: Counts::of(&changes),
@@ -220,11 +246,13 @@ pub(super) fn commit(session: &Session, batch: Batch, dry_run: bool) -> Result<L
         changes: dry_run.then_some(changes),
         outline: Vec::new(),
         outline_page: None,
+        diff: None,
         doubts: Vec::new(),
         disagreements: None,
         warnings,
         is_news: written,
-    })
+    };
+    Ok((reply, view))
 }
 
 impl Counts {

@@ -61,6 +61,8 @@ mod judge;
 mod lab;
 mod links;
 mod load;
+#[cfg(feature = "server")]
+mod margins;
 mod notice;
 mod notice_rows;
 mod open_inquiries;
@@ -83,6 +85,8 @@ mod upload;
 mod value_types;
 mod verify;
 
+#[cfg(feature = "server")]
+pub(crate) use self::margins::*;
 #[cfg(feature = "python")]
 pub(crate) use self::value_types::*;
 pub use self::{
@@ -117,7 +121,7 @@ pub(crate) mod parts {
         },
         ingest::{parse_json, read_json, read_mapping, read_text},
         rules::plain_json,
-        search::snippet,
+        search::{matches, snippet},
         store::{
             ChangeKind, Changed, CommitSummary, DECISION_PREFIX, Descent, Diff, Link, Moved, Period,
         },

@@ -24,12 +24,17 @@ const MAX_UNAPPLIED_TOLD: usize = 20;
 /// How much of a source's start is searched for its own number.
 const OPENING_CHARS: usize = 1500;
 
-/// A notice, and what its loader says of it. Give one of `files`, `text` and `operations`.
+/// A notice, and what its loader says of it. Give one of `files`, `upload`, `text` and `operations`.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 pub struct Amendment {
     /// The notice in any format that is read, or a `.toml` file of operations.
     #[serde(skip)]
     pub files: Vec<PathBuf>,
+    /// The bytes of one such file.
+    #[serde(skip)]
+    pub upload: Option<Vec<u8>>,
+    /// What an uploaded file is called.
+    pub file_name: Option<String>,
     /// The text of the notice.
     pub text: Option<String>,
     /// Operations, as TOML.
@@ -125,11 +130,14 @@ impl Amendment {
             opening: excerpt(&opening, OPENING_CHARS),
             ids: paragraphs.iter().map(|it| it.id.clone()).collect(),
         };
-        let notice = self.read(&subject)?;
-        let file = self
-            .files
-            .first()
-            .and_then(|it| Some(it.file_name()?.to_str()?.split('.').next()?.to_string()));
+        let bytes = self.upload.as_deref().or(self.text.as_deref().map(str::as_bytes));
+        let upload = bytes.map(|it| Upload::new(it, self.file_name.as_deref(), "the notice"));
+        let upload = upload.transpose()?;
+        let notice = self.read(&subject, upload.as_ref())?;
+        let named = upload.as_ref().filter(|_| self.file_name.is_some());
+        let files = named.map_or(&self.files[..], Upload::files);
+        let file =
+            files.first().and_then(|it| Some(it.file_name()?.to_str()?.split('.').next()?.into()));
         let name = &self
             .name
             .clone()
@@ -138,7 +146,7 @@ impl Amendment {
         let target = Target { view: &view, source, name };
         if let Some(commit) = target
             .applied_in()?
-            .filter(|_| self.operations.is_none() && !notice::is_operations(&self.files))
+            .filter(|_| self.operations.is_none() && !notice::is_operations(files))
         {
             return Err(Error::input(format!("{name} was applied to {source} in commit {commit}"))
                 .with_hint("`knowable retract` undoes that; give another notice another --name"));
@@ -184,15 +192,14 @@ impl Amendment {
         Ok((batch, applied))
     }
 
-    fn read(&self, subject: &Subject) -> Result<Notice> {
+    fn read(&self, subject: &Subject, upload: Option<&Upload>) -> Result<Notice> {
         let options = ingest::Options::default();
-        match (&self.files[..], &self.text, &self.operations) {
+        match (&self.files[..], upload, &self.operations) {
             ([_, ..], None, None) => notice::read(&self.files, &options, subject),
             ([], None, Some(operations)) => {
                 Notice::parse(operations).map_err(|error| error.at("the operations"))
             }
-            ([], Some(text), None) => {
-                let upload = Upload::new(text.as_bytes(), "the notice")?;
+            ([], Some(upload), None) if self.upload.is_none() || self.text.is_none() => {
                 notice::read(upload.files(), &options, subject)
                     .map_err(|error| error.reworded(|it| upload.unplaced(it)))
             }

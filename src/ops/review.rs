@@ -13,7 +13,7 @@ use crate::{
     decide::{
         judgment::{
             ChallengeState, Conflict, Filter, Match, Reviewer,
-            reasoning::{self, Annotation, Judgment, Kind, Stance, memo::Memo},
+            reasoning::{self, Annotation, Judgment, Kind, Node, Objection, Stance, memo::Memo},
         },
         playbook::Disposition,
     },
@@ -64,6 +64,7 @@ pub fn memo(session: &Session, request: MemoRequest) -> Result<IfValid<MemoReply
             status,
             transcript: &[],
             annotations: &[],
+            objections: &[],
         }));
     };
     let view = session.view()?;
@@ -95,6 +96,7 @@ pub fn memo(session: &Session, request: MemoRequest) -> Result<IfValid<MemoReply
         status,
         transcript: &body.proceedings.transcript,
         annotations,
+        objections: &view.objections_to(&judged)?,
     }))
 }
 
@@ -110,12 +112,18 @@ pub fn judgment_record(session: &Session, request: JudgmentRequest) -> Result<Dr
 pub struct AnnotationsReply {
     /// Oldest first.
     pub annotations: Vec<Annotation>,
+    /// The rejections and push-backs on it and on those that it regenerates, open or not.
+    pub objections: Vec<Objection>,
 }
 
 /// Lists what reviewers said of a judgment.
 pub fn annotations(session: &Session, request: JudgmentRequest) -> Result<AnnotationsReply> {
     let view = session.view()?;
-    Ok(AnnotationsReply { annotations: annotations_of(&view, &view.judgment(&request.id)?)? })
+    let judged = view.judgment(&request.id)?;
+    Ok(AnnotationsReply {
+        annotations: annotations_of(&view, &judged)?,
+        objections: view.objections_to(&judged)?,
+    })
 }
 
 /// The request of [`annotate`].
@@ -182,6 +190,10 @@ pub struct CompareJudgmentsReply {
     pub diff: reasoning::Diff,
     /// The id of the earlier one, if it is sealed.
     pub against: Option<Hash>,
+    /// The disposition of the earlier and of the later, if both are sealed.
+    pub dispositions: Option<[Disposition; 2]>,
+    /// Each challenge that the earlier one had not answered, with the later one's `response`.
+    pub objections: Vec<Node>,
 }
 
 /// Shows how a record differs from the last of its case, or from another.
@@ -195,7 +207,14 @@ pub fn compare_judgments(
             .with_hint("name another to compare it with")
     })?;
     let before = Side::of(session, &earlier)?;
+    let is_news = |node: &&Node| {
+        let earlier = before.record.node(&node.id);
+        node.challenge.is_some()
+            && earlier.is_none_or(|it| it.is_open() || it.response != node.response)
+    };
     Ok(CompareJudgmentsReply {
+        dispositions: before.disposition.zip(after.disposition).map(Into::into),
+        objections: after.record.nodes.iter().filter(is_news).cloned().collect(),
         diff: reasoning::Diff::between(&before.record, &after.record),
         against: before.id,
     })
@@ -203,6 +222,7 @@ pub fn compare_judgments(
 
 struct Side {
     id: Option<Hash>,
+    disposition: Option<Disposition>,
     record: Judgment,
     /// The name of the judgment that it follows.
     regenerates: Option<String>,
@@ -213,7 +233,9 @@ impl Side {
         if let Some(id) = named.as_str() {
             let judged = session.view()?.judgment(id)?;
             let regenerates = judged.body.proceedings.follows.map(|id| id.to_string());
-            return Ok(Self { id: Some(judged.sealed.id), record: judged.record, regenerates });
+            let id = Some(judged.sealed.id);
+            let disposition = Some(judged.body.outcome.disposition);
+            return Ok(Self { id, disposition, record: judged.record, regenerates });
         }
         let (mut record, faults) = reasoning::parse(named);
         if let Some(fault) = faults.first() {
@@ -222,7 +244,7 @@ impl Side {
         if record.nodes.iter().any(|node| node.citation().is_some() && node.captured.is_none()) {
             record = examine(session, named)?.record;
         }
-        Ok(Self { id: None, regenerates: Some(record.case.clone()), record })
+        Ok(Self { id: None, disposition: None, regenerates: Some(record.case.clone()), record })
     }
 }
 
@@ -238,6 +260,9 @@ pub struct NodesRequest {
     pub standard: Option<String>,
     /// With a challenge in this state.
     pub challenge: Option<ChallengeState>,
+    /// With a reviewer's objection that is still open.
+    #[serde(default)]
+    pub objected: bool,
     /// Also search judgments that have since been regenerated.
     #[serde(default)]
     pub all: bool,
@@ -253,12 +278,19 @@ pub struct NodesReply {
 
 /// Lists nodes across judgments.
 pub fn judgment_nodes(session: &Session, request: NodesRequest) -> Result<NodesReply> {
-    let NodesRequest { kind, below, standard, challenge, all } = request;
+    let NodesRequest { kind, below, standard, challenge, objected, all } = request;
     if below.is_some_and(|limit| !(0.0..=1.0).contains(&limit)) {
         return Err(Error::input("a confidence is from 0 to 1").at_option("below"));
     }
     Ok(NodesReply {
-        nodes: session.view()?.judgment_nodes(&Filter { kind, below, standard, challenge, all })?,
+        nodes: session.view()?.judgment_nodes(&Filter {
+            kind,
+            below,
+            standard,
+            challenge,
+            objected,
+            all,
+        })?,
     })
 }
 

@@ -10,7 +10,7 @@ use crate::{
     decide::playbook::Playbook,
     inquiry::{Evidence, is_pinned},
     model::{Address, Instant, Moment, Result},
-    rules::{Step, feel::Scope},
+    rules::{RulePin, Step, feel::Scope},
     store::{Upcoming, View},
 };
 
@@ -32,6 +32,8 @@ pub struct UpcomingRequest {
 pub struct UpcomingReply {
     /// By date and source. Those with no date yet come last.
     pub changes: Vec<Coming>,
+    /// The playbooks that rest on wording which has changed already. Empty if an address is given.
+    pub already_stale: Vec<StalePlaybook>,
 }
 
 /// One source's change at one time.
@@ -53,7 +55,7 @@ pub struct Coming {
     pub stale_playbooks: Vec<StalePlaybook>,
 }
 
-/// A playbook that a change will stop.
+/// A playbook that a change stops.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct StalePlaybook {
@@ -75,7 +77,10 @@ pub fn upcoming(session: &Session, request: UpcomingRequest) -> Result<UpcomingR
     let within = request.address.map(|it| view.locate(&it)).transpose()?;
     let until = session.times.read("until", &request.until)?;
     let outlook = view.outlook(within.as_ref())?;
-    let playbooks = watched(session, &view, &request.playbooks)?;
+    let playbooks = match within.is_some() && outlook.changes.is_empty() {
+        true => Vec::new(),
+        false => watched(session, &view, &request.playbooks)?,
+    };
     let mut changes = Vec::new();
     for ((effective, source), what) in outlook.changes {
         let end = until.map(|it| view.local_time(&source, it.end())).transpose()?;
@@ -105,7 +110,46 @@ pub fn upcoming(session: &Session, request: UpcomingRequest) -> Result<UpcomingR
         changes.push(change);
     }
     changes.sort_by_key(|change| change.effective.is_none());
-    Ok(UpcomingReply { changes })
+    let mut already_stale = Vec::new();
+    for watched in playbooks.iter().filter(|_| within.is_none()) {
+        already_stale.extend(watched.stale(watched.outdated(&view)?));
+    }
+    Ok(UpcomingReply { changes, already_stale })
+}
+
+impl Watched {
+    /// Each rule's id, with wording that it encodes.
+    fn pins(&self) -> impl Iterator<Item = (&str, &RulePin)> {
+        let rules = self.playbook.with_callees().into_iter().flat_map(|it| &it.rules);
+        rules.flat_map(|rule| rule.encodes.iter().map(|pin| (rule.id.as_str(), pin)))
+    }
+
+    /// What of it rests on wording that is no longer in force.
+    fn outdated(&self, view: &View) -> Result<Vec<String>> {
+        let mut causes = Vec::new();
+        for (rule, pin) in self.pins().filter(|(_, pin)| pin.wording.is_some()) {
+            if !holds(view, pin, view.valid())? {
+                causes.push(format!("rule {rule} encodes other wording of {}", pin.address));
+            }
+        }
+        for citation in &self.citations {
+            if !view.inquiry().get(citation, view.valid())?.stale.is_empty() {
+                causes.push(format!("it reads {citation}, which is STALE"));
+            }
+        }
+        Ok(causes)
+    }
+
+    fn stale(&self, causes: Vec<String>) -> impl Iterator<Item = StalePlaybook> {
+        causes.into_iter().map(|why| StalePlaybook { playbook: self.playbook.name.clone(), why })
+    }
+}
+
+/// Whether the wording that `pin` names is in force at `valid`.
+fn holds(view: &View, pin: &RulePin, valid: Instant) -> Result<bool> {
+    let read = view.inquiry().basis("rule", &pin.address, valid)?;
+    let found = read.found.first().zip(pin.wording.as_ref());
+    Ok(found.is_some_and(|(found, wording)| is_pinned(wording, &read.lead_ins, &found.passages)))
 }
 
 fn day_of(view: &View, source: &str, at: Instant) -> Result<String> {
@@ -156,34 +200,25 @@ impl Threshold<'_> {
         Ok(after.stale.iter().any(|it| it.source() == self.source && !before.stale.contains(it)))
     }
 
-    fn stops(&self, Watched { playbook, citations }: &Watched) -> Result<Vec<StalePlaybook>> {
+    fn stops(&self, watched: &Watched) -> Result<Vec<StalePlaybook>> {
+        let [before, after] = self.sides;
         let mut causes = Vec::new();
-        for (rule, pin) in playbook
-            .with_callees()
-            .into_iter()
-            .flat_map(|it| &it.rules)
-            .flat_map(|it| it.encodes.iter().map(move |pin| (it, pin)))
-        {
-            let holds = |at| -> Result<bool> {
-                let read = self.view.inquiry().basis("rule", &pin.address, at)?;
-                let found = read.found.first().zip(pin.wording.as_ref());
-                Ok(found.is_some_and(|(found, wording)| {
-                    is_pinned(wording, &read.lead_ins, &found.passages)
-                }))
-            };
-            if self.is_read_by(&pin.address)? && holds(self.sides[0])? && !holds(self.sides[1])? {
-                causes.push(format!("rule {} encodes {}", rule.id, pin.address));
+        for (rule, pin) in watched.pins() {
+            if self.is_read_by(&pin.address)?
+                && holds(self.view, pin, before)?
+                && !holds(self.view, pin, after)?
+            {
+                causes.push(format!("rule {rule} encodes {}", pin.address));
             }
         }
-        for citation in citations {
+        for citation in &watched.citations {
             if self.makes_stale(citation)? {
                 causes.push(format!("it reads {citation}, which goes STALE"));
             } else if self.is_read_by(citation)? {
                 causes.extend(self.loss(citation)?);
             }
         }
-        let stale = |why| StalePlaybook { playbook: playbook.name.clone(), why };
-        Ok(causes.into_iter().map(stale).collect())
+        Ok(watched.stale(causes).collect())
     }
 
     /// Whether `citation` means something of this source before the change.

@@ -31,7 +31,7 @@ mod words;
 pub(crate) use analyser::terms;
 pub(crate) use embedding::encode;
 pub use scorer::Hit;
-pub(crate) use snippet::snippet;
+pub(crate) use snippet::{matches, snippet};
 pub use vocabulary::Suggestion;
 pub(crate) use words::words;
 

@@ -61,7 +61,7 @@ fn a_chosen_edition_is_read_throughout_and_hides_no_other_source() {
     corrected(&sandbox);
     sandbox.load(&[json!({"address": "Later#1", "valid_from": "2026-01-01", "text": "Zebras."})]);
     let visitor = Visitor::of(&sandbox);
-    let whole = visitor.follow(&visitor.page("/"), "as published");
+    let whole = visitor.follow(&visitor.page("/standards"), "as published");
     let paragraph = visitor.follow(&whole, "3");
     assert!(
         paragraph.contains("Cats and dogs") && !paragraph.contains("Cats or dogs"),

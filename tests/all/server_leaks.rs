@@ -90,6 +90,11 @@ fn tries(line: &str, hidden: &[String]) -> Vec<(String, String)> {
             let operations = format!("[[operation]]\ndo = 'replace'\nat = ['section {at}']\nold = '{SECRET}'\nnew = 'x'");
             json!({"source": "P", "effective": "2022-01-01", "operations": operations, "dry_run": true}).to_string()
         }).into()),
+        (true, "notices") => ["1", "2", "22"].map(|at| (
+            "source=P&effective=2022-01-01&dry_run=true&file_name=act.toml".to_string(),
+            format!("[[operation]]\ndo = 'replace'\nat = ['section {at}']\nold = '{SECRET}'\nnew = 'x'"),
+        )).into(),
+        (true, "all") => bodies(vec!["action=reaffirm&reason=r".into()]),
         (true, "commencements") => with_each(&|at| json!({"addresses": [if at == "P" { "P#1" } else { at }], "effective": "2019-01-01", "dry_run": true})),
         (_, "upcoming") => [each_address("&valid=2019-01-01"), queries(&["valid=2020-06-01"])].concat(),
         (true, "moves") => with_each(&|at| json!({"from": "P#1", "to": [at], "effective": "2020-01-01"})),
@@ -101,7 +106,7 @@ fn tries(line: &str, hidden: &[String]) -> Vec<(String, String)> {
             with_each(&|at| json!({"addresses": [{"address": at, "hash": hidden.last()}]})),
             with_each(&|at| json!({"addresses": ["P#1", at]})),
         ].concat(),
-        (_, "search") => queries(&["q=zebra", "q=logs", "q=P#2", "q=deal", "q=logs&source=deal:Z"]),
+        (_, "search") => queries(&["q=zebra", "q=logs", "q=P#2", "q=deal", "q=deal+2", "q=P", "q=logs&source=deal:Z"]),
         (true, "impact") => with_each(&|at| json!({"what_if": {"rows": [row(at, "Gone.", "2022-01-01", &[])]}})),
         (true, "corrections") => with_each(&|at| json!({"address": at, "text": guess})),
         (true, "reaffirmations") => with_each(&|at| json!({"address": at})),
@@ -223,12 +228,15 @@ fn the_same_requests_tell_a_reader_with_the_label_more_on_every_route() {
     for (one, _) in insider.iter().zip(&innocent).filter(|(one, other)| differ(&one.1, &other.1)) {
         blind.remove(one.0.as_str());
     }
-    // These read no evidence, or list kinds of record that this world lacks.
+    // These read no evidence, wait for a file to pass to an operation that is tried, or list kinds of record that this world lacks.
     let expected = [
+        "GET /load",
         "GET /v1/judgments/conflicts",
         "GET /v1/judgments/reviewers",
         "GET /v1/traces",
         "GET /v1/whoami",
+        "POST /load",
+        "POST /load/commit",
         "POST /signout",
         "POST /v1/decisions/{id}/proposals",
         "POST /v1/decisions/{id}/reproposals",

@@ -20,6 +20,7 @@ pub const RECORD: &str = "provenance/record.json";
 pub const SEAL: &str = "provenance/seal.json";
 pub const SIGNATURE: &str = "signature.dsse.json";
 pub const STANDING: &str = "standing.json";
+pub const ANNOTATIONS: &str = "annotations.json";
 pub const PLAN: &str = "plan.json";
 pub const TRACE: &str = "trace.jsonl";
 pub const EVIDENCE: &str = "evidence";
@@ -33,6 +34,17 @@ pub struct Bundle {
     pub contents: BTreeMap<Hash, Content>,
     /// None if nothing had befallen it.
     pub afterwards: Option<Afterwards>,
+    /// For a judgment, oldest first.
+    pub annotations: Vec<Annotated>,
+}
+
+/// What a reviewer said of the judgment, or an objection to one that it regenerates.
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Annotated {
+    /// Whether it is an objection that was still open when this was exported.
+    pub open: bool,
+    pub annotation: Proven,
 }
 
 /// What had become of a decision when it was exported.
@@ -70,7 +82,7 @@ impl Bundle {
             let (id, kind) = (seal.id.short(), &record.kind);
             return Err(Error::input(format!("{id} is a record of kind {kind}, not a decision")));
         }
-        Ok(Self { logged, record, seal, contents, afterwards: None })
+        Ok(Self { logged, record, seal, contents, afterwards: None, annotations: Vec::new() })
     }
 
     /// For a run that was made with no store.

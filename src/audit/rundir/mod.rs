@@ -11,7 +11,7 @@ mod tests;
 mod trace;
 mod verify;
 
-pub use bundle::{Afterwards, Bundle, Files, MANIFEST, META, PLAN, SIGNATURE, TRACE};
+pub use bundle::{Afterwards, Annotated, Bundle, Files, MANIFEST, META, PLAN, SIGNATURE, TRACE};
 pub(super) use disk::draft;
 pub(super) use render::{STATEMENT_TYPE, digests, manifest, statement_about};
 pub use verify::{Inspection, inspect, replay};
@@ -25,6 +25,7 @@ use std::path::{Path, PathBuf};
 
 use super::proof::{Seal, SecretKey};
 use crate::{
+    decide::judgment::{self, Judged},
     model::{Error, Result, Standing},
     store::{Sealed, View},
 };
@@ -51,6 +52,24 @@ fn afterwards(view: &View, sealed: &Sealed) -> Result<Option<Afterwards>> {
         .then_some(found))
 }
 
+/// The annotations on a judgment, after the open objections to those that it regenerates.
+fn annotations(view: &View, sealed: &Sealed) -> Result<Vec<Annotated>> {
+    if sealed.record.kind != judgment::KIND {
+        return Ok(Vec::new());
+    }
+    let judged = Judged::new(sealed.clone())?;
+    let mut objections = view.objections_to(&judged)?;
+    objections.retain(|it| it.open);
+    let earlier = objections.iter().filter(|it| it.made_on.is_some()).map(|it| it.id);
+    let own = view.annotations(&judged)?.into_iter().map(|(id, _)| id);
+    let annotated = |id| {
+        let (seal, record) = Seal::of(view, &view.sealed(&format!("{id}"))?)?;
+        let open = objections.iter().any(|it| it.id == id);
+        Ok(Annotated { open, annotation: Proven { record, seal } })
+    };
+    earlier.chain(own).map(annotated).collect()
+}
+
 /// Fails unless directories can be written under `artifacts_dir`, and leaves nothing behind.
 pub fn prepare(artifacts_dir: &Path) -> Result<()> {
     let nearest = artifacts_dir.ancestors().find(|dir| dir.exists());
@@ -75,6 +94,7 @@ impl Bundle {
         }
         Ok(Self {
             afterwards: afterwards(view, sealed)?,
+            annotations: annotations(view, sealed)?,
             ..Self::new(logged, seal, contents(&sealed.record.reads))?
         })
     }

@@ -8,7 +8,8 @@ use serde_json::{Value as Json, json};
 
 use super::{
     bundle::{
-        Bundle, EVIDENCE, Files, MANIFEST, META, PLAN, RECORD, SEAL, SIGNATURE, STANDING, TRACE,
+        ANNOTATIONS, Bundle, EVIDENCE, Files, MANIFEST, META, PLAN, RECORD, SEAL, SIGNATURE,
+        STANDING, TRACE,
     },
     trace::{self, list},
 };
@@ -23,8 +24,8 @@ use crate::{
     rules::{Step, Work},
 };
 
-/// The second is that of a directory with a `standing.json`.
-pub const FORMATS: [&str; 2] = ["run-directory/1", "run-directory/2"];
+/// The second is that of a directory with a `standing.json`, the third of one with `annotations.json`.
+pub const FORMATS: [&str; 3] = ["run-directory/1", "run-directory/2", "run-directory/3"];
 pub const STATEMENT_TYPE: &str = "application/vnd.in-toto+json";
 
 /// The files that every directory has, and the layer at fault when one is not what it should be.
@@ -110,7 +111,7 @@ fn text(value: &Json) -> &str {
 
 /// Every file but the manifest and the signature, which are about the others.
 pub fn files(bundle: &Bundle, signer: Option<PublicKey>) -> Result<Files> {
-    let Bundle { logged, record, seal, contents, afterwards } = bundle;
+    let Bundle { logged, record, seal, contents, afterwards, annotations } = bundle;
     let ended = Some(bundle.standing()).filter(|standing| !standing.is_live());
     let (body, outcome) = (&record.body, &record.body["outcome"]);
     let is_problem = record.kind == spec::KIND;
@@ -121,7 +122,7 @@ pub fn files(bundle: &Bundle, signer: Option<PublicKey>) -> Result<Files> {
         Versions::of(record)?;
     }
     let meta = RunMeta {
-        format: FORMATS[usize::from(afterwards.is_some())],
+        format: FORMATS[if annotations.is_empty() { afterwards.is_some().into() } else { 2 }],
         id: seal.id,
         kind: &record.kind,
         fingerprint: text(&body["fingerprint"]),
@@ -160,6 +161,7 @@ pub fn files(bundle: &Bundle, signer: Option<PublicKey>) -> Result<Files> {
         .into_iter()
         .chain(source.map(|source| (PLAYBOOK, source.into())))
         .chain(afterwards.as_ref().map(|it| (STANDING, pretty(it))))
+        .chain((!annotations.is_empty()).then(|| (ANNOTATIONS, pretty(annotations))))
         .map(|(path, bytes)| (path.to_string(), bytes)),
     );
     for (hash, Content { text, data }) in contents {

@@ -10,7 +10,8 @@ use serde_json::Value as Json;
 
 use super::{
     bundle::{
-        Bundle, EVIDENCE, Files, MANIFEST, META, Proven, RECORD, SEAL, SIGNATURE, STANDING, TRACE,
+        ANNOTATIONS, Bundle, EVIDENCE, Files, MANIFEST, META, Proven, RECORD, SEAL, SIGNATURE,
+        STANDING, TRACE,
     },
     disk,
     render::{self, FORMATS, REQUIRED, STATEMENT_TYPE},
@@ -141,11 +142,15 @@ impl Inspector {
         if self.files.contains_key(STANDING) {
             bundle.afterwards = self.parsed(STANDING);
         }
+        if self.files.contains_key(ANNOTATIONS) {
+            bundle.annotations = self.parsed(ANNOTATIONS).unwrap_or_default();
+        }
         self.found.subject = Subject {
             standing: Some(bundle.standing()),
             ..Subject::of(bundle.id(), &bundle.record)
         };
         self.closings(&bundle);
+        self.annotations(&bundle);
         self.log(&bundle);
         let broken = self.evidence(&mut bundle);
         if let Some(expected) = self.found.expect(Layer::Schema, render::files(&bundle, signer)) {
@@ -217,6 +222,21 @@ impl Inspector {
             } else if given.is_none_or(|given| given > bundle.standing()) {
                 self.found
                     .fail(Layer::Outcome, format!("{STANDING} does not follow from its closings"));
+            }
+        }
+    }
+
+    /// Each annotation must be in the log. That an earlier one is of this case, and open, is attested.
+    fn annotations(&mut self, bundle: &Bundle) {
+        for it in &bundle.annotations {
+            let Proven { record, seal } = &it.annotation;
+            let is_own = record["links"][0] == bundle.id().to_string();
+            if !seal.names(record) || !seal.is_rooted() {
+                let fault = format!("an entry of {ANNOTATIONS} is not the one that was sealed");
+                self.found.fail(Layer::Log, fault);
+            } else if record["kind"] != "annotation" || !(is_own || it.open) {
+                let fault = format!("an entry of {ANNOTATIONS} is no annotation of this judgment");
+                self.found.fail(Layer::Outcome, fault);
             }
         }
     }

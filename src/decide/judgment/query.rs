@@ -21,6 +21,8 @@ pub struct Filter {
     /// A citation: nodes that rest on it, on a part of it, or on something it is part of.
     pub standard: Option<String>,
     pub challenge: Option<ChallengeState>,
+    /// Only nodes to which a reviewer's objection is open.
+    pub objected: bool,
     /// Also search the judgments that have been regenerated.
     pub all: bool,
 }
@@ -121,6 +123,10 @@ impl View {
                 let cited =
                     standards.filter(|it| judged.paragraphs(it).any(|at| family.contains(at)));
                 nodes = graph.resting_on(cited.map(|node| node.id.as_str()));
+            }
+            if filter.objected {
+                let objections = self.objections_to(&judged)?;
+                nodes.retain(|node| objections.iter().any(|it| it.open && it.at == node.id));
             }
             let taken = nodes.into_iter().filter(|node| {
                 let confidence = node.confidence.as_ref().and_then(|it| it.as_f64());

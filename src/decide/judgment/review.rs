@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::{Judged, challenges::Finding};
 use crate::{
-    decide::judgment::reasoning::{Annotation, Dimension, Judgment, Stance},
+    decide::judgment::reasoning::{Annotation, Dimension, Judgment, Kind, Objection, Stance},
     model::{Error, Hash, Record, Result, check_name},
     rules::table::suggest,
     store::{Sealed, View},
@@ -30,6 +30,15 @@ pub struct Reviewer {
     pub disputed: usize,
     /// Enough approvals to tell, and never an objection.
     pub approves_everything: bool,
+}
+
+/// An objection as the question that a regenerated record must answer.
+fn question(objection: &Objection) -> Finding {
+    let Annotation { reviewer, node, verdict, note } = &objection.annotation;
+    let act = if *verdict == Stance::Reject { "Rejects" } else { "Pushes back on" };
+    let text = format!("{act} {node}: {}", note.as_deref().unwrap_or_default());
+    let by = format!("reviewer {reviewer}");
+    Finding::new(Dimension::Review, &by, Some(node), text).keyed(&objection.id.to_string())
 }
 
 impl View {
@@ -66,37 +75,56 @@ impl View {
         annotations.map(|sealed| Ok((sealed.id, sealed.record.body()?))).collect()
     }
 
-    /// Every rejection and push-back on `last` and the judgments that it regenerates, whose labels
-    /// it carries, unless its reviewer has since approved that node of that judgment.
-    pub(super) fn objections(&self, last: &Judged) -> Result<Vec<Finding>> {
-        let (mut line, mut wanted) = (self.judgments_of(&last.record.case)?, Some(last.sealed.id));
-        line.reverse();
-        line.retain(|judged| {
-            let in_line = wanted == Some(judged.sealed.id);
-            wanted = if in_line { judged.body.proceedings.follows } else { wanted };
-            in_line
-        });
-        let mut findings = Vec::new();
-        for judged in line.into_iter().rev() {
-            let mut standing: Vec<(Hash, Annotation)> = Vec::new();
-            for (id, new) in self.annotations(&judged)? {
-                if new.verdict == Stance::Approve {
-                    standing.retain(|(_, old)| {
-                        (&old.reviewer, &old.node) != (&new.reviewer, &new.node)
-                    });
-                }
-                standing.extend(new.verdict.objects().then_some((id, new)));
+    /// `last` and the judgments that it regenerates, whose labels it carries, oldest first.
+    fn line_of(&self, last: &Judged) -> Result<Vec<Judged>> {
+        let mut line = Vec::new();
+        let mut wanted = Some(last.sealed.id);
+        while let Some(sealed) = wanted.map_or(Ok(None), |id| self.record(&id.to_string()))? {
+            if sealed.record.kind != super::KIND || sealed.erased.is_some() {
+                break;
             }
-            findings.extend(standing.into_iter().map(
-                |(id, Annotation { reviewer, node, verdict, note })| {
-                    let act = if verdict == Stance::Reject { "Rejects" } else { "Pushes back on" };
-                    let text = format!("{act} {node}: {}", note.unwrap_or_default());
-                    let by = format!("reviewer {reviewer}");
-                    Finding::new(Dimension::Review, &by, Some(&node), text).keyed(&id.to_string())
-                },
-            ));
+            let judged = Judged::new(sealed)?;
+            wanted = judged.body.proceedings.follows;
+            line.push(judged);
         }
-        Ok(findings)
+        line.reverse();
+        Ok(line)
+    }
+
+    /// Every rejection and push-back on `last` and the judgments that it regenerates, oldest first.
+    pub(crate) fn objections_to(&self, last: &Judged) -> Result<Vec<Objection>> {
+        let record = &last.record;
+        let mut all: Vec<Objection> = Vec::new();
+        for judged in self.line_of(last)? {
+            for (id, annotation) in self.annotations(&judged)? {
+                if annotation.verdict == Stance::Approve {
+                    for it in &mut all {
+                        let own = [&it.annotation.node, &it.at, &question(it).id];
+                        it.open &= it.annotation.reviewer != annotation.reviewer
+                            || !own.contains(&&annotation.node);
+                    }
+                }
+                if !annotation.verdict.objects() {
+                    continue;
+                }
+                let made_on = Some(judged.sealed.id).filter(|id| *id != last.sealed.id);
+                let at = annotation.node.clone();
+                let mut new = Objection { id, made_on, annotation, at, response: None, open: true };
+                let asked = record.node(&question(&new).id);
+                new.response = asked.and_then(|it| it.response.clone());
+                let conclusion = || record.of_kind(Kind::Conclusion).chain(&record.nodes).next();
+                if let Some(node) = record.node(&new.at).or(asked).or_else(conclusion) {
+                    new.at.clone_from(&node.id);
+                }
+                all.push(new);
+            }
+        }
+        Ok(all)
+    }
+
+    /// The open objections, as questions for the author.
+    pub(super) fn objections(&self, last: &Judged) -> Result<Vec<Finding>> {
+        Ok(self.objections_to(last)?.iter().filter(|it| it.open).map(question).collect())
     }
 
     /// The record to regenerate from: as sealed, with reviewers' objections as open questions.

@@ -115,7 +115,11 @@ impl Upcoming {
             }
         }
         if text.is_empty() {
-            text = "No change to come is known.".into();
+            text = "No change to come is known.\n".into();
+        }
+        for stale in &reply.already_stale {
+            let line = format!("The playbook {} is stale already: {}", stale.playbook, stale.why);
+            text += &(style::yellow(line) + "\n");
         }
         Ok(Reply::new(&reply, text))
     }

@@ -6,7 +6,7 @@ use indicatif::ProgressBar;
 
 use super::{Context, Reply, context::WhyFlags, style};
 use crate::{
-    model::{Error, Result},
+    model::{Error, Result, words::body},
     ops::{self, Counts, LoadReply},
 };
 
@@ -131,6 +131,9 @@ pub struct Args {
     /// Write the outline beside its text to this file, as a web page
     #[arg(long, value_name = "FILE", requires = "dry_run", requires = "source")]
     outline_page: Option<PathBuf>,
+    /// Show the words that an edition would change
+    #[arg(long, requires = "dry_run", requires = "source")]
+    diff: bool,
     #[command(flatten)]
     why: WhyFlags,
 }
@@ -138,10 +141,11 @@ pub struct Args {
 impl Args {
     pub fn run(self, context: &Context) -> Result<Reply> {
         let session = with_spinner(context.session()?);
-        let Self { files, source, replace, dry_run, outline_page, why } = self;
+        let Self { files, source, replace, dry_run, outline_page, diff, why } = self;
         let request = ops::LoadRequest {
             evidence: source.evidence(files)?,
             outline_page: outline_page.is_some(),
+            diff,
             replace,
             dry_run,
             why: why.into(),
@@ -196,6 +200,10 @@ pub fn text(reply: &LoadReply) -> String {
         text.extend(added.map(|address| style::green(format!("  + {address}")) + "\n"));
         text.extend(change.changed.iter().map(|at| style::yellow(format!("  ~ {at}")) + "\n"));
         text.extend(change.removed.iter().map(|at| style::red(format!("  - {at}")) + "\n"));
+    }
+    for it in reply.diff.iter().flat_map(|it| &it.diff.changed) {
+        let words = style::redline(&body(&it.before), &body(&it.after));
+        text += &format!("{}\n{}", style::bold(&it.address), style::indent(&words, 4));
     }
     for it in reply.disagreements.iter().flatten() {
         let cause = it

@@ -68,6 +68,8 @@ pub static ROUTES: LazyLock<Vec<Route>> = LazyLock::new(|| {
         route("POST /v1/corrections", "correct").json(),
         route("POST /v1/reaffirmations", "reaffirm").json(),
         route("POST /v1/amendments", "amend").json(),
+        Route { body: Body::File, ..Route::new("POST /v1/notices", amend).like("amend") }
+            .without(&["text", "operations"]),
         route("POST /v1/commencements", "commence").json(),
         route("POST /v1/links", "link").json(),
         route("POST /v1/moves", "record_move").json(),
@@ -119,6 +121,12 @@ fn load(call: &Call) -> Answer {
     let mut request: ops::LoadRequest = call.request()?;
     request.evidence.upload = Some(call.body.clone());
     Ok(Response::json(&json!(ops::load(&call.present().at(&call.request()?)?, request)?)))
+}
+
+fn amend(call: &Call) -> Answer {
+    let mut request: ops::AmendRequest = call.request()?;
+    request.amendment.upload = Some(call.body.clone());
+    Ok(Response::json(&json!(ops::amend(&call.present().at(&call.request()?)?, request)?)))
 }
 
 pub fn export(call: &Call) -> Answer {

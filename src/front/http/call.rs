@@ -3,7 +3,7 @@
 use std::{
     collections::{HashMap, VecDeque},
     ops::Range,
-    sync::{Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
     time::Instant,
 };
 
@@ -11,7 +11,10 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use super::message::{Head, Settings};
+use super::{
+    message::{Head, Refusal, Settings},
+    uploads::{File, Uploads},
+};
 use crate::{
     model::{Error, Hash, Result},
     ops::{self, Operation, Paging, Parameters, Session, Token, parts::parse_json},
@@ -24,6 +27,7 @@ pub struct App {
     /// The operator's own session. A request gets its token's.
     pub session: Session,
     pub settings: Settings,
+    pub uploads: Uploads,
     /// The hash of each browser's cookie, with that of the token it signed in with.
     signed_in: Mutex<VecDeque<(Hash, Hash)>>,
     /// For each token, when its present minute began, and its requests since.
@@ -32,7 +36,13 @@ pub struct App {
 
 impl App {
     pub fn new(session: Session, settings: Settings) -> Self {
-        Self { session, settings, signed_in: Mutex::default(), rates: Mutex::default() }
+        Self {
+            session,
+            settings,
+            uploads: Uploads::default(),
+            signed_in: Mutex::default(),
+            rates: Mutex::default(),
+        }
     }
 
     /// Counts a request, and says whether it is within the token's rate.
@@ -52,6 +62,7 @@ impl App {
 }
 
 /// A query string or a form. A field left empty is not given.
+#[derive(Default)]
 pub struct Params(pub Vec<(String, String)>);
 
 impl Params {
@@ -123,6 +134,11 @@ pub struct Call<'a> {
     pub token: Token,
     pub query: Params,
     pub body: Vec<u8>,
+    /// The fields and the file of a form that was sent.
+    pub sent: Params,
+    pub file: Option<Arc<File>>,
+    /// Set when a page is shown again since its form, which is then `sent`, was refused.
+    pub refusal: Option<Refusal>,
     /// What the path has for `{id}`.
     pub id: String,
     /// The route's operation, and the list in its reply that is cut into pages.
@@ -149,9 +165,14 @@ impl Call<'_> {
 
     /// The request that a form spells, with the path's id.
     pub fn form<T: DeserializeOwned + JsonSchema>(&self) -> Result<T> {
-        let mut arguments = Params::parse(&self.body).typed_by(&Parameters::of::<T>())?;
+        let mut arguments = self.sent.typed_by(&Parameters::of::<T>())?;
         arguments.extend(self.arguments.clone());
         Parameters::read(&arguments)
+    }
+
+    /// What a form says by itself.
+    pub fn sent_as<T: DeserializeOwned + JsonSchema>(&self) -> Result<T> {
+        Parameters::read(&self.sent.typed_by(&Parameters::of::<T>())?)
     }
 
     /// The part of a list that is asked for, with its limit settled.

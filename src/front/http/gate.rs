@@ -9,6 +9,7 @@ use super::{
     message::{Answer, Head, Refusal, Response, Settings},
     openapi, pages,
     route::{self, Body, Route},
+    uploads,
 };
 use crate::{
     model::Hash,
@@ -73,7 +74,9 @@ impl Admitted {
     pub fn max_body_bytes(&self, settings: &Settings) -> usize {
         match self {
             Self::Public(_) => MAX_SIGN_IN_BYTES,
-            Self::To(Route { body: Body::File, .. }, ..) => settings.max_upload_bytes,
+            Self::To(Route { body: Body::File | Body::Upload, .. }, ..) => {
+                settings.max_upload_bytes
+            }
             Self::To(..) => MAX_BODY_BYTES,
         }
     }
@@ -83,24 +86,62 @@ impl Admitted {
             Self::Public(handler) => return handler(app, head, &body),
             Self::To(route, id, token) => (route, id, token),
         };
-        let query = Params::parse(head.query.as_bytes());
-        let Route { operation, list, .. } = *route;
-        let mut call =
-            Call { app, head, token, query, body, id, operation, list, arguments: Map::new() };
-        if matches!(route.body, Body::Form) {
-            let given = Params::parse(&call.body).get("proof").map(hash_secret);
+        let mut call = call_to(route, app, head, id, token);
+        if matches!(route.body, Body::Form | Body::Upload) {
+            let (fields, file) = uploads::parse(head, body)?;
+            call.sent = Params::parse(&fields);
+            call.file = file;
+            let given = call.sent.get("proof").map(hash_secret);
             if cookie(app, head).is_none() || given != Some(hash_secret(&proof(app, head))) {
                 return Err(Refusal::new(403, "the form is not from this session's own pages")
                     .hint("go back, reload the page, and send it again"));
             }
+        } else {
+            call.body = body;
         }
-        let arguments = route.arguments(&call.id, &call.query, &call.body);
-        let answer = arguments.map_err(Refusal::from).and_then(|arguments| {
-            call.arguments = arguments;
-            (route.handler)(&call)
-        });
-        answer.or_else(|it| if is_api(head) { Err(it) } else { Ok(pages::refused(&call, &it)) })
+        match run(route, &mut call) {
+            Err(refusal) if !is_api(head) => Ok(shown_again(call, refusal)),
+            answer => answer,
+        }
     }
+}
+
+fn call_to<'a>(route: &Route, app: &'a App, head: &'a Head, id: String, token: Token) -> Call<'a> {
+    Call {
+        app,
+        head,
+        token,
+        id,
+        query: Params::parse(head.query.as_bytes()),
+        body: Vec::new(),
+        sent: Params::default(),
+        file: None,
+        refusal: None,
+        operation: route.operation,
+        list: route.list,
+        arguments: Map::new(),
+    }
+}
+
+fn run(route: &Route, call: &mut Call) -> Answer {
+    call.arguments = route.arguments(&call.id, &call.query, &call.body)?;
+    (route.handler)(call)
+}
+
+/// The page that a refused form came from, with the refusal and what was typed; else the refusal alone.
+fn shown_again(call: Call, refusal: Refusal) -> Response {
+    let alone = pages::refused(&call, &refusal);
+    let Some(head) = call.sent.get("from").map(|from| call.head.getting(from)) else {
+        return alone;
+    };
+    let found = route::find(&pages::ROUTES, &head).ok();
+    let Some((route, id)) = found.filter(|(route, _)| route.role <= call.token.role) else {
+        return alone;
+    };
+    let status = refusal.status;
+    let page = call_to(route, call.app, &head, id, call.token);
+    let mut page = Call { sent: call.sent, refusal: Some(refusal), ..page };
+    run(route, &mut page).map_or(alone, |page| page.status(status))
 }
 
 /// A refusal in the form that its asker reads.

@@ -20,7 +20,7 @@ const ALWAYS: [(&str, &str); 6] = [
     ("Cross-Origin-Opener-Policy", "same-origin"),
     (
         "Content-Security-Policy",
-        "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; \
+        "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; \
         form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
     ),
 ];
@@ -101,6 +101,13 @@ impl Head {
             query: parts.uri.query().unwrap_or_default().into(),
             headers: headers.collect(),
         }
+    }
+
+    /// The same asker's request for the page at `target`.
+    pub fn getting(&self, target: &str) -> Self {
+        let (path, query) = target.split_once('?').unwrap_or((target, ""));
+        let headers = self.headers.clone();
+        Self { method: "GET".into(), path: path.into(), query: query.into(), headers }
     }
 
     /// `name` is in lower case.

@@ -10,5 +10,6 @@ mod message;
 mod openapi;
 mod pages;
 mod route;
+mod uploads;
 
 pub use self::{listen::Server, message::Settings};

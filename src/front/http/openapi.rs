@@ -94,7 +94,7 @@ fn operation(route: &Route, replies: &mut SchemaGenerator) -> Value {
     let body = match &route.body {
         Body::Json(fields) => json!({"application/json": {"schema": fields.to_schema()}}),
         Body::File => json!({"application/octet-stream": {}}),
-        Body::None | Body::Form => return operation,
+        Body::None | Body::Form | Body::Upload => return operation,
     };
     operation["requestBody"] = json!({"required": true, "content": body});
     operation

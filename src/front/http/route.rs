@@ -17,6 +17,8 @@ pub enum Body {
     Json(Parameters),
     File,
     Form,
+    /// A form that may hold a file.
+    Upload,
 }
 
 /// The fields that a URL spells otherwise than a request does.
@@ -84,6 +86,10 @@ impl Route {
 
     pub fn form(self, role: Role) -> Self {
         Self { role, body: Body::Form, ..self }
+    }
+
+    pub fn upload(self) -> Self {
+        Self { role: Role::Write, body: Body::Upload, ..self }
     }
 
     pub fn method_and_path(&self) -> (&'static str, &'static str) {

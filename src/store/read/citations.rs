@@ -270,10 +270,50 @@ impl View {
         Ok(ranked.into_iter().filter(|(rank, _)| Some(*rank) == best).map(|(_, a)| a).collect())
     }
 
+    /// What a citation would mean if its name were short for a source's: `TLS BR 6.3.2` for
+    /// `CA/B Forum TLS BR#6.3.2`. These are offered, and never taken for the citation.
+    pub(crate) fn by_short_name(&self, typed: &str, valid: Instant) -> Result<Vec<Address>> {
+        if typed.len() > MAX_CITATION_BYTES || self.cited_source(typed)?.is_some() {
+            return Ok(Vec::new());
+        }
+        let words = |name: &str| {
+            let key = citation::source_key(name);
+            let words = key.split(|ch: char| !ch.is_alphanumeric()).filter(|it| !it.is_empty());
+            Vec::from_iter(words.map(String::from))
+        };
+        let splits = self.splits(typed).into_iter().map(|(name, rest)| (words(&name), rest));
+        let splits = Vec::from_iter(splits.filter(|(name, _)| !name.is_empty()));
+        let mut found = Vec::new();
+        for source in self.tables().parts_under(Table::Changes, &["of"])? {
+            let own = words(&source);
+            let is_short = |name: &[String]| {
+                let mut rest = own.iter();
+                name.iter().all(|word| rest.any(|it| it == word))
+            };
+            for (_, rest) in splits.iter().filter(|(name, _)| is_short(name)) {
+                let mut meant = self.resolve(format!("{source} {rest}").trim(), valid)?.all();
+                meant.retain(|address| address.source() == source);
+                if !meant.is_empty() {
+                    found.extend(meant);
+                    break;
+                }
+            }
+            if found.len() >= MAX_SUGGESTIONS {
+                break;
+            }
+        }
+        found.truncate(MAX_SUGGESTIONS);
+        Ok(found)
+    }
+
     /// Visible addresses that look like a citation that missed, closest first.
     pub(crate) fn suggestions(&self, typed: &str, valid: Instant) -> Result<Vec<Address>> {
         if typed.len() > MAX_CITATION_BYTES {
             return Ok(Vec::new());
+        }
+        let shortened = self.by_short_name(typed, valid)?;
+        if !shortened.is_empty() {
+            return Ok(shortened);
         }
         let mut scored = Vec::new();
         let splits = self.splits(typed);

@@ -117,6 +117,11 @@ impl LinkIndexer {
         Ok(())
     }
 
+    /// Files an address that pins the wording of another.
+    pub fn parameter(&self, tables: &mut Tables, address: &Address) {
+        tables.put(Table::Mentions, key(&["parameter", address.as_str()]), Vec::new());
+    }
+
     pub fn stated(&mut self, tables: &mut Tables, links: &StatedLinks) {
         self.linked(tables, &links.source);
         for (_, to) in &links.added {

@@ -2,6 +2,7 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap},
+    ops::Range,
     sync::{Arc, Mutex},
 };
 
@@ -29,6 +30,9 @@ pub struct Link {
     pub kind: LinkKind,
     /// As the text has them. Empty where only markup or a person states the link.
     pub words: String,
+    /// Each stretch of the text that makes this link, in bytes.
+    #[serde(skip)]
+    pub(crate) spans: Vec<Range<usize>>,
 }
 
 /// The kinds of [`Link`].
@@ -116,7 +120,7 @@ impl Linker<'_> {
         at: usize,
     ) -> Result<(Vec<Link>, Vec<Unresolved>)> {
         let from = &source.passages[at].address;
-        let mut found: Vec<(Address, &str)> = Vec::new();
+        let mut found: Vec<(Address, Range<usize>)> = Vec::new();
         let mut unresolved: Vec<Unresolved> = Vec::new();
         let marked = source.marked(at);
         for cited in source.references(at) {
@@ -143,7 +147,7 @@ impl Linker<'_> {
                     cited.targets.is_broken,
                 ),
             };
-            found.extend(targets.into_iter().map(|to| (to, words)));
+            found.extend(targets.into_iter().map(|to| (to, span.clone())));
             if is_broken
                 && cited.reference.is_evident
                 && !is_marked
@@ -163,8 +167,7 @@ impl Linker<'_> {
                 .filter_map(|(it, _)| source.place(it))
                 .any(|it| source.subtree(*to).contains(&it));
             found.extend(
-                (!is_refined)
-                    .then(|| (source.passages[*to].address.clone(), source.words(at, words))),
+                (!is_refined).then(|| (source.passages[*to].address.clone(), words.clone())),
             );
         }
         let corrections = self.corrections(from.source())?;
@@ -173,37 +176,23 @@ impl Linker<'_> {
             .take_while(|((it, _), _)| it == from);
         for ((_, to), is_added) in own {
             match is_added {
-                true if self.at.own(to)?.is_some() => found.push((to.clone(), "")),
+                true if self.at.own(to)?.is_some() => found.push((to.clone(), 0..0)),
                 _ => found.retain(|(it, _)| it != to),
             }
         }
-        let mut seen = BTreeSet::from([from.clone()]);
-        found.retain(|(to, _)| seen.insert(to.clone()));
-        let link = |(to, words): (Address, &str)| Link {
-            from: from.clone(),
-            to,
-            kind: LinkKind::Reference,
-            words: words.into(),
-        };
-        Ok((found.into_iter().map(link).collect(), unresolved))
+        Ok((gathered(source, at, LinkKind::Reference, found), unresolved))
     }
 
     pub fn terms(&self, source: &LinkedSource, at: usize) -> Result<Vec<Link>> {
         let from = &source.passages[at].address;
-        let mut links = Vec::new();
-        let mut seen = BTreeSet::from([at]);
+        let mut found = Vec::new();
         for (definition, words) in source.uses(at) {
-            let to = source.passages[definition.at].address.clone();
-            if !self.is_removed(from, &to)? && seen.insert(definition.at) {
-                links.push(Link {
-                    from: from.clone(),
-                    to,
-                    kind: LinkKind::Term,
-                    words: source.words(at, words).into(),
-                });
+            let to = &source.passages[definition.at].address;
+            if !self.is_removed(from, to)? {
+                found.push((to.clone(), words.clone()));
             }
         }
-        Ok(links)
+        Ok(gathered(source, at, LinkKind::Term, found))
     }
 
     /// The references, from any source, that end at these places of `source`.
@@ -242,4 +231,25 @@ impl Linker<'_> {
         }
         Ok(links)
     }
+}
+
+/// One link for each other paragraph that some words of the paragraph `at` lead to.
+fn gathered(
+    source: &LinkedSource,
+    at: usize,
+    kind: LinkKind,
+    found: Vec<(Address, Range<usize>)>,
+) -> Vec<Link> {
+    let from = &source.passages[at].address;
+    let mut links: Vec<Link> = Vec::new();
+    let mut places = BTreeMap::new();
+    for (to, span) in found.into_iter().filter(|(to, _)| to != from) {
+        let place = *places.entry(to.clone()).or_insert_with(|| {
+            let words = source.words(at, &span).into();
+            links.push(Link { from: from.clone(), to, kind, words, spans: Vec::new() });
+            links.len() - 1
+        });
+        links[place].spans.push(span);
+    }
+    links
 }

@@ -20,23 +20,27 @@ pub(crate) struct NoticeRow {
 impl View {
     /// The visible ones at or beneath `address`.
     pub(crate) fn notice_rows(&self, address: &Address) -> Result<Vec<NoticeRow>> {
+        let each = self.family(address)?.into_iter().map(|it| self.own_notice_rows(&it));
+        Ok(each.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+    }
+
+    /// The visible ones at `address` itself.
+    pub(crate) fn own_notice_rows(&self, address: &Address) -> Result<Vec<NoticeRow>> {
         let mut rows = Vec::new();
-        for member in self.family(address)? {
-            if !self.tables().flags(member.as_str())?.is_some_and(|it| it.has(Flags::UNEVEN)) {
-                continue;
-            }
-            for entry in self.resolver().entries(self.tables(), &member)?.iter() {
-                if let (Some(kind), StatedBy::Row(from, _)) = (entry.notice, entry.stated)
-                    && self.may_see(&member, &entry.labels)?
-                {
-                    rows.push(NoticeRow {
-                        address: member.clone(),
-                        kind,
-                        instruction: entry.edition.clone().unwrap_or_default(),
-                        from,
-                        rewords: self.stated(&member)?.iter().any(|it| it.span.from < from),
-                    });
-                }
+        if !self.tables().flags(address.as_str())?.is_some_and(|it| it.has(Flags::UNEVEN)) {
+            return Ok(rows);
+        }
+        for entry in self.resolver().entries(self.tables(), address)?.iter() {
+            if let (Some(kind), StatedBy::Row(from, _)) = (entry.notice, entry.stated)
+                && self.may_see(address, &entry.labels)?
+            {
+                rows.push(NoticeRow {
+                    address: address.clone(),
+                    kind,
+                    instruction: entry.edition.clone().unwrap_or_default(),
+                    from,
+                    rewords: self.stated(address)?.iter().any(|it| it.span.from < from),
+                });
             }
         }
         Ok(rows)

@@ -9,7 +9,10 @@ use super::{
     timeline::State,
     view::{Version, View},
 };
-use crate::model::{Address, Force, Instant, Result};
+use crate::{
+    model::{Address, Force, Instant, Result},
+    store::disk::Table,
+};
 
 /// What happens to one source at one time.
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]
@@ -29,29 +32,61 @@ pub struct Upcoming {
 pub(crate) struct Outlook {
     /// By time and source. No time is for what is to start on a day that has not been fixed.
     pub changes: BTreeMap<(Option<Instant>, String), Upcoming>,
-    /// The parameters that pin any wording, now or later.
+    /// If there are changes: the parameters that pin any wording, now or later.
     pub parameters: Vec<Address>,
 }
 
 impl View {
     /// The changes to `within`, or else to every source. Parameters are listed from all.
     pub(crate) fn outlook(&self, within: Option<&Address>) -> Result<Outlook> {
-        let wanted = within.map(|it| self.family(it)).transpose()?.map(BTreeSet::from_iter);
         let mut outlook = Outlook::default();
-        for source in self.tables().sources()? {
-            let now = self.local_time(&source, self.valid())?;
-            for address in self.family(&Address::join(&source, ""))? {
-                let mut versions = self.versions(&address)?;
-                versions.retain(|it| it.span.to > now);
-                if versions.iter().any(|it| !it.entry.derived_from.is_empty()) {
-                    outlook.parameters.push(address.clone());
-                }
-                if wanted.as_ref().is_none_or(|it| it.contains(&address)) {
-                    self.note_changes(&address, &versions, now, &mut outlook)?;
-                }
+        let addresses = match within {
+            Some(address) => self.family(address)?,
+            None => self.may_turn()?,
+        };
+        for address in addresses {
+            let (versions, now) = self.versions_from_now(&address)?;
+            self.note_changes(&address, &versions, now, &mut outlook)?;
+        }
+        if outlook.changes.is_empty() {
+            return Ok(outlook);
+        }
+        for address in self.tables().parts_under(Table::Mentions, &["parameter"])? {
+            let address = Address::stored(&address);
+            let versions = self.versions_from_now(&address)?.0;
+            if versions.iter().any(|it| !it.entry.derived_from.is_empty()) {
+                outlook.parameters.push(address);
             }
         }
         Ok(outlook)
+    }
+
+    /// The versions that have not ended, and the instant at which their source is read.
+    fn versions_from_now(&self, address: &Address) -> Result<(Vec<Version>, Instant)> {
+        let now = self.local_time(address.source(), self.valid())?;
+        let mut versions = self.versions(address)?;
+        versions.retain(|it| it.span.to > now);
+        Ok((versions, now))
+    }
+
+    /// Every address at which something may start or end after the valid time.
+    fn may_turn(&self) -> Result<Vec<Address>> {
+        let tables = self.tables();
+        // A day starts earlier in some zones.
+        let earliest = match self.has_zones() && self.valid().is_day() {
+            true => self.valid().previous().start_of_day(),
+            false => self.valid(),
+        };
+        // Only what lay ahead when it was loaded is filed as a turning point.
+        let sources = if earliest >= tables.commit(self.last_evidence())?.recorded {
+            let mut turning = BTreeSet::new();
+            tables.turning_between(earliest, Instant::MAX, &mut turning)?;
+            BTreeSet::from_iter(turning.iter().map(|it| it.source().to_string()))
+        } else {
+            BTreeSet::from_iter(tables.sources()?)
+        };
+        let families = sources.iter().map(|source| self.family(&Address::join(source, "")));
+        Ok(families.collect::<Result<Vec<_>>>()?.concat())
     }
 
     fn note_changes(

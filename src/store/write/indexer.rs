@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use crate::{
     model::{
-        Address, Commencement, End, Error, Hash, Instant, NoticeKind, Record, Result, citation,
-        links::StatedLinks,
+        Address, Commencement, End, Error, Force, Hash, Instant, NoticeKind, Record, Result,
+        citation, links::StatedLinks,
     },
     store::{
         disk::{Table, Tables, encode, key, numbered},
@@ -171,6 +171,9 @@ impl Indexer {
             after: row.after,
             notice: row.notice,
         };
+        if !traits.derived_from.is_empty() {
+            self.links.parameter(&mut self.tables, &row.address);
+        }
         let until = if let End::At(until) = end { Some(until) } else { None };
         self.turns(row.address.as_str(), [Some(from), until]);
         let touch = match content {
@@ -244,6 +247,9 @@ impl Indexer {
         self.tallier.take(&mut self.tables, position);
         if let Some(force) = &traits.force {
             self.turns(address.as_str(), [force.from, force.to]);
+            // What waits for a day to be fixed is to come, however late it is.
+            let is_pending = force.status.as_deref() == Some(Force::PENDING);
+            self.turns(address.as_str(), [is_pending.then_some(Instant::MAX), None]);
         }
         let mark = Mark { position, made, content: Some(content), traits: 0 };
         self.mark(&address, mark, &traits, is_partial)

@@ -16,7 +16,7 @@ pub use graph::Graph;
 pub use record::{
     Action, Captured, Challenge, Dimension, Edge, Input, Judgment, Kind, Link, Node, Response,
 };
-pub use review::{Annotation, Stance, Turn};
+pub use review::{Annotation, Objection, Stance, Turn};
 pub use shape::SCHEMA;
 pub use shape::parse;
 pub use validate::{Fault, validate};

@@ -130,7 +130,7 @@ fn words_stay_words_in_both_memos() {
         let (reviewer, note) = (words.into(), Some(words.into()));
         let annotations =
             &[Annotation { reviewer, node: "c1".into(), verdict: Stance::Note, note }];
-        let memo = Memo { record, status: words.into(), transcript, annotations };
+        let memo = Memo { record, status: words.into(), transcript, annotations, objections: &[] };
         (memo.markdown(), memo.html())
     };
     let markup = |markdown: &str| {

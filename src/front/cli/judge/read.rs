@@ -118,7 +118,7 @@ impl Diff {
             against: sides.pop(),
         };
         let reply = ops::compare_judgments(&context.session()?, request)?;
-        Ok(Reply::new(&reply, report::diff(&reply.diff)))
+        Ok(Reply::new(&reply, report::answers(&reply) + &report::diff(&reply.diff)))
     }
 }
 
@@ -141,6 +141,9 @@ pub struct Query {
     /// With a challenge that is surviving (unanswered or escalated), defended or extended
     #[arg(long, value_name = "STATE", value_parser = word::<ChallengeState>)]
     challenge: Option<ChallengeState>,
+    /// With a reviewer's objection that is still open
+    #[arg(long)]
+    objected: bool,
     /// Also search judgments that have since been regenerated
     #[arg(long)]
     all: bool,
@@ -148,10 +151,10 @@ pub struct Query {
 
 impl Query {
     pub fn run(self, context: &Context) -> Result<Reply> {
-        let Self { kind, below, standard, challenge, all } = self;
+        let Self { kind, below, standard, challenge, objected, all } = self;
         let reply = ops::judgment_nodes(
             &context.session()?,
-            ops::NodesRequest { kind, below, standard, challenge, all },
+            ops::NodesRequest { kind, below, standard, challenge, objected, all },
         )?;
         let rows = Vec::from_iter(reply.nodes.iter().map(|it| {
             let confidence = it.node.confidence.iter().map(ToString::to_string).collect();

@@ -116,3 +116,17 @@ pub fn diff(diff: &Diff) -> String {
     text.extend(diff.edges_added.iter().map(|it| edge(style::green("+"), it)));
     if diff.is_empty() { "No difference.".into() } else { text }
 }
+
+/// A change of disposition, and the author's response to each objection.
+pub fn answers(compared: &crate::ops::CompareJudgmentsReply) -> String {
+    let changed = compared.dispositions.iter().filter(|[before, after]| before != after);
+    let mut text =
+        String::from_iter(changed.map(|[before, after]| format!("{before} is now {after}.\n")));
+    for question in &compared.objections {
+        let gist = style::excerpt(&question.text, QUESTION_CHARS);
+        let response = question.response.as_ref().map(|it| format!("{}: {}", it.action, it.text));
+        let response = response.unwrap_or_else(|| "unanswered".into());
+        text += &format!("{} {gist}\n    {response}\n", style::bold(&question.id));
+    }
+    text
+}

@@ -3,15 +3,18 @@
 use maud::{Markup, html};
 
 use super::{
+    fields::{choice, from_here, seen},
     frame::{Section, page},
-    parts::{self, badge, may_review, proof, version_url},
+    paging::{Allowance, weight},
+    parts::{self, badge, may_review, sentence, version_url},
+    prose,
 };
 use crate::{
     front::http::{
         call::Call,
         message::{Answer, Refusal},
     },
-    model::{Hash, Read},
+    model::{Hash, Read, words::count},
     ops::{
         self, DecisionReply, SealedRecord,
         parts::{DECISION_PREFIX, Standing},
@@ -41,7 +44,7 @@ pub fn framed(call: &Call, found: &DecisionReply, body: Markup) -> Answer {
     let title = judged.and_then(|it| it.record.title.as_ref()).unwrap_or(&decision.playbook);
     let main = html! {
         header.title {
-            nav.crumbs { a href="/decisions" { "Decisions" } span.id { (id.short()) } }
+            nav.crumbs aria-label="Above" { a href="/decisions" { "Decisions" } span.id { (id.short()) } }
             h1 { (title) }
             p { (parts::verdict(&decision.verdict)) " " (parts::standing(decision.standing)) }
             div.actions { a.button href={ "/decisions/" (id) "/export" } { "Export the run directory" } }
@@ -59,7 +62,7 @@ pub fn framed(call: &Call, found: &DecisionReply, body: Markup) -> Answer {
         }
         @for closed in &found.closings { p.banner.info { (parts::closing(closed)) } }
         @if decision.standing == Standing::Waiting && may_review(call) {
-            (ruling_form(call, found, decision.id, waiting.is_none()))
+            (ruling_form(call, found, decision.id))
         }
         nav.tabs aria-label="This decision" {
             @for (tail, name) in tabs.into_iter().take(if follows { 3 } else { 2 }) {
@@ -71,38 +74,33 @@ pub fn framed(call: &Call, found: &DecisionReply, body: Markup) -> Answer {
     Ok(page(call, Section::Decisions, &format!("{title} {}", id.short()), main))
 }
 
-fn ruling_form(call: &Call, found: &DecisionReply, id: Hash, may_release: bool) -> Markup {
+fn ruling_form(call: &Call, found: &DecisionReply, id: Hash) -> Markup {
     let codes = match &found.record {
         SealedRecord::Manifest(it) => {
             it.body.playbook().map(|it| it.contract.reason_codes).unwrap_or_default()
         }
         _ => Vec::new(),
     };
+    let codes = Vec::from_iter(codes.iter().map(|code| (code.as_str(), code.as_str())));
+    let rulings = [("true", "Release it"), ("false", "Refuse it")];
+    let typed = |name| call.sent.get(name);
     html! {
-        form.card.filters method="post" action={ "/decisions/" (id) "/resolution" } {
-            (proof(call))
-            (parts::seen(found.at_commit))
-            label {
-                "Ruling"
-                select name="accept" required {
-                    option value="" { "Choose…" }
-                    @if may_release { option value="true" { "Release it" } }
-                    option value="false" { "Refuse it" }
-                }
-            }
-            label {
-                "Reason code"
-                @if codes.is_empty() { input name="reason" required; }
-                @else { select name="reason" required { option value="" { "Choose…" } @for code in &codes { option { (code) } } } }
-            }
-            label.wide { "Note" input name="note"; }
+        form.card.filters.ruling method="post" action={ "/decisions/" (id) "/resolution" } {
+            (from_here(call))
+            (seen(found.at_commit))
+            (choice("accept", "Ruling", &rulings[found.bar_to_release.iter().len()..], typed("accept")))
+            @if codes.is_empty() { label { "Reason code" input name="reason" value=[typed("reason")] required; } }
+            @else { (choice("reason", "Reason code", &codes, typed("reason"))) }
+            label.wide { "Note" input name="note" value=[typed("note")]; }
             button.primary { "Resolve" }
+            @if let Some(bar) = &found.bar_to_release { p.muted { "You can only refuse it. " (sentence(bar)) } }
         }
     }
 }
 
 /// Every read as it was captured, misses included.
 pub fn evidence(reads: &[Read], commit: u64) -> Markup {
+    let mut allowance = Allowance::of_a_page();
     html! { section.card {
         h2 { "Captured evidence" }
         @if reads.is_empty() { p.muted { "It read nothing." } }
@@ -118,7 +116,8 @@ pub fn evidence(reads: &[Read], commit: u64) -> Markup {
                     @if !read.stale.is_empty() { (badge("bad", "Stale")) }
                     @if let Some(holder) = read.via.last() { (badge("plain", format!("Basis of {holder}"))) }
                 }
-                @for passage in read.shown() {
+                @let fit = allowance.take(read.shown().map(weight));
+                @for passage in read.shown().take(fit) {
                     @let valid = if read.found.is_empty() { passage.valid_from } else { read.valid };
                     blockquote {
                         @if let Some(id) = passage.address.as_str().strip_prefix(DECISION_PREFIX) {
@@ -127,8 +126,14 @@ pub fn evidence(reads: &[Read], commit: u64) -> Markup {
                             a href=(version_url(&passage.address, valid, commit)) { (passage.address) }
                         }
                         @if read.found.is_empty() { " " (badge("warn", "Nearest version, not in force")) }
-                        (parts::content(passage))
+                        (prose::content(passage))
                         (parts::provenance(passage))
+                    }
+                }
+                @if let Some(next) = read.shown().nth(fit) {
+                    p.muted {
+                        (count(read.shown().count() - fit, "more paragraph")) ", from "
+                        a href=(version_url(&next.address, read.valid, commit)) { (next.address) } " on. The export has them all."
                     }
                 }
             }

@@ -5,9 +5,12 @@ use serde_json::Value;
 
 use super::{
     decision_frame::{evidence, framed},
+    fields::{STANDINGS, date_field, select, text_field},
     frame::{Section, page},
     judgment, manifest,
-    parts::{self, date_field, pager, select, text_field},
+    paging::{Allowance, Cut, weight},
+    parts, prose,
+    redline::{self, Change},
 };
 use crate::{
     front::http::{call::Call, message::Answer},
@@ -22,27 +25,9 @@ const PER_PAGE: usize = 100;
 const DISPOSITIONS: [&str; 6] =
     ["ACCEPT", "REVISE", "GATHER_EVIDENCE", "ABSTAIN", "ESCALATE", "REJECT"];
 
-const STANDINGS: [(&str, &str); 6] = [
-    ("", "Any"),
-    ("stands", "Stands"),
-    ("waiting", "Waiting"),
-    ("resolved", "Resolved"),
-    ("superseded", "Superseded"),
-    ("withdrawn", "Withdrawn"),
-];
-
-pub fn list(call: &Call) -> Answer {
-    let request = ops::DecisionsRequest {
-        latest_first: true,
-        paging: call.paging(PER_PAGE)?,
-        ..call.request()?
-    };
-    let ops::DecisionsReply { manifests: found, page: ops::Page { total, .. } } =
-        ops::decisions(&call.session()?, request)?;
-    let shown = call.page(total, PER_PAGE)?;
+pub fn filters(call: &Call) -> Markup {
     let choices = Vec::from_iter([("", "Any")].into_iter().chain(DISPOSITIONS.map(|it| (it, it))));
-    let main = html! {
-        header.title { h1 { "Decisions" } p.muted { (count(total, "decision")) ", latest first" } }
+    html! {
         form.filters action="/decisions" {
             (text_field(call, "playbook", "Playbook", "Any"))
             (text_field(call, "value", "Any input", "A claim's number"))
@@ -53,22 +38,26 @@ pub fn list(call: &Call) -> Answer {
             (date_field(call, "until", "Sealed until"))
             button { "Filter" }
         }
+    }
+}
+
+pub fn list(call: &Call) -> Answer {
+    let request = ops::DecisionsRequest {
+        latest_first: true,
+        paging: call.paging(PER_PAGE)?,
+        ..call.request()?
+    };
+    let ops::DecisionsReply { manifests: found, page: ops::Page { total, .. } } =
+        ops::decisions(&call.session()?, request)?;
+    let cut = Cut::even(call, total, PER_PAGE)?;
+    let main = html! {
+        header.title { h1 { "Decisions" } p.muted { (count(total, "decision")) ", latest first" } }
+        (filters(call))
         div.card.flush {
-            table {
-                thead { tr { th { "Decision" } th { "Sealed" } th { "Playbook" } th { "Input" } th { "Outcome" } th { "Standing" } } }
-                tbody { @for it in &found {
-                    tr data-item tabindex="-1" {
-                        td { (parts::decision_link(&it.id)) }
-                        td.date { (it.decided.date()) }
-                        td { (it.playbook) }
-                        td { (parts::inputs(&it.input)) }
-                        td { (parts::verdict(&it.verdict)) } td { (parts::standing(it.standing)) }
-                    }
-                } }
-            }
+            (parts::decision_table(&found))
             @if found.is_empty() { p.empty { "No decision matches." } }
         }
-        (pager(call, &shown, total, PER_PAGE))
+        (cut.pager(call))
     };
     Ok(page(call, Section::Decisions, "Decisions", main))
 }
@@ -79,19 +68,19 @@ pub fn one(call: &Call) -> Answer {
         SealedRecord::Manifest(manifest) => manifest::body(&found, manifest),
         SealedRecord::Judgment(judged) => judgment::memo(call, &found, judged)?,
         other => html! {
-            section.card { h2 { "The record" } pre { (format!("{:#}", serde_json::json!(other))) } }
+            section.card { h2 { "The record" } pre tabindex="0" { (format!("{:#}", serde_json::json!(other))) } }
             @if let Some(scope) = &found.scope { (evidence(&found.reads, scope.pin.commit)) }
         },
     };
     framed(call, &found, body)
 }
 
-fn later(used: &Seen, seen: &Seen) -> Markup {
+fn later(used: &Seen, seen: &Seen, allowance: &mut Allowance) -> Markup {
     let diff = Diff::between(&used.passages, &seen.passages);
     html! {
         @if !seen.differs { td.muted { "The same" } }
         @else if diff.is_empty() { td.differs { "The same words, restated or in another order." } }
-        @else { td.differs { (parts::changes(&diff)) } }
+        @else { td.differs { (redline::some_of(&Change::all_of(&diff), allowance)) } }
     }
 }
 
@@ -100,9 +89,11 @@ fn columns(call: &Call) -> Result<Markup> {
     let found = ops::hindsight(&session, call.request()?)?;
     let Three { used, knowable, now } = &found.outcomes;
     let value = |it: Option<&Value>| it.map_or("–".into(), plain_json);
+    let mut for_texts = Allowance::of_a_page();
+    let mut for_changes = Allowance::of_a_page();
     Ok(html! {
         @if let Some(why) = &found.caveat { p.banner.warn { strong { "Needs review: " } (why) } }
-        div.card.flush { table.hindsight {
+        div.card.flush tabindex="0" { table.hindsight {
             thead { tr {
                 td {}
                 th { "What it used" small { "Loaded by " (found.decided.date()) } }
@@ -123,11 +114,14 @@ fn columns(call: &Call) -> Result<Markup> {
                 @for Asked { asked, search, valid, seen, .. } in &found.reads { tr {
                     th scope="row" { @if *search { "Search " q { (asked) } } @else { (asked) } small { "on " (valid.date()) } }
                     td {
-                        @for passage in &seen.used.passages { (parts::content(passage)) (parts::provenance(passage)) }
+                        @let passages = &seen.used.passages;
+                        @let fit = for_texts.take(passages.iter().map(weight));
+                        @for passage in &passages[..fit] { (prose::content(passage)) (parts::provenance(passage)) }
+                        @if fit < passages.len() { p.muted { (count(passages.len() - fit, "more paragraph")) " left out here." } }
                         @if seen.used.passages.is_empty() { span.muted { "Nothing" } }
                     }
-                    (later(&seen.used, &seen.knowable))
-                    (later(&seen.used, &seen.now))
+                    (later(&seen.used, &seen.knowable, &mut for_changes))
+                    (later(&seen.used, &seen.now, &mut for_changes))
                 } }
             }
         } }

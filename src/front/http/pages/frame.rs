@@ -2,20 +2,25 @@
 
 use maud::{DOCTYPE, Markup, html};
 
-use super::parts::{carried, proof};
+use super::{
+    fields::proof,
+    parts::{carried, is_for_a_terminal, may_load, sentence},
+};
 use crate::{
     front::http::{
         call::{App, Call},
-        message::{self, Answer, Head, Refusal, Response},
+        message::{Answer, Head, Refusal, Response},
     },
     ops::parts::word,
 };
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Section {
+    Attention,
     Standards,
     Decisions,
     Impact,
+    Load,
     None,
 }
 
@@ -29,7 +34,7 @@ pub fn asset(_: &App, head: &Head, _: &[u8]) -> Answer {
     Ok(Response::new(media_type, text))
 }
 
-fn document(title: &str, tools: Markup, main: Markup) -> Response {
+pub fn document(title: &str, tools: Markup, main: Markup) -> Response {
     let markup = html! {
         (DOCTYPE)
         html lang="en" {
@@ -56,10 +61,13 @@ fn document(title: &str, tools: Markup, main: Markup) -> Response {
 
 pub fn page(call: &Call, section: Section, title: &str, main: Markup) -> Response {
     let sections = [
-        (Section::Standards, "Standards", "/", "s"),
+        (Section::Attention, "Attention", "/", "a"),
+        (Section::Standards, "Standards", "/standards", "s"),
         (Section::Decisions, "Decisions", "/decisions", "d"),
         (Section::Impact, "Impact", "/impact?open=true", "i"),
+        (Section::Load, "Load", "/load", "l"),
     ];
+    let sections = sections.into_iter().filter(|it| it.0 != Section::Load || may_load(call));
     let tools = html! {
         nav aria-label="Sections" {
             @for (own, name, path, key) in sections {
@@ -81,31 +89,27 @@ pub fn page(call: &Call, section: Section, title: &str, main: Markup) -> Respons
     };
     let cautions =
         call.request().and_then(|times| call.present().at(&times)).map(|it| it.cautions());
-    document(
-        title,
-        tools,
-        html! { @for caution in cautions.unwrap_or_default() { p.banner.warn role="status" { "Note: " (caution) "." } } (main) },
-    )
+    let main = html! {
+        @if let Some(refusal) = &call.refusal { (alert(refusal)) }
+        @for caution in cautions.unwrap_or_default() { p.banner.warn role="status" { (sentence(&caution)) } }
+        (main)
+    };
+    document(title, tools, main)
 }
 
-fn told(Refusal { status, error }: &Refusal) -> Markup {
+/// What went wrong and what to try, in a page's own terms.
+pub fn told(Refusal { error, .. }: &Refusal) -> Markup {
+    let hints = error.for_command_line().1.into_iter().flat_map(|hint| hint.split("; "));
+    let hint = Vec::from_iter(hints.filter(|it| !is_for_a_terminal(it))).join("; ");
     html! {
-        section.card.narrow role="alert" {
-            h1 { @if *status == 400 { "That did not work" } @else { (message::reason(*status)) } }
-            p { (error) }
-            @if let Some(hint) = error.hint() { p.muted { (hint) } }
-            a.button href="/" data-back { "Go back" }
-        }
+        p.fault { (sentence(&error.for_a_form())) }
+        @if !hint.is_empty() { p { (sentence(&hint)) } }
     }
 }
 
-pub fn refused(call: &Call, refusal: &Refusal) -> Response {
-    page(call, Section::None, message::reason(refusal.status), told(refusal)).status(refusal.status)
-}
-
-/// For someone not yet known to be signed in.
-pub fn bare_refusal(refusal: &Refusal) -> Response {
-    document(message::reason(refusal.status), html! {}, told(refusal)).status(refusal.status)
+/// For the top of a page whose form was refused.
+pub fn alert(refusal: &Refusal) -> Markup {
+    html! { div.banner.bad role="alert" { strong { "That did not work." } (told(refusal)) } }
 }
 
 pub fn sign_in(next: &str, fault: Option<&str>) -> Response {

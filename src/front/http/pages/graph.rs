@@ -1,10 +1,10 @@
 //! A judgment drawn: a column for each layer of reasoning, filtered by what the address says.
 
-use super::parts::{plain, select};
+use super::{fields::select, parts::plain};
 use crate::{
     front::http::call::Call,
     model::{Result, words::excerpt},
-    ops::parts::reasoning::{Graph, Judgment, Kind, Link, Node},
+    ops::parts::reasoning::{Graph, Judgment, Kind, Link, Node, Objection},
 };
 use maud::{Markup, html};
 use std::collections::{BTreeMap, BTreeSet};
@@ -38,17 +38,17 @@ const BOX: usize = 196;
 const ROW: usize = 36;
 const TOP: usize = 28;
 
-pub fn is_flagged(node: &Node) -> bool {
-    node.is_open() || node.in_comfort_zone == Some(false)
-}
-
 /// The ids of the nodes that the filters keep.
-pub fn kept<'a>(call: &Call, record: &'a Judgment) -> Result<BTreeSet<&'a str>> {
+pub fn kept<'a>(
+    call: &Call,
+    record: &'a Judgment,
+    objections: &[Objection],
+) -> Result<BTreeSet<&'a str>> {
     let graph = Graph::new(record);
     let filter: Filter = call.request()?;
     let wanted = |node: &&Node| {
         filter.kind.as_ref().is_none_or(|kind| *kind == node.kind.to_string())
-            && (!filter.flagged || is_flagged(node))
+            && (!filter.flagged || node.needs_attention(objections))
     };
     let mut kept = BTreeSet::new();
     for node in record.nodes.iter().filter(wanted) {
@@ -63,7 +63,12 @@ pub fn kept<'a>(call: &Call, record: &'a Judgment) -> Result<BTreeSet<&'a str>> 
     Ok(kept)
 }
 
-pub fn figure(call: &Call, record: &Judgment, kept: &BTreeSet<&str>) -> Markup {
+pub fn figure(
+    call: &Call,
+    record: &Judgment,
+    objections: &[Objection],
+    kept: &BTreeSet<&str>,
+) -> Markup {
     let (mut rows, mut placed) = ([0; COLUMNS.len()], Vec::new());
     for (kind, _, column) in KINDS {
         for node in record.of_kind(kind).filter(|node| kept.contains(node.id.as_str())) {
@@ -92,16 +97,17 @@ pub fn figure(call: &Call, record: &Judgment, kept: &BTreeSet<&str>) -> Markup {
         record.nodes.iter().zip(&names).map(|(node, name)| (node.id.as_str(), name.as_str()));
     let kinds = KINDS.map(|(kind, name, _)| (kind.to_string(), name));
     let kinds = kinds.iter().map(|(kind, name)| (kind.as_str(), *name));
+    let flagged = record.nodes.iter().filter(|node| node.needs_attention(objections)).count();
     html! { section.card #graph {
         h2 { "The reasoning, drawn" }
         form.filters action={ (call.head.path) "#graph" } {
             (select(call, "node", "Trace", &Vec::from_iter([("", "Every node")].into_iter().chain(nodes))))
             (select(call, "type", "Around", &Vec::from_iter([("", "Every type")].into_iter().chain(kinds))))
-            (select(call, "flagged", "Show", &[("", "All"), ("true", "What needs attention")]))
+            (select(call, "flagged", "Show", &[("", "All"), ("true", &format!("What needs attention ({flagged})"))]))
             button { "Filter" }
             span.currency { (placed.len()) " of " (record.nodes.len()) " nodes" }
         }
-        svg.graph viewBox={ "0 0 " (COLUMN * 4 + BOX + 4) " " (TOP + tallest * ROW) } role="group" aria-label="The judgment as a graph" {
+        div.drawing { svg.graph viewBox={ "0 0 " (COLUMN * 4 + BOX + 4) " " (TOP + tallest * ROW) } role="group" aria-label="The judgment as a graph" {
             @for (column, name) in COLUMNS.iter().enumerate() { text.axis x=(column * COLUMN + 2) y="14" { (name) } }
             @for edge in &record.edges { @if let Some(curve) = curve(&edge.from, &edge.to) {
                 path.dashed[matches!(edge.link, Link::Considered | Link::Questions)] d=(curve)
@@ -111,10 +117,10 @@ pub fn figure(call: &Call, record: &Judgment, kept: &BTreeSet<&str>) -> Markup {
                 @let (x, y) = at[&node.id];
                 a href={ "#node-" (node.id) } data-node=(node.id) {
                     title { (node.gist()) }
-                    rect class={ (node.kind) @if is_flagged(node) { " flagged" } } x=(x) y=(y - 14) width=(BOX) height="28" rx="6" {}
+                    rect class={ (node.kind) @if node.needs_attention(objections) { " flagged" } } x=(x) y=(y - 14) width=(BOX) height="28" rx="6" {}
                     text x=(x + 9) y=(y + 4) { (excerpt(&format!("{} · {}", node.id, node.gist()), 27)) }
                 }
             }
-        }
+        } }
     } }
 }

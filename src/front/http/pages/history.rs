@@ -2,8 +2,10 @@
 
 use super::{
     frame::{Section, page},
+    paging::Allowance,
     parts::{self, read_url, url},
-    reader,
+    redline::{Change, redline},
+    when,
 };
 use crate::{
     front::http::{call::Call, message::Answer},
@@ -106,7 +108,7 @@ fn compare_url(address: &Address, pairs: &[(&str, &str)]) -> String {
 
 /// Each wording with its whole span, as it is known now, latest first.
 fn wordings(address: &Address, versions: &[Wording]) -> Markup {
-    html! { table #wordings { tbody { @for it in versions.iter().rev() {
+    html! { table.stacks #wordings { tbody { @for it in versions.iter().rev() {
         tr data-item tabindex="-1" {
             td.date { a href=(url("/read", [("address", address.as_str()), ("valid", &it.valid_from.brief())])) { (Span::new(it.valid_from, it.valid_to)) } }
             td { (excerpt(&it.editions.join(", "), 200)) }
@@ -137,11 +139,13 @@ fn timeline(address: &Address, states: &[State], has_earlier: bool) -> Markup {
             entries.push((state, *span, kind, Diff::between(&old, passages)));
         }
     }
+    let mut allowance = Allowance::of_a_page();
     html! { ol.timeline { @for (State { published, is_dated, .. }, span, kind, diff) in entries.iter().rev() {
         @let (valid, known) = (span.from.brief(), published.to_string());
-        @let changes = parts::each_change(diff);
-        @let shown = html! { @for (kind, at, before, after) in changes.iter().take(MAX_CHANGES_SHOWN) {
-            article.change { @if *at != address { h4 { a href=(parts::history_url(at)) { (at) } " " (parts::badge("plain", kind)) } } (parts::redline(*before, *after)) }
+        @let changes = Change::all_of(diff);
+        @let fit = allowance.take(changes.iter().take(MAX_CHANGES_SHOWN).map(Change::weight));
+        @let shown = html! { @for it in &changes[..fit] {
+            article.change { @if it.address != address { h4 { a href=(parts::history_url(it.address)) { (it.address) } " " (parts::badge("plain", it.kind)) } } (redline(it.before, it.after)) }
         } };
         li {
             h3 { (kind) (if *is_dated { ", published " } else { ", loaded " }) (published.date()) }
@@ -150,9 +154,9 @@ fn timeline(address: &Address, states: &[State], has_earlier: bool) -> Markup {
                 a href=(url("/read", [("address", address.as_str()), ("valid", &valid), ("known", &known)])) { "Read it" } " · "
                 a href=(compare_url(address, &[("from", &valid), ("from_known", &known)])) { "Compare with today's" }
             }
-            @if changes.len() <= 3 { (shown) } @else {
+            @if changes.len() <= fit.min(3) { (shown) } @else {
                 details { summary { (count(changes.len(), "paragraph")) } (shown)
-                    @if changes.len() > MAX_CHANGES_SHOWN {
+                    @if changes.len() > fit {
                         @let (from, knew) = if *kind == "Correction" { (span.from, published.previous()) } else { (span.from.previous(), *published) };
                         p { a href=(compare_url(address, &[("from", &from.to_string()), ("from_known", &knew.to_string()), ("to", &valid), ("to_known", &known)])) { "See them all" } }
                     }
@@ -166,7 +170,7 @@ pub fn show(call: &Call) -> Answer {
     let session = call.session()?;
     let found = ops::history(&session, call.request()?)?;
     let Some(address) = found.address else {
-        let main = html! { @if let Some(miss) = &found.miss { (reader::miss(call, miss)) } };
+        let main = html! { @if let Some(miss) = &found.miss { (when::miss(call, miss)) } };
         return Ok(page(call, Section::Standards, "History", main).status(404));
     };
     let most = if address.paragraph().is_some() { MAX_OF_A_PARAGRAPH } else { MAX_OF_A_SOURCE };
@@ -175,7 +179,7 @@ pub fn show(call: &Call) -> Answer {
     let drawn = &states[states.len().saturating_sub(MAX_DRAWN)..];
     let main = html! {
         header.title {
-            nav.crumbs { a href="/" { "Standards" } a href=(read_url(call, address.as_str())) { (address) } }
+            nav.crumbs aria-label="Above" { a href="/standards" { "Standards" } a href=(read_url(call, address.as_str())) { (address) } }
             h1 { "History of " (address) }
             div.actions {
                 a.button href=(compare_url(&address, &[])) { "Compare" }
@@ -183,7 +187,7 @@ pub fn show(call: &Call) -> Answer {
             }
         }
         section.card {
-            (chart(&address, drawn, &readings))
+            div.drawing { (chart(&address, drawn, &readings)) }
             p.legend {
                 span.key.open {} "Decision that a change touches, still open"
                 span.key.settled {} "Other decision"
@@ -204,7 +208,7 @@ pub fn show(call: &Call) -> Answer {
                     tr data-item tabindex="-1" {
                         td { (parts::decision_link(&decision.id)) br; (decision.playbook) }
                         td { (parts::verdict(&decision.verdict)) br; span.muted { "About " (valid.date()) } }
-                        td { @if *open { (parts::badge("bad", "Open")) } }
+                        td { (parts::standing(decision.standing)) " " @if *open { (parts::badge("bad", "Open")) } }
                     }
                 } } }
                 @if readings.is_empty() { p.empty { "None." } }

@@ -1,11 +1,12 @@
-//! A judgment's memo, with a reviewer's annotations, and its changes from the one before.
+//! A judgment's memo, with a reviewer's annotations.
 
 use maud::{Markup, html};
 
 use super::{
-    decision_frame::framed,
-    graph::{self, KINDS, is_flagged},
-    parts::{self, badge, may_review, plain, proof, redline_of, url},
+    fields::{choice, from_here},
+    frame::told,
+    graph::{self, KINDS},
+    parts::{self, badge, may_review, plain, url},
 };
 use crate::{
     front::http::{
@@ -17,13 +18,35 @@ use crate::{
         self, DecisionReply,
         parts::{
             Judged,
-            reasoning::{Annotation, Diff, Graph, Kind, Node, Stance, memo},
+            reasoning::{Annotation, Graph, Kind, Node, Objection, Stance, memo},
             word,
         },
     },
 };
 
-const VERDICTS: [Stance; 4] = [Stance::Approve, Stance::PushBack, Stance::Reject, Stance::Note];
+const VERDICTS: [(&str, &str); 4] =
+    [("approve", "Approve"), ("push_back", "Push back"), ("reject", "Reject"), ("note", "Note")];
+
+fn said(annotation: &Annotation) -> Markup {
+    let Annotation { reviewer, verdict, note, .. } = annotation;
+    let tone = match verdict {
+        Stance::Approve => "good",
+        Stance::Note => "plain",
+        Stance::PushBack | Stance::Reject => "bad",
+    };
+    html! { (badge(tone, plain(verdict))) " " b { (reviewer) } br; (word(note)) }
+}
+
+fn objection(objection: &Objection) -> Markup {
+    html! { div.annotation {
+        (said(&objection.annotation))
+        small {
+            (if objection.open { "Open" } else { "Settled" })
+            @if let Some(id) = &objection.made_on { ", made on " (parts::decision_link(id)) }
+        }
+        @if let Some(response) = &objection.response { p { (badge("info", plain(response.action))) " " (response.text) } }
+    } }
+}
 
 fn spans(line: &[memo::Span]) -> Markup {
     html! { @for span in line { @match span {
@@ -38,16 +61,23 @@ struct Page<'a> {
     judged: &'a Judged,
     graph: Graph<'a>,
     annotations: &'a [Annotation],
+    objections: &'a [Objection],
 }
 
 impl Page<'_> {
     /// A node in the words of the exported memo, then what reviewers said of it.
     fn entry(&self, node: &Node) -> Markup {
         let record = &self.judged.record;
-        let written =
-            memo::Memo { record, status: String::new(), transcript: &[], annotations: &[] };
-        let said = self.annotations.iter().filter(|it| it.node == node.id);
-        html! { article.card.node.flagged[is_flagged(node)] id={ "node-" (node.id) } data-item tabindex="-1" {
+        let written = memo::Memo {
+            record,
+            status: String::new(),
+            transcript: &[],
+            annotations: &[],
+            objections: &[],
+        };
+        let remarks =
+            self.annotations.iter().filter(|it| it.node == node.id && !it.verdict.objects());
+        html! { article.card.node.flagged[node.needs_attention(self.objections)] id={ "node-" (node.id) } data-item tabindex="-1" {
             div {
                 @for block in written.entry(&self.graph, node) { @match block {
                     memo::Block::Node { id, heading, .. } => h3 { span.badge.plain { (id) } " " (heading) },
@@ -64,23 +94,25 @@ impl Page<'_> {
                 }
             }
             aside {
-                @for Annotation { reviewer, verdict, note, .. } in said {
-                    @let tone = if verdict.objects() { "bad" } else if *verdict == Stance::Approve { "good" } else { "plain" };
-                    p.annotation { (badge(tone, plain(verdict))) " " b { (reviewer) } br; (word(note)) }
-                }
+                @for it in self.objections.iter().filter(|it| it.at == node.id) { (objection(it)) }
+                @for it in remarks { div.annotation { (said(it)) } }
                 @if may_review(self.call) { (self.form(node)) }
             }
         } }
     }
 
     fn form(&self, node: &Node) -> Markup {
-        html! { details.annotate {
+        let sent = &self.call.sent;
+        let was_sent = sent.get("node") == Some(&node.id);
+        let typed = |name| sent.get(name).filter(|_| was_sent);
+        html! { details.annotate open[was_sent] {
             summary { "Annotate " (node.id) }
             form.stack method="post" action={ "/decisions/" (self.judged.sealed.id) "/annotations" } {
-                (proof(self.call))
+                (from_here(self.call))
+                @if let Some(refusal) = self.call.refusal.as_ref().filter(|_| was_sent) { div.banner.bad { (told(refusal)) } }
                 input type="hidden" name="node" value=(node.id);
-                label { "Verdict" select name="verdict" { @for it in VERDICTS { option value=(it) { (plain(it)) } } } }
-                label { "Note, unless you approve" textarea name="note" rows="3" {} }
+                (choice("verdict", "Verdict", &VERDICTS, typed("verdict")))
+                label { "Note, unless you approve" textarea name="note" rows="3" autofocus[was_sent] { (typed("note").unwrap_or_default()) } }
                 button.primary { "Record" }
             }
         } }
@@ -90,8 +122,10 @@ impl Page<'_> {
 pub fn memo(call: &Call, found: &DecisionReply, judged: &Judged) -> Result<Markup> {
     let (record, outcome) = (&judged.record, &judged.body.outcome);
     let annotations = found.annotations.as_deref().unwrap_or_default();
-    let page = Page { call, judged, graph: Graph::new(record), annotations };
-    let kept = graph::kept(call, record)?;
+    let objections = &found.objections;
+    let page = Page { call, judged, graph: Graph::new(record), annotations, objections };
+    let kept = graph::kept(call, record, objections)?;
+    let open = Vec::from_iter(objections.iter().filter(|it| it.open));
     let transcript = &judged.body.proceedings.transcript;
     let section = |heading: &str, nodes: Vec<&Node>| {
         html! { @if !nodes.is_empty() { h2.section { (heading) } @for node in nodes { (page.entry(node)) } } }
@@ -108,6 +142,11 @@ pub fn memo(call: &Call, found: &DecisionReply, judged: &Judged) -> Result<Marku
         @for check in outcome.checks.iter().filter(|check| !check.passed) {
             p.banner.warn { strong { "A check failed. " } (check.detail) }
         }
+        @if !open.is_empty() { section.card.flagged #objections {
+            h2 { "What needs attention: " (count(open.len(), "open objection")) }
+            @for it in &open { div.change { a.id href={ "#node-" (it.at) } { (it.at) } (objection(it)) } }
+            p.muted { "An objection is open until its reviewer approves the node." }
+        } }
         (section("Open questions", record.nodes.iter().filter(|node| node.is_open()).collect()))
         section.card {
             h2 { "The case" }
@@ -117,7 +156,7 @@ pub fn memo(call: &Call, found: &DecisionReply, judged: &Judged) -> Result<Marku
                 span { "By " (judged.body.proceedings.author) } span { (count(page.annotations.len(), "annotation")) }
             }
         }
-        (graph::figure(call, record, &kept))
+        (graph::figure(call, record, objections, &kept))
         @for (kind, heading, _) in &KINDS[1..] { (section(heading, shown(*kind))) }
         (section("Questions answered", shown(Kind::OpenQuestion)))
         @if !transcript.is_empty() { details.card {
@@ -132,26 +171,4 @@ pub fn annotate(call: &Call) -> Answer {
     let node =
         String::from_iter(form_urlencoded::byte_serialize(node.as_bytes())).replace('+', "%20");
     Ok(Response::redirect(&format!("/decisions/{}#node-{node}", call.id)))
-}
-
-pub fn diff(call: &Call) -> Answer {
-    let session = call.session()?;
-    let compared = ops::compare_judgments(&session, call.request()?)?;
-    let diff = &compared.diff;
-    let changed = diff.changed.iter().map(|node| (node.id.as_str(), &node.fields));
-    let body = html! { section.card {
-        h2 { "Changes since " @if let Some(id) = &compared.against { (parts::decision_link(id)) } }
-        @if *diff == Diff::default() { p.empty { "The two say the same." } }
-        @for (name, fields) in [("The case", &diff.record)].into_iter().chain(changed) {
-            @if !fields.is_empty() { article.change {
-                h3 { (name) " " (badge("warn", "Changed")) }
-                @for it in fields { small { (it.field) } (redline_of(&word(&it.before), &word(&it.after))) }
-            } }
-        }
-        @for node in &diff.added { article.change { h3 { (node.id) " " (badge("good", "Added")) } (redline_of("", node.gist())) } }
-        @for node in &diff.removed { article.change { h3 { (node.id) " " (badge("bad", "Removed")) } (redline_of(node.gist(), "")) } }
-        @for it in &diff.edges_added { p { ins { (it.from) " " (plain(it.link).to_lowercase()) " " (it.to) } } }
-        @for it in &diff.edges_removed { p { del { (it.from) " " (plain(it.link).to_lowercase()) " " (it.to) } } }
-    } };
-    framed(call, &ops::decision(&session, call.request()?)?, body)
 }

@@ -108,7 +108,7 @@ pub fn body(found: &DecisionReply, manifest: &Manifest) -> Markup {
                     details { summary { (count(passed.len(), "check")) " passed" }
                         @for check in passed { p.receipt { code { (check.id) } " " (check.detail) } }
                     }
-                    @if !body.declared { details { summary { "The playbook" } pre { (body.playbook.source) } } }
+                    @if !body.declared { details { summary { "The playbook" } pre tabindex="0" { (body.playbook.source) } } }
                     dl.fields { dt { "Id" } dd { code { (manifest.id()) } } dt { "Fingerprint" } dd { code { (body.fingerprint) } } }
                 }
             }

@@ -1,256 +1,154 @@
-//! The standards: listed and read, on any date and as known on any other.
+//! A standard, read on any date and as known on any other.
+
+use maud::{Markup, html};
 
 use super::{
+    document::{Document, coming_url},
     frame::{Section, page},
-    parts::{self, again, date_field, history_url, pager, read_url, times, url},
+    outline::Outline,
+    paging::{Cut, weight},
+    parts::{history_url, may_load, read_url, sentence, times, url},
+    when::{compare_url, miss, when},
 };
 use crate::{
     front::http::{call::Call, message::Answer},
     model::{
-        Address, Passage, Span,
+        Address, Passage, Result,
         words::{count, excerpt},
     },
-    ops::{self, GetReply, Miss, NoArguments, OutlineEntry, Sight},
+    ops::{self, Coming, GetReply, GetRequest, Miss, Paging},
 };
-use maud::{Markup, html};
 
-const PER_PAGE: usize = 200;
-const MAX_NUMBER_BYTES: usize = 12;
-const MAX_INDENT: usize = 6;
+/// A hit is shown within the widest provision that has no more paragraphs than this.
+const AROUND_A_HIT: usize = 60;
+const MAX_COMING: usize = 5;
 
-/// The page that compares this one's reading with today's.
-fn compare_url(call: &Call, address: &str) -> String {
-    let sides = [
-        ("valid", "from"),
-        ("known", "from_known"),
-        ("at_commit", "from_commit"),
-        ("edition", "from_edition"),
-        ("date_order", "date_order"),
-    ];
-    let sides = sides.into_iter().filter_map(|(name, side)| Some((side, call.query.get(name)?)));
-    url("/compare", [("address", address)].into_iter().chain(sides))
+/// What the reader takes, besides the request of `get`.
+#[derive(schemars::JsonSchema)]
+#[expect(dead_code, reason = "it only describes the address")]
+pub struct Hit {
+    /// The words of a search. The paragraph is shown in its context, with these marked.
+    q: Option<String>,
 }
 
-/// Both pickers, and a banner if the page shows anything but today.
-pub fn when(call: &Call, sight: &Sight) -> Markup {
-    let (query, path) = (&call.query, call.head.path.as_str());
-    let today =
-        again(call, path, &["valid", "known", "recorded", "at_commit", "edition", "offset"], &[]);
-    let compare = query.get("address").map(|it| compare_url(call, it));
-    html! {
-        form.filters action=(path) {
-            @for (name, value) in &query.0 {
-                @if !["valid", "known", "edition", "offset"].contains(&name.as_str()) {
-                    input type="hidden" name=(name) value=(value);
+fn to_come(call: &Call, address: &Address, changes: &[Coming]) -> Markup {
+    html! { @if !changes.is_empty() { div.banner.info.coming {
+        strong { "Changes to come" }
+        ul {
+            @for change in changes.iter().take(MAX_COMING) { li {
+                @match coming_url(call, address.as_str(), change) {
+                    Some(url) => a href=(url) { (change.day.as_deref().unwrap_or_default()) },
+                    None => "No date yet",
                 }
-            }
-            (date_field(call, "valid", "In force on"))
-            (date_field(call, "known", "As known on"))
-            button { "Show" }
-            span.currency { "Evidence up to commit " (sight.pin.commit) }
-        }
-        @if times(call).next().is_some() || query.get("edition").is_some() {
-            p.banner.warn role="status" {
-                strong { "This is not today's view. " }
-                @match query.get("edition") {
-                    Some(name) => { "It shows what the edition " q { (name) } " said, in force or not" },
-                    None => { "It shows what is in force on " (sight.valid.date()) },
-                }
-                ", as known on " (sight.known.date())
-                @if query.get("at_commit").or(query.get("recorded")).is_some() {
-                    " and as recorded by commit " (sight.pin.commit)
-                }
-                ". " a href=(today) { "Show today's" }
-                @if let Some(compare) = compare { " · " a href=(compare) { "Compare with today's" } }
-            }
-        }
-    }
-}
-
-pub fn sources(call: &Call) -> Answer {
-    let session = call.session()?;
-    let sight = session.sight()?;
-    let mut sources = ops::sources(&session, NoArguments {})?.sources;
-    sources.sort_by_key(|source| (source.editions.is_empty(), source.passages <= 1));
-    let shown = call.page(sources.len(), PER_PAGE)?;
-    let main = html! {
-        header.title { h1 { "Standards" } p.muted { (count(sources.len(), "source")) } }
-        (when(call, &sight))
-        @if sources.is_empty() {
-            p.card.empty { "There is nothing to read yet. " code { "knowable load" } " adds a source." }
-        } @else {
-            div.card.flush { table {
-                thead { tr { th { "Source" } th.number { "Passages in force" } th { "Editions" } } }
-                tbody { @for source in &sources[shown.clone()] {
-                    tr data-item tabindex="-1" {
-                        td { a.strong href=(read_url(call, &source.source)) { (source.source) } }
-                        td.number { (source.passages) }
-                        td { @for it in &source.editions {
-                            @let (valid, day) = (it.effective, it.effective.brief());
-                            @let chosen = it.edition.as_deref().map_or(("valid", day.as_str()), |name| ("edition", name));
-                            a.chip href=(url("/read", [("address", source.source.as_str()), chosen])) title={ "Effective " (valid.date()) } {
-                                (it.edition.clone().unwrap_or(valid.date()))
-                            }
-                        } }
-                    }
-                } }
+                ": " (what_comes(change))
             } }
+            @if changes.len() > MAX_COMING { li { "And " (count(changes.len() - MAX_COMING, "later change")) "." } }
         }
-        (pager(call, &shown, sources.len(), PER_PAGE))
+    } } }
+}
+
+/// `2 paragraphs starting, 1 changing, by Act 7`.
+pub fn what_comes(change: &Coming) -> String {
+    let what = &change.what;
+    let lists = [(&what.added, "starting"), (&what.changed, "changing"), (&what.removed, "ending")];
+    let lists = lists.into_iter().filter(|(list, _)| !list.is_empty());
+    let mut parts = Vec::from_iter(
+        lists.map(|(list, verb)| format!("{} {verb}", count(list.len(), "paragraph"))),
+    );
+    let editions = Vec::from_iter(what.editions.iter().map(String::as_str)).join("; ");
+    parts.extend((!editions.is_empty()).then(|| format!("by {}", excerpt(&editions, 120))));
+    parts.join(", ")
+}
+
+fn open_impact(call: &Call, address: &Address) -> Result<Markup> {
+    let request = ops::ImpactRequest {
+        address: Some(address.to_string()),
+        open: true,
+        paging: Paging { limit: Some(0), offset: None },
+        ..Default::default()
     };
-    Ok(page(call, Section::Standards, "Standards", main))
-}
-
-pub fn miss(call: &Call, miss: &Miss) -> Markup {
-    html! { section.card.empty {
-        h2 { (miss.why) }
-        @for it in &miss.nearest {
-            @let valid = it.valid_from.brief();
-            @let pairs = [("address", it.address.as_str()), ("valid", valid.as_str())];
-            p { a href=(again(call, "/read", &["address", "valid", "offset"], &pairs)) {
-                "Read the version in force " (Span::new(it.valid_from, it.valid_to))
-            } }
-        }
-        @for address in &miss.suggestions {
-            p { "Did you mean " a href=(read_url(call, address.as_str())) { (address) } "?" }
-        }
-    } }
-}
-
-/// The paragraph's id, unless it is only the slug of the heading shown beside it.
-fn number(address: &Address) -> Option<&str> {
-    let is_slug = |id: &str| {
-        id.len() > MAX_NUMBER_BYTES
-            && id.starts_with(char::is_lowercase)
-            && !id.contains(['.', '(', '_'])
-    };
-    address.paragraph().filter(|id| !is_slug(id))
-}
-
-/// The entries above `address` in an outline of its source, outermost first.
-fn ancestors(all: &[OutlineEntry], address: &Address) -> Vec<Address> {
-    let mut trail = Vec::new();
-    for entry in all.iter().take_while(|_| address.paragraph().is_some()) {
-        trail.truncate(entry.depth);
-        if entry.address == *address {
-            break;
-        }
-        trail.push(entry.address.clone());
-    }
-    // An address that is only a parent's name has no entry, and so no trail.
-    trail
-        .retain(|above| above.paragraph().is_some() && all.iter().any(|it| it.address == *address));
-    address
-        .paragraph()
-        .map(|_| Address::join(address.source(), ""))
-        .into_iter()
-        .chain(trail)
-        .collect()
-}
-
-/// The top level, opened along the way to `address` and one level beneath it.
-fn outline(call: &Call, all: &[OutlineEntry], address: &Address, above: &[Address]) -> Markup {
-    let open_to = if all.len() <= PER_PAGE / 4 { MAX_INDENT } else { 0 };
-    let mut trail = Vec::<&Address>::new();
-    let entries = all.iter().filter(|entry| {
-        trail.truncate(entry.depth);
-        let open = trail.last().is_none_or(|it| *it == address || above.contains(it));
-        trail.push(&entry.address);
-        open || entry.depth <= open_to
-    });
-    html! { nav.outline aria-label="Outline" {
-        h2 { a href=(read_url(call, address.source())) { (address.source()) } }
-        @for entry in entries {
-            a class={ "depth-" (entry.depth.min(MAX_INDENT)) } href=(read_url(call, entry.address.as_str()))
-                aria-current=[(entry.address == *address).then_some("true")] {
-                @if let Some(number) = number(&entry.address) { b { (number) } " " }
-                (excerpt(&entry.title, 60))
-            }
-        }
-    } }
-}
-
-fn paragraphs(call: &Call, passages: &[Passage], shown: std::ops::Range<usize>) -> Markup {
-    let depths = &Passage::depths(passages)[shown.clone()];
-    let stamp = |it: &Passage| (it.span(), it.commit, it.edition.clone(), it.labels.clone());
-    let shown = &passages[shown];
-    html! {
-        @for (at, passage) in shown.iter().enumerate() {
-            @let address = &passage.address;
-            @if at == 0 || stamp(&shown[at - 1]) != stamp(passage) { (parts::provenance(passage)) }
-            article class={ "paragraph depth-" (depths[at].min(MAX_INDENT)) } data-item tabindex="-1" {
-                a.number href=(read_url(call, address.as_str())) { (number(address).unwrap_or("§")) }
-                div {
-                    (parts::content(passage))
-                    @for basis in &passage.derived_from {
-                        p.muted { "Read from " a href=(read_url(call, basis.address.as_str())) { (basis.address) } }
-                    }
-                }
-                a.aside href=(history_url(address)) aria-label={ "History of " (address) } { "History" }
-            }
-        }
-    }
+    let open = ops::impact(&call.present(), request)?.page.total;
+    let worklist = url("/impact", [("address", address.as_str()), ("open", "true")]);
+    Ok(html! { @if open > 0 {
+        p.banner.info.touched { "Changes here touch " a href=(worklist) { (count(open, "open decision")) } "." }
+    } })
 }
 
 pub fn read(call: &Call) -> Answer {
     let session = call.session()?;
     let sight = session.sight()?;
     let citation = call.query.get("address").unwrap_or_default();
-    let edition = call.query.get("edition").map(String::from);
-    let GetReply { passages, stale, miss: missed, warnings, .. } =
-        ops::get(&session, call.request()?)?;
-    let absent = edition.as_ref().filter(|_| passages.is_empty());
-    let missed = missed.or(absent.map(|name| Miss::in_edition(name, citation)));
-    if let Some(missed) = missed {
+    let edition = call.query.get("edition");
+    let request: GetRequest = call.request()?;
+    let GetReply { mut passages, stale, miss: missed, warnings, .. } =
+        ops::get(&session, request.clone())?;
+    let absent = edition.filter(|_| passages.is_empty());
+    if let Some(missed) = missed.or(absent.map(|name| Miss::in_edition(name, citation))) {
         let main =
             html! { header.title { h1 { (citation) } } (when(call, &sight)) (miss(call, &missed)) };
         return Ok(page(call, Section::Standards, citation, main).status(404));
     }
-    let meant = ops::meanings(&session, citation)?
-        .pop()
-        .filter(|it| edition.is_none() || it.paragraph().is_none());
-    let address = meant.unwrap_or_else(|| passages[0].address.clone());
-    let shown = call.page(passages.len(), PER_PAGE)?;
-    let all = ops::outline(
-        &session,
-        ops::OutlineRequest { address: address.source().into(), depth: None, edition },
-    )?
-    .passages;
-    let above = ancestors(&all, &address);
-    let open =
-        ops::ImpactRequest { address: Some(address.to_string()), open: true, ..Default::default() };
-    let waiting = ops::impact(&call.present(), open)?.manifests.len();
-    let impact = url("/impact", [("address", address.as_str()), ("open", "true")]);
+    let meant = ops::meanings(&session, citation)?.pop();
+    let meant = meant.filter(|it| edition.is_none() || it.paragraph().is_none());
+    let address = &meant.unwrap_or_else(|| passages[0].address.clone());
+    let whole = ops::OutlineRequest {
+        address: address.source().into(),
+        depth: None,
+        edition: request.edition.clone(),
+    };
+    let all = ops::outline(&session, whole)?.passages;
+    let outline = Outline::new(&all, address);
+    let query = call.query.get("q");
+    let read = if query.is_some() { outline.surroundings(AROUND_A_HIT) } else { address.clone() };
+    if read != *address {
+        passages =
+            ops::get(&session, GetRequest { address: read.to_string(), ..request })?.passages;
+    }
+    let own = passages.iter().position(|it| it.address == *address).unwrap_or(0);
+    let cut = Cut::asked(call, &Vec::from_iter(passages.iter().map(weight)), own)?;
+    let shown = &passages[cut.shown.clone()];
+    let later = ops::UpcomingRequest { address: Some(read.to_string()), ..Default::default() };
+    let coming =
+        if edition.is_none() { ops::upcoming(&session, later)?.changes } else { Vec::new() };
+    let document = Document {
+        call,
+        address,
+        passages: shown,
+        depths: &Passage::depths(&passages)[cut.shown.clone()],
+        margins: &ops::margins(&session, shown, edition)?,
+        coming: &coming,
+        query,
+    };
     let main = html! {
         div.split {
+            (outline.shown(call))
             div {
                 header.title {
                     nav.crumbs aria-label="Above" {
-                        a href=(url("/", times(call))) { "Standards" }
-                        @for it in &above {
-                            a href=(read_url(call, it.as_str())) { (it.paragraph().unwrap_or(it.source())) }
-                        }
+                        a href=(url("/standards", times(call))) { "Standards" }
+                        @if address.paragraph().is_some() { a href=(read_url(call, address.source())) { (address.source()) } }
+                        @for it in outline.ancestors() { a href=(read_url(call, it.as_str())) { (it.key()) } }
                     }
                     h1 { (address) }
                     div.actions {
-                        a.button href=(history_url(&address)) { "History" }
+                        a.button href=(history_url(address)) { "History" }
                         a.button href=(compare_url(call, address.as_str())) { "Compare" }
+                        button hidden data-print { "Print" }
+                        @if may_load(call) { a.button href=(url("/load", [("source", address.source())])) { "Update" } }
                     }
                 }
                 (when(call, &sight))
-                @if waiting > 0 {
-                    p.banner.info { "Changes here touch "
-                        a href=(impact) { (count(waiting, "open decision")) } "." }
-                }
+                (open_impact(call, address)?)
+                (to_come(call, &read, &coming))
                 @for it in &stale {
                     p.banner.bad { strong { "Stale. " } "This was read from wording of "
                         a href=(history_url(it)) { (it) } " that is not in force." }
                 }
-                @for warning in warnings.iter().skip(stale.len()) { p.banner.warn { (warning) } }
-                section.card.document { (paragraphs(call, &passages, shown.clone())) }
-                (pager(call, &shown, passages.len(), PER_PAGE))
+                @for warning in warnings.iter().skip(stale.len()) { p.banner.warn { (sentence(warning)) } }
+                (document.text())
+                (cut.pager(call))
+                (document.terms())
             }
-            (outline(call, &all, &address, &above))
         }
     };
     Ok(page(call, Section::Standards, address.as_str(), main))

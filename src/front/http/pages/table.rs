@@ -6,7 +6,7 @@ use maud::{Markup, html};
 
 use crate::model::table::Table;
 
-pub fn drawn(table: &Table) -> Markup {
+pub fn drawn(table: &Table, words: impl Fn(&str) -> Markup) -> Markup {
     let rows = Vec::from_iter(table.header.iter().chain(&table.rows));
     // The height and width of each cell that spans others, and None for those that it covers.
     let mut sizes = HashMap::new();
@@ -18,7 +18,7 @@ pub fn drawn(table: &Table) -> Markup {
         sizes.insert((row, column), Some((height, width)));
     }
     html! {
-        table.passage {
+        table.passage tabindex="0" {
             @if let Some(caption) = &table.caption { caption { (caption) } }
             @for (row, cells) in rows.iter().enumerate() {
                 tr {
@@ -26,9 +26,9 @@ pub fn drawn(table: &Table) -> Markup {
                         @if let Some((height, width)) = sizes.get(&(row, column)).copied().unwrap_or(Some((1, 1))) {
                             @let [height, width] = [height, width].map(|size| (size > 1).then_some(size));
                             @if row < table.header.len() {
-                                th scope="col" rowspan=[height] colspan=[width] { (cell) }
+                                th scope="col" rowspan=[height] colspan=[width] { (words(cell)) }
                             } @else {
-                                td rowspan=[height] colspan=[width] { (cell) }
+                                td rowspan=[height] colspan=[width] { (words(cell)) }
                             }
                         }
                     }

@@ -1,25 +1,24 @@
-//! The decisions that changes touch, and closing them out.
+//! The decisions that changes touch.
 
 use std::collections::BTreeSet;
 
 use maud::{Markup, html};
 
 use super::{
+    fields::{self, STANDINGS, select, text_field},
     frame::{Section, page},
-    parts::{self, again, badge, may_review, pager, plain, proof, select, text_field},
+    paging::{Allowance, Cut},
+    parts::{self, again, badge, may_review, plain, sentence},
+    redline::{self, Change},
 };
 use crate::{
     front::http::{
-        call::{Call, Params},
-        cookies,
+        call::Call,
         message::{Answer, Response},
     },
-    model::{
-        Error,
-        words::{count, excerpt},
-    },
+    model::words::{count, excerpt},
     ops::{
-        self, ImpactReply,
+        self, ImpactCounts, ImpactReply,
         parts::{Affected, Outcome, Touch, Verdict, plain_json, same_value},
     },
 };
@@ -27,9 +26,10 @@ use crate::{
 const PER_PAGE: usize = 100;
 /// Further redlines are folded away, so that the list stays in sight.
 const REDLINES_OPEN: usize = 2;
-const FILTERS: [&str; 6] = ["address", "commit", "playbook", "outcome", "open", "offset"];
+const FILTERS: [&str; 9] =
+    ["address", "commit", "playbook", "value", "outcome", "flipped", "standing", "open", "offset"];
 
-fn filters(call: &Call) -> Markup {
+pub fn filters(call: &Call) -> Markup {
     let outcomes =
         [("", "Any"), ("changed", "Changed"), ("needs_review", "Needs review"), ("same", "Same")];
     let others =
@@ -38,7 +38,10 @@ fn filters(call: &Call) -> Markup {
         (text_field(call, "address", "Change at", "Any address"))
         (text_field(call, "commit", "Commit", "Any"))
         (text_field(call, "playbook", "Playbook", "Any"))
+        (text_field(call, "value", "Any input", "A claim's number"))
         (select(call, "outcome", "Outcome", &outcomes))
+        (select(call, "flipped", "Verdict", &[("", "Any"), ("true", "Flipped"), ("false", "Not flipped")]))
+        (select(call, "standing", "Standing", &STANDINGS))
         (select(call, "open", "Status", &[("", "Open or closed"), ("true", "Open")]))
         @for (name, value) in &others { input type="hidden" name=(name) value=(value); }
         button { "Filter" }
@@ -62,13 +65,14 @@ fn redlines(shown: &[Affected]) -> Markup {
             (None, _) => "Added",
             (_, None) => "Removed",
         };
-        parts::change(kind, address, before.as_ref(), after.as_ref())
+        Change { kind, address, before: before.as_ref(), after: after.as_ref() }
     }));
     let (first, rest) = all.split_at(all.len().min(REDLINES_OPEN));
+    let allowance = &mut Allowance::of_a_page();
     html! { section.card {
         h2 { "What changed" }
-        div.redlines { @for it in first { (it) } }
-        @if !rest.is_empty() { details { summary { (count(rest.len(), "more change")) } @for it in rest { (it) } } }
+        div.redlines { (redline::some_of(first, allowance)) }
+        @if !rest.is_empty() { details { summary { (count(rest.len(), "more change")) } (redline::some_of(rest, allowance)) } }
     } }
 }
 
@@ -91,24 +95,20 @@ fn side(entry: &Affected, own: &Verdict) -> Markup {
     }
 }
 
-fn row(call: &Call, entry: &Affected) -> Markup {
+fn row(call: &Call, entry: &Affected, may_choose: bool) -> Markup {
     let (id, last) = (entry.id, entry.closings.last());
-    let tone = match entry.outcome {
-        Outcome::Changed => "bad",
-        Outcome::NeedsReview => "warn",
-        Outcome::Same => "good",
-    };
     let addresses = BTreeSet::from_iter(entry.changes.iter().map(|touch| touch.address.as_str()));
     html! { tr data-item data-id=(id) tabindex="-1" {
-        @if may_review(call) { td.pick { @if entry.open {
-            input type="checkbox" name="id" value=(id) aria-label={ "Choose " (id.short()) };
+        @if may_choose { td.pick { @if entry.open {
+            input type="checkbox" name="id" value=(id) data-by-hand[!entry.is_remakeable]
+                checked[call.sent.all("id").contains(&id.to_string().as_str())] aria-label={ "Choose " (id.short()) };
         } } }
         td {
             (parts::decision_link(&id)) " " b { (entry.playbook) }
             div { (parts::inputs(&entry.input)) }
         }
         td {
-            (badge(tone, plain(entry.outcome))) " "
+            (parts::outcome(entry.outcome)) " "
             @if entry.knowable_then {
                 a.badge.warn href={ "/decisions/" (id) "/hindsight" } title="Published, and not yet loaded" { "Knowable then" }
             }
@@ -117,8 +117,8 @@ fn row(call: &Call, entry: &Affected) -> Markup {
             @if let Some(why) = &entry.why { small { (why) } }
             @if !entry.conclusions.is_empty() { small { "Conclusions: " (entry.conclusions.join(", ")) } }
         }
-        td { (side(entry, &entry.before)) }
-        td { (side(entry, &entry.after)) }
+        td data-label="Before" { (side(entry, &entry.before)) }
+        td data-label="After" { (side(entry, &entry.after)) }
         td.status {
             @if entry.open { (badge("info", if last.is_some() { "Reopened" } else { "Open" })) }
             @else { (badge("plain", "Closed")) }
@@ -128,35 +128,59 @@ fn row(call: &Call, entry: &Affected) -> Markup {
     } }
 }
 
-fn close_bar(call: &Call, seen: u64) -> Markup {
-    html! { div.filters.closing {
-        (proof(call))
-        (parts::seen(seen))
-        input type="hidden" name="next" value=(again(call, "/impact", &["offset"], &[]));
-        label { "Close the chosen" select name="action" required {
-            option value="" { "Choose…" }
-            option value="supersede" { "Supersede: decide again now" }
-            option value="reaffirm" { "Reaffirm: they stand" }
-            option value="withdraw" { "Withdraw: they no longer stand" }
+pub fn table(call: &Call, affected: &[Affected], may_choose: bool) -> Markup {
+    html! { table.worklist.stacks {
+        thead { tr {
+            @if may_choose { th.pick { input type="checkbox" data-all aria-label="Choose all on this page"; } }
+            th { "Decision" } th { "Outcome" } th { "Before" } th { "After" } th { "Status" }
         } }
-        label.wide { "Reason, for the record" input #reason name="reason" required; }
-        button.primary { "Close out" }
+        tbody { @for entry in affected { (row(call, entry, may_choose)) } }
+    } }
+}
+
+fn close_bar(call: &Call, counts: ImpactCounts, seen: u64) -> Markup {
+    let actions = [
+        ("supersede", "Supersede: decide again now"),
+        ("reaffirm", "Reaffirm: they stand"),
+        ("withdraw", "Withdraw: they no longer stand"),
+    ];
+    let actions = &actions[usize::from(counts.remakeable == 0)..];
+    html! { div.filters.closing {
+        (fields::from_here(call))
+        (fields::seen(seen))
+        (fields::choice("action", "Close out by", actions, call.sent.get("action")))
+        label.wide { "Reason, for the record" input #reason name="reason" value=[call.sent.get("reason")] required; }
+        button.primary data-chosen { "Close the chosen" }
+        // A closing is of the whole decision, whatever day the list was narrowed to.
+        @if call.query.get("valid").is_none() {
+            button formaction=(again(call, "/close/all", &["offset", "limit"], &[])) { "Close all " (counts.open) " that match…" }
+        }
+    } }
+}
+
+pub fn figures(reply: &ImpactReply) -> Markup {
+    let counts = reply.counts;
+    html! { div.figures {
+        div { b { (counts.open) } "Open" }
+        div { b.bad { (counts.changed) } "Come out differently" }
+        div { b.bad { (counts.flipped) } "Flipped" }
+        div { b.warn { (counts.needs_review) } "Need review" }
+        div { b.good { (counts.same) } "Come out the same" }
+        @for it in &reply.totals { div title={ (it.playbook) ", over " (count(it.decisions, "decision")) } {
+            b { (it.difference) } (it.value) ": " (it.before) " → " (it.after)
+        } }
     } }
 }
 
 pub fn show(call: &Call) -> Answer {
     let session = call.session()?;
     let request = ops::ImpactRequest { paging: call.paging(PER_PAGE)?, ..call.request()? };
-    let ImpactReply {
-        manifests: affected,
-        totals,
-        counts,
-        page: ops::Page { total, at_commit, .. },
-        warnings,
-        ..
-    } = ops::impact(&session, request)?;
-    let shown = call.page(total, PER_PAGE)?;
-    let open = counts.open;
+    let reply = ops::impact(&session, request)?;
+    let ImpactReply { manifests: affected, counts, warnings, .. } = &reply;
+    let ops::Page { total, at_commit, .. } = reply.page;
+    let cut = Cut::even(call, total, PER_PAGE)?;
+    // What is listed as known on another day is not what a closing would act on.
+    let may_close = may_review(call) && counts.open > 0 && call.query.get("known").is_none();
     let main = html! {
         header.title {
             h1 { "Impact" }
@@ -166,35 +190,21 @@ pub fn show(call: &Call) -> Answer {
             } }
         }
         (filters(call))
-        @for warning in &warnings { p.banner.warn role="status" { (warning) } }
+        @for warning in warnings { p.banner.warn role="status" { (sentence(warning)) } }
         @if affected.is_empty() {
             @if warnings.is_empty() {
                 p.card.empty { "No decision is affected" @if !call.query.0.is_empty() { " under these filters" } "." }
             } @else { p.card.empty { "This is no all-clear. Check the filters." } }
         } @else {
-            div.figures {
-                div { b { (open) } "Open" }
-                div { b.bad { (counts.changed) } "Come out differently" }
-                div { b.warn { (counts.needs_review) } "Need review" }
-                div { b.good { (counts.same) } "Come out the same" }
-                @for it in &totals { div title={ (it.playbook) ", over " (count(it.decisions, "decision")) } {
-                    b { (it.difference) } (it.value) ": " (it.before) " → " (it.after)
-                } }
-            }
-            (redlines(&affected))
+            (figures(&reply))
+            (redlines(affected))
             form.card.flush method="post" action="/close" {
-                table.worklist {
-                    thead { tr {
-                        @if may_review(call) { th.pick { input type="checkbox" data-all aria-label="Choose all on this page"; } }
-                        th { "Decision" } th { "Outcome" } th { "Before" } th { "After" } th { "Status" }
-                    } }
-                    tbody { @for entry in &affected { (row(call, entry)) } }
-                }
-                @if may_review(call) && open > 0 { (close_bar(call, at_commit)) }
+                (table(call, affected, may_close))
+                @if may_close { (close_bar(call, *counts, at_commit)) }
             }
-            (pager(call, &shown, total, PER_PAGE))
+            (cut.pager(call))
             p.keys { kbd { "j" } kbd { "k" } " move " kbd { "Enter" } " open "
-                @if may_review(call) { kbd { "x" } " choose " kbd { "r" } " give the reason" } }
+                @if may_close { kbd { "x" } " choose " kbd { "r" } " give the reason" } }
         }
     };
     Ok(page(call, Section::Impact, "Impact", main))
@@ -205,19 +215,4 @@ pub fn csv(call: &Call) -> Answer {
     let csv = ops::impact(&call.session()?, call.request()?)?.to_csv();
     Ok(Response::new("text/csv; charset=utf-8", ["\u{feff}".as_bytes(), &csv].concat())
         .download("impact.csv"))
-}
-
-pub fn close(call: &Call) -> Answer {
-    let form = Params::parse(&call.body);
-    let ids = form.all("id").into_iter().map(String::from).collect();
-    let action = serde_json::from_value(form.get("action").into());
-    let action = action.map_err(|cause| Error::input(cause.to_string()).at("action"))?;
-    let reason = form.get("reason").unwrap_or_default().into();
-    let seen = form.get("seen").map(str::parse).transpose();
-    let seen = seen.map_err(|_| Error::input("it is not a commit's number").at("seen"))?;
-    ops::close(
-        &call.present(),
-        ops::CloseRequest { ids, action, reason, seen, ..Default::default() },
-    )?;
-    Ok(Response::redirect(cookies::local(form.get("next"))))
 }

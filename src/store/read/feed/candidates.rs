@@ -147,7 +147,7 @@ impl Tables {
         Ok(found)
     }
 
-    fn turning_between(
+    pub(in crate::store::read) fn turning_between(
         &self,
         early: Instant,
         late: Instant,

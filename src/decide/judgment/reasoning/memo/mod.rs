@@ -9,7 +9,7 @@ pub use blocks::{Block, Span};
 
 use serde_json::Number;
 
-use super::{Annotation, Graph, Judgment, Kind, Link, Node, Turn};
+use super::{Annotation, Graph, Judgment, Kind, Link, Node, Objection, Turn};
 use crate::rules::{feel::Value, plain_json};
 use blocks::Line;
 
@@ -20,6 +20,7 @@ pub struct Memo<'a> {
     pub status: String,
     pub transcript: &'a [Turn],
     pub annotations: &'a [Annotation],
+    pub objections: &'a [Objection],
 }
 
 fn text(words: impl Into<String>) -> Span {
@@ -57,7 +58,11 @@ impl Memo<'_> {
             Block::Paragraph(vec![text(format!("Case {case}, as of {valid}. {}", self.status))]),
             Block::Section("Open questions"),
         ];
-        if open.is_empty() {
+        let objections = self.objections.iter().filter(|it| it.open);
+        let objections = Vec::from_iter(objections.map(open_objection));
+        if !objections.is_empty() {
+            blocks.push(Block::List(objections));
+        } else if open.is_empty() {
             blocks.push(Block::Paragraph(vec![text("None.")]));
         }
         blocks.extend(open.iter().flat_map(|node| self.entry(&graph, node)));
@@ -106,7 +111,7 @@ impl Memo<'_> {
             (_, Some(challenge)) => format!("Challenge on {}", challenge.dimension),
             (kind, None) => node.decision.clone().unwrap_or(kind.to_string().replace('_', " ")),
         });
-        let flagged = node.is_open() || node.in_comfort_zone == Some(false);
+        let flagged = node.needs_attention(self.objections);
         let mut blocks = vec![Block::Node { id: node.id.clone(), heading, flagged }];
         let lines = node.text.lines().filter(|line| !line.trim().is_empty());
         let mut lines = Vec::from_iter(lines.map(|line| vec![text(line)]));
@@ -128,6 +133,22 @@ impl Memo<'_> {
         blocks.extend((!list.is_empty()).then_some(Block::List(list)));
         blocks
     }
+}
+
+fn open_objection(objection: &Objection) -> Line {
+    let Annotation { reviewer, verdict, note, .. } = &objection.annotation;
+    let verdict = verdict.to_string().replace('_', " ");
+    let earlier = objection.made_on.map(|id| format!(" on {}", id.short())).unwrap_or_default();
+    let mut words = format!(" {reviewer}, {verdict}{earlier}: {}", note.as_deref().unwrap_or(""));
+    if let Some(response) = &objection.response {
+        words += &format!(" Response, {}: {}", response.action, response.text);
+    }
+    vec![
+        Span::Strong("Open objection:".into()),
+        text(" "),
+        Span::Ref(objection.at.clone()),
+        text(words),
+    ]
 }
 
 fn details(node: &Node) -> Vec<Line> {

@@ -1,0 +1,101 @@
+//! The outline beside a text, and the way down to one of its paragraphs.
+
+use std::ops::Range;
+
+use maud::{Markup, html};
+
+use super::parts::read_url;
+use crate::{
+    front::http::call::Call,
+    model::{Address, words::excerpt},
+    ops::OutlineEntry,
+};
+
+pub const MAX_INDENT: usize = 6;
+/// An outline this short is shown whole.
+const SHORT: usize = 50;
+const MAX_SHOWN: usize = 400;
+const MAX_NUMBER_BYTES: usize = 12;
+
+/// The paragraph's id, unless it is only the slug of the heading shown beside it.
+pub fn number(address: &Address) -> Option<&str> {
+    let is_slug = |id: &str| {
+        id.len() > MAX_NUMBER_BYTES
+            && id.starts_with(char::is_lowercase)
+            && !id.contains(['.', '(', '_'])
+    };
+    address.paragraph().filter(|id| !is_slug(id))
+}
+
+/// The whole outline of a source, with one address in it.
+pub struct Outline<'a> {
+    all: &'a [OutlineEntry],
+    address: &'a Address,
+    /// None for a source, and for an address that is only a parent's name.
+    place: Option<usize>,
+    /// The places of the entries above it, outermost first.
+    above: Vec<usize>,
+}
+
+impl<'a> Outline<'a> {
+    pub fn new(all: &'a [OutlineEntry], address: &'a Address) -> Self {
+        let place = all.iter().position(|it| it.address == *address);
+        let mut above = Vec::new();
+        for (at, entry) in all.iter().enumerate().take(place.map_or(0, |it| it + 1)) {
+            above.truncate(entry.depth);
+            above.push(at);
+        }
+        above.pop();
+        Self { all, address, place, above }
+    }
+
+    /// The paragraphs above the address, outermost first.
+    pub fn ancestors(&self) -> impl Iterator<Item = &'a Address> {
+        let addresses = self.above.iter().map(|at| &self.all[*at].address);
+        addresses.filter(|it| it.paragraph().is_some())
+    }
+
+    fn subtree(&self, at: usize) -> Range<usize> {
+        let beneath = self.all[at + 1..].iter().take_while(|it| it.depth > self.all[at].depth);
+        at..at + 1 + beneath.count()
+    }
+
+    /// The widest provision around the address with at most `most` paragraphs, or else the nearest.
+    pub fn surroundings(&self, most: usize) -> Address {
+        let fitting = self.above.iter().find(|at| self.subtree(**at).len() <= most);
+        match fitting.or(self.above.last()).filter(|_| self.all.len() > most) {
+            Some(at) => self.all[*at].address.clone(),
+            None => Address::join(self.address.source(), ""),
+        }
+    }
+
+    /// The top level, opened along the way to the address and one level beneath it.
+    pub fn shown(&self, call: &Call) -> Markup {
+        let mut trail = Vec::new();
+        let open = (0..self.all.len()).filter(|at| {
+            trail.truncate(self.all[*at].depth);
+            let parent = trail.last().copied();
+            trail.push(*at);
+            self.all.len() <= SHORT
+                || parent.is_none_or(|it| Some(it) == self.place || self.above.contains(&it))
+        });
+        let open = Vec::from_iter(open);
+        let here = open.iter().position(|at| Some(*at) == self.place).unwrap_or(0);
+        let start = here.saturating_sub(MAX_SHOWN / 2).min(open.len().saturating_sub(MAX_SHOWN));
+        let end = open.len().min(start + MAX_SHOWN);
+        let url = |at: usize| read_url(call, self.all[at].address.as_str());
+        html! { nav.outline aria-label="Outline" {
+            h2 { a href=(read_url(call, self.address.source())) { (self.address.source()) } }
+            @if start > 0 { a.depth-0 href=(url(open[start - 1])) { (start) " earlier…" } }
+            @for &at in &open[start..end] {
+                @let entry = &self.all[at];
+                a class={ "depth-" (entry.depth.min(MAX_INDENT)) } href=(url(at))
+                    aria-current=[(Some(at) == self.place).then_some("true")] {
+                    @if let Some(number) = number(&entry.address) { b { (number) } " " }
+                    (excerpt(&entry.title, 60))
+                }
+            }
+            @if let Some(&next) = open.get(end) { a.depth-0 href=(url(next)) { (open.len() - end) " more…" } }
+        } }
+    }
+}
