@@ -24,6 +24,7 @@ use crate::model::{Error, Result, Row, RowStream};
 const MIN_STREAMED_BYTES: u64 = if cfg!(test) { 1 << 10 } else { 16 << 20 };
 const PIECE_BYTES: usize = if cfg!(test) { 1 << 8 } else { 256 << 10 };
 const MAX_ROW_BYTES: usize = 256 << 20;
+const MAX_HEADER_BYTES: u64 = 1 << 20;
 /// How many parsed pieces may wait for the store.
 const PIECES_AHEAD: usize = 16;
 
@@ -102,6 +103,10 @@ fn delimited(
         let mut pieces = Pieces::open(path, BETWEEN_LINES)?;
         Parts::open(move || pieces.next()?.map(decode).transpose(), separator, options)
     };
+    // A file with no header near its top would be searched at length for the end of its first line.
+    if !head(path, MAX_HEADER_BYTES).is_some_and(|head| head.contains(&b'\n')) {
+        return Ok(None);
+    }
     let is_utf8 = Pieces::open(path, BETWEEN_LINES)?.are_utf8().unwrap_or(false);
     let parts = is_utf8.then(|| open(path, &options).ok()).flatten();
     let Some(parts) =
@@ -137,10 +142,15 @@ fn delimited(
     )))
 }
 
+fn head(path: &Path, bytes: u64) -> Option<Vec<u8>> {
+    let mut head = Vec::new();
+    File::open(path).ok()?.take(bytes).read_to_end(&mut head).ok()?;
+    Some(head)
+}
+
 fn json_lines(path: &Path, options: &Options) -> Option<RowStream> {
     // Any other kind of file would be searched at length for the end of its first row.
-    let mut head = Vec::new();
-    File::open(path).ok()?.take(4096).read_to_end(&mut head).ok()?;
+    let head = head(path, 4096)?;
     if !head.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&head).trim_ascii_start().starts_with(b"{") {
         return None;
     }

@@ -107,8 +107,8 @@ pub(crate) mod parts {
     pub(crate) use crate::store::Waiter;
     pub(crate) use crate::{
         audit::{
-            Affected, Asked, Closed, How, Outcome, Reliance, Seen, Standing, Three, Total, Touch,
-            Verdict,
+            Affected, Asked, Closed, Counts, How, Outcome, Reliance, Seen, Standing, Three, Total,
+            Touch, Verdict,
             findings::{Authenticity, Conclusion, Difference, Verification},
             same_value,
             spec::Summary,
@@ -119,11 +119,12 @@ pub(crate) mod parts {
             judgment::{ChallengeState, Judged, reasoning},
             playbook::*,
         },
-        ingest::{parse_json, read_json, read_mapping, read_text},
+        ingest::{notice::Unapplied, parse_json, read_json, read_mapping, read_text},
         rules::plain_json,
         search::{matches, snippet},
         store::{
-            ChangeKind, Changed, CommitSummary, DECISION_PREFIX, Descent, Diff, Link, Moved, Period,
+            ChangeKind, Changed, CommitSummary, DECISION_PREFIX, Descent, Diff, Link, LinkKind,
+            Moved, Period,
         },
     };
     #[cfg(feature = "python")]

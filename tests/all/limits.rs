@@ -219,7 +219,11 @@ fn small_documents_that_expand() {
         ("a.xml", format!("<!DOCTYPE a [<!ENTITY e '{value}'>]><a>{uses}</a>"), "beyond 16 MiB"),
         ("a.yaml", format!("{CATALOG}  a0: &a0 [x]\n{aliases}"), "budget"),
         ("a.json", catalog.to_string(), "nest over 16 deep"),
-        ("a.csv", format!("id,text{}\n{}", ",c".repeat(3998), "1,x\n".repeat(5001)), "cells"),
+        (
+            "a.csv",
+            format!("id,text{}\n{}", many(3998, |n| format!(",c{n}")), "1,x\n".repeat(5001)),
+            "cells",
+        ),
     ]);
 }
 

@@ -133,7 +133,7 @@ fn http<'a>(
             _ => Value::from(arguments).to_string(),
         };
         let heard = served.ask(&tokens[reader], &format!("{line}?{}", query.finish()), body);
-        let mut reply = heard.json(heard.status);
+        let reply = heard.json(heard.status);
         if heard.status != 200 {
             return refusal(&text(&reply["error"]));
         }
@@ -141,7 +141,6 @@ fn http<'a>(
         let schema = json!({"allOf": [schema], "components": components});
         jsonschema::validate(&schema, &reply)
             .unwrap_or_else(|why| panic!("{line} breaks its schema: {why}"));
-        reply.as_object_mut().unwrap().retain(|key, _| !["total", "next"].contains(&key.as_str()));
         reply
     })
 }
@@ -197,8 +196,10 @@ fn masked(reply: &Value) -> String {
     let days = [-1, 0, 1].map(|days| (today + time::Duration::days(days)).to_string()).join("|");
     let own = format!(r#"(?<kept>"(hash|fingerprint)": "\w+)|[\w-]{{32,}}|({days})(T[\d:.]+Z)?"#);
     let mut reply = reply.clone();
-    // HTTP adds it to every list, for paging.
-    reply.as_object_mut().map(|fields| fields.remove("at_commit"));
+    // HTTP adds these to every list, for paging.
+    for field in ["at_commit", "total", "next"] {
+        reply.as_object_mut().map(|fields| fields.remove(field));
+    }
     reply.sort_all_objects();
     Regex::new(&own).unwrap().replace_all(&format!("{reply:#}"), "$kept*").into()
 }

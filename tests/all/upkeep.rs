@@ -62,7 +62,9 @@ fn erasure_leaves_nothing_in_any_file_and_every_root_standing() {
     let hash =
         sandbox.ok(&["get", "person#1.1"])["passages"][0]["hash"].as_str().unwrap().to_string();
     let roots = strings(&sandbox.ok(&["log"])["commits"], "root");
-    assert!(any_file_holds(&store, SECRET) && any_file_holds(&store, &hash));
+    // The store's file compresses the log, which may break up any run of bytes. A backup is plain.
+    sandbox.ok(&["backup", "before"]);
+    assert!(any_file_holds(sandbox.dir(), SECRET) && any_file_holds(sandbox.dir(), &hash));
     // The index holds its terms encoded, so its files must be gone rather than merely look clean.
     let index = std::fs::read_dir(store.join("index/snowball-2"))
         .unwrap()
@@ -75,7 +77,6 @@ fn erasure_leaves_nothing_in_any_file_and_every_root_standing() {
     sandbox.ok(&["erase", "person#1", "--reason", "asked", "--decisions"]);
     assert!(!terms.iter().any(|file| file.exists()));
     for state in ["as erased", "as rebuilt"] {
-        // The file compresses the log, and a backup shows all of it plainly.
         sandbox.ok(&["backup", store.join(state).to_str().unwrap()]);
         assert!(!any_file_holds(&store, SECRET) && !any_file_holds(&store, &hash));
         for read in [

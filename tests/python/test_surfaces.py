@@ -75,7 +75,7 @@ def http(store, tokens):
                 reply = json.load(opener.open(request), parse_float=Decimal)
             except urllib.error.HTTPError as refusal:
                 return {"ok": False, "error": json.load(refusal)["error"]}
-            return {key: value for key, value in reply.items() if key not in ("total", "next")}
+            return reply
 
         try:
             yield ask
@@ -103,8 +103,8 @@ def filled(value, earlier):
 
 
 def masked(reply):
-    # HTTP adds it to every list, for paging.
-    reply = {key: value for key, value in reply.items() if key != "at_commit"}
+    # HTTP adds these to every list, for paging.
+    reply = {key: value for key, value in reply.items() if key not in ("at_commit", "total", "next")}
     today = datetime.now(timezone.utc).date()
     days = "|".join(str(today + timedelta(days)) for days in (-1, 0, 1))
     own = rf'("(?:hash|fingerprint)": "\w+)|[\w-]{{32,}}|(?:{days})(?:T[\d:.]+Z)?'

@@ -45,6 +45,16 @@ pub fn without_law(words: &str) -> (Option<String>, String) {
     (law, Vec::from_iter(LAW.replace(words, " ").split_whitespace()).join(" ").replace(" ,", ","))
 }
 
+/// The name in `The Travel Handbook is amended as follows`, for a text that is no act.
+fn titled_text(words: &str) -> Option<String> {
+    static TITLED: LazyLock<Regex> = pattern!(
+        r"^The (\p{Lu}[\w’'-]*(?: (?:[\p{Lu}0-9][\w’'-]*|of|and|for))*) (?:is|are) (?:hereby )?amended as follows:?$"
+    );
+    let name = &TITLED.captures(words)?[1];
+    // `The Annex` is a place in a law.
+    steps(name, &[]).is_none().then(|| name.into())
+}
+
 pub fn read(paragraphs: &[Paragraph]) -> Vec<Instruction> {
     static AMENDS: LazyLock<Regex> = pattern!(
         r"\b(?:is|are|shall be) (?:hereby |further )?(?:amended|corrected|replaced|deleted|inserted|added|renumbered|repealed)\b|\b(?:substitut|insert|omit|delet)(?:e|ing)?\b"
@@ -106,7 +116,11 @@ pub fn read(paragraphs: &[Paragraph]) -> Vec<Instruction> {
         }
         let count = units.len();
         for (place, ((words, quoted), quotation)) in units.into_iter().enumerate() {
-            let (law, words) = without_law(&words);
+            let titled = aim.law.is_none().then(|| titled_text(&words)).flatten();
+            let (law, words) = match without_law(&words) {
+                (None, _) if titled.is_some() => (titled, "is amended as follows".into()),
+                other => other,
+            };
             let words = words
                 .trim_end_matches(" and")
                 .trim_end_matches([':', ';', '.', ',', '—', '–', ' ']);

@@ -169,7 +169,7 @@ fn a_requirement_is_stated_once_with_what_first_needs_it_and_shuts_out_the_first
 fn a_store_from_a_later_release_is_refused_by_name_and_left_as_it_is() {
     // In MessagePack a small number is one byte.
     for (from, to, name) in
-        [("test-kind", "time-zone", "requires time-zone"), ("\u{8}", "\u{7f}", "layout 127")]
+        [("test-kind", "time-zone", "requires time-zone"), ("\u{9}", "\u{7f}", "layout 127")]
     {
         let (dir, store) = with_one_row();
         store.commit(note()).unwrap();

@@ -3,6 +3,7 @@
 mod diff;
 mod graph;
 pub mod memo;
+mod objection;
 mod record;
 mod review;
 mod shape;
@@ -13,10 +14,11 @@ mod validate;
 
 pub use diff::Diff;
 pub use graph::Graph;
+pub use objection::Objection;
 pub use record::{
     Action, Captured, Challenge, Dimension, Edge, Input, Judgment, Kind, Link, Node, Response,
 };
-pub use review::{Annotation, Objection, Stance, Turn};
+pub use review::{Annotation, Stance, Turn};
 pub use shape::SCHEMA;
 pub use shape::parse;
 pub use validate::{Fault, validate};

@@ -15,12 +15,14 @@ use crate::{
         Address, NoticeKind, Passage,
         words::{body, count, excerpt},
     },
-    ops::{Coming, LinkKind, Margin, Margins},
+    ops::{Coming, Margin, Margins, parts::LinkKind},
 };
 
 /// The paragraph that a page is about lists more of those that refer to it than the others do.
 const MAX_REFERRERS: usize = 8;
 const MAX_OWN_REFERRERS: usize = 400;
+/// More than these are folded away.
+const FEW_REFERRERS: usize = 4;
 const MAX_TARGETS: usize = 20;
 /// For all the definitions of a page, and the least and most for one.
 const DEFINITIONS_CHARS: usize = 50_000;
@@ -132,7 +134,9 @@ impl Document<'_> {
                 p.note { "Read from " a href=(read_url(self.call, basis.address.as_str())) { (basis.address) } }
             }
             @if !unplaced.is_empty() { p.note { "See also " (self.links(here, &unplaced, MAX_TARGETS)) } }
-            @if !referrers.is_empty() {
+            @if (1..=FEW_REFERRERS).contains(&referrers.len()) {
+                p.note.referrers { "Referred to by " (self.links(here, &referrers, most)) }
+            } @else if !referrers.is_empty() {
                 details.note.referrers open[here == self.address] {
                     summary { "Referred to by " (count(referrers.len(), "paragraph")) }
                     (self.links(here, &referrers, most))

@@ -100,6 +100,8 @@ pub fn page(call: &Call, section: Section, title: &str, main: Markup) -> Respons
 /// What went wrong and what to try, in a page's own terms.
 pub fn told(Refusal { error, .. }: &Refusal) -> Markup {
     let hints = error.for_command_line().1.into_iter().flat_map(|hint| hint.split("; "));
+    // As in `write 2026-06-30, or check the order of day and month (--date-order)`.
+    let hints = hints.map(|hint| hint.split(" (--").next().unwrap_or(hint));
     let hint = Vec::from_iter(hints.filter(|it| !is_for_a_terminal(it))).join("; ");
     html! {
         p.fault { (sentence(&error.for_a_form())) }
@@ -117,7 +119,7 @@ pub fn sign_in(next: &str, fault: Option<&str>) -> Response {
         form.card.narrow.stack method="post" action="/signin" {
             h1 { "Sign in" }
             @if let Some(fault) = fault { p.banner.bad role="alert" { (fault) } }
-            label { "Token" input type="password" name="token" required autofocus; }
+            label { "Token" input type="password" name="token" autocomplete="current-password" required autofocus; }
             input type="hidden" name="next" value=(next.trim_end_matches('?'));
             button.primary { "Sign in" }
             p.muted { "The store's owner makes one with " code { "knowable token create" } "." }

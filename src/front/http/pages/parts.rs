@@ -191,5 +191,5 @@ pub fn is_for_a_terminal(clause: &str) -> bool {
     let is_flag = |word: &str| {
         word.strip_prefix("--").is_some_and(|name| name.starts_with(char::is_lowercase))
     };
-    clause.contains("`knowable ") || clause.split([' ', '`']).any(is_flag)
+    clause.contains("`knowable ") || clause.split([' ', '`', '(']).any(is_flag)
 }

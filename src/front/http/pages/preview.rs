@@ -13,7 +13,7 @@ use super::{
 use crate::{
     front::http::{call::Call, uploads::File},
     model::{Hash, Result, words::count},
-    ops::{self, Amendment, Evidence, ImpactReply, LoadReply, Rewording, Unapplied, Why},
+    ops::{self, Amendment, Evidence, ImpactReply, LoadReply, Rewording, Why, parts::Unapplied},
 };
 
 const MAX_OUTLINE: usize = 700;
