@@ -41,7 +41,8 @@ pub fn cost(store: &Path, arguments: &[&str]) -> Outcome<Cost> {
     let has_ended = AtomicBool::new(false);
     thread::scope(|scope| {
         let start = Instant::now();
-        let child = command(store, arguments).stdout(Stdio::piped()).spawn()?;
+        let child =
+            command(store, arguments).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
         let (id, has_ended) = (child.id(), &has_ended);
         let watcher = scope.spawn(move || {
             let mut peak = None;
@@ -57,7 +58,7 @@ pub fn cost(store: &Path, arguments: &[&str]) -> Outcome<Cost> {
         let (output, peak) = (output?, watcher.join().unwrap_or_default());
         match output.status.code() {
             Some(0 | 1) => Ok(Cost { seconds, peak, output: output.stdout }),
-            _ => Err(format!("{arguments:?}: {}", output.status).into()),
+            _ => Err(format!("{arguments:?}: {}", String::from_utf8_lossy(&output.stderr)).into()),
         }
     })
 }

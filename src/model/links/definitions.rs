@@ -8,6 +8,7 @@ use crate::model::{pattern, vocabulary::List};
 
 const MAX_TERM_WORDS: usize = 9;
 const MAX_TERM_BYTES: usize = 120;
+const MAX_TITLE_BYTES: usize = 59;
 /// What starts a sentence such as `This means that`, which defines nothing.
 const NOT_TERMS: &str = "this that these those it which what and or by other such any no all for in if the a an \
                          when where as note example definition definitions";
@@ -181,8 +182,9 @@ pub fn scope(text: &str) -> Option<&str> {
 
 /// Whether a title says that terms are defined beneath it.
 pub fn is_glossary(text: &str) -> bool {
-    let title = text.split(['\n', '.', ':']).next().unwrap_or_default();
-    title.len() < 60
+    let start = &text[..text.ceil_char_boundary(MAX_TITLE_BYTES + 1)];
+    let title = start.split(['\n', '.', ':']).next().unwrap_or_default();
+    title.len() <= MAX_TITLE_BYTES
         && (List::Definitions.has(title)
             || title.split([' ', ',']).any(|word| List::Definitions.has(word)))
 }

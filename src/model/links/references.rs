@@ -98,7 +98,7 @@ pub fn find(text: &str) -> Vec<Reference> {
     };
     let mut at = 0;
     while at < scanner.tokens.len() {
-        match scanner.reference(at) {
+        match scanner.may_start(at).then(|| scanner.reference(at)).flatten() {
             Some(end) => (at, scanner.done) = (end, end),
             None => at += 1,
         }
@@ -111,6 +111,19 @@ pub fn find(text: &str) -> Vec<Reference> {
 impl<'a> Scanner<'a> {
     fn text(&self, at: usize) -> &'a str {
         self.tokens.get(at).map_or("", |token| token.text)
+    }
+
+    /// False for most words of any text: a small one with another after it, unless it is `this`.
+    fn may_start(&self, at: usize) -> bool {
+        let is_small = |token: &Token| {
+            token.kind == Kind::Word && token.text.as_bytes()[0].is_ascii_lowercase()
+        };
+        match &self.tokens[at..] {
+            [first, next, ..] if is_small(first) && is_small(next) => {
+                next.text.len() == 1 || first.text.eq_ignore_ascii_case("this")
+            }
+            _ => true,
+        }
     }
 
     fn is(&self, at: usize, list: List) -> bool {
@@ -131,8 +144,8 @@ impl<'a> Scanner<'a> {
         let token = self.tokens.get(at)?;
         let is_lettered = || {
             token.text.len() <= 7
-                && is_number(token.text)
                 && (token.is_capitalised() || may_be_small && token.text.len() == 1)
+                && is_number(token.text)
         };
         let fits = match token.kind {
             Kind::Number => !token.text.contains('/'),

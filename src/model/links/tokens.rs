@@ -80,9 +80,13 @@ pub fn tokens(text: &str) -> Vec<Token<'_>> {
     let mut start = 0;
     while let Some(first) = text[start..].chars().next() {
         let rest = &text[start..];
+        let letters = rest.bytes().take_while(u8::is_ascii_lowercase).count();
         let (kind, end) = if first.is_whitespace() && first != '\n' {
             start += first.len_utf8();
             continue;
+        } else if letters > 0 && rest.as_bytes().get(letters) == Some(&b' ') {
+            // The usual word, which needs none of the care below.
+            (Kind::Word, start + letters)
         } else if first.is_alphanumeric() {
             let word = &rest[..run(rest)];
             let end = start + word.len();

@@ -2,7 +2,7 @@
 //!
 //! Links themselves are never stored: each view finds its own, in the text that it shows.
 
-use std::collections::BTreeSet;
+use std::{borrow::Cow, collections::BTreeSet};
 
 use foldhash::HashSet;
 use roaring::RoaringTreemap;
@@ -10,7 +10,7 @@ use roaring::RoaringTreemap;
 use super::{reader_index::source_topic, view::View};
 use crate::{
     model::{
-        Address, Result,
+        Address, Content, Result,
         citation::source_key,
         links::{StatedLinks, definitions, references},
     },
@@ -26,6 +26,15 @@ const MAX_REMEMBERED: usize = 100_000;
 /// A name as a part of a key.
 fn name_key(name: &str) -> String {
     source_key(name).replace('\0', " ")
+}
+
+/// The content of an assertion.
+#[derive(Clone, Copy)]
+pub enum Stated<'a> {
+    Repeal,
+    Stored(u64),
+    /// A load still has it, and need not read it back.
+    InHand(&'a Content),
 }
 
 /// What one commit has filed so far.
@@ -78,7 +87,7 @@ impl LinkIndexer {
         &mut self,
         tables: &mut Tables,
         commit: u64,
-        (address, content): (&Address, Option<u64>),
+        (address, content): (&Address, Stated),
         has_parent: bool,
         added: &Added,
     ) -> Result<()> {
@@ -87,9 +96,11 @@ impl LinkIndexer {
         let is_first = added.address;
         // Most of a new edition is text that has been looked at already.
         let is_filed = added.repeats && !is_bare && self.restated.contains(source);
-        let content = content.filter(|_| !is_filed);
-        let content =
-            content.map(|id| tables.content(id)).transpose()?.map(|it| it.1).unwrap_or_default();
+        let content = match content {
+            Stated::InHand(content) if !is_filed => Cow::Borrowed(content),
+            Stated::Stored(id) if !is_filed => Cow::Owned(tables.content(id)?.1),
+            _ => Cow::default(),
+        };
         let text = content.text.as_deref().unwrap_or_default();
         let mut references = references::find(text);
         references.retain(|it| !is_bare || !it.names.is_empty());

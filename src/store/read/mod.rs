@@ -60,7 +60,7 @@ pub use diff::{Changed, Diff, Moved};
 pub(crate) use feed::Cursor;
 pub use feed::{ChangeKind, PassageChange, turning_point};
 pub use lineage::{Descent, DescentKind};
-pub use link_index::LinkIndexer;
+pub use link_index::{LinkIndexer, Stated};
 pub(crate) use links::Linker;
 pub use links::{Link, LinkKind, Unresolved};
 pub use moves::similarity;

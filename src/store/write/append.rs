@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::indexer::Indexer;
 use crate::{
-    model::{Error, Hash, Instant, Ranking, Read, Record, Result, canonical},
+    model::{Content, Error, Hash, Instant, Ranking, Read, Record, Result, canonical},
     store::{
         disk::{Table, Tables},
         log::{
@@ -132,9 +132,14 @@ impl Appender {
         Ok(self.indexer.leaf(self.block.add(&bytes, content)?))
     }
 
-    pub fn row(&mut self, body: RowBody, content: Option<u64>) -> Result<Entry> {
+    pub fn row(
+        &mut self,
+        body: RowBody,
+        content: Option<u64>,
+        in_hand: Option<&Content>,
+    ) -> Result<Entry> {
         let position = self.assertion("row", &body, content)?;
-        self.indexer.row(position, body, content)
+        self.indexer.row(position, body, content, in_hand)
     }
 
     pub fn paragraph(&mut self, body: ParagraphBody, content: u64) -> Result<()> {

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use crate::{
     model::{
-        Address, Commencement, End, Error, Force, Hash, Instant, NoticeKind, Record, Result,
-        citation, links::StatedLinks,
+        Address, Commencement, Content, End, Error, Force, Hash, Instant, NoticeKind, Record,
+        Result, citation, links::StatedLinks,
     },
     store::{
         disk::{Table, Tables, encode, key, numbered},
@@ -15,8 +15,8 @@ use crate::{
             StoreBody, Traits, check_kind, stated_requirement,
         },
         read::{
-            DecisionIndexer, LinkIndexer, ReaderIndexer, SETTINGS_LINK, Tallier, Touch, id_key,
-            origin_link, stated_link, turning_point,
+            DecisionIndexer, LinkIndexer, ReaderIndexer, SETTINGS_LINK, Stated, Tallier, Touch,
+            id_key, origin_link, stated_link, turning_point,
         },
     },
 };
@@ -89,7 +89,7 @@ impl Indexer {
             "row" => {
                 let row: RowBody = record.body()?;
                 let content = row.content.map(|hash| self.tables.content_id(&hash)).transpose()?;
-                self.row(position, row, content)?;
+                self.row(position, row, content, None)?;
             }
             "edition" => self.edition(position, record.body()?)?,
             "paragraph" => {
@@ -99,6 +99,8 @@ impl Indexer {
             }
             "control" => self.control(position, record.body()?)?,
             "origin" => {
+                // It is as long as its edition, and the log tells nothing of either.
+                self.tallier.take(&mut self.tables, position);
                 let OriginBody { edition, origin, .. } = record.body()?;
                 let has_settings = origin.settings != Default::default();
                 for link in [origin_link(edition)]
@@ -117,6 +119,9 @@ impl Indexer {
                 if kind == "links" {
                     let links: StatedLinks = record.body()?;
                     self.links.stated(&mut self.tables, &links);
+                    if links.edition.is_some() {
+                        self.tallier.take(&mut self.tables, position);
+                    }
                     subject = links.edition.map_or(subject, |edition| format!("#{edition}"));
                 }
                 self.tables.put(
@@ -158,7 +163,14 @@ impl Indexer {
         }
     }
 
-    pub fn row(&mut self, position: u64, row: RowBody, content: Option<u64>) -> Result<Entry> {
+    /// `in_hand` is what `content` numbers, if the caller has it.
+    pub fn row(
+        &mut self,
+        position: u64,
+        row: RowBody,
+        content: Option<u64>,
+        in_hand: Option<&Content>,
+    ) -> Result<Entry> {
         let (stamp, from, end) = (self.stamp(position, row.published), row.valid_from, row.end());
         let traits = Traits {
             given: [row.published.is_some(), row.parent.is_some(), row.labels.is_some()],
@@ -185,7 +197,12 @@ impl Indexer {
         let tally = self.tallier.take(&mut self.tables, position);
         tally.row(row.address.source(), &traits.labels, published);
         let made = Made::Row(RowTimes { from, end, commit, recorded, published });
-        self.mark(&row.address, Mark { position, made, content, traits: 0 }, &traits, true)?;
+        self.mark(
+            &row.address,
+            (Mark { position, made, content, traits: 0 }, in_hand),
+            &traits,
+            true,
+        )?;
         Ok(Entry { stamp, stated: StatedBy::Row(from, end), content, traits: Arc::new(traits) })
     }
 
@@ -252,7 +269,7 @@ impl Indexer {
             self.turns(address.as_str(), [is_pending.then_some(Instant::MAX), None]);
         }
         let mark = Mark { position, made, content: Some(content), traits: 0 };
-        self.mark(&address, mark, &traits, is_partial)
+        self.mark(&address, (mark, None), &traits, is_partial)
     }
 
     /// Flags `address` and all that has lain beneath it. A source's own flag covers its paragraphs.
@@ -274,7 +291,7 @@ impl Indexer {
     fn mark(
         &mut self,
         address: &Address,
-        mark: Mark,
+        (mark, in_hand): (Mark, Option<&Content>),
         traits: &Traits,
         is_uneven: bool,
     ) -> Result<()> {
@@ -283,7 +300,10 @@ impl Indexer {
             Flags::default().and_if(repeals, Flags::REPEALED).and_if(is_uneven, Flags::UNEVEN);
         let flags = flags.and_if(traits.parent.is_some(), Flags::PARENT);
         let flags = flags.and_if(traits.notice == Some(NoticeKind::Amendment), Flags::AMENDED);
-        let content = mark.content;
+        let content = in_hand
+            .map(Stated::InHand)
+            .or(mark.content.map(Stated::Stored))
+            .unwrap_or(Stated::Repeal);
         let added = self.tables.add_mark(address.as_str(), mark, &encode(traits), flags)?;
         let has_parent = traits.parent.is_some();
         let commit = self.head.commits;

@@ -109,7 +109,7 @@ impl Stager<'_> {
         let beneath =
             if content.is_none() { self.log.tables().ever_beneath(address)? } else { Vec::new() };
         let before = self.contents_at(&beneath, from)?;
-        let entry = self.log.row(body, content)?;
+        let entry = self.log.row(body, content, row.content.as_ref())?;
         self.resolver.learn_row(self.log.tables(), address, entry)?;
         let after = self.contents_at(&beneath, from)?;
 
