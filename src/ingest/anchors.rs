@@ -241,6 +241,10 @@ pub fn links(files: &[Markup], paragraphs: &[Paragraph]) -> Vec<MarkedLink> {
                     .all(|(one, other)| one == other);
             let (from, lead_bytes) = &places[before];
             let from = own.first().map_or(*from, |(at, _)| *at);
+            // Words that run on into another paragraph have no one place in this one's text.
+            if !agrees || own.iter().any(|(at, _)| *at != from) {
+                continue;
+            }
             let mut words = own
                 .first()
                 .zip(own.last())
@@ -264,11 +268,7 @@ pub fn links(files: &[Markup], paragraphs: &[Paragraph]) -> Vec<MarkedLink> {
             if has_number {
                 words.1 = text(from).len() - rest.len() + id.len();
             }
-            if agrees
-                && from != to
-                && own.iter().all(|(at, _)| *at == from)
-                && (!own.is_empty() || has_number)
-            {
+            if from != to && (!own.is_empty() || has_number) {
                 links.push(MarkedLink {
                     from: paragraphs[from].id.clone(),
                     to: paragraphs[to].id.clone(),

@@ -136,12 +136,6 @@ impl Error {
         (self.message(str::to_string), self.hint.as_ref().map(|hint| hint.with_flags.as_str()))
     }
 
-    /// The message, with options spelt as the labels of a form.
-    #[cfg(feature = "server")]
-    pub(crate) fn for_a_form(&self) -> String {
-        self.message(|flag| as_field(flag).replace('_', " "))
-    }
-
     /// The same error, with its place and its cause put through `reword`.
     pub(crate) fn reworded(self, reword: impl Fn(&str) -> String) -> Self {
         Self { place: self.place.as_deref().map(&reword), cause: reword(&self.cause), ..self }

@@ -107,8 +107,8 @@ pub(crate) mod parts {
     pub(crate) use crate::store::Waiter;
     pub(crate) use crate::{
         audit::{
-            Affected, Asked, Closed, Counts, How, Outcome, Reliance, Seen, Standing, Three, Total,
-            Touch, Verdict,
+            Affected, Asked, Closed, Counts as ImpactCounts, How, Outcome, Reliance, Seen,
+            Standing, Three, Total, Touch, Verdict,
             findings::{Authenticity, Conclusion, Difference, Verification},
             same_value,
             spec::Summary,

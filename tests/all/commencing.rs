@@ -194,9 +194,28 @@ fn what_is_coming_names_the_parameters_and_playbooks_that_go_stale() {
     );
     assert_eq!(changes[1]["stale_parameters"], json!(["cap:hours"]));
     assert_eq!(strings(&changes[1]["stale_playbooks"], "playbook"), ["late"]);
+    let stale =
+        |day| strings(&sandbox.ok(&["upcoming", "--valid", day])["already_stale"], "playbook");
+    assert_eq!([stale("2023-12-31"), stale("2024-01-01")], [vec![], vec!["late"]]);
     sandbox.ok(&["restrict", "Act#1.2", "legal"]);
     let outsider = sandbox.ok(&["upcoming", "--valid", "2022-06-01", "--as", "ana"]);
     assert_eq!(strings(&outsider["changes"], "day"), ["2023-01-01"]);
+}
+
+#[test]
+fn what_is_coming_today_is_what_a_search_of_every_address_finds() {
+    let sandbox = loaded();
+    amend(&sandbox, "", "2991-01-01", &[["1", "1.2", "72", "24"]]);
+    sandbox.ok(&["commence", "Act#2", "--effective", "2992-01-01"]);
+    sandbox.load(&[
+        json!({"address": "rate:a", "valid_from": "2020-01-01", "valid_to": "2992-12-31", "data": 1}),
+        json!({"address": "rate:b", "valid_from": "2020-01-01", "data": 2}),
+    ]);
+    sandbox.ok(&["repeal", "Act#1", "--effective", "2994-01-01"]);
+    let today = sandbox.ok(&["upcoming"])["changes"].clone();
+    assert_eq!(strings(&today, "day"), ["2991-01-01", "2992-01-01", "2993-01-01", "2994-01-01"]);
+    // A day before the loads has no index to go by.
+    assert_eq!(today, sandbox.ok(&["upcoming", "--valid", "2025-01-01"])["changes"]);
 }
 
 #[test]

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::{
     judgment::{id, judge, node, push, revenue, small, sound, waiting},
     pipeline::loaded,
-    support::{Sandbox, shared, strings},
+    support::{Sandbox, example, shared, strings},
 };
 
 fn load_gdpr(sandbox: &Sandbox, file: &str, flags: &[&str]) {
@@ -201,4 +201,34 @@ fn an_objection_to_a_labelled_judgment_stays_out_of_a_public_one_of_the_same_nam
     judge(&sandbox, 0, "seal", &sound("a", "X"), &["--as", "eve"]);
     let last = judge(&sandbox, 0, "seal", &sound("a", "X"), &[]);
     assert!(!sandbox.ok(&["show", id(&last), "--as", "eve"]).to_string().contains("Privileged"));
+}
+
+#[test]
+fn an_objection_made_after_a_regeneration_reaches_it_and_its_export() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&["load", &example("revenue/evidence.jsonl")]);
+    let seal = || sandbox.run(&["judge", "seal", &example("revenue/record.json"), "--json"]).json();
+    let [first, last] = [seal(), seal()].map(|it| it["id"].as_str().unwrap().to_string());
+    sandbox.ok(&["judge", "review", &first, "t1", "reject", "--note", "Too wide.", "--as", "rui"]);
+    let objected = || sandbox.ok(&["judge", "query", "--objected"])["nodes"].clone();
+    assert_eq!(
+        (&objected()[0]["judgment"], &objected()[0]["node"]["id"]),
+        (&json!(last), &json!("t1"))
+    );
+    assert!(sandbox.run(&["judge", "memo", &last]).stdout.contains("Too wide"));
+
+    sandbox.ok(&["export", &last, "--artifacts-dir", "runs"]);
+    let dir = format!("runs/{}", &last[..16]);
+    assert_eq!(sandbox.ok(&["verify", &dir])["ok"], true);
+    let file = sandbox.dir().join(&dir).join("annotations.json");
+    std::fs::write(&file, std::fs::read_to_string(&file).unwrap().replace("Too wide", "Fine"))
+        .unwrap();
+    assert!(
+        sandbox.expect(1, &["replay", &dir]).to_string().contains("not the one that was sealed")
+    );
+
+    sandbox.ok(&["judge", "review", &last, "t1", "approve", "--as", "eve"]);
+    assert_eq!(objected().as_array().unwrap().len(), 1);
+    sandbox.ok(&["judge", "review", &last, "t1", "approve", "--as", "rui"]);
+    assert_eq!(objected(), json!([]));
 }

@@ -307,3 +307,34 @@ fn the_links_that_the_cfpb_marked_are_found_in_plain_rows() {
         assert!(ours.len() * 10 <= marked.len() * 18);
     }
 }
+
+#[test]
+fn a_link_around_several_provisions_is_no_link_and_no_fault() {
+    let sandbox = Sandbox::new();
+    let page = "<h2 id='a'>1 Leave</h2><p>Every worker has the right to paid leave in each year of their employment.</p>\
+        <h2>2 Pay</h2><p>Wages are paid each month, and never later than the last working day of it.</p>\
+        <a href='#a'><h2>3 Rest</h2><h2>4 Holidays that fall within any longer period of leave</h2></a><p>They are added.</p>";
+    sandbox.ok(&[
+        "load",
+        sandbox.write("act.html", page),
+        "--source",
+        "Act",
+        "--effective",
+        "2020-01-01",
+    ]);
+    assert_eq!(sandbox.ok(&["links", "Act#1"])["in"], json!([]));
+}
+
+#[test]
+fn a_short_name_is_offered_its_provision_and_never_given_it() {
+    let sandbox = Sandbox::new();
+    let act = sandbox.write("act.md", ACT);
+    sandbox.ok(&["load", act, "--source", "Harbour/Ports Safety Act", "--effective", "2020-01-01"]);
+    let missed = sandbox.expect(1, &["get", "ports safety 2(1)(b)"]);
+    assert_eq!(missed["suggestions"], json!(["Harbour/Ports Safety Act#2(1)(b)"]));
+    sandbox.ok(&["restrict", "Harbour/Ports Safety Act", "legal"]);
+    assert_eq!(
+        sandbox.expect(1, &["get", "ports safety 2(1)(b)", "--as", "ana"])["suggestions"],
+        json!([])
+    );
+}

@@ -55,4 +55,5 @@ mod time;
 mod upkeep;
 mod warehouse;
 mod workflow;
+mod worklists;
 mod zones;

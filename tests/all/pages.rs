@@ -206,3 +206,28 @@ fn signing_in_leads_to_a_page_and_asks_first_after_another_sites_link() {
         served.send("POST /signin", &["Sec-Fetch-Site: same-origin"], &format!("token={secret}"));
     assert!(agreed.head.contains("Set-Cookie"));
 }
+
+#[test]
+fn a_long_text_and_its_redline_come_whole_in_light_pages() {
+    let sandbox = Sandbox::new();
+    let rows = |word: &str| {
+        String::from_iter((1..=700).map(|at| format!("{at},Rule{at}x {}\n", word.repeat(100))))
+    };
+    let all = [
+        ["one", "2020-01-01", "2020-01-01", &rows("a&b ")],
+        ["two", "2021-01-01", "2021-01-01", &rows("c&d ")],
+    ];
+    editions(&sandbox, &all.map(|it| it.map(String::from)));
+    let visitor = Visitor::of(&sandbox);
+    for start in ["/read?address=Std", "/compare?address=Std&from_edition=one"] {
+        let mut page = visitor.page(start);
+        let mut seen = page.matches("<article").count();
+        while page.contains(">Next</a>") {
+            assert!(page.len() < 500_000, "{}", page.len());
+            page = visitor.follow(&page, "Next");
+            seen += page.matches("<article").count();
+        }
+        assert_eq!((seen, page.matches("Rule700x").count() > 0), (700, true), "{start}");
+    }
+    assert!(visitor.page("/read?address=Std+650&q=rule650x").contains("<mark>Rule650x</mark>"));
+}

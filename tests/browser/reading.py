@@ -52,7 +52,7 @@ def a_book(device: Device, store: Store) -> None:
         expect(text.locator("ul li")).to_have_count(3)
         expect(text.get_by_role("columnheader")).to_have_text(["Delay", "Fine"])
         expect(text).to_contain_text("Amended from 2022-01-01 by Act 7, item 1")
-        expect(text.locator(".origin").first).to_contain_text("of rules.md")
+        expect(text.locator(".origin").first).to_contain_text("From rules.md, line 1")
         words, outline = (page.locator(it).first.bounding_box() for it in (".paragraph > div", ".outline"))
         assert words and outline and words["width"] > 300 and outline["y"] < words["y"], (words, outline)
 
@@ -117,7 +117,11 @@ def real_editions(device: Device, store: Store, corpora: Path) -> None:
 
         page.goto("/read?address=GDPR Art. 33")
         expect(page.locator(".outline [aria-current]")).to_contain_text("Notification")
+        term = page.locator(".document a.term", has_text="personal data breach").nth(1)
+        term.tap() if device.is_phone else term.hover()
+        expect(page.get_by_role("note")).to_contain_text("breach of security")
         device.check(page, "reader-gdpr")
+        page.keyboard.press("Escape")
         page.locator(".document").get_by_role("link", name="Article 55").click()
         expect(page.locator(".referrers").first).to_contain_text("33(1)")
 

@@ -5,6 +5,8 @@ use std::{
     hash::BuildHasher,
 };
 
+use xxhash_rust::xxh3::xxh3_64;
+
 use crate::model::{Hash, Passage};
 
 /// The share of words that a reworded paragraph must keep to count as moved.
@@ -17,15 +19,35 @@ const MIN_WORDS: usize = 5;
 const PROBES: usize = 6;
 const MAX_CANDIDATES_PER_PROBE: usize = 50;
 
-type Words = BTreeSet<String>;
+/// The distinct words of a text, in order. Each is its first bytes and a hash, which compare quickly.
+type Words = Vec<u128>;
 
 fn words(text: &str) -> Words {
+    let number = |word: String| {
+        let start = word.bytes().chain([0; 8]).take(8).fold(0, |all, it| all << 8 | u128::from(it));
+        start << 64 | u128::from(xxh3_64(word.as_bytes()))
+    };
     let words = text.split(|ch: char| !ch.is_alphanumeric()).filter(|word| !word.is_empty());
-    words.map(str::to_lowercase).collect()
+    distinct(words.map(str::to_lowercase).map(number).collect())
+}
+
+fn distinct(mut words: Vec<u128>) -> Words {
+    words.sort_unstable();
+    words.dedup();
+    words
+}
+
+fn shared(one: &Words, other: &Words) -> usize {
+    let mut rest = other.iter().peekable();
+    let is_shared = |word: &&u128| {
+        while rest.next_if(|it| it < word).is_some() {}
+        rest.peek() == Some(word)
+    };
+    one.iter().filter(is_shared).count()
 }
 
 fn dice(one: &Words, other: &Words) -> f64 {
-    2.0 * one.intersection(other).count() as f64 / (one.len() + other.len()).max(1) as f64
+    2.0 * shared(one, other) as f64 / (one.len() + other.len()).max(1) as f64
 }
 
 /// The share of their distinct words that two texts have in common, from 0 to 1.
@@ -182,8 +204,7 @@ pub fn splits_and_merges(
 
 /// Pairs of one of `wholes` and one of the `parts` that make it up.
 fn parted(wholes: &BTreeMap<usize, Words>, parts: &BTreeMap<usize, Words>) -> Vec<(usize, usize)> {
-    let share =
-        |part: &Words, whole: &Words| part.intersection(whole).count() as f64 / part.len() as f64;
+    let share = |part: &Words, whole: &Words| shared(part, whole) as f64 / part.len() as f64;
     let mut found = BTreeMap::<usize, Vec<usize>>::new();
     let holders = holders(wholes);
     for (at, part) in parts {
@@ -194,7 +215,7 @@ fn parted(wholes: &BTreeMap<usize, Words>, parts: &BTreeMap<usize, Words>) -> Ve
         }
     }
     found.retain(|whole, own| {
-        let together: Words = own.iter().flat_map(|it| parts[it].iter().cloned()).collect();
+        let together = distinct(own.iter().flat_map(|it| &parts[it]).copied().collect());
         share(&wholes[whole], &together) >= STAYED
             && own.iter().all(|it| share(&wholes[whole], &parts[it]) < STAYED)
     });
@@ -205,17 +226,17 @@ fn parted(wholes: &BTreeMap<usize, Words>, parts: &BTreeMap<usize, Words>) -> Ve
 }
 
 /// The texts that hold each word.
-fn holders(texts: &BTreeMap<usize, Words>) -> HashMap<&str, Vec<usize>> {
-    let mut holders = HashMap::<&str, Vec<usize>>::new();
+fn holders(texts: &BTreeMap<usize, Words>) -> HashMap<u128, Vec<usize>> {
+    let mut holders = HashMap::<u128, Vec<usize>>::new();
     for (at, words) in texts.iter().filter(|(_, words)| words.len() >= MIN_WORDS) {
-        words.iter().for_each(|word| holders.entry(word).or_default().push(*at));
+        words.iter().for_each(|word| holders.entry(*word).or_default().push(*at));
     }
     holders
 }
 
 /// The texts that share one of the rarest of these words.
-fn candidates(words: &Words, holders: &HashMap<&str, Vec<usize>>) -> BTreeSet<usize> {
-    let mut lists: Vec<_> = words.iter().filter_map(|word| holders.get(word.as_str())).collect();
+fn candidates(words: &Words, holders: &HashMap<u128, Vec<usize>>) -> BTreeSet<usize> {
+    let mut lists: Vec<_> = words.iter().filter_map(|word| holders.get(word)).collect();
     lists.sort_by_key(|list| list.len());
     lists
         .into_iter()

@@ -158,6 +158,7 @@ impl Document<'_> {
         let is_stamped = at == 0
             || margin.notices.is_empty() && before.is_none_or(|it| stamp(it) != stamp(passage));
         let place = |it: &Passage| margin_of(it).origin.as_ref().map(|it| (&it.file, it.page));
+        let origin = margin.origin.as_ref();
         let is_new_place = before.is_none_or(|it| place(it) != place(passage));
         // Beneath 37(1), the item 37(1)(c) is (c).
         let inner =
@@ -171,23 +172,15 @@ impl Document<'_> {
         let query = self.query.filter(|_| address == self.address);
         html! {
             @if is_stamped { (parts::provenance(passage)) }
+            @if let Some(origin) = origin.filter(|it| before.and_then(place).is_none_or(|(file, _)| *file != it.file)) {
+                p.note.origin { "From " (origin.file) @if let Some(line) = origin.line { ", line " (line) } }
+            }
             article class={ "paragraph depth-" (self.depths[at].min(MAX_INDENT)) @if is_heading { " heading" } }
                 id=[query.map(|_| "hit")] data-item tabindex="-1" {
-                a.number href=(read_url(self.call, address.as_str())) { (inner.or(number(address)).unwrap_or("§")) }
+                a.number href=(read_url(self.call, address.as_str())) { (inner.map(String::from).or(number(address)).unwrap_or_else(|| "§".into())) }
                 div { (prose::marked(passage, &anchors, query)) @for list in lists { (list) } (self.notes(passage, margin)) }
                 div.aside {
-                    @if let Some(origin) = margin.origin.as_ref().filter(|_| is_new_place) {
-                        span.origin title=(origin.file) {
-                            @match (origin.page, origin.line) {
-                                (Some(page), _) => { "Page " (page) },
-                                (None, Some(line)) => { "Line " (line) },
-                                (None, None) => "From",
-                            }
-                            @if before.and_then(place).is_none_or(|(file, _)| *file != origin.file) {
-                                @if origin.page.or(origin.line).is_some() { " of" } " " (origin.file)
-                            }
-                        }
-                    }
+                    @if let Some(page) = origin.and_then(|it| it.page).filter(|_| is_new_place) { span { "Page " (page) } }
                     a href=(history_url(address)) aria-label={ "History of " (address) } { "History" }
                 }
             }

@@ -14,6 +14,15 @@ use crate::{
     ops::parts::word,
 };
 
+/// The fields that a page labels otherwise than a request names them.
+const LABELS: [(&[&str], &str); 5] = [
+    (&["valid", "from", "to"], "In force on"),
+    (&["known", "from_known", "to_known"], "As known on"),
+    (&["at_commit", "from_commit", "to_commit"], "At commit"),
+    (&["since"], "Sealed from"),
+    (&["until"], "Sealed until"),
+];
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Section {
     Attention,
@@ -99,12 +108,18 @@ pub fn page(call: &Call, section: Section, title: &str, main: Markup) -> Respons
 
 /// What went wrong and what to try, in a page's own terms.
 pub fn told(Refusal { error, .. }: &Refusal) -> Markup {
+    let message = error.to_string();
+    let labelled = message.split_once(": ").and_then(|(field, cause)| {
+        let (_, label) = LABELS.iter().find(|(names, _)| names.contains(&field))?;
+        Some(format!("{label}: {cause}"))
+    });
+    let message = labelled.unwrap_or(message);
     let hints = error.for_command_line().1.into_iter().flat_map(|hint| hint.split("; "));
     // As in `write 2026-06-30, or check the order of day and month (--date-order)`.
     let hints = hints.map(|hint| hint.split(" (--").next().unwrap_or(hint));
     let hint = Vec::from_iter(hints.filter(|it| !is_for_a_terminal(it))).join("; ");
     html! {
-        p.fault { (sentence(&error.for_a_form())) }
+        p.fault { (sentence(&message)) }
         @if !hint.is_empty() { p { (sentence(&hint)) } }
     }
 }

@@ -110,7 +110,8 @@ fn commit_form(call: &Call, file: &File, preview: &Preview) -> Result<Markup> {
         input type="hidden" name="upload" value=(file.id);
         input type="hidden" name="previewed" value=(preview.digest());
         input type="hidden" name="key" value=(ops::random_secret()?);
-        span.wide { strong { (file.name) } ": " (totals(load)) }
+        span.wide { strong { (file.name) } " into " (typed(call, "source").unwrap_or_default())
+            ", from " (typed(call, "effective").unwrap_or_default()) ": " (totals(load)) }
         @if !load.doubts.is_empty() { (tick("accept_outline", format!("I have checked the {}", count(load.doubts.len(), "doubt")))) }
         @if preview.kind == Kind::Edition && load.counts.removed > 0 {
             (tick("replace", format!("It should remove {}", count(load.counts.removed, "paragraph"))))

@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use maud::{Markup, html};
 
-use super::parts::read_url;
+use super::parts::{plain, read_url};
 use crate::{
     front::http::call::Call,
-    model::{Address, words::excerpt},
+    model::{Address, steps::is_number, vocabulary, words::excerpt},
     ops::OutlineEntry,
 };
 
@@ -16,15 +16,28 @@ pub const MAX_INDENT: usize = 6;
 const SHORT: usize = 50;
 const MAX_SHOWN: usize = 400;
 const MAX_NUMBER_BYTES: usize = 12;
+/// As in `xvii`.
+const MAX_LETTERS: usize = 4;
 
-/// The paragraph's id, unless it is only the slug of the heading shown beside it.
-pub fn number(address: &Address) -> Option<&str> {
-    let is_slug = |id: &str| {
-        id.len() > MAX_NUMBER_BYTES
-            && id.starts_with(char::is_lowercase)
-            && !id.contains(['.', '(', '_'])
+/// The paragraph's number as a book prints it: `37(1)`, or `Section 2` for `chapter-IV/section-2`.
+/// None if its id is only the slug of the heading shown beside it.
+pub fn number(address: &Address) -> Option<String> {
+    let id = address.paragraph()?;
+    if !id.starts_with(char::is_lowercase) {
+        return Some(id.into());
+    }
+    let own = id.rsplit('/').next().unwrap_or(id);
+    let is_numbered = |(word, number): &(&str, &str)| {
+        (*word == "note" || vocabulary::word(word).is_some())
+            && is_number(number)
+            && !number.contains('-')
     };
-    address.paragraph().filter(|id| !is_slug(id))
+    if let Some((word, number)) = own.split_once('-').filter(is_numbered) {
+        return Some(format!("{} {number}", plain(word)));
+    }
+    let is_word = id.len() > MAX_LETTERS && id.chars().all(char::is_alphabetic);
+    let is_slug = is_word || id.len() > MAX_NUMBER_BYTES && !id.contains(['.', '(', '_']);
+    (!is_slug).then(|| id.into())
 }
 
 /// The whole outline of a source, with one address in it.

@@ -5,7 +5,7 @@ use maud::{Markup, html};
 use super::{
     document::{Document, coming_url},
     frame::{Section, page},
-    outline::Outline,
+    outline::{Outline, number},
     paging::{Cut, weight},
     parts::{history_url, may_load, read_url, sentence, times, url},
     when::{compare_url, miss, when},
@@ -127,7 +127,7 @@ pub fn read(call: &Call) -> Answer {
                     nav.crumbs aria-label="Above" {
                         a href=(url("/standards", times(call))) { "Standards" }
                         @if address.paragraph().is_some() { a href=(read_url(call, address.source())) { (address.source()) } }
-                        @for it in outline.ancestors() { a href=(read_url(call, it.as_str())) { (it.key()) } }
+                        @for it in outline.ancestors() { a href=(read_url(call, it.as_str())) { (number(it).unwrap_or_else(|| it.key().into())) } }
                     }
                     h1 { (address) }
                     div.actions {

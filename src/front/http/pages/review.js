@@ -51,6 +51,12 @@ function offerWhatCanSucceed() {
 }
 offerWhatCanSucceed();
 
+// A commit is of what was previewed, so a form that has been changed since must be previewed again.
+document.querySelector(".upload")?.addEventListener("input", () => {
+  const button = document.querySelector(".commit button");
+  if (button) Object.assign(button, { disabled: true, textContent: "Preview your changes first" });
+});
+
 // An address that people pass on should hold only what was chosen.
 document.addEventListener("formdata", ({ target, formData }) => {
   if (target.method !== "get") return;

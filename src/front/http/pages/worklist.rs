@@ -19,7 +19,7 @@ use crate::{
     model::words::{count, excerpt},
     ops::{
         self, ImpactReply,
-        parts::{Affected, Counts, Outcome, Touch, Verdict, plain_json, same_value},
+        parts::{Affected, ImpactCounts, Outcome, Touch, Verdict, plain_json, same_value},
     },
 };
 
@@ -138,7 +138,7 @@ pub fn table(call: &Call, affected: &[Affected], may_choose: bool) -> Markup {
     } }
 }
 
-fn close_bar(call: &Call, counts: Counts, seen: u64) -> Markup {
+fn close_bar(call: &Call, counts: ImpactCounts, seen: u64) -> Markup {
     let actions = [
         ("supersede", "Supersede: decide again now"),
         ("reaffirm", "Reaffirm: they stand"),
