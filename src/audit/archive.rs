@@ -108,7 +108,10 @@ impl Unpacked {
             let kind = entry.header().entry_type();
             match (kind.is_file(), kind.is_dir()) {
                 _ if self.entries > MAX_ENTRIES => return Err(too_large()),
-                (true, _) => self.add(&entry.path()?.into_owned(), entry)?,
+                (true, _) => {
+                    let path = entry.path()?.into_owned();
+                    self.add(&path, entry)?
+                }
                 (_, true) => {}
                 _ => return Err(io::Error::other("it holds a link or a device")),
             }

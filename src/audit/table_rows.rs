@@ -67,20 +67,27 @@ impl TableUsers {
         self.0[text].as_ref().and_then(|it| again(it).ok()).unwrap_or_default()
     }
 
-    /// The changes to `reads`, which `decision` made or a closing of it made again.
+    /// The changes to `reads`, which `decision` made or a closing of it made again. None if it
+    /// looked up no table.
     pub fn touches(
         &mut self,
         comparison: &Comparison,
         now: &View,
         decision: &Record,
         reads: &[Read],
-    ) -> Result<Vec<Touch>> {
+    ) -> Option<Result<Vec<Touch>>> {
         let all = self.lookups(decision);
-        if all.is_empty() {
-            return comparison.touches(reads);
-        }
+        (!all.is_empty()).then(|| Self::of_rows(&all, comparison, now, reads))
+    }
+
+    fn of_rows(
+        all: &[TableRead],
+        comparison: &Comparison,
+        now: &View,
+        reads: &[Read],
+    ) -> Result<Vec<Touch>> {
         let mut lookups: HashMap<(&str, Instant), Vec<&TableRead>> = HashMap::new();
-        for lookup in &all {
+        for lookup in all {
             lookups.entry((&lookup.citation, lookup.valid)).or_default().push(lookup);
         }
         let mut touches = Vec::new();

@@ -8,7 +8,7 @@ use super::{
     touch::{Comparison, How, Touch, cited_decisions, same_version},
 };
 use crate::{
-    model::{Access, Hash, Instant, Read, Record, Result, Scope},
+    model::{Access, Hash, Instant, Read, ReadMethod, Record, Result, Scope},
     store::{AsOf, View},
 };
 
@@ -22,6 +22,9 @@ pub enum Knowledge {
 }
 
 const MAX_VIEWS_KEPT: usize = 16;
+const MAX_COMPARED: usize = 128;
+/// Of one decision's reads.
+const MAX_PASSAGES_KEPT: usize = 64;
 
 /// A commit, a known time, the last commit whose retractions count, and an access.
 type Opening = (u64, Instant, Option<u64>, Access);
@@ -33,12 +36,64 @@ pub struct Tracer<'a> {
     views: Vec<(Opening, View)>,
     /// The touches of each decision traced so far, against today's knowledge.
     traced: HashMap<Hash, Vec<Touch>>,
+    common: Common,
+}
+
+/// What the decisions of a batch have in common: their playbook, their view, and often their reads.
+#[derive(Default)]
+struct Common {
     tables: TableUsers,
+    /// The last few, latest first.
+    compared: Vec<Compared>,
+}
+
+struct Compared {
+    knowledge: Knowledge,
+    scopes: [Scope; 2],
+    method: ReadMethod,
+    reads: Vec<Read>,
+    touches: Vec<Touch>,
+}
+
+impl Common {
+    fn touches(
+        &mut self,
+        (then, now, knowledge): (&Scope, &View, Knowledge),
+        decision: &Record,
+        reads: &[Read],
+    ) -> Result<Vec<Touch>> {
+        let comparison = Comparison::new(then, now);
+        if let Some(of_rows) = self.tables.touches(&comparison, now, decision, reads) {
+            return of_rows;
+        }
+        if reads.iter().flat_map(Read::shown).nth(MAX_PASSAGES_KEPT).is_some() {
+            return comparison.touches(reads);
+        }
+        let method = now.read_method();
+        let is_alike = |it: &Compared| {
+            it.scopes.each_ref() == [then, now.scope()]
+                && (it.knowledge, it.method) == (knowledge, method)
+                && it.reads == reads
+        };
+        let compared = match self.compared.iter().position(is_alike) {
+            Some(at) => self.compared.remove(at),
+            None => Compared {
+                knowledge,
+                scopes: [then.clone(), now.scope().clone()],
+                method,
+                reads: reads.into(),
+                touches: comparison.touches(reads)?,
+            },
+        };
+        self.compared.insert(0, compared);
+        self.compared.truncate(MAX_COMPARED);
+        Ok(self.compared[0].touches.clone())
+    }
 }
 
 impl<'a> Tracer<'a> {
     pub fn new(view: &'a View) -> Self {
-        Self { view, views: Vec::new(), traced: HashMap::new(), tables: TableUsers::default() }
+        Self { view, views: Vec::new(), traced: HashMap::new(), common: Common::default() }
     }
 
     fn open(&mut self, opening: Opening) -> Result<View> {
@@ -114,16 +169,21 @@ impl<'a> Tracer<'a> {
             // What counts as published is set by the decision asked about, not by those it cites.
             let judged = Scope { known: scope.known, ..cited.scope.clone() };
             let now = self.view_for(&judged, knowledge)?;
-            let touches =
-                own_and_cited(&cited.scope, &cited.sealed.record, &now, &traced, &mut self.tables)?;
+            let touches = own_and_cited(
+                &cited.scope,
+                &cited.sealed.record,
+                (&now, knowledge),
+                &traced,
+                &mut self.common,
+            )?;
             traced.insert(cited.sealed.id, touches);
         }
         let touches = own_and_cited(
             scope,
             record,
-            &self.view_for(scope, knowledge)?,
+            (&self.view_for(scope, knowledge)?, knowledge),
             &traced,
-            &mut self.tables,
+            &mut self.common,
         );
         if knowledge == Knowledge::Today {
             self.traced = traced;
@@ -135,9 +195,9 @@ impl<'a> Tracer<'a> {
 fn own_and_cited(
     then: &Scope,
     record: &Record,
-    now: &View,
+    (now, knowledge): (&View, Knowledge),
     traced: &HashMap<Hash, Vec<Touch>>,
-    tables: &mut TableUsers,
+    common: &mut Common,
 ) -> Result<Vec<Touch>> {
     let reads = &record.reads;
     // Under another scorer, hits would differ that no change to the evidence has moved.
@@ -149,7 +209,7 @@ fn own_and_cited(
     let closed = record.links.first().filter(|_| record.kind == "closing");
     let closed = closed.map(|id| now.record(&id.to_string())).transpose()?.flatten();
     let decision = closed.as_ref().map_or(record, |it| &it.record);
-    for touch in tables.touches(&Comparison::new(then, now), now, decision, reads)? {
+    for touch in common.touches((then, now, knowledge), decision, reads)? {
         if !looked_back || changed_since(then, now, &touch)? {
             touches.push(touch);
         }

@@ -51,8 +51,11 @@ struct Saved<S, R> {
     rows: R,
 }
 
-/// The questions that a process has been asked lately, latest first. Each has its key.
-pub struct Recent<T>(Mutex<Vec<(String, Option<u64>, Arc<T>)>>);
+/// The questions that a process has been asked lately, latest first.
+pub struct Recent<T>(Mutex<Vec<Asked<T>>>);
+
+/// A key, the last erasure when it was asked, and what is kept.
+type Asked<T> = (String, Option<u64>, Arc<T>);
 
 impl<T> Default for Recent<T> {
     fn default() -> Self {

@@ -217,8 +217,10 @@ mod tests {
     use super::*;
     use crate::ingest::read_rows;
 
+    type RowsAndWarnings = (Vec<Row>, Vec<String>);
+
     /// What streaming gives, and what reading the whole file does.
-    fn both(text: &str) -> [std::result::Result<(Vec<Row>, Vec<String>), String>; 2] {
+    fn both(text: &str) -> [std::result::Result<RowsAndWarnings, String>; 2] {
         let file =
             tempfile::NamedTempFile::with_suffix(if text.contains('{') { "" } else { ".csv" });
         let (file, options) = (file.unwrap(), Options::default());

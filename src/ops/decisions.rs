@@ -47,6 +47,10 @@ pub struct Which {
     pub since: Option<String>,
     /// Only decisions sealed by this time; a date means its end.
     pub until: Option<String>,
+    /// Only decisions that this reader has closed. The store's owner is `the owner`.
+    pub closed_by: Option<String>,
+    /// Only decisions closed on the evidence of this commit: the `seen` of their closing.
+    pub closed_on: Option<u64>,
 }
 
 impl Which {
@@ -65,6 +69,8 @@ impl Which {
             disposition: disposition.map(|it| it.to_string()),
             decision: self.decision,
             standing: self.standing,
+            closed_by: self.closed_by,
+            closed_on: self.closed_on,
             since: session.times.read("since", &self.since)?.map(Moment::start),
             until: session.times.read("until", &self.until)?.map(Moment::last),
         })

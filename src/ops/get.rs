@@ -142,7 +142,8 @@ pub fn get(session: &Session, request: GetRequest) -> Result<GetReply> {
     let view = session.view()?;
     if let Some(edition) = &request.edition {
         let (passages, in_force) = view.get_edition(&request.address, edition)?;
-        return Ok(GetReply { passages, in_force: Some(in_force), ..GetReply::default() });
+        let miss = passages.is_empty().then(|| Miss::in_edition(edition, &request.address));
+        return Ok(GetReply { passages, in_force: Some(in_force), miss, ..GetReply::default() });
     }
     if request.out_of_force
         && let passages = view.waking().get(&request.address, view.valid())?
@@ -192,7 +193,7 @@ impl GetReply {
 }
 
 impl Miss {
-    pub(crate) fn in_edition(name: &str, citation: &str) -> Self {
+    pub(super) fn in_edition(name: &str, citation: &str) -> Self {
         Self { why: format!("No edition named {name} has {citation}"), ..Self::default() }
     }
 

@@ -128,6 +128,9 @@ pub fn load(session: &Session, request: LoadRequest) -> Result<LoadReply> {
     let mut stated = evidence.read(session)?;
     stated.editions.iter_mut().for_each(|edition| edition.replace |= replace);
     let view = session.view()?;
+    let unheld = evidence.labels.iter().filter(|label| !view.scope().access.allows([*label]));
+    let warn = |label| format!("you do not hold the label {label}, so you cannot read what has it");
+    stated.warnings.extend(unheld.map(warn));
     let mut batch = session.batch(why);
     let mut differences: Option<Vec<_>> = None;
     let mut kept = Vec::new();

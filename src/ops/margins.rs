@@ -7,8 +7,8 @@ use std::{
 
 use super::session::Session;
 use crate::{
-    model::{Address, Instant, NoticeKind, Passage, Provenance, Result, links::LinkedSource},
-    store::{Link, LinkKind, Linker},
+    model::{Address, Passage, Provenance, Result, links::LinkedSource},
+    store::{Link, LinkKind, Linker, NoticeRow},
 };
 
 /// For some passages of one source.
@@ -25,8 +25,10 @@ pub(crate) struct Margin {
     pub links: Vec<Link>,
     /// The paragraphs that refer to it. A record that cites it, such as a claim, is none.
     pub referrers: Vec<Address>,
-    /// The instructions that have worded it so far, each with its start.
-    pub notices: Vec<(NoticeKind, String, Instant)>,
+    /// The instructions that have worded it so far.
+    pub notices: Vec<NoticeRow>,
+    /// Those that have deleted a paragraph directly beneath it.
+    pub deletions: Vec<NoticeRow>,
     pub origin: Option<Provenance>,
 }
 
@@ -74,10 +76,11 @@ pub(crate) fn margins(
         let mut rows = view.own_notice_rows(&passage.address)?;
         rows.retain(|row| row.from <= now);
         rows.sort_by_key(|row| row.from);
-        let notices = &mut margins.of.entry(passage.address.clone()).or_default().notices;
-        notices.extend(rows.into_iter().map(|row| (row.kind, row.instruction, row.from)));
         // A corrigendum is one row for each version that it reaches.
-        notices.dedup_by(|later, earlier| later.1 == earlier.1);
+        rows.dedup_by(|later, earlier| later.instruction == earlier.instruction);
+        let margin = margins.of.entry(passage.address.clone()).or_default();
+        margin.notices = rows;
+        margin.deletions = view.deleted_beneath(&passage.address, view.valid())?;
     }
     for origin in view.provenance(shown.iter().map(|it| &it.address), view.valid())? {
         let margin = margins.of.entry(origin.address.clone()).or_default();

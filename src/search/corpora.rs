@@ -11,9 +11,12 @@ use crate::{
 /// Each may hold 100 MB of postings.
 const KEPT: usize = 4;
 
-/// With each, the footing and the last commit of evidence that it was built for. Latest first.
+/// The footing and the last commit of evidence.
+type BuiltFor = (Footing, u64);
+
+/// Latest first.
 #[derive(Default)]
-struct Corpora(Mutex<Vec<((Footing, u64), Arc<Corpus>)>>);
+struct Corpora(Mutex<Vec<(BuiltFor, Arc<Corpus>)>>);
 
 impl Store {
     pub(crate) fn forget_corpora(&self) {

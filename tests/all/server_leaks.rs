@@ -94,6 +94,8 @@ fn tries(line: &str, hidden: &[String]) -> Vec<(String, String)> {
             "source=P&effective=2022-01-01&dry_run=true&file_name=act.toml".to_string(),
             format!("[[operation]]\ndo = 'replace'\nat = ['section {at}']\nold = '{SECRET}'\nnew = 'x'"),
         )).into(),
+        (_, "receipt") => queries(&["closed_by=insider&closed_on=1"]),
+        (_, "loaded") => queries(&["commit=1&source=deal:Z", "commit=5&source=P"]),
         (true, "all") => bodies(vec!["action=reaffirm&reason=r".into()]),
         (true, "commencements") => with_each(&|at| json!({"addresses": [if at == "P" { "P#1" } else { at }], "effective": "2019-01-01", "dry_run": true})),
         (_, "upcoming") => [each_address("&valid=2019-01-01"), queries(&["valid=2020-06-01"])].concat(),

@@ -74,6 +74,11 @@ fn a_filter_closes_what_it_lists_and_a_mistyped_one_nothing() {
     assert_eq!([sandbox.ok(&flipped), sandbox.ok(&flipped)].map(|it| it["closed"].clone()), [5, 0]);
     assert_eq!(amounts(&sandbox.ok(&["impact", "--open"])), "41 42 43 44 45");
     assert_eq!(amounts(&sandbox.ok(&["decisions", "--standing", "superseded"])), "36 37 38 39 40");
+    assert_eq!(amounts(&sandbox.ok(&["decisions", "--closed-by", "ana"])), "31 32 33 34 35");
+    let seen =
+        sandbox.ok(&["close", "--all", "--withdraw", "--reason", "Void"])["closings"][0]["seen"]
+            .to_string();
+    assert_eq!(amounts(&sandbox.ok(&["impact", "--closed-on", &seen])), "41 42 43 44 45");
 }
 
 #[test]

@@ -80,7 +80,9 @@ def an_erratum(device: Device, store: Store) -> None:
         click(page, "Close all 2 that match")
         device.check(page, "confirm")
         assert len(store.run("impact", "--open")["manifests"]) == 3
-        click(page, "Supersede 2 decisions")
+        page.get_by_role("button", name="Supersede 2 decisions").dblclick()
+        page.wait_for_url("**/receipt?*")
+        page.reload()
         expect(page.locator("h1")).to_have_text("Receipt: 2 decisions closed")
         device.check(page, "receipt")
         assert [row["closed_by"] for row in exported(page, "Export")] == ["ana", "ana"]

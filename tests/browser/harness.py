@@ -123,4 +123,4 @@ def search(page: Page, words: str) -> None:
 
 def click(page: Page, button: str) -> None:
     with page.expect_navigation():
-        page.get_by_role("button", name=button).click()
+        page.get_by_role("button", name=button).first.click()

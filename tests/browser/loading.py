@@ -38,12 +38,16 @@ def an_edition_and_a_notice(device: Device, store: Store) -> None:
         device.check(page, "preview")
 
         # What is committed is what was seen.
+        page.get_by_label("Note").fill("From the May circular")
+        expect(page.locator(".commit button")).to_be_disabled()
+        click(page, "Preview")
         store.run("correct", "Handbook#4.3", "--text", "Rail is free.", "--valid", "2026-07-01")
         page.get_by_label("I have checked").check()
         click(page, "Commit")
         expect(page.get_by_role("alert")).to_contain_text("changed since your preview")
         page.get_by_label("I have checked").check()
         click(page, "Commit")
+        page.reload()
         device.check(page, "committed")
         page.get_by_role("link", name="Open the 1 decision").click()
         expect(page.locator("tr[data-id]")).to_have_count(1)

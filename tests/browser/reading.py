@@ -24,6 +24,8 @@ RULES = """# Records rules
 - the records lost; and
 - the steps taken.
 
+(c) It is sent by fax.
+
 ## 3 Fines
 
 A failure under section 2(a) is fined as follows. Sections 1 and 2 apply.
@@ -34,6 +36,7 @@ A failure under section 2(a) is fined as follows. Sections 1 and 2 apply.
 | A week | £900 |
 """
 AMENDMENT = '[[operation]]\ninstruction = "item 1"\ndo = "replace"\nat = ["section 2(a)"]\nold = "{}"\nnew = "{}"\n'
+DELETION = '[[operation]]\ninstruction = "item 4"\ndo = "delete"\nat = ["section 2(c)"]\n'
 SOURCE = "Acme Records Rules"
 
 
@@ -41,6 +44,7 @@ def a_book(device: Device, store: Store) -> None:
     source = ["--source", SOURCE, "--published", "2020-01-01", "--effective"]
     store.run("load", store.write("rules.md", RULES), *source, "2020-01-01", "--edition", "2020")
     store.run("amend", store.write("Act 7.toml", AMENDMENT.format(72, 48)), *source, "2022-01-01")
+    store.run("amend", store.write("Act 8.toml", DELETION), *source, "2023-01-01")
     store.run("amend", store.write("Act 9.toml", AMENDMENT.format(48, 24)), *source, "2999-01-01")
     with device.signed_in(store, "ana", "read") as page:
         expect(page.locator("#coming")).to_contain_text("2999-01-01")
@@ -52,6 +56,7 @@ def a_book(device: Device, store: Store) -> None:
         expect(text.locator("ul li")).to_have_count(3)
         expect(text.get_by_role("columnheader")).to_have_text(["Delay", "Fine"])
         expect(text).to_contain_text("Amended from 2022-01-01 by Act 7, item 1")
+        expect(text).to_contain_text("2(c) deleted from 2023-01-01 by Act 8, item 4")
         expect(text.locator(".origin").first).to_contain_text("From rules.md, line 1")
         words, outline = (page.locator(it).first.bounding_box() for it in (".paragraph > div", ".outline"))
         assert words and outline and words["width"] > 300 and outline["y"] < words["y"], (words, outline)

@@ -42,13 +42,11 @@ impl Args {
 }
 
 pub fn get(context: &Context, request: ops::GetRequest) -> Result<Reply> {
-    let ops::GetRequest { address, edition, .. } = request.clone();
+    let edition = request.edition.clone();
     let reply = ops::get(&context.session()?, request)?;
     let text = match (&reply.miss, edition) {
-        (Some(miss), _) => told(miss),
-        (None, Some(name)) if reply.passages.is_empty() => {
-            format!("No edition named {name} has {address}. `knowable ls` lists editions.")
-        }
+        (Some(miss), Some(_)) => format!("{}. `knowable ls` lists editions.", miss.why),
+        (Some(miss), None) => told(miss),
         (None, Some(name)) if reply.in_force == Some(false) => {
             style::yellow(format!("Edition {name} is not the one in force.\n"))
                 + &show(&reply.passages)

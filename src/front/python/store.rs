@@ -42,7 +42,7 @@ impl Store {
         *files, source=None, effective=None, valid_to=None, edition=None, published=None,
         labels=Vec::new(), partial=false, replace=false, format=None, id_column=None,
         text_column=None, whole_table=false, sheet=None, overrides=None, accept_outline=false, xml_mapping=None,
-        date_order=None, exclusive_end=false, zone=None, dry_run=false, outline_page=false,
+        date_order=None, exclusive_end=false, zone=None, dry_run=false, outline_page=false, diff=false,
         note=None, key=None,
     ))]
     #[expect(clippy::too_many_arguments, reason = "they are keywords in Python")]
@@ -71,6 +71,7 @@ impl Store {
         zone: Option<String>,
         dry_run: bool,
         outline_page: bool,
+        diff: bool,
         note: Option<String>,
         key: Option<String>,
     ) -> PyResult<Bound<'py, PyAny>> {
@@ -100,7 +101,14 @@ impl Store {
         load(
             py,
             &session,
-            ops::LoadRequest { evidence, replace, dry_run, outline_page, why: Why { note, key } },
+            ops::LoadRequest {
+                evidence,
+                replace,
+                dry_run,
+                outline_page,
+                diff,
+                why: Why { note, key },
+            },
         )
     }
 

@@ -219,7 +219,9 @@ pub fn pieces(quotation: &str, opens_sections: bool) -> Vec<Piece> {
 
 /// Within these, `12.` is never a section.
 fn is_in_unit(open: &[(Style, Node)]) -> bool {
-    open.iter().any(|(_, it)| ["article", "annex", "schedule"].contains(&&*it.word))
+    // An open `11.` is no such unit: the next section closes it.
+    let mut worded = open.iter().filter(|(style, _)| matches!(style, Style::Worded(_)));
+    worded.any(|(_, it)| ["article", "annex", "schedule"].contains(&&*it.word))
 }
 
 /// `(i)`, `(v)` and `(x)` are letters only after the letter before them.
@@ -267,4 +269,14 @@ fn depth_of_text(open: &[(Style, Node)], line: &str, next: Option<&Mark>) -> usi
         None if opens_list => open.len(),
         None => open.iter().position(is_point).unwrap_or(open.len()).max(1),
     }
+}
+
+#[test]
+fn each_quoted_section_takes_the_heading_above_it() {
+    let quoted = "“Officers\n12a. (1) One.\n(2) Two.\nBreaches\n12b. (1) Three.”";
+    let sections = pieces(quoted, true);
+    let sections = Vec::from_iter(sections.iter().filter_map(Piece::node));
+    let headings = Vec::from_iter(sections.iter().map(|it| it.body[0].text()));
+    assert_eq!(headings, [Some("Officers"), Some("Breaches")]);
+    assert_eq!(sections[0].body[2].node().unwrap().body.len(), 1);
 }

@@ -42,6 +42,9 @@ pub(crate) struct DecisionFilter {
     /// When it was sealed, both ends included.
     pub since: Option<Instant>,
     pub until: Option<Instant>,
+    /// Of any one closing: its author's name, and the last commit that they had seen.
+    pub closed_by: Option<String>,
+    pub closed_on: Option<u64>,
 }
 
 /// `kind`, then any text as a short part of a key. It is the start of no other.
@@ -223,6 +226,35 @@ impl View {
         if let Some(wanted) = filter.standing {
             found = self.standings()?.among(found, |standing| standing == wanted);
         }
+        if filter.closed_by.is_some() || filter.closed_on.is_some() {
+            found = self.closed_so(&found, filter)?;
+        }
         Ok(if found.is_empty() { found } else { found - self.hidden_records()? })
+    }
+
+    /// Those of `among` that have a visible closing which `filter` takes. Each closing is read.
+    fn closed_so(&self, among: &RoaringTreemap, filter: &DecisionFilter) -> Result<RoaringTreemap> {
+        let seen = filter.closed_on.unwrap_or(0).min(self.pin().commit);
+        let hidden = self.hidden_records()?;
+        let mut found = RoaringTreemap::new();
+        for given in self.new_standings(self.end_of_commit(seen)?) {
+            let (position, NewStanding { decision, .. }) = given?;
+            if position >= self.record_count() {
+                break;
+            }
+            if !among.contains(decision) || hidden.contains(position) {
+                continue;
+            }
+            super::abandonment::check()?;
+            let (_, Record { kind, actor, body, .. }) = self.tables().record(position)?;
+            let by = actor.as_deref().unwrap_or("the owner");
+            if kind == "closing"
+                && filter.closed_by.as_ref().is_none_or(|name| name == by)
+                && filter.closed_on.is_none_or(|commit| body["scope"]["pin"]["commit"] == commit)
+            {
+                found.insert(decision);
+            }
+        }
+        Ok(found)
     }
 }

@@ -3,7 +3,10 @@
 use super::view::View;
 use crate::{
     model::{Address, Instant, NoticeKind, Result},
-    store::log::{Flags, StatedBy},
+    store::{
+        disk::Table,
+        log::{Flags, StatedBy},
+    },
 };
 
 /// What one instruction did to one address.
@@ -15,6 +18,7 @@ pub(crate) struct NoticeRow {
     pub from: Instant,
     /// Whether the address had another text before it.
     pub rewords: bool,
+    pub repeals: bool,
 }
 
 impl View {
@@ -39,11 +43,33 @@ impl View {
                     kind,
                     instruction: entry.edition.clone().unwrap_or_default(),
                     from,
+                    repeals: entry.content.is_none(),
                     rewords: self.stated(address)?.iter().any(|it| it.span.from < from),
                 });
             }
         }
         Ok(rows)
+    }
+
+    /// The paragraphs that notices have taken from directly beneath `address`, and are gone at `valid`.
+    pub(crate) fn deleted_beneath(
+        &self,
+        address: &Address,
+        valid: Instant,
+    ) -> Result<Vec<NoticeRow>> {
+        let Some(parent) = address.paragraph() else { return Ok(Vec::new()) };
+        let now = self.local_time(address.source(), valid)?;
+        let mut deleted = Vec::new();
+        for child in self.tables().parts_under(Table::Children, &[address.source(), parent])? {
+            let child = Address::join(address.source(), &child);
+            let rows = self.own_notice_rows(&child)?.into_iter().filter(|row| row.from <= now);
+            if let Some(last) = rows.max_by_key(|row| row.from).filter(|row| row.repeals)
+                && self.version(&child, valid)?.is_none()
+            {
+                deleted.push(last);
+            }
+        }
+        Ok(deleted)
     }
 
     /// Whether `address` has been given a start of its own.

@@ -40,14 +40,29 @@ pub struct Which {
     /// Only decisions sealed by this time; a date means its end
     #[arg(long, value_name = "TIME")]
     until: Option<String>,
+    /// Only decisions that this reader has closed, or 'the owner'
+    #[arg(long, value_name = "NAME")]
+    closed_by: Option<String>,
+    /// Only decisions closed on the evidence of this commit
+    #[arg(long, value_name = "N")]
+    closed_on: Option<u64>,
 }
 
 impl Which {
     pub fn request(self) -> Result<ops::Which> {
-        let Self { id, value, playbook, inputs, disposition, decision, standing, since, until } =
-            self;
-        let input = ops::assignments(&inputs, false).map_err(|it| it.at_option("input"))?;
-        Ok(ops::Which { id, value, playbook, input, disposition, decision, standing, since, until })
+        Ok(ops::Which {
+            input: ops::assignments(&self.inputs, false).map_err(|it| it.at_option("input"))?,
+            id: self.id,
+            value: self.value,
+            playbook: self.playbook,
+            disposition: self.disposition,
+            decision: self.decision,
+            standing: self.standing,
+            since: self.since,
+            until: self.until,
+            closed_by: self.closed_by,
+            closed_on: self.closed_on,
+        })
     }
 }
 

@@ -5,19 +5,19 @@ use maud::{Markup, html};
 use super::{
     fields::{self, resent},
     frame::{Section, page},
-    parts::{self, again, sentence},
+    parts::{self, again, url},
 };
 use crate::{
     front::http::{
         call::Call,
         cookies,
-        message::{Answer, Response},
+        message::{Answer, Refusal, Response},
     },
     model::{Result, words::count},
-    ops::{self, CloseAction, CloseReply, CloseRequest, ImpactRequest, Paging},
+    ops::{self, CloseAction, CloseRequest, ImpactRequest, Paging},
 };
 
-const MAX_LISTED: usize = 200;
+const MAX_LISTED: usize = 100;
 
 /// What both forms send.
 #[derive(serde::Deserialize, schemars::JsonSchema)]
@@ -47,7 +47,9 @@ fn first_page(list: &str) -> String {
 }
 
 fn filters_told(call: &Call) -> Markup {
-    let filters = Vec::from_iter(call.query.0.iter().filter(|(name, _)| name != "open"));
+    let filters = Vec::from_iter(
+        call.query.0.iter().filter(|(name, _)| name != "open" && !name.starts_with("closed_")),
+    );
     html! {
         @if filters.is_empty() { "None: every open decision that a change touches" }
         @for (name, value) in filters { (parts::badge("plain", format!("{name} {value}"))) " " }
@@ -89,56 +91,67 @@ fn confirmation(call: &Call, form: &Form) -> Result<Markup> {
     } })
 }
 
-fn receipt(call: &Call, reply: &CloseReply) -> Markup {
-    let CloseReply { closed, closings, still_open, left, warnings } = reply;
-    html! {
-        header.title {
-            h1 { "Receipt: " (count(*closed, "decision")) " closed" }
-            div.actions {
-                a.button href=(again(call, "/impact.csv", &["open", "standing"], &[])) { "Export as CSV" }
-                a.button.primary href=(again(call, "/impact", &[], &[])) { "Back to the worklist" }
-            }
-        }
-        @for warning in warnings { p.banner.warn { (sentence(warning)) } }
-        section.card { dl.fields {
-            dt { "Filters" } dd { (filters_told(call)) }
-            @if let Some(first) = closings.first() {
-                dt { "Standing" } dd { (parts::plain(first.action)) }
-                dt { "By" } dd { (first.by.as_deref().unwrap_or("the owner")) }
-                dt { "At" } dd { (first.recorded) ", having seen commit " (first.seen) }
-                dt { "Reason" } dd { q { (first.reason) } }
-            }
-            dt { "Still open" } dd { (still_open) }
-        } }
-        @if !left.is_empty() { section.card.flush {
-            h2 { "Left open" }
-            table.stacks { tbody { @for it in left.iter().take(MAX_LISTED) {
-                tr { td { (parts::decision_link(&it.id)) } td { (sentence(&it.why)) } }
-            } } }
-            @if *still_open > MAX_LISTED { p.more.muted { "These are the first " (MAX_LISTED) "." } }
-        } }
-        @if !closings.is_empty() { section.card {
-            h2 { "Closed" }
-            ul.closed { @for it in closings.iter().take(MAX_LISTED) {
-                li { (parts::decision_link(&it.decision)) @if let Some(id) = &it.successor { " → " (parts::decision_link(id)) } }
-            } }
-            @if *closed > MAX_LISTED { p.muted { "These are the first " (MAX_LISTED) ". The CSV has them all." } }
-        } }
-    }
-}
-
 pub fn all(call: &Call) -> Answer {
     let form: Form = call.sent_as()?;
-    if !form.confirmed {
-        return Ok(page(call, Section::Impact, "Confirm", confirmation(call, &form)?));
+    if form.reason.is_empty() {
+        return Err(Refusal::new(400, "closing a decision needs a reason"));
     }
-    let Form { action, reason, seen, .. } = form;
+    let Some(seen) = form.seen.filter(|_| form.confirmed) else {
+        return Ok(page(call, Section::Impact, "Confirm", confirmation(call, &form)?));
+    };
     let matching = Some(call.request::<ImpactRequest>()?.into());
-    let request = CloseRequest { matching, action, reason, seen, ..Default::default() };
-    Ok(page(
-        call,
-        Section::Impact,
-        "Receipt",
-        receipt(call, &ops::close(&call.present(), request)?),
-    ))
+    let Form { action, reason, .. } = form;
+    let request = CloseRequest { matching, action, reason, seen: Some(seen), ..Default::default() };
+    ops::close(&call.present(), request)?;
+    // The receipt is read from the log, so it is the same after a second click, and for a colleague.
+    let own = [("closed_by", call.token.holder()), ("closed_on", &seen.to_string())];
+    let outdated = ["open", "closed_by", "closed_on", "at_commit", "recorded"];
+    Ok(Response::redirect(&again(call, "/receipt", &outdated, &own)))
+}
+
+/// What one reviewer closed on the evidence of one commit, and what is still open under their filters.
+pub fn receipt(call: &Call) -> Answer {
+    let session = call.session()?;
+    let asked: ImpactRequest = call.request()?;
+    let (closed_by, closed_on) = (asked.which.closed_by.clone(), asked.which.closed_on);
+    let (Some(by), Some(seen)) = (closed_by.clone(), closed_on) else {
+        return Err(Refusal::new(404, "there is no such receipt"));
+    };
+    let first = |limit| Paging { limit: Some(limit), offset: None };
+    let which = ops::Which { closed_by, closed_on, ..Default::default() };
+    let closed = ops::DecisionsRequest { which, paging: first(MAX_LISTED), ..Default::default() };
+    let closed = ops::decisions(&session, closed)?;
+    let example = closed.manifests.first().map(|it| ops::DecisionRequest { id: it.id.to_string() });
+    let example = example.map(|it| ops::decision(&session, it)).transpose()?;
+    let closing = example.iter().flat_map(|it| &it.closings).find(|it| it.seen == seen);
+    let which = ops::Which { closed_by: None, closed_on: None, ..asked.which.clone() };
+    let left = ImpactRequest { open: true, which, paging: first(0), ..asked };
+    let left = ops::impact(&session, left)?.page.total;
+    let seen = seen.to_string();
+    let own = [("closed_by", by.as_str()), ("closed_on", &seen)];
+    let worklist = again(call, "/impact", &["closed_by", "closed_on"], &[("open", "true")]);
+    let total = closed.page.total;
+    let main = html! {
+        header.title {
+            h1 { "Receipt: " (count(total, "decision")) " closed" }
+            div.actions {
+                a.button href=(url("/impact.csv", own)) { "Export as CSV" }
+                a.button.primary href="/impact?open=true" { "Back to the worklist" }
+            }
+        }
+        section.card { dl.fields {
+            dt { "Filters" } dd { (filters_told(call)) }
+            dt { "By" } dd { (by) ", having seen commit " (seen) }
+            @if let Some(closing) = closing {
+                dt { (parts::plain(closing.action)) } dd { (closing.recorded) }
+                dt { "Reason" } dd { q { (closing.reason) } }
+            }
+            dt { "Open now" } dd { @if left == 0 { "None under these filters" } @else { a href=(worklist) { (count(left, "decision")) } " under these filters" } }
+        } }
+        @if total > 0 { div.card.flush {
+            (parts::decision_table(&closed.manifests))
+            @if total > MAX_LISTED { p.more.muted { "These are the first " (MAX_LISTED) ". " a href=(url("/decisions", own)) { "See them all" } } }
+        } }
+    };
+    Ok(page(call, Section::Impact, "Receipt", main))
 }

@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 
 use super::{
-    fields::{choice, from_here, seen},
+    fields::{NOT_BLANK, choice, from_here, seen},
     frame::{Section, page},
     paging::{Allowance, weight},
     parts::{self, badge, may_review, sentence, version_url},
@@ -89,7 +89,7 @@ fn ruling_form(call: &Call, found: &DecisionReply, id: Hash) -> Markup {
             (from_here(call))
             (seen(found.at_commit))
             (choice("accept", "Ruling", &rulings[found.bar_to_release.iter().len()..], typed("accept")))
-            @if codes.is_empty() { label { "Reason code" input name="reason" value=[typed("reason")] required; } }
+            @if codes.is_empty() { label { "Reason code" input name="reason" value=[typed("reason")] pattern=(NOT_BLANK) required; } }
             @else { (choice("reason", "Reason code", &codes, typed("reason"))) }
             label.wide { "Note" input name="note" value=[typed("note")]; }
             button.primary { "Resolve" }

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::{
     decision_frame::{evidence, framed},
-    fields::{STANDINGS, date_field, select, text_field},
+    fields::{STANDINGS, date_field, others, select, text_field},
     frame::{Section, page},
     judgment, manifest,
     paging::{Allowance, Cut, weight},
@@ -22,6 +22,8 @@ use crate::{
 };
 
 const PER_PAGE: usize = 100;
+const FILTERS: [&str; 8] =
+    ["playbook", "value", "input", "disposition", "standing", "since", "until", "offset"];
 const DISPOSITIONS: [&str; 6] =
     ["ACCEPT", "REVISE", "GATHER_EVIDENCE", "ABSTAIN", "ESCALATE", "REJECT"];
 
@@ -37,6 +39,7 @@ pub fn filters(call: &Call) -> Markup {
             (date_field(call, "since", "Sealed from"))
             (date_field(call, "until", "Sealed until"))
             button { "Filter" }
+            span.currency { (others(call, &FILTERS)) }
         }
     }
 }

@@ -115,13 +115,14 @@ impl Document<'_> {
         let most = if here == self.address { MAX_OWN_REFERRERS } else { MAX_REFERRERS };
         let referrers = Vec::from_iter(&margin.referrers);
         html! {
-            @for (kind, instruction, from) in &margin.notices {
+            @for row in margin.notices.iter().chain(&margin.deletions) {
                 p.note {
-                    @match kind {
-                        NoticeKind::Amendment => { "Amended from " (from.date()) " by " },
-                        NoticeKind::Corrigendum => "Corrected by ",
+                    @match row.kind {
+                        _ if row.repeals => { (name_from(here, &row.address)) " deleted from " (row.from.date()) },
+                        NoticeKind::Corrigendum => "Corrected",
+                        NoticeKind::Amendment => { (if row.rewords { "Amended from " } else { "Inserted from " }) (row.from.date()) },
                     }
-                    a href=(history_url(here)) { (instruction) }
+                    " by " a href=(history_url(&row.address)) { (row.instruction) }
                 }
             }
             @for change in self.coming {

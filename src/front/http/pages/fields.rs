@@ -2,11 +2,13 @@
 
 use maud::{Markup, html};
 
-use super::parts::again;
+use super::parts::{again, badge};
 use crate::{
     front::http::{call::Call, cookies},
     model::Instant,
 };
+
+pub const NOT_BLANK: &str = r".*\S.*";
 
 pub const STANDINGS: [(&str, &str); 6] = [
     ("", "Any"),
@@ -66,6 +68,15 @@ pub fn choice(name: &str, label: &str, choices: &[(&str, &str)], chosen: Option<
             @for (value, text) in choices { option value=(value) selected[Some(*value) == chosen] { (text) } }
         } }
     }
+}
+
+/// The parameters of this page that its form has no field for. They are kept, and shown.
+pub fn others(call: &Call, own: &[&str]) -> Markup {
+    let others = call.query.0.iter().filter(|(name, _)| !own.contains(&name.as_str()));
+    html! { @for (name, value) in others {
+        input type="hidden" name=(name) value=(value);
+        (badge("plain", format!("{} {value}", name.replace('_', " ")))) " "
+    } }
 }
 
 /// Sends on the fields of these names as they were sent here.

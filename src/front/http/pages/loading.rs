@@ -13,22 +13,22 @@ use super::{
 use crate::{
     front::http::{
         call::Call,
-        message::{Answer, Refusal},
+        message::{Answer, Refusal, Response},
         uploads::File,
     },
     model::{Error, Result, words::count},
-    ops::{self, LoadReply},
+    ops,
 };
 
 /// The fields that say what to load.
 const FIELDS: [&str; 9] =
     ["kind", "source", "effective", "published", "name", "labels", "zone", "extent", "note"];
 
-/// What the first page takes.
+/// What the first page takes, and the last.
 #[derive(schemars::JsonSchema)]
 #[expect(dead_code, reason = "it only describes the address")]
 pub struct Start {
-    /// The source to update.
+    /// The source that is loaded.
     source: Option<String>,
 }
 
@@ -111,7 +111,8 @@ fn commit_form(call: &Call, file: &File, preview: &Preview) -> Result<Markup> {
         input type="hidden" name="previewed" value=(preview.digest());
         input type="hidden" name="key" value=(ops::random_secret()?);
         span.wide { strong { (file.name) } " into " (typed(call, "source").unwrap_or_default())
-            ", from " (typed(call, "effective").unwrap_or_default()) ": " (totals(load)) }
+            ", from " (typed(call, "effective").unwrap_or_default())
+            @if let Some(labels) = typed(call, "labels") { ", labelled " (labels) } ": " (totals(load)) }
         @if !load.doubts.is_empty() { (tick("accept_outline", format!("I have checked the {}", count(load.doubts.len(), "doubt")))) }
         @if preview.kind == Kind::Edition && load.counts.removed > 0 {
             (tick("replace", format!("It should remove {}", count(load.counts.removed, "paragraph"))))
@@ -143,37 +144,39 @@ pub fn preview(call: &Call) -> Answer {
     previewed(call, file(call).as_deref(), None)
 }
 
-fn committed(call: &Call, file: Option<&File>) -> Answer<(Upload, LoadReply)> {
+fn committed(call: &Call, file: Option<&File>) -> Answer {
     let (upload, file) = upload(call, file)?;
     if Some(Preview::tried(call, &upload, file)?.digest().as_str()) != call.sent.get("previewed") {
-        return Err(Refusal::new(
-            409,
-            "the source has changed since your preview; this is what it would do now",
-        ));
+        let cause = "the source has changed since your preview; this is what it would do now";
+        return Err(Refusal::new(409, cause));
     }
-    let reply = upload.commit(call, file)?;
+    let commit = upload.commit(call, file)?.commit.to_string();
     call.app.uploads.forget(call.token.hash, &file.id);
-    Ok((upload, reply))
+    let done = [("commit", &*commit), ("source", &upload.source), ("valid", &upload.effective)];
+    Ok(Response::redirect(&url("/loaded", done)))
 }
 
 pub fn commit(call: &Call) -> Answer {
     let file = file(call);
-    let (upload, reply) = match committed(call, file.as_deref()) {
-        Ok(done) => done,
-        Err(refusal) => return previewed(call, file.as_deref(), Some(refusal)),
-    };
-    let commit = reply.commit.to_string();
-    let from_then =
-        url("/read", [("address", upload.source.as_str()), ("valid", &upload.effective)]);
+    committed(call, file.as_deref()).or_else(|it| previewed(call, file.as_deref(), Some(it)))
+}
+
+/// What a commit holds, and where to go from there.
+pub fn done(call: &Call) -> Answer {
+    let logged = ops::log(&call.present(), call.request()?)?.commits.into_iter().next();
+    let number = call.request::<ops::LogRequest>()?.commit.unwrap_or_default();
+    let paging = ops::Paging { limit: Some(0), offset: None };
+    let affected = ops::ImpactRequest { commit: Some(number), paging, ..Default::default() };
+    let affected = ops::impact(&call.present(), affected)?.page.total;
+    let source = call.query.get("source").unwrap_or_default();
+    let is_readable = !ops::meanings(&call.session()?, source)?.is_empty();
     let main = html! { section.card.narrow.stack {
-        h1 { "Commit " (commit) }
-        p { a href=(read_url(call, &upload.source)) { (upload.source) } ": " (totals(&reply)) "." }
-        @for warning in &reply.warnings { p.banner.warn { (sentence(warning)) } }
-        a.button href=(from_then) { "Read it as from " (upload.effective) }
-        @if reply.affected == Some(0) { p.muted { "No decision is affected." } } @else {
-            a.button.primary href=(url("/impact", [("commit", commit.as_str()), ("open", "true")])) {
-                "Open the " (reply.affected.map_or("decisions".into(), |it| count(it, "decision"))) " that it affects"
-            }
+        h1 { "Commit " (number) }
+        @for entry in logged.iter().flat_map(|it| &it.entries) { p { (sentence(entry)) } }
+        @if is_readable { a.button href=(read_url(call, source)) { "Read it" } }
+        @else { p.muted { "You do not hold the labels to read it." } }
+        @if affected == 0 { p.muted { "No decision is affected." } } @else {
+            a.button.primary href={ "/impact?commit=" (number) } { "Open the " (count(affected, "decision")) " that it affects" }
         }
     } };
     Ok(page(call, Section::Load, "Committed", main))

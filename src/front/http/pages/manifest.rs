@@ -14,7 +14,7 @@ use crate::{
     model::words::count,
     ops::{
         self, DecisionReply,
-        parts::{Manifest, Status, word},
+        parts::{Manifest, Standing, Status, word},
     },
 };
 
@@ -27,24 +27,25 @@ fn status(status: Status) -> Markup {
     badge(tone, plain(status))
 }
 
-fn attention(manifest: &Manifest) -> Markup {
+/// `is_open` until someone has ruled on it.
+fn attention(manifest: &Manifest, is_open: bool) -> Markup {
     let outcome = &manifest.body.outcome;
     let failed = Vec::from_iter(outcome.checks.iter().filter(|check| !check.passed));
     let unchecked =
         outcome.blockers.iter().filter(|it| failed.iter().all(|check| check.id != it.id));
     let (unchecked, tags) = (Vec::from_iter(unchecked), &outcome.packet.uncertainty_tags);
     html! { @if failed.len() + unchecked.len() + tags.len() > 0 {
-        section.card.flagged #attention {
-            h2 { "Failures and open questions" }
+        section.card.flagged[is_open] #attention {
+            h2 { (if is_open { "Failures and open questions" } else { "What had held it" }) }
             @for check in failed { article.change {
                 h3 { (check.id) " " (status(check.status)) }
                 p { (check.detail) }
-                @if let Some(next) = &check.next { p.muted { "Next: " (next) } }
+                @if let Some(next) = check.next.as_ref().filter(|_| is_open) { p.muted { "Next: " (next) } }
             } }
             @for it in unchecked { article.change {
                 h3 { (it.id) " " (parts::disposition(it.calls_for)) }
                 p { (it.proposition) }
-                p.muted { "Next: " (it.next) }
+                @if is_open { p.muted { "Next: " (it.next) } }
             } }
             @if !tags.is_empty() { p { "Uncertainty: " @for tag in tags { (badge("warn", tag.name())) " " } } }
         }
@@ -82,7 +83,7 @@ pub fn body(found: &DecisionReply, manifest: &Manifest) -> Markup {
 
     let passed = Vec::from_iter(outcome.checks.iter().filter(|check| check.passed));
     html! {
-        (attention(manifest))
+        (attention(manifest, body.resolution.is_none() && found.standing.is_some_and(Standing::is_live)))
         @if body.declared && body.resolution.is_none() {
             p.banner.warn { strong { "Declared. " } "An outside pipeline decided, and the outcome rests on its word." }
         }

@@ -59,11 +59,13 @@ pub static ROUTES: LazyLock<Vec<Route>> = LazyLock::new(|| {
         Route::new("GET /decisions/{id}/diff", judgment_changes::show).like("compare_judgments"),
         Route::new("GET /decisions/{id}/export", api::export),
         Route::new("GET /impact", worklist::show).like("impact").taking::<Paging>(),
+        Route::new("GET /receipt", closing::receipt).like("impact"),
         Route::new("GET /impact.csv", worklist::csv).like("impact"),
         Route {
             role: Role::Write,
             ..Route::new("GET /load", loading::start).taking::<loading::Start>()
         },
+        Route::new("GET /loaded", loading::done).like("log").taking::<loading::Start>(),
         Route::new("POST /load", loading::preview).upload(),
         Route::new("POST /load/commit", loading::commit).form(Role::Write),
         Route::new("POST /close", closing::chosen).form(Role::Review),

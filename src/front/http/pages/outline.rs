@@ -16,6 +16,7 @@ pub const MAX_INDENT: usize = 6;
 const SHORT: usize = 50;
 const MAX_SHOWN: usize = 400;
 const MAX_NUMBER_BYTES: usize = 12;
+const MAX_ID_BYTES: usize = 24;
 /// As in `xvii`.
 const MAX_LETTERS: usize = 4;
 
@@ -23,7 +24,13 @@ const MAX_LETTERS: usize = 4;
 /// None if its id is only the slug of the heading shown beside it.
 pub fn number(address: &Address) -> Option<String> {
     let id = address.paragraph()?;
-    if !id.starts_with(char::is_lowercase) {
+    // A long id spells the way down to it, which the page shows already.
+    if id.len() > MAX_ID_BYTES {
+        let own = id.rfind('(').map(|at| &id[at..]).filter(|it| it.ends_with(')'));
+        if own.is_some() || !id.contains('/') {
+            return own.map(String::from);
+        }
+    } else if !id.starts_with(char::is_lowercase) {
         return Some(id.into());
     }
     let own = id.rsplit('/').next().unwrap_or(id);
@@ -35,8 +42,9 @@ pub fn number(address: &Address) -> Option<String> {
     if let Some((word, number)) = own.split_once('-').filter(is_numbered) {
         return Some(format!("{} {number}", plain(word)));
     }
-    let is_word = id.len() > MAX_LETTERS && id.chars().all(char::is_alphabetic);
-    let is_slug = is_word || id.len() > MAX_NUMBER_BYTES && !id.contains(['.', '(', '_']);
+    let is_slug = !id.contains(['.', '(', '_'])
+        && (id.len() > MAX_NUMBER_BYTES
+            || id.len() > MAX_LETTERS && !id.contains(char::is_numeric));
     (!is_slug).then(|| id.into())
 }
 
@@ -111,4 +119,12 @@ impl<'a> Outline<'a> {
             @if let Some(&next) = open.get(end) { a.depth-0 href=(url(next)) { (open.len() - end) " more…" } }
         } }
     }
+}
+
+#[test]
+fn a_number_is_shown_and_a_slug_is_not() {
+    let ids = "37(1)(c) AC-2 chapter-IV/section-2 schedule-20-paragraph-61(4) xvii data-user preamble \
+               schedule-20-paragraph-61(4)-scottish-public-authority chapter-and-verse";
+    let shown = ids.split(' ').filter_map(|id| number(&Address::join("Act", id)));
+    assert_eq!(Vec::from_iter(shown), ["37(1)(c)", "AC-2", "Section 2", "(4)", "xvii"]);
 }

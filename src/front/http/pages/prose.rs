@@ -113,7 +113,8 @@ impl Text<'_> {
             };
             let words = &self.text[block.clone()];
             let is_heading = block.start == 0
-                && blocks.len() > 1
+                // A page break can leave the first line of a sentence by itself.
+                && blocks.get(1).is_some_and(|next| !self.text[next.clone()].starts_with(char::is_lowercase))
                 && words.len() <= MAX_HEADING_BYTES
                 && words.ends_with(|ch: char| ch.is_alphanumeric() || ch == ')');
             parts.push(match taken {

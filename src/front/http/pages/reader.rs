@@ -16,7 +16,7 @@ use crate::{
         Address, Passage, Result,
         words::{count, excerpt},
     },
-    ops::{self, Coming, GetReply, GetRequest, Miss, Paging},
+    ops::{self, Coming, GetReply, GetRequest, Paging},
 };
 
 /// A hit is shown within the widest provision that has no more paragraphs than this.
@@ -82,8 +82,7 @@ pub fn read(call: &Call) -> Answer {
     let request: GetRequest = call.request()?;
     let GetReply { mut passages, stale, miss: missed, warnings, .. } =
         ops::get(&session, request.clone())?;
-    let absent = edition.filter(|_| passages.is_empty());
-    if let Some(missed) = missed.or(absent.map(|name| Miss::in_edition(name, citation))) {
+    if let Some(missed) = missed {
         let main =
             html! { header.title { h1 { (citation) } } (when(call, &sight)) (miss(call, &missed)) };
         return Ok(page(call, Section::Standards, citation, main).status(404));

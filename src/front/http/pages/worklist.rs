@@ -32,8 +32,6 @@ const FILTERS: [&str; 9] =
 pub fn filters(call: &Call) -> Markup {
     let outcomes =
         [("", "Any"), ("changed", "Changed"), ("needs_review", "Needs review"), ("same", "Same")];
-    let others =
-        Vec::from_iter(call.query.0.iter().filter(|(name, _)| !FILTERS.contains(&name.as_str())));
     html! { form.filters action="/impact" {
         (text_field(call, "address", "Change at", "Any address"))
         (text_field(call, "commit", "Commit", "Any"))
@@ -43,10 +41,9 @@ pub fn filters(call: &Call) -> Markup {
         (select(call, "flipped", "Verdict", &[("", "Any"), ("true", "Flipped"), ("false", "Not flipped")]))
         (select(call, "standing", "Standing", &STANDINGS))
         (select(call, "open", "Status", &[("", "Open or closed"), ("true", "Open")]))
-        @for (name, value) in &others { input type="hidden" name=(name) value=(value); }
         button { "Filter" }
         span.currency {
-            @for (name, value) in &others { (badge("plain", format!("{name} {value}"))) " " }
+            (fields::others(call, &FILTERS))
             @if !call.query.0.is_empty() { a href="/impact" { "Clear the filters" } }
         }
     } }
@@ -149,7 +146,7 @@ fn close_bar(call: &Call, counts: ImpactCounts, seen: u64) -> Markup {
         (fields::from_here(call))
         (fields::seen(seen))
         (fields::choice("action", "Close out by", actions, call.sent.get("action")))
-        label.wide { "Reason, for the record" input #reason name="reason" value=[call.sent.get("reason")] required; }
+        label.wide { "Reason, for the record" input #reason name="reason" value=[call.sent.get("reason")] pattern=(fields::NOT_BLANK) required; }
         button.primary data-chosen { "Close the chosen" }
         // A closing is of the whole decision, whatever day the list was narrowed to.
         @if call.query.get("valid").is_none() {

@@ -83,6 +83,7 @@ class Store:
         zone: str | None = None,
         dry_run: bool = False,
         outline_page: bool = False,
+        diff: bool = False,
         note: str | None = None,
         key: str | None = None,
     ) -> Loaded: ...
