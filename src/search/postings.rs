@@ -31,6 +31,8 @@ const MIN_SHARE: u64 = if cfg!(test) { 200 } else { 20_000 };
 const MAX_THREADS: u64 = 3;
 /// The latest segments are merged once there are this many of about one size.
 const MERGE_FROM: usize = 6;
+/// A merge maps all that it reads, so a load leaves segments apart that hold more than this together.
+const MAX_MERGED: usize = 400_000;
 
 struct Segment {
     id: SegmentId,
@@ -177,8 +179,11 @@ impl Postings {
     /// The latest segments, if they should become one. With `all`, that is every one.
     fn to_merge(&self, all: bool) -> Vec<SegmentId> {
         let mut largest = 0;
+        let mut total = 0;
         let alike = self.0.iter().rev().take_while(|segment| {
-            let fits = all || largest == 0 || segment.contents.len() <= largest * 2;
+            total += segment.contents.len();
+            let is_alike = largest == 0 || segment.contents.len() <= largest * 2;
+            let fits = all || is_alike && total <= MAX_MERGED;
             largest = largest.max(segment.contents.len());
             fits
         });
@@ -228,10 +233,10 @@ pub fn extend(
         (writer.index(), ((end - first) / MIN_SHARE).clamp(1, cores.min(MAX_THREADS)));
     let edge = |share: u64| first + (end - first) * share / threads;
     let shares = thread::scope(|scope| {
-        let spawn = |at| {
-            scope.spawn(move || segment::write(index, (view, version), edge(at)..edge(at + 1)))
-        };
-        Vec::from_iter(Vec::from_iter((0..threads).map(spawn)).into_iter().map(|it| it.join()))
+        let write = |at| segment::write(index, (view, version), edge(at)..edge(at + 1));
+        let others = Vec::from_iter((1..threads).map(|at| scope.spawn(move || write(at))));
+        // This thread takes a share, and so reuses the memory that its load has just freed.
+        Vec::from_iter([Ok(write(0))].into_iter().chain(others.into_iter().map(|it| it.join())))
     });
     for share in shares {
         for segment in share.map_err(|_| broken())?? {

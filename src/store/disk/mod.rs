@@ -3,6 +3,7 @@
 mod caches;
 mod engine;
 mod handle;
+mod key_filter;
 mod overlay;
 mod packing;
 mod page_checks;

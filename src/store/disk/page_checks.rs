@@ -27,15 +27,16 @@ pub struct BadPage(u64);
 /// What the pages of one tree hold.
 #[derive(Clone, Copy, Default)]
 struct Tree {
-    key_width: Option<u32>,
-    value_width: Option<u32>,
+    key_width: Option<u16>,
+    value_width: Option<u16>,
     /// Its values define other tables.
     of_tables: bool,
 }
 
 #[derive(Clone, Copy)]
 struct Expected {
-    sum: u128,
+    /// Half of it, since one of these is kept for every page that a load writes.
+    sum: u64,
     /// None for a page that this process wrote, whose sum is of all its bytes.
     tree: Option<Tree>,
 }
@@ -64,7 +65,7 @@ impl Known {
         let order = number >> 59;
         let (index, region) = (number & (0xf_ffff >> order), number >> 20 & 0xf_ffff);
         let pages = 1 + region * (self.region.0 + self.region.1) + self.region.0 + (index << order);
-        let sum = u128::from_le_bytes(bytes(parent, sum)?);
+        let sum = u64::from_le_bytes(bytes(parent, sum)?);
         self.pages.insert(pages.checked_mul(self.page_bytes)?, Expected { sum, tree: Some(tree) });
         Some(())
     }
@@ -111,7 +112,7 @@ impl Known {
         for at in (0..count).filter(|_| tree.of_tables) {
             let table = page.get(number(page, 4 * (count + at))?..)?;
             let width =
-                |at: usize| Some((*table.get(at)? != 0).then_some(number(table, at + 1)? as u32));
+                |at: usize| Some((*table.get(at)? != 0).then_some(number(table, at + 1)? as u16));
             if *table.get(9)? != 0 {
                 let tree =
                     Tree { key_width: width(42)?, value_width: width(47)?, of_tables: false };
@@ -173,7 +174,7 @@ impl<B> Checked<B> {
         let Some(Expected { sum, tree }) = self.known().pages.get(&offset).copied() else {
             return Some(());
         };
-        (xxh3_128(tree.map_or(Some(page), |tree| used(page, tree))?) == sum).then_some(())?;
+        (xxh3_128(tree.map_or(Some(page), |tree| used(page, tree))?) as u64 == sum).then_some(())?;
         match tree {
             Some(tree) if page[0] == BRANCH || tree.of_tables => self.known().beneath(page, tree),
             _ => Some(()),
@@ -204,7 +205,7 @@ impl<B: StorageBackend> StorageBackend for Checked<B> {
     }
 
     fn write(&self, offset: u64, data: &[u8]) -> Result<(), BackendError> {
-        let expected = Expected { sum: xxh3_128(data), tree: None };
+        let expected = Expected { sum: xxh3_128(data) as u64, tree: None };
         self.known().pages.insert(offset, expected);
         self.inner.write(offset, data)
     }

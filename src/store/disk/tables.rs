@@ -15,6 +15,7 @@ use serde::{Serialize, de::DeserializeOwned};
 
 use super::{
     engine::{Draft, Listener, Lookup, Pair, Snapshot},
+    key_filter::KeyFilter,
     overlay::Overlay,
     packing::{key, next_part},
     table::Table,
@@ -55,6 +56,9 @@ pub struct Tables {
     /// The tables that are read from the draft, since it holds writes to them.
     drafted: [bool; Table::ALL.len()],
     overlay: [Overlay; Table::ALL.len()],
+    /// The keys of `ContentIds` in the draft, once a load has outgrown the overlay. Nearly every
+    /// content of such a load is new, and each would cost a read of a page to find that out.
+    content_keys: Option<KeyFilter>,
     /// The block of the log that was read last, unpacked.
     pub last_block: Mutex<Option<Arc<dyn Any + Send + Sync>>>,
 }
@@ -66,6 +70,7 @@ impl Tables {
             draft: Mutex::new(draft),
             drafted: Default::default(),
             overlay: Default::default(),
+            content_keys: None,
             last_block: Mutex::default(),
         }
     }
@@ -101,6 +106,10 @@ impl Tables {
     ) -> Result<Option<T>> {
         if let Some(value) = self.overlay[table as usize].get(key) {
             return read(value).map(Some);
+        }
+        let filter = self.content_keys.as_ref().filter(|_| matches!(table, Table::ContentIds));
+        if filter.is_some_and(|it| !it.may_hold(key)) {
+            return Ok(None);
         }
         let mut found = None;
         self.ask_beneath(table, &Lookup::Exactly(key), &mut |_, value| found = Some(read(value)))?;
@@ -212,12 +221,33 @@ impl Tables {
     pub fn relieve(&mut self) -> Result<()> {
         let bytes = |table: Table| self.overlay[table as usize].bytes;
         if Table::derived().map(bytes).sum::<usize>() > DERIVED_BYTES {
+            self.filter_content_keys()?;
             self.spill(&Table::ALL)
         } else if Table::TRUTH.map(bytes).iter().sum::<usize>() > TRUTH_BYTES {
             self.spill(&Table::TRUTH)
         } else {
             Ok(())
         }
+    }
+
+    /// Brings the filter up to date with what is about to leave the overlay.
+    fn filter_content_keys(&mut self) -> Result<()> {
+        if locked(&self.draft).is_none() {
+            return Ok(());
+        }
+        let kept = self.content_keys.take();
+        let keys: Box<dyn Iterator<Item = Result<Pair>>> = match kept {
+            Some(_) => {
+                Box::new(self.overlay[Table::ContentIds as usize].from(Bound::Unbounded).map(Ok))
+            }
+            None => Box::new(self.scan(Table::ContentIds, &[])),
+        };
+        let mut filter = kept.unwrap_or_default();
+        for pair in keys {
+            filter.add(&pair?.0);
+        }
+        self.content_keys = Some(filter);
+        Ok(())
     }
 
     fn spill(&mut self, tables: &[Table]) -> Result<()> {

@@ -96,6 +96,13 @@ pub struct Change {
 }
 
 impl Change {
+    /// Keeps its counts, and only as many addresses as a message names.
+    pub(in crate::store) fn shorten(&mut self) {
+        for list in [&mut self.added, &mut self.changed, &mut self.removed, &mut self.reused] {
+            list.listed.truncate(MAX_ADDRESSES_NAMED);
+        }
+    }
+
     /// Counts a change unless the two say the same, and says whether it did.
     pub(in crate::store) fn replace(
         &mut self,

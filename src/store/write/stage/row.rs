@@ -15,6 +15,9 @@ use crate::{
     },
 };
 
+/// Beyond this many rows, a list of each address that changed would be most of a load's memory.
+const MAX_ROWS_LISTED: u64 = 200_000;
+
 impl Stager<'_> {
     pub(super) fn row(&mut self, row: &Row) -> Result<()> {
         let wrote = !self.plan.no_ops.has(&row.address) && self.write_row(row)?;
@@ -125,6 +128,9 @@ impl Stager<'_> {
         }
         if altered && corrects {
             change.note_correction(from, row.published);
+        }
+        if self.log.position() - self.log.first() > MAX_ROWS_LISTED {
+            change.shorten();
         }
         self.row_changes.insert(source, change);
         Ok(true)
