@@ -249,7 +249,10 @@ pub fn extend(
         commit.set_payload(&mark);
         commit.commit()
     })?;
-    let run = Postings::read(dir, false)?.0.to_merge(merge_all);
+    // Opening the index maps all its word orders, which a load too large to be merged is spared.
+    let may_merge = merge_all || end - first <= MAX_MERGED as u64;
+    let run =
+        if may_merge { Postings::read(dir, false)?.0.to_merge(merge_all) } else { Vec::new() };
     guarded(|| {
         if !run.is_empty() {
             writer.merge(&run).wait()?;
