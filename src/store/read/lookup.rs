@@ -197,6 +197,16 @@ impl Resolver {
             let mut stated = timeline.stated();
             return stated.find_map(|(at, entry)| accept(at.span, entry).transpose()).transpose();
         };
+        // Most paragraphs are in the first edition, and one chunk of a deep history shows that.
+        if let Some((span, edition)) = editions.reigns().versions().next() {
+            let edition = edition.stamp.position;
+            let chunk = tables.chunk_for(address.as_str(), edition)?;
+            if let Some(entry) = self.stated_by(address, &chunk, &editions, edition)?
+                && let Some(accepted) = accept(span, &entry)?
+            {
+                return Ok(Some(accepted));
+            }
+        }
         let (_, marks) = tables.marks(address)?;
         for (span, edition) in editions.reigns().versions() {
             if let Some(entry) =

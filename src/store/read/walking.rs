@@ -2,6 +2,8 @@
 
 use std::cell::RefCell;
 
+use std::collections::HashSet;
+
 use super::{
     resolution::Resolution,
     view::{Version, View},
@@ -22,14 +24,22 @@ impl View {
             Resolution::Unknown => {}
             found => return Ok(found),
         }
+        let first_of = |address: &Address| {
+            let visible = |span, entry: &_| self.if_visible(address, span, entry);
+            self.resolver().first_stated(self.tables(), address, visible)
+        };
+        let all = self.tables().paragraphs_of(source).collect::<Result<Vec<_>>>()?;
+        let walked = HashSet::<_>::from_iter(in_force.iter().map(|it| &it.address));
+        let (present, absent): (Vec<_>, Vec<_>) = all.iter().partition(|it| walked.contains(it));
         let mut ever = Vec::new();
-        for address in self.tables().paragraphs_of(source) {
-            let address = address?;
-            let visible = |span, entry: &_| self.if_visible(&address, span, entry);
-            ever.extend(self.resolver().first_stated(self.tables(), &address, visible)?);
+        for address in absent {
+            ever.extend(first_of(address)?);
         }
-        if ever.len() == in_force.iter().filter(|it| it.address.paragraph().is_some()).count() {
+        if ever.is_empty() {
             return Ok(Resolution::Unknown);
+        }
+        for address in present {
+            ever.extend(first_of(address)?);
         }
         // A paragraph is first stated after its parent.
         ever.sort_by_key(|version| version.entry.stamp.position);
