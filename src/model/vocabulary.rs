@@ -161,6 +161,11 @@ pub fn fold(text: &str) -> String {
     plain.collect()
 }
 
+/// Whether `word` is one of the words of `list`, in any letter case.
+pub fn is_among(list: &str, word: &str) -> bool {
+    list.split(' ').any(|it| it.eq_ignore_ascii_case(word))
+}
+
 pub fn word(spelling: &str) -> Option<&'static Word> {
     TABLE.words.get(&fold(spelling))
 }

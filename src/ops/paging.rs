@@ -15,6 +15,12 @@ pub struct Paging {
 }
 
 impl Paging {
+    /// The start of a list. With 0, only its counts.
+    #[cfg(feature = "server")]
+    pub(crate) fn first(limit: usize) -> Self {
+        Self { limit: Some(limit), offset: None }
+    }
+
     /// The places in the list that are asked for.
     pub(super) fn places(self) -> Range<usize> {
         let start = self.offset.unwrap_or(0);

@@ -7,7 +7,7 @@ use super::{
     language::Language,
     words::{self, code_term, codes, is_joining},
 };
-use crate::model::{AnalyserVersion, Content, citation};
+use crate::model::{AnalyserVersion, Content, citation, vocabulary::is_among};
 
 /// They frame a question. Standards seldom use them, so they would count as rare and telling.
 const QUESTION_WORDS: &str = "what which who whom whose how why when where can could would do does did you your i we my our please";
@@ -49,10 +49,6 @@ pub struct ParsedQuery {
     pub words: Vec<usize>,
     /// Those that stand side by side, in the query or in a wording that it means.
     pub pairs: Vec<[usize; 2]>,
-}
-
-fn is_among(words: &str, word: &str) -> bool {
-    words.split(' ').any(|it| it.eq_ignore_ascii_case(word))
 }
 
 /// `WHO`, `CAN` and `IT` are names.

@@ -4,7 +4,10 @@ use std::{ops::Range, sync::LazyLock};
 
 use regex::Regex;
 
-use crate::model::{pattern, vocabulary::List};
+use crate::model::{
+    pattern,
+    vocabulary::{List, is_among},
+};
 
 const MAX_TERM_WORDS: usize = 9;
 const MAX_TERM_BYTES: usize = 120;
@@ -118,8 +121,6 @@ fn unquoted(line: &str, is_glossary: bool) -> Vec<Range<usize>> {
     for found in sentences.chain(label) {
         let (Some(whole), Some(term)) = (found.get(0), found.get(1)) else { continue };
         let words = Vec::from_iter(term.as_str().split(' '));
-        let is_listed =
-            |word: &str, list: &str| list.split(' ').any(|it| it.eq_ignore_ascii_case(word));
         let verb = found.get(3).map_or("", |it| it.as_str());
         let is_announced = line[whole.start()..term.start()].contains("term");
         // `by electronic means` is no verb.
@@ -134,11 +135,11 @@ fn unquoted(line: &str, is_glossary: bool) -> Vec<Range<usize>> {
             && !(is_glossary && whole.start() == 0))
             && !is_announced;
         let is_sentence = words.iter().any(|it| {
-            is_listed(it, "shall must may is are does not which that this by other such any")
+            is_among("shall must may is are does not which that this by other such any", it)
         });
-        let is_fragment = is_listed(words[words.len() - 1], "the a an of to its their")
-            || is_listed(words[0], "of to with");
-        if is_listed(words[0], NOT_TERMS)
+        let is_fragment = is_among("the a an of to its their", words[words.len() - 1])
+            || is_among("of to with", words[0]);
+        if is_among(NOT_TERMS, words[0])
             || is_fragment
             || is_noun
             || is_weak

@@ -11,7 +11,7 @@ use crate::model::{
     citation::source_key,
     pattern,
     steps::is_number,
-    vocabulary::{self, Level, List, Word},
+    vocabulary::{self, Level, List, Word, is_among},
 };
 
 const MAX_ITEMS: usize = 40;
@@ -25,10 +25,6 @@ const UNITS: &str = "% percent per day days hour hours minutes seconds week week
 const PLAIN_WORDS: &str = "no number letter step condition measure control principle requirement \
                            commitment provision criterion safeguard recommendation guideline book title regulation rule";
 const NOT_NAMES: &str = "MUST SHALL SHOULD MAY NOT AND OR ONLY IS ARE";
-
-fn is_among(list: &str, word: &str) -> bool {
-    list.split(' ').any(|it| it.eq_ignore_ascii_case(word))
-}
 
 /// One number of a list, as written.
 #[derive(Clone, Debug)]

@@ -87,11 +87,11 @@ fn to_come(call: &Call, changes: &[Coming]) -> Markup {
 
 pub fn show(call: &Call) -> Answer {
     let session = call.session()?;
-    let first = |limit| Paging { limit: Some(limit), offset: None };
     let which = ops::Which { standing: Some(Standing::Waiting), ..Default::default() };
-    let waiting = ops::DecisionsRequest { which, paging: first(MAX_ROWS), ..Default::default() };
+    let waiting =
+        ops::DecisionsRequest { which, paging: Paging::first(MAX_ROWS), ..Default::default() };
     let waiting = ops::decisions(&session, waiting)?;
-    let open = ops::ImpactRequest { open: true, paging: first(0), ..Default::default() };
+    let open = ops::ImpactRequest { open: true, paging: Paging::first(0), ..Default::default() };
     let impact = ops::impact(&session, open)?;
     let objected = ops::NodesRequest { objected: true, ..Default::default() };
     let objected = ops::judgment_nodes(&session, objected)?;

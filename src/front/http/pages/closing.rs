@@ -58,7 +58,7 @@ fn filters_told(call: &Call) -> Markup {
 
 fn confirmation(call: &Call, form: &Form) -> Result<Markup> {
     let times = ops::Times { at_commit: form.seen, ..Default::default() };
-    let paging = Paging { limit: Some(0), offset: None };
+    let paging = Paging::first(0);
     let open = ImpactRequest { open: true, paging, ..call.request()? };
     let listed = ops::impact(&call.present().at(&times)?, open)?;
     let counts = listed.counts;
@@ -117,15 +117,15 @@ pub fn receipt(call: &Call) -> Answer {
     let (Some(by), Some(seen)) = (closed_by.clone(), closed_on) else {
         return Err(Refusal::new(404, "there is no such receipt"));
     };
-    let first = |limit| Paging { limit: Some(limit), offset: None };
     let which = ops::Which { closed_by, closed_on, ..Default::default() };
-    let closed = ops::DecisionsRequest { which, paging: first(MAX_LISTED), ..Default::default() };
+    let closed =
+        ops::DecisionsRequest { which, paging: Paging::first(MAX_LISTED), ..Default::default() };
     let closed = ops::decisions(&session, closed)?;
     let example = closed.manifests.first().map(|it| ops::DecisionRequest { id: it.id.to_string() });
     let example = example.map(|it| ops::decision(&session, it)).transpose()?;
     let closing = example.iter().flat_map(|it| &it.closings).find(|it| it.seen == seen);
     let which = ops::Which { closed_by: None, closed_on: None, ..asked.which.clone() };
-    let left = ImpactRequest { open: true, which, paging: first(0), ..asked };
+    let left = ImpactRequest { open: true, which, paging: Paging::first(0), ..asked };
     let left = ops::impact(&session, left)?.page.total;
     let seen = seen.to_string();
     let own = [("closed_by", by.as_str()), ("closed_on", &seen)];

@@ -165,7 +165,7 @@ pub fn commit(call: &Call) -> Answer {
 pub fn done(call: &Call) -> Answer {
     let logged = ops::log(&call.present(), call.request()?)?.commits.into_iter().next();
     let number = call.request::<ops::LogRequest>()?.commit.unwrap_or_default();
-    let paging = ops::Paging { limit: Some(0), offset: None };
+    let paging = ops::Paging::first(0);
     let affected = ops::ImpactRequest { commit: Some(number), paging, ..Default::default() };
     let affected = ops::impact(&call.present(), affected)?.page.total;
     let source = call.query.get("source").unwrap_or_default();

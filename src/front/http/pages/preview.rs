@@ -136,7 +136,7 @@ impl Preview {
             let request = ops::ImpactRequest {
                 what_if: (!is_notice).then(|| upload.evidence(file, true)),
                 what_if_notice: is_notice.then(|| upload.amendment(file, true)),
-                paging: ops::Paging { limit: Some(MAX_AFFECTED), offset: None },
+                paging: ops::Paging::first(MAX_AFFECTED),
                 ..Default::default()
             };
             preview.impact = Some(ops::impact(&call.present(), request)?);

@@ -64,7 +64,7 @@ fn open_impact(call: &Call, address: &Address) -> Result<Markup> {
     let request = ops::ImpactRequest {
         address: Some(address.to_string()),
         open: true,
-        paging: Paging { limit: Some(0), offset: None },
+        paging: Paging::first(0),
         ..Default::default()
     };
     let open = ops::impact(&call.present(), request)?.page.total;

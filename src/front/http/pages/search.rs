@@ -50,7 +50,7 @@ pub fn show(call: &Call) -> Answer {
     let about = ops::DecisionsRequest {
         which: ops::Which { value: Some(words.into()), ..Default::default() },
         latest_first: true,
-        paging: Paging { limit: Some(MAX_DECISIONS), offset: None },
+        paging: Paging::first(MAX_DECISIONS),
     };
     let decided = ops::decisions(&session, about)?;
     let marked = |passage: &Passage| {
